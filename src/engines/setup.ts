@@ -3,6 +3,7 @@ import type { SourceSpec } from '../boundary/claim.ts';
 import type { Constraint, Predicate } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { AgentType, Limits, TreeNode } from '../boundary/spec.ts';
+import type { WebSettings } from '../evidence/web/settings.ts';
 import type { LanguageModel, Prices } from '../models/model.ts';
 import type { McpServers, Tool } from '../tools/tool.ts';
 
@@ -28,6 +29,7 @@ export interface Setup {
   prices: Prices;
   /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
   allowHosts: string[];
+  web?: WebSettings;
   /** The absolute folder that relative paths start from. */
   baseDir: string;
   /** The absolute folder in which tools work. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isObject } from '../boundary/json.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { isStandardSchema } from '../evidence/validator.ts';
+import type { WebSettings } from '../evidence/web/settings.ts';
 import type { Job, JobAgentType, Role } from './job.ts';
 
 /** The message of a union's branch that only code can take. A job file's author is never told of it. */
@@ -130,6 +131,12 @@ const limits = keys({
 
 const price = keys({ input: amount, output: amount, cacheRead: amount.optional(), cacheWrite: amount.optional() });
 
+const web = keys({
+  userAgent: optional(text, 'The User-Agent header. SEC EDGAR asks for a name and an email address.'),
+  headers: optional(mapOf(mapOf(z.string())), 'More headers, by host. They are sent to that host alone.'),
+  requestsPerSecond: optional(z.number().positive(), 'The most requests that one host gets in a second.'),
+} satisfies Keys<WebSettings>);
+
 const stdioServer = keys({
   type: z.literal('stdio').optional(),
   command: text,
@@ -166,6 +173,7 @@ export const jobDefinition = keys({
   agentTypes: optional(mapOf(agentType), 'Kinds of sub-agent that delegate can name.'),
   limits: optional(limits, 'Bounds on the run and on each agent.'),
   allowHosts: optional(z.array(text), 'Private hosts that a model-chosen URL may reach: host or host:port.'),
+  web: optional(web, 'The user agent, headers and pace of downloads.'),
   modules: optional(z.array(text), 'Modules that register tools, relative to the job file.'),
   mcpServers: optional(mapOf(z.union([stdioServer, httpServer])), 'Servers that a role can list in its tools.'),
   workspace: optional(text, "The folder in which tools work. By default, the job file's."),

@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Predicate } from '../boundary/constraint.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import type { Estimate, Limits } from '../boundary/spec.ts';
+import type { WebSettings } from '../evidence/web/settings.ts';
 import type { LanguageModel, Prices } from '../models/model.ts';
 import type { McpServers, Tool } from '../tools/tool.ts';
 
@@ -112,6 +113,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   limits?: Limits;
   /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
   allowHosts?: readonly string[];
+  /** The user agent, headers and pace of downloads. */
+  web?: WebSettings;
   /** Modules that call `registerTool`. */
   modules?: readonly string[];
   /** Servers that a role can list in `tools`. */

@@ -90,6 +90,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     limits: withoutUndefined(job.limits ?? {}),
     prices: Object.fromEntries(Object.entries(job.prices ?? {}).map(([id, price]) => [modelId(id), price])),
     allowHosts: listOf(job.allowHosts),
+    ...(job.web && { web: withoutUndefined(job.web) }),
     baseDir,
     workspace: resolve(baseDir, job.workspace ?? '.'),
     modules: listOf(job.modules),

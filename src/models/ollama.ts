@@ -1,8 +1,8 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
 import { createOllama } from 'ollama-ai-provider-v2';
 import { isObject } from '../boundary/json.ts';
+import type { Connection } from './connection.ts';
 import { BrokenReply } from './failure.ts';
-import type { Connection } from './providers.ts';
 import { parseJson } from './restore.ts';
 
 /** Ollama through its native API, the only one that can be told the window. */

@@ -1,10 +1,5 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-
-export interface Connection {
-  baseURL: string;
-  apiKey?: string;
-  fetch: typeof fetch;
-}
+import type { Connection } from './connection.ts';
 
 export interface Provider {
   /** The variables that usually hold its key and its address. */
@@ -82,12 +77,5 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
 ]);
 
 async function loadChatCompletions(name: string, connection: Connection): Promise<LanguageModelV3> {
-  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-  return createOpenAICompatible({
-    ...connection,
-    baseURL: connection.baseURL.replace(/\/chat\/completions$/, ''),
-    name: 'compatible',
-    includeUsage: true,
-    supportsStructuredOutputs: true,
-  }).chatModel(name);
+  return (await import('./chat-completions.ts')).chatCompletionsModel(name, connection);
 }

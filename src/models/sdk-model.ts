@@ -4,13 +4,13 @@ import type { Head, Message, Part } from '../boundary/message.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Usage } from '../boundary/usage.ts';
 import { cancelled } from './abort.ts';
+import { toCallOptions } from './call-options.ts';
 import { type Dialect, dialectOf } from './dialects.ts';
 import { Exchange } from './exchange.ts';
 import type { PricedFacts } from './facts.ts';
 import { BrokenReply, diagnose } from './failure.ts';
 import { type AdaptedHead, adaptHead, restorePart } from './head.ts';
 import type { Answer, CallFailure, ModelRequest } from './model.ts';
-import { toPrompt } from './prompt.ts';
 import { type Reply, type ReplyListener, readStream, readWhole, withUniqueCallIds } from './reply.ts';
 
 export interface SdkModelOptions {
@@ -78,7 +78,7 @@ export class SdkModel {
 
     try {
       head = this.#adapted(request.head);
-      const options = this.#callOptions(request, head, exchange.signal);
+      const options = { ...toCallOptions(request, head, this.#dialect), abortSignal: exchange.signal };
       const reply = await Promise.race([this.#send(options, exchange, listener), exchange.interrupted]);
       if (reply === 'cancelled') return cancelled(true);
       if (reply === 'stalled') {
@@ -112,17 +112,6 @@ export class SdkModel {
     const adapted = this.#heads.get(head) ?? adaptHead(head, this.#dialect);
     this.#heads.set(head, adapted);
     return adapted;
-  }
-
-  #callOptions(request: ModelRequest, head: AdaptedHead, abortSignal: AbortSignal): LanguageModelV3CallOptions {
-    return {
-      prompt: toPrompt(head, request.messages, this.#dialect.cacheMark),
-      tools: head.tools,
-      responseFormat: head.responseFormat,
-      maxOutputTokens: request.maxOutputTokens,
-      providerOptions: this.#dialect.options(request, head.output !== undefined),
-      abortSignal,
-    };
   }
 
   /** A server that ignores `stream` is asked only once: the transport hands the same body to `doGenerate`. */

@@ -64,7 +64,7 @@ function receive(call: {
       exchange?.onBytes();
       const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
       head = { status, statusText: STATUS_CODES[status], headers: pairs };
-      if (status !== 200 || !/event-stream|ndjson/i.test(String(headers['content-type']))) return;
+      if (status !== 200 || !/event-?stream|ndjson/i.test(String(headers['content-type']))) return;
       const body = new ReadableStream<Uint8Array>({
         start: (opened) => {
           stream = opened;

@@ -1,0 +1,48 @@
+import { BrieftreeError } from './errors.ts';
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Matches `${NAME}` and `${NAME:-default}`. */
+const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^${}]*))?\}/g;
+
+const SECRET_NAME = /key|token|secret|passw|credential|auth|cookie|(?:^|_)pat$/i;
+
+/** Fills in each variable of a setting. A job keeps the variable's name, so that its value is never stored. */
+export function fillVariables(text: string, env: Environment): string {
+  return text.replace(VARIABLE, (_match, name: string, fallback?: string) => {
+    const value = lookUp(env, name) || fallback;
+    if (value === undefined) throw new BrieftreeError('bad-usage', `the environment variable ${name} is not set`);
+    return value;
+  });
+}
+
+/** Fills in the variables of every value, such as those of a map of headers. */
+export function fillValues(map: Readonly<Record<string, string>>, env: Environment): Record<string, string> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, fillVariables(value, env)]));
+}
+
+/** The names of the variables that a text refers to. */
+export function listVariables(text: string): string[] {
+  return [...text.matchAll(VARIABLE)].map(([, name = '']) => name);
+}
+
+/** Whether the name of a header or a variable says that its value is secret. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
+/** The values of the named settings and of the variables in `text` whose names say that they are secret, and passwords in URLs. */
+export function findSecrets(settings: Readonly<Record<string, string>>, text: string, env: Environment): string[] {
+  const variables = listVariables(text).map((name): [string, string] => [name, lookUp(env, name) ?? '']);
+  return [...Object.entries(settings), ...variables]
+    .flatMap(([name, written]) => {
+      const value = written.replace(VARIABLE, (_match, inner: string, fallback = '') => lookUp(env, inner) || fallback);
+      if (isSecretName(name)) return [value.replace(/^(?:Bearer|Basic|Token)(?: +|$)/i, '')];
+      return URL.canParse(value) ? [new URL(value).password] : [];
+    })
+    .filter((value) => value !== '' && !/^(?:true|false|\d{1,5})$/i.test(value));
+}
+
+function lookUp(env: Environment, name: string): string | undefined {
+  return Object.hasOwn(env, name) ? env[name] : undefined;
+}
