@@ -1,5 +1,6 @@
 import type { JsonObject } from '../boundary/json.ts';
 import type { Head, Message, Part } from '../boundary/message.ts';
+import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Usage } from '../boundary/usage.ts';
 
 /** Any AI SDK language model of specification V3 or V4. */
@@ -34,7 +35,11 @@ export interface ModelFacts {
 export interface ModelRequest {
   head: Head;
   messages: Message[];
+  /** The bound on all that the model writes, its reasoning included. */
   maxOutputTokens: number;
+  /** The part of `maxOutputTokens` that is meant for reasoning. */
+  reasoningTokens?: number;
+  settings?: ModelSettings;
   /** The window that the caller fitted the request to. */
   contextTokens: number;
   /** `head.output` narrowed to this agent's own names and ids. Only the embedded model uses it. */
