@@ -1,9 +1,8 @@
 import type { Llama } from 'node-llama-cpp';
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { startsAsGguf } from './download.ts';
+import { INSTALL_COMMAND } from './facts.ts';
 import { type Library, MEMORIES, Runner } from './runner.ts';
-
-const INSTALL = 'npm install node-llama-cpp@3.21.1';
 
 /** Roles and runs that name the same file share one copy of it in memory. */
 const runners = new Map<string, Promise<Runner>>();
@@ -13,7 +12,7 @@ export async function importLibrary(): Promise<Library> {
   try {
     return await import('node-llama-cpp');
   } catch (cause) {
-    const message = `The embedded model needs the optional package node-llama-cpp. Install it with: ${INSTALL}`;
+    const message = `The embedded model needs the optional package node-llama-cpp. Install it with: ${INSTALL_COMMAND}`;
     throw new BrieftreeError('bad-usage', message, { cause });
   }
 }
@@ -29,7 +28,7 @@ export async function startLlama(library: Library): Promise<Llama> {
   try {
     return await started;
   } catch (cause) {
-    const message = `node-llama-cpp has no binary that runs here. Reinstall it (${INSTALL}) or use another provider.`;
+    const message = `node-llama-cpp has no binary that runs here. Reinstall it (${INSTALL_COMMAND}) or use another provider.`;
     throw new BrieftreeError('bad-usage', message, { cause });
   }
 }
