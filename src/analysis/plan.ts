@@ -62,7 +62,7 @@ export async function planJob(
   const treeWith = async (more: Partial<Job>): Promise<TreeNode> =>
     (await prepareJob({ ...job, sources: undefined, limits: undefined, ...more }, { model, env })).setup.tree;
 
-  return rehearse(prepared, async (rehearsal) => {
+  return rehearse({ ...prepared, env }, async (rehearsal) => {
     const sized = new Map<string, Agents>();
     const size = async (tree: TreeNode): Promise<Agents> => {
       const key = canonical(tree);

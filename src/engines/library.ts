@@ -26,6 +26,10 @@ export type ReadSource = (spec: SourceSpec, options: ReadOptions) => Promise<Sou
 export const readHere: ReadSource = async (spec, options) =>
   (await import('../evidence/sources/read.ts')).readSource(spec, options);
 
+interface LibraryOptions extends Pick<ReadOptions, 'env'> {
+  readSource?: ReadSource;
+}
+
 export const READS_AT_ONCE = 8;
 const INDEXES_KEPT = 32;
 
@@ -34,6 +38,7 @@ export class Library {
   readonly #journal: Journal;
   readonly #setup: Setup;
   readonly #readSource: ReadSource;
+  readonly #env: ReadOptions['env'];
   readonly #byItem: Map<string, SourceSpec[]>;
   readonly #byUrl: Map<string | undefined, SourceSpec>;
   /** By a source's name; null if it is given to several items. */
@@ -42,10 +47,11 @@ export class Library {
   readonly #limit = pLimit(READS_AT_ONCE);
   readonly #indexes = new LRUCache<string, SourceIndex>({ max: INDEXES_KEPT, dispose: (index) => index.close() });
 
-  constructor(journal: Journal, setup: Setup, readSource: ReadSource = readHere) {
+  constructor(journal: Journal, setup: Setup, { readSource = readHere, env }: LibraryOptions = {}) {
     this.#journal = journal;
     this.#setup = setup;
     this.#readSource = readSource;
+    this.#env = env;
     this.#byItem = new Map(setup.sources.byItem.map(([item, specs]) => [fold(item), specs]));
     const declared = [...setup.sources.all, ...setup.sources.byItem.flatMap(([, specs]) => specs)];
     this.#byUrl = new Map(declared.map((spec) => [spec.url, spec]));
@@ -105,11 +111,11 @@ export class Library {
     const [earlier] = await this.#journal.earlier(key);
     if (earlier?.event.type === 'source.read') return { ref: earlier.event.source };
 
-    const { baseDir, allowHosts } = this.#setup;
+    const { baseDir, allowHosts, web } = this.#setup;
     const reach = this.#byUrl.has(spec.url) ? 'any' : { allowHosts };
     try {
       signal.throwIfAborted();
-      const source = await this.#readSource(spec, { baseDir, signal, reach });
+      const source = await this.#readSource(spec, { baseDir, signal, reach, web, env: this.#env });
       const ref = this.#journal.put(source);
       this.#journal.record({ type: 'source.read', name: source.name, hash: source.hash, source: ref }, { key });
       return { ref };

@@ -34,7 +34,7 @@ export async function openHost(store: Store, record: RunRecord, options: HostOpt
     onError: (error) => stops.stop({ code: 'fatal', message: messageOf(error) }),
   });
   const ledger = await ledgerOf(journal, record, setup);
-  const library = new Library(journal, setup, options.readSource);
+  const library = new Library(journal, setup, options);
   const belongings = options.belongings ?? new Belongings();
   return {
     ...options,

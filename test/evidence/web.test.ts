@@ -1,40 +1,24 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { readSource } from '../../src/evidence/sources/read.ts';
 import { verifyClaims } from '../../src/evidence/verify.ts';
 import { download } from '../../src/evidence/web/download.ts';
 import { isAllowedHost, isPublicAddress, mayReach } from '../../src/evidence/web/reach.ts';
 import { folder } from '../support/folder.ts';
 import { cause } from './documents.ts';
+import { serve, withoutProxy } from './site.ts';
 
 // Every request in this file goes to a server that the test has started on the loopback address.
 
 vi.mock(import('../../src/evidence/web/reach.ts'), { spy: true });
 
-beforeEach(() => {
-  for (const name of ['http_proxy', 'https_proxy', 'no_proxy']) {
-    vi.stubEnv(name, undefined);
-    vi.stubEnv(name.toUpperCase(), undefined);
-  }
-});
+beforeEach(withoutProxy);
 afterEach(() => {
   vi.unstubAllEnvs();
   vi.mocked(mayReach).mockReset();
 });
-
-async function serve(answer) {
-  const server = createServer(answer).listen(0, '127.0.0.1');
-  const seen = { connections: 0 };
-  server.on('connection', () => seen.connections++);
-  await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  const { port } = server.address();
-  return { server, seen, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}/` };
-}
 
 const page = (_request, response) =>
   response.setHeader('content-type', 'text/html; charset=iso-8859-1').end('<p>Team costs £49.</p>', 'latin1');
@@ -120,7 +104,8 @@ describe('a URL that a model chose', () => {
 });
 
 describe('a download', () => {
-  const get = ({ url }, limits = {}, signal?) => download(url, { reach: 'any', limits, signal });
+  const get = ({ url }, limits = {}, signal?) =>
+    download(url, { reach: 'any', limits: { backoffSeconds: 0, ...limits }, web: { requestsPerSecond: 1000 }, signal });
 
   test('follows five redirects and no more', async () => {
     const hop = redirect((path) => `${path}x`);

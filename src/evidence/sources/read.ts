@@ -3,12 +3,13 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import type { Source, SourceSpec } from '../../boundary/claim.ts';
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import type { HeaderOptions } from '../web/headers.ts';
 import type { Reach } from '../web/reach.ts';
 import { clip, type Document, MAX_SOURCE_BYTES, unreadable } from './document.ts';
 import { readDocument } from './format.ts';
 import { passagesOf } from './passages.ts';
 
-export interface ReadOptions {
+export interface ReadOptions extends Pick<HeaderOptions, 'web' | 'env'> {
   /** What a relative path is relative to. */
   baseDir: string;
   signal?: AbortSignal;
@@ -20,7 +21,7 @@ const MAX_TITLE = 200;
 
 /** Reads `path` from disk or else downloads `url`. Throws `bad-source` with the cause. */
 export async function readSource(spec: SourceSpec, options: ReadOptions): Promise<Source> {
-  const { baseDir, signal, reach = { allowHosts: [] } } = options;
+  const { baseDir, signal, web, env, reach = { allowHosts: [] } } = options;
   if (spec.path !== undefined) {
     const bytes = await readBytes(resolve(baseDir, spec.path), signal).catch((error: unknown) => {
       signal?.throwIfAborted();
@@ -30,7 +31,7 @@ export async function readSource(spec: SourceSpec, options: ReadOptions): Promis
   }
   if (spec.url === undefined) throw unreadable('A source needs a path or a URL.');
   const { download } = await import('../web/download.ts');
-  const { url, bytes, contentType } = await download(spec.url, { signal, reach });
+  const { url, bytes, contentType } = await download(spec.url, { signal, reach, web, env });
   const moved = url !== new URL(spec.url).href && { redirectedTo: url };
   return parseSource({ ...spec, ...moved }, bytes, { contentType, signal });
 }

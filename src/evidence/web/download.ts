@@ -1,7 +1,11 @@
-import { fetch, type Response } from 'undici';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fetch, type Headers, type Response } from 'undici';
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { MAX_CHALLENGE_BYTES } from './challenge.ts';
 import { dispatcherFor } from './dispatcher.ts';
-import type { Reach } from './reach.ts';
+import { checkResponse, classifyError, MAX_TRIES, RequestFailure } from './failure.ts';
+import { buildHeaders, type HeaderOptions } from './headers.ts';
+import { getPacer } from './pacing.ts';
 
 export interface Download {
   /** Where the redirects ended. */
@@ -13,47 +17,94 @@ export interface Download {
 export interface DownloadLimits {
   /** After decompression. */
   bytes: number;
-  /** For the whole download, redirects included. */
+  /** For each request, from when it is sent to the end of its body. */
   seconds: number;
   redirects: number;
+  /** The wait before the first retry. Each later wait is twice as long. */
+  backoffSeconds: number;
+  /** A download fails at once if the server asks for a longer wait than this. */
+  retryAfterSeconds: number;
 }
 
-const LIMITS: DownloadLimits = { bytes: 32 * 2 ** 20, seconds: 60, redirects: 5 };
-const REDIRECTS = [301, 302, 303, 307, 308];
-const HEADERS = {
-  'user-agent': 'brieftree',
-  accept: 'text/html, application/pdf, application/json, text/*, */*;q=0.5',
+export interface DownloadOptions extends HeaderOptions {
+  signal?: AbortSignal;
+  limits?: Partial<DownloadLimits>;
+}
+
+type RequestOptions = DownloadOptions & { limits: DownloadLimits; headers: Headers };
+type Answer = Download | { location: string };
+
+const LIMITS: DownloadLimits = {
+  bytes: 32 * 2 ** 20,
+  seconds: 60,
+  redirects: 5,
+  backoffSeconds: 0.5,
+  retryAfterSeconds: 300,
 };
+const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** Gets an http(s) URL within `reach` and the limits. Throws `bad-source` with the cause, or the signal's reason. */
-export async function download(
-  url: string,
-  options: { reach: Reach; signal?: AbortSignal; limits?: Partial<DownloadLimits> },
-): Promise<Download> {
+export async function download(url: string, options: DownloadOptions): Promise<Download> {
   const limits = { ...LIMITS, ...options.limits };
-  const timeout = AbortSignal.timeout(limits.seconds * 1000);
-  const signal = options.signal ? AbortSignal.any([options.signal, timeout]) : timeout;
   try {
+    const earlier: URL[] = [];
     let target = webUrl(url);
-    for (let redirects = 0; redirects <= limits.redirects; redirects++) {
-      const dispatcher = dispatcherFor(target, options.reach);
-      try {
-        const response = await fetch(target, { dispatcher, signal, redirect: 'manual', headers: HEADERS });
-        const location = REDIRECTS.includes(response.status) ? response.headers.get('location') : null;
-        if (location === null) {
-          const contentType = response.headers.get('content-type') ?? undefined;
-          return { url: target.href, bytes: await bodyOf(response, limits.bytes), contentType };
-        }
-        target = webUrl(location, target);
-      } finally {
-        await dispatcher.destroy();
-      }
+    while (earlier.length <= limits.redirects) {
+      const headers = buildHeaders(target, earlier, options);
+      const answer = await requestWithRetries(target, { ...options, limits, headers });
+      if (!('location' in answer)) return answer;
+      earlier.push(target);
+      target = webUrl(answer.location, target);
     }
     throw new Error(`it redirects more than ${limits.redirects} times.`);
   } catch (error) {
     options.signal?.throwIfAborted();
-    const cause = timeout.aborted ? `it took more than ${limits.seconds} s.` : rootCause(error);
-    throw new BrieftreeError('bad-source', `Cannot download ${url}: ${cause}`, { cause: error });
+    throw new BrieftreeError('bad-source', `Cannot download ${url}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+async function requestWithRetries(url: URL, options: RequestOptions): Promise<Answer> {
+  const { limits, signal, web } = options;
+  const pacer = getPacer(url);
+  for (let tries = 1; ; tries++) {
+    await pacer.waitForTurn(web?.requestsPerSecond, signal);
+    const result = await requestOnce(url, options).catch(classifyError);
+    if (!(result instanceof RequestFailure)) return result;
+    if (result.kind === 'permanent') throw result;
+
+    const askedSeconds = Math.ceil(result.retryAfterMs / 1000);
+    const asksTooMuch = askedSeconds > limits.retryAfterSeconds;
+    const isLastTry = asksTooMuch || tries >= MAX_TRIES[result.kind];
+    const backoffMs = limits.backoffSeconds * 1000 * 2 ** (isLastTry ? 0 : tries - 1);
+    const waitMs = asksTooMuch ? backoffMs : Math.max(backoffMs, result.retryAfterMs);
+    if (result.kind === 'busy') pacer.slowDown(waitMs);
+    if (isLastTry) {
+      const ending = asksTooMuch ? `It asks for a wait of ${askedSeconds} s.` : `It was tried ${tries} times.`;
+      throw new Error(`${result.message} ${ending} Try again later.`, { cause: result });
+    }
+    await sleep(waitMs, undefined, { signal });
+  }
+}
+
+async function requestOnce(url: URL, { reach, limits, headers, signal: stop }: RequestOptions): Promise<Answer> {
+  const timeout = AbortSignal.timeout(limits.seconds * 1000);
+  const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
+  const dispatcher = dispatcherFor(url, reach);
+  try {
+    const response = await fetch(url, { dispatcher, signal, redirect: 'manual', headers });
+    const location = REDIRECTS.includes(response.status) ? response.headers.get('location') : null;
+    if (location !== null) return { location };
+    // The body of a refusal is read only to recognise a challenge, so a failure to read it must not hide the status.
+    const bytes = response.ok
+      ? await readBody(response, limits.bytes)
+      : await readBody(response, MAX_CHALLENGE_BYTES).catch(() => Buffer.alloc(0));
+    checkResponse(response, bytes);
+    return { url: url.href, bytes, contentType: response.headers.get('content-type') ?? undefined };
+  } catch (error) {
+    if (!timeout.aborted || error instanceof RequestFailure) throw error;
+    throw new RequestFailure('timeout', `it took more than ${limits.seconds} s.`, { cause: error });
+  } finally {
+    await dispatcher.destroy();
   }
 }
 
@@ -65,8 +116,7 @@ function webUrl(text: string, base?: URL): URL {
   return url;
 }
 
-async function bodyOf(response: Response, limit: number): Promise<Buffer> {
-  if (!response.ok) throw new Error(`the server answered with status ${response.status}.`);
+async function readBody(response: Response, limit: number): Promise<Buffer> {
   const tooLarge = new Error(`it is over the limit of ${limit / 2 ** 20} MB. Save it, and name the file instead.`);
   if (Number(response.headers.get('content-length')) > limit) throw tooLarge;
   const chunks: Uint8Array[] = [];
@@ -77,10 +127,4 @@ async function bodyOf(response: Response, limit: number): Promise<Buffer> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
-}
-
-/** `fetch` says only "fetch failed", and keeps the reason underneath. */
-function rootCause(error: unknown): string {
-  const inner: unknown = error instanceof AggregateError ? error.errors[0] : error instanceof Error && error.cause;
-  return inner instanceof Error ? rootCause(inner) : messageOf(error);
 }

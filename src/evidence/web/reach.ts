@@ -17,13 +17,14 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_IPV6));
 }
 
-/** An entry `host` allows every port, and `host:port` only that one. */
 export function isAllowedHost(url: URL, reach: Reach): boolean {
-  if (reach === 'any') return true;
-  const port = url.port || (url.protocol === 'https:' ? '443' : '80');
-  return reach.allowHosts.some((entry) => {
-    const host = ipaddr.IPv6.isValid(entry) ? `[${entry}]` : entry.trim();
-    if (!URL.canParse(`http://${host}`) || new URL(`http://${host}`).hostname !== url.hostname) return false;
-    return (/:(\d+)$/.exec(host)?.[1] ?? port) === port;
-  });
+  return reach === 'any' || reach.allowHosts.some((entry) => matchesHost(url, entry));
+}
+
+/** An entry `host:port` matches only that port, and `host` matches every port unless `needsPort` is set. */
+export function matchesHost(url: URL, entry: string, { needsPort = false } = {}): boolean {
+  const host = ipaddr.IPv6.isValid(entry) ? `[${entry}]` : entry.trim();
+  if (!URL.canParse(`http://${host}`) || new URL(`http://${host}`).hostname !== url.hostname) return false;
+  const port = /:(\d+)$/.exec(host)?.[1];
+  return port === undefined ? !needsPort : port === (url.port || (url.protocol === 'https:' ? '443' : '80'));
 }

@@ -20,15 +20,15 @@ export interface Rehearsal {
 
 /**
  * Gives `work` a host like a run's, so that prompts are sized by the code that builds them. Its journal is in memory,
- * and it opens no model and starts no MCP server.
+ * and it opens no model and starts no MCP server. `env` gives downloads their variables.
  */
 export async function rehearse<T>(
-  { setup, bindings }: { setup: Setup; bindings: Bindings },
+  { setup, bindings, env = {} }: { setup: Setup; bindings: Bindings; env?: Host['env'] },
   work: (rehearsal: Rehearsal) => Promise<T>,
 ): Promise<T> {
   const store = openSqliteStore(undefined, { create: true });
   const runId = newRunId();
-  const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env: {} };
+  const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env };
   const host = await openHost(store, newRecord(runId), options);
   try {
     const leftOut = await unavailableTools(host);
