@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
@@ -5,6 +6,7 @@ import type { CallToolResult, Client, Tool as Listed, Transport } from '@modelco
 import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
+import { formatResult } from './mcp-result.ts';
 import { type Environment, expand, type McpServer, secretsOf } from './mcp-settings.ts';
 import { nameFault } from './names.ts';
 import type { Tool } from './tool.ts';
@@ -14,6 +16,8 @@ const START_MS = 60_000;
 const CALL_MS = 600_000;
 const GOODBYE_MS = 500;
 const MAX_LOG = 2000;
+/** A server that has only the old SSE transport answers the first POST with one of these. */
+const NOT_STREAMABLE = [400, 404, 405];
 
 export interface McpOptions {
   name: string;
@@ -22,10 +26,19 @@ export interface McpOptions {
   env: Environment;
 }
 
-/** One MCP server, started on first use, and again if it has ended. */
+interface Session {
+  client: Client;
+  transport: Transport;
+  /** The requests that have not been answered yet. */
+  pending: number;
+  /** The server has forgotten this session, so it is closed once nothing is pending. */
+  expired: boolean;
+}
+
+/** One MCP server, started on first use, and again if it has ended or has forgotten the session. */
 export class McpConnection {
   readonly #options: McpOptions;
-  #connected?: Promise<Client>;
+  #connected?: Promise<Session>;
   #transport?: Transport & { terminateSession?(): Promise<void> };
   #log = new CappedText(MAX_LOG);
   #closed = false;
@@ -36,9 +49,9 @@ export class McpConnection {
 
   async tools(): Promise<Tool[]> {
     try {
-      const client = await this.#client();
+      const { client } = await this.#session();
       if (!client.getServerCapabilities()?.tools) throw new Error('it offers no tools');
-      const { tools } = await client.listTools(undefined, { timeout: START_MS });
+      const { tools } = await this.#request((current) => current.listTools(undefined, { timeout: START_MS }));
       return tools.map((listed) => this.#toolOf(listed));
     } catch (error) {
       await this.close();
@@ -72,18 +85,35 @@ export class McpConnection {
     if (!isObject(input)) throw new Error('The input must be a JSON object.');
     let result: CallToolResult;
     try {
-      const client = await this.#client();
       const options = { signal, timeout: CALL_MS, resetTimeoutOnProgress: true, onprogress: (): void => {} };
-      result = await client.callTool({ name, arguments: input }, options);
+      result = await this.#request((client) => client.callTool({ name, arguments: input }, options));
     } catch (error) {
       signal.throwIfAborted();
       throw new Error(`The MCP server "${this.#options.name}" failed: ${this.#explain(error)}`);
     }
-    if (result.isError) throw new Error(textOf(result) || 'The tool failed, and gave no reason.');
-    return textOf(result) || 'Done.';
+    if (result.isError) throw new Error(formatResult(result) || 'The tool failed, and gave no reason.');
+    return formatResult(result) || 'Done.';
   }
 
-  #client(): Promise<Client> {
+  /** A server that does not know the session has not acted on the request, so it is safe to send that once more. */
+  async #request<T>(send: (client: Client) => Promise<T>, mayRepeat = true): Promise<T> {
+    const session = await this.#session();
+    session.pending++;
+    try {
+      return await send(session.client);
+    } catch (error) {
+      if (session.transport.sessionId === undefined || !isSessionUnknown(error)) throw error;
+      // Of the requests that were refused together, only the first starts a new session.
+      if (!session.expired) this.#connected = undefined;
+      session.expired = true;
+      if (!mayRepeat) throw error;
+    } finally {
+      if (--session.pending === 0 && session.expired) await session.client.close();
+    }
+    return this.#request(send, false);
+  }
+
+  #session(): Promise<Session> {
     this.#connected ??= this.#connect().catch((error: unknown) => {
       this.#connected = undefined;
       throw error;
@@ -91,29 +121,46 @@ export class McpConnection {
     return this.#connected;
   }
 
-  async #connect(): Promise<Client> {
-    const { Client } = await import('@modelcontextprotocol/client');
-    const transport = await this.#makeTransport();
+  async #connect(): Promise<Session> {
+    const server = expand(this.#options.server, this.#options.env);
+    if (!('url' in server)) return this.#initialize(await this.#makeStdioTransport(server), 'legacy');
+
+    const { SSEClientTransport, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
+    const url = new URL(server.url);
+    const options = { requestInit: { headers: server.headers } };
+    try {
+      return await this.#initialize(new StreamableHTTPClientTransport(url, options), 'auto');
+    } catch (error) {
+      if (!NOT_STREAMABLE.includes(readStatus(error) ?? 0)) throw error;
+      return this.#initialize(new SSEClientTransport(url, options), 'legacy').catch((sseError: unknown) => {
+        const both = `Streamable HTTP got status ${readStatus(error)} (${messageOf(error).trim().slice(0, MAX_LOG)}), and the older SSE transport failed too (${messageOf(sseError)}).`;
+        throw new Error(`${both} The \`url\` must be the server's MCP endpoint, which usually ends in /mcp or /sse.`);
+      });
+    }
+  }
+
+  /** Only the newer protocol can cancel a call on a stateless HTTP server. Some stdio servers exit when asked for it. */
+  async #initialize(transport: Transport, mode: 'auto' | 'legacy'): Promise<Session> {
+    const { Client, SseError } = await import('@modelcontextprotocol/client');
     if (this.#closed) throw new Error('it has been closed');
     this.#transport = transport;
     this.#log = new CappedText(MAX_LOG);
     const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
-    // Only the newer protocol can cancel a call on a stateless HTTP server. Some stdio servers exit when asked for it.
-    const mode = 'url' in this.#options.server ? 'auto' : 'legacy';
     const client = new Client({ name: 'brieftree', version }, { versionNegotiation: { mode } });
-    await client.connect(transport, { timeout: START_MS });
-    client.onclose = (): void => {
-      this.#connected = undefined;
+    // An SSE session ends with its stream. Left open, the transport would go on in a session that was never initialized.
+    client.onerror = (error): void => {
+      if (error instanceof SseError) void transport.close();
     };
-    return client;
+    // The SDK's timeout does not cover the wait for an SSE server to name its endpoint.
+    await withinStartTime(client.connect(transport, { timeout: START_MS }), transport);
+    const session = { client, transport, pending: 0, expired: false };
+    client.onclose = (): void => {
+      if (!session.expired) this.#connected = undefined;
+    };
+    return session;
   }
 
-  async #makeTransport(): Promise<Transport> {
-    const server = expand(this.#options.server, this.#options.env);
-    if ('url' in server) {
-      const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
-      return new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: server.headers } });
-    }
+  async #makeStdioTransport(server: Extract<McpServer, { command: string }>): Promise<Transport> {
     const { getDefaultEnvironment, StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
     const program = {
       command: server.command,
@@ -132,7 +179,8 @@ export class McpConnection {
   #explain(error: unknown): string {
     const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     const log = this.#connected && !this.#closed ? '' : this.#log.toString().trim();
-    let text = `${messageOf(error)}${cause}${log && `\n${log}`}`;
+    const status = readStatus(error) ? ` (HTTP status ${readStatus(error)})` : '';
+    let text = `${messageOf(error)}${status}${cause}${log && `\n${log}`}`;
     for (const secret of secretsOf(this.#options.server, this.#options.env)) text = text.replaceAll(secret, '[secret]');
     return text;
   }
@@ -144,15 +192,19 @@ function offeredName(server: string, tool: string): string {
   return candidates.find((name) => !nameFault(name)) ?? `mcp_${candidates[1]}`.slice(0, 64);
 }
 
-function textOf({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map((block) => {
-    if (block.type === 'text') return block.text;
-    if (block.type === 'resource_link') return `[${block.name}: ${block.uri}]`;
-    if (block.type !== 'resource') return `[${block.type} (${block.mimeType}), not shown]`;
-    const { resource } = block;
-    return 'text' in resource ? `[${resource.uri}]\n${resource.text}` : `[${resource.uri}: binary, not shown]`;
-  });
-  const hasText = content.some(({ type }) => type === 'text');
-  if (structuredContent !== undefined && !hasText) parts.push(JSON.stringify(structuredContent));
-  return parts.join('\n');
+async function withinStartTime(connecting: Promise<void>, transport: Transport): Promise<void> {
+  const late = once(AbortSignal.timeout(START_MS), 'abort').then(() => true);
+  if (!(await Promise.race([connecting, late]))) return;
+  await transport.close();
+  throw new Error(`it did not answer within ${START_MS / 1000} s`);
+}
+
+function readStatus(error: unknown): number | undefined {
+  return error instanceof Error && 'status' in error && typeof error.status === 'number' ? error.status : undefined;
+}
+
+/** The protocol asks for 404. Many servers answer 400 instead, and say why. */
+function isSessionUnknown(error: unknown): boolean {
+  const status = readStatus(error);
+  return status === 404 || (status === 400 && /session|not initialized/i.test(messageOf(error)));
 }

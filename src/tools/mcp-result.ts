@@ -1,0 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import { parseLoosely } from '../boundary/json.ts';
+
+/** A tool's result as an agent reads it. Some servers put only a summary in `content`, so the data is added. */
+export function formatResult({ content, structuredContent }: CallToolResult): string {
+  const parts = content.map((block) => {
+    if (block.type === 'text') return block.text;
+    if (block.type === 'resource_link') return `[${block.name}: ${block.uri}]`;
+    if (block.type !== 'resource') return `[${block.type} (${block.mimeType}), not shown]`;
+    const { resource } = block;
+    return 'text' in resource ? `[${resource.uri}]\n${resource.text}` : `[${resource.uri}: binary, not shown]`;
+  });
+  if (structuredContent !== undefined && !parts.some((text) => holdsData(text, structuredContent))) {
+    parts.push(JSON.stringify(structuredContent));
+  }
+  return parts.join('\n');
+}
+
+/** The Python SDK sends a plain value as text, and again as the data `{ result: value }`. */
+function holdsData(text: string, data: unknown): boolean {
+  const reading = parseLoosely(text);
+  const parsed = 'value' in reading ? reading.value : text;
+  return [parsed, { result: parsed }, { result: text }].some((value) => isDeepStrictEqual(value, data));
+}
