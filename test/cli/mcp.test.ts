@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -9,13 +10,13 @@ import { folder, write } from '../support/folder.ts';
 import { findingsJob } from '../support/jobs.ts';
 import { modelServer } from '../support/server.ts';
 
-async function connect({ flags = [], respond = diligent, job: more, env } = {}) {
+async function connect({ flags = [], respond = diligent, job: more, env, startIn } = {}) {
   const server = await modelServer(respond);
   const { baseDir: cwd, ...job } = findingsJob(more);
   write(cwd, { 'job.json': JSON.stringify(job) });
   const client = new Client({ name: 'test', version: '1.0.0' });
-  const args = [`${inject('built')}/dist/cli/bin.js`, 'mcp', ...flags];
-  const settings = { command: process.execPath, args, cwd, env: { ...server.env, ...env } };
+  const args = [`${inject('built')}/dist/cli/bin.js`, 'mcp', ...flags, ...(startIn ? ['--workspace', cwd] : [])];
+  const settings = { command: process.execPath, args, cwd: startIn ?? cwd, env: { ...server.env, ...env } };
   await client.connect(new StdioClientTransport(settings));
   onTestFinished(() => client.close());
   const call = async (name, input, options) => {
@@ -74,9 +75,12 @@ it("lets the client read the rest of a sub-agent's result that was cut", async (
 it("tells the client how its user can approve a job's call", async () => {
   const respond = () => ({ calls: [{ tool: 'terminal', input: { command: 'echo hi' } }] });
   const job = { scope: ['A'], worker: { tools: ['terminal'] } };
-  const { call } = await connect({ respond, job, env: { BRIEFTREE_SANDBOX: 'off' } });
+  const { call, cwd } = await connect({ respond, job, env: { BRIEFTREE_SANDBOX: 'off' } });
   const { content, structuredContent: ran } = await call('run', { job: 'job.json' });
   expect(content[1].text).toContain(`brieftree resume ${ran.runId} --approve ${ran.approvals[0].id}`);
+  expect(content[1].text).toContain(ran.approvals[0].command);
+  expect(ran.approvals[0].command).toContain(`BRIEFTREE_HOME='${join(cwd, '.brieftree')}' brieftree resume`);
+  expect((await call('resume', {})).structuredContent.status).toBe('waiting');
 });
 
 it("binds a job to the server's limits, over all its runs", async () => {
@@ -122,4 +126,69 @@ it('cancels the run when its request is cancelled', async () => {
     async () => expect((await cli(['runs', '--json'], { cwd })).json()).toMatchObject([{ status: 'cancelled' }]),
     { timeout: 30_000 },
   );
+});
+
+it('gives the whole result of a run both as text and as data', async () => {
+  const { call } = await connect();
+  const { content, structuredContent } = await call('run', { job: 'job.json' });
+  expect(structuredContent.report).toContain('$101.5 million');
+  expect({ report: content[0].text, ...JSON.parse(content.at(-1).text) }).toEqual(structuredContent);
+});
+
+it('keeps the store in the workspace, wherever the client starts it', async () => {
+  const startIn = folder();
+  const { call, cwd } = await connect({ startIn });
+  const ran = await call('run', { job: 'job.json' });
+  expect((await call('why', { claim: /Claim `(\w+)`/.exec(ran.text)[1] })).isError).toBeUndefined();
+  await call('delegate', { command: 'spawn', ids: ['a'] });
+  expect((await cli(['runs', '--json'], { cwd })).json()).toHaveLength(2);
+  expect(readdirSync(startIn)).toEqual([]);
+});
+
+it('refuses the root folder as its default workspace', () => {
+  const args = [`${inject('built')}/dist/cli/bin.js`, 'mcp'];
+  const { status, stderr } = spawnSync(process.execPath, args, { cwd: '/', env: {}, encoding: 'utf8' });
+  expect(stderr).toContain('Add --workspace');
+  expect(status).toBe(2);
+});
+
+it('sends progress during a model call, and to a request that waits for its turn', async () => {
+  const heard = { run: [], delegate: [] };
+  const respond = async (call) => {
+    await vi.waitUntil(() => heard.run.length > 1 && heard.delegate.length > 0, { timeout: 30_000 });
+    return diligent(call);
+  };
+  const { call } = await connect({ respond });
+  const listen = (name) => ({ onprogress: ({ progress }) => heard[name].push(progress) });
+  const [ran] = await Promise.all([
+    call('run', { job: 'job.json' }, listen('run')),
+    call('delegate', { command: 'spawn', ids: ['a'] }, listen('delegate')),
+  ]);
+  expect(ran.structuredContent.status).toBe('complete');
+  expect(heard.run).toEqual(heard.run.map((_, index) => index + 1));
+});
+
+it('resumes a run that the client gave up on, and pays only for the call that was cut off', async () => {
+  const givingUp = new AbortController();
+  const respond = (call) =>
+    call.brief.boundaryId === 'root' && !givingUp.signal.aborted ? new Promise(() => givingUp.abort()) : diligent(call);
+  const { call, server } = await connect({ respond });
+  await expect(call('run', { job: 'job.json' }, { signal: givingUp.signal })).rejects.toThrow();
+  await call('delegate', { command: 'spawn', ids: ['a'] });
+  const { structuredContent } = await call('resume', {});
+  expect(structuredContent).toMatchObject({ status: 'complete', report: expect.stringContaining('$101.5 million') });
+  expect(server.calls).toHaveLength(10);
+});
+
+it("binds a resumed run to the server's limits, workspace and constraints", async () => {
+  const env = { BRIEFTREE_HOME: folder() };
+  const first = await connect({ env, flags: ['--max-calls', '5'] });
+  const { runId } = (await first.call('run', { job: 'job.json' })).structuredContent;
+  await first.call('resume', { run: runId });
+  expect(first.server.calls.length).toBeLessThanOrEqual(5);
+
+  const elsewhere = await connect({ env });
+  expect((await elsewhere.call('resume', { run: runId })).text).toContain("outside this server's workspace");
+  const stricter = await connect({ env, flags: ['--workspace', first.cwd, '--constraint', 'Be brief.'] });
+  expect((await stricter.call('resume', { run: runId })).text).toContain('lacks the constraint "Be brief."');
 });

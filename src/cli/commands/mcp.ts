@@ -1,3 +1,4 @@
+import { dirname, join, resolve } from 'node:path';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
 import { BrieftreeError } from '../../boundary/errors.ts';
@@ -8,14 +9,20 @@ import { mcpService } from '../../mcp/server.ts';
 import { type DrivingFlags, limitsOf, STOP_SIGNALS } from '../attend.ts';
 
 export async function mcp(flags: DrivingFlags & Partial<DelegationOptions>, command: Command): Promise<undefined> {
-  const { workspace = '.' } = flags;
+  const workspace = resolve(flags.workspace ?? '.');
+  if (flags.workspace === undefined && dirname(workspace) === workspace) {
+    const problem = `The server was started in ${workspace}, which would give its agents every file on this machine.`;
+    throw new BrieftreeError('bad-usage', `${problem} Add --workspace with the absolute path of your project.`);
+  }
   if (!statOf(workspace)?.isDirectory()) throw new BrieftreeError('bad-usage', `${workspace} is not a folder.`);
   const { limits = {} } = checkedForm({ name: 'mcp', task: 'Serve.', limits: limitsOf(flags) });
-  const service = await mcpService({ ...flags, workspace, limits, version: command.parent?.version() ?? '' });
+  // A client may start the server in any folder, so the store is kept with the workspace.
+  const home = resolve(process.env.BRIEFTREE_HOME || join(workspace, '.brieftree'));
+  const service = await mcpService({ ...flags, workspace, home, limits, version: command.parent?.version() ?? '' });
   const serving = serveStdio(service.server);
-  await new Promise((resolve) => {
-    process.stdin.once('close', resolve);
-    for (const name of STOP_SIGNALS) process.once(name, resolve);
+  await new Promise((stop) => {
+    process.stdin.once('close', stop);
+    for (const name of STOP_SIGNALS) process.once(name, stop);
   });
   await serving.close();
   await service.close();
