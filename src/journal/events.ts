@@ -83,7 +83,13 @@ export type Recorded =
 export type Passing =
   | { type: 'text.delta'; boundaryId: string; text: string }
   | { type: 'call.retrying'; boundaryId: string; message: string; waitMs: number }
-  | { type: 'model.downloading'; model: string; doneBytes: number; totalBytes: number }
+  | {
+      type: 'model.downloading';
+      model: string;
+      doneBytes: number;
+      totalBytes: number;
+      stage?: 'converting' | 'waiting';
+    }
   | { type: 'warning'; message: string };
 
 /** One stream for the whole tree. A recorded event is told only once it is safe in the journal. */

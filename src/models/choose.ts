@@ -1,6 +1,6 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { readVariable } from './env.ts';
-import { DEFAULT_LOCAL_MODEL } from './local/facts.ts';
+import { DEFAULT_LOCAL_MODEL, NO_MODEL_NAMED } from './local/facts.ts';
 import type { Env, LanguageModel } from './model.ts';
 import { PROVIDERS } from './providers.ts';
 
@@ -38,7 +38,7 @@ export function chooseModel(options: { flag?: string; job?: string | LanguageMod
     const variable = keyVariables.find((name) => readVariable(env, name));
     if (variable && defaultModel) return { id: `${prefix}/${defaultModel}`, reason: `${variable} is set` };
   }
-  return { id: DEFAULT_LOCAL_MODEL, reason: 'no model is named and no key is set' };
+  return { id: DEFAULT_LOCAL_MODEL, reason: NO_MODEL_NAMED };
 }
 
 /** `provider/name`. An object whose provider is `anthropic.messages` has the prefix `anthropic`. */
