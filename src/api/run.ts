@@ -7,6 +7,7 @@ import { type Prepared, prepareJob } from '../job/prepare.ts';
 import { withStore } from '../journal/open-store.ts';
 import { newRunId } from '../journal/run-id.ts';
 import { partsOf } from '../models/choose.ts';
+import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import type { LanguageModel } from '../models/model.ts';
 import type { RunResult } from '../report/summary.ts';
 import { execute, warnAll } from './execute.ts';
@@ -29,10 +30,11 @@ export async function prepareRun(written: Job, options: RunOptions): Promise<Rea
   return { ...prepared, modelReason: 'a replay of its recorded replies; no model is called', replay: recording.replay };
 }
 
-export function startRun({ setup, bindings, warnings, replay }: Ready, options: RunOptions): Promise<RunResult> {
+export function startRun(ready: Ready, options: RunOptions): Promise<RunResult> {
+  const { setup, bindings, warnings, replay, modelReason } = ready;
   const runId = newRunId();
   warnAll(warnings, runId, options);
-  const work = { setup, bindings, replay, reuse: options.reuse };
+  const work = { setup, bindings, replay, reuse: options.reuse, usesDefaultModel: modelReason === NO_MODEL_NAMED };
   return withStore({ ...options, create: true }, (store) =>
     withRun(store, runId, (record) => execute(store, record, work, options)),
   );

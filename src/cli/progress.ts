@@ -1,5 +1,6 @@
 import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, newRecord, type RunRecord } from '../journal/record.ts';
+import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import { oneLine, printable } from '../report/text.ts';
 import { say } from './output.ts';
 import { stateOf, treeLines } from './tree.ts';
@@ -10,6 +11,8 @@ interface Screen {
   done(): void;
 }
 
+type Downloading = Extract<RunEvent, { type: 'model.downloading' }>;
+
 const FRAME_MS = 100;
 const BAR_WIDTH = 30;
 
@@ -19,6 +22,7 @@ export class Progress {
   readonly #screen: Screen | undefined;
   #frame: NodeJS.Timeout | undefined;
   #download = '';
+  #isModelUnsettled = false;
   /** Lines that wait while the user is being asked something. */
   #held: string[] | undefined;
 
@@ -31,12 +35,18 @@ export class Progress {
     this.#screen = screen;
   }
 
+  /** A default embedded model is named only when the run starts, since a failed download may yet change it. */
+  announceModel({ id, reason }: { id: string; reason: string }): void {
+    this.#isModelUnsettled = reason === NO_MODEL_NAMED;
+    if (!this.#isModelUnsettled) this.#say(`Model: ${id} (${reason})`);
+  }
+
   hear(event: RunEvent): void {
     if (event.type === 'text.delta') return;
     applyEvent(this.record, event);
     if (event.type === 'warning') this.#say(`Warning: ${event.message}`);
     else if (event.type === 'model.downloading') this.#downloading(event);
-    else if (event.type === 'run.started') this.#say(`Run ${event.runId}`);
+    else if (event.type === 'run.started') this.#started(event);
     else if (!this.#screen) this.#sayPlainly(event);
     if (this.#screen) this.#frame ??= setTimeout(() => this.#draw(), FRAME_MS);
   }
@@ -74,13 +84,17 @@ export class Progress {
     }
   }
 
-  #downloading({ model, doneBytes, totalBytes }: Extract<RunEvent, { type: 'model.downloading' }>): void {
-    const share = totalBytes > 0 ? Math.min(1, doneBytes / totalBytes) : 0;
-    const bar = '█'.repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
-    const done = this.#screen ? `${bar} ${Math.floor(share * 100)}%` : `${Math.floor(share * 10) * 10}%`;
-    const line = `${done} of ${Math.round(totalBytes / 1e6)} MB: downloading ${model}`;
+  #started({ runId, model }: Extract<RunEvent, { type: 'run.started' }>): void {
+    this.#download = '';
+    if (this.#isModelUnsettled) this.#say(`Model: ${model} (${NO_MODEL_NAMED})`);
+    this.#isModelUnsettled = false;
+    this.#say(`Run ${runId}`);
+  }
+
+  #downloading(event: Downloading): void {
+    const line = describeDownload(event, this.#screen !== undefined);
     if (!this.#screen && line !== this.#download) this.#say(line);
-    this.#download = share < 1 || !this.#screen ? line : '';
+    this.#download = this.#screen && event.totalBytes > 0 && event.doneBytes >= event.totalBytes ? '' : line;
   }
 
   #say(line: string): void {
@@ -99,4 +113,15 @@ export class Progress {
     const fitted = lines.map((line) => (line.length < width ? line : `${line.slice(0, width - 2)}…`));
     if (fitted.length > 0) this.#screen(printable(fitted.join('\n')));
   }
+}
+
+/** Without a bar, the line changes only ten times, so that a log stays short. */
+function describeDownload({ model, doneBytes, totalBytes, stage }: Downloading, withBar: boolean): string {
+  if (stage === 'waiting') return `Waiting for another run that is fetching ${model}`;
+  const work = `${stage ?? 'downloading'} ${model}`;
+  if (totalBytes === 0) return `${Math.floor(doneBytes / 1e8) * 100} MB so far: ${work}`;
+  const share = Math.min(1, doneBytes / totalBytes);
+  const bar = '█'.repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
+  const done = withBar ? `${bar} ${Math.floor(share * 100)}%` : `${Math.floor(share * 10) * 10}%`;
+  return `${done} of ${Math.round(totalBytes / 1e6)} MB: ${work}`;
 }

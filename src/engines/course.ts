@@ -18,6 +18,8 @@ export interface DriveOptions extends HostOptions {
   signal?: AbortSignal;
   /** In a conversation, where the previous message ended. */
   state?: Ref;
+  /** Nobody chose `setup.model`, so another of the default embedded models may take its place. */
+  usesDefaultModel?: boolean;
 }
 
 export interface RunEnding {

@@ -5,6 +5,7 @@ import { loadTree } from '../journal/results.ts';
 import { readRecord } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { CANCELLED, type DriveOptions, endOf, preflight, recordEnd, recordStart, rootTask } from './course.ts';
+import { settleDefaultModel } from './default-model.ts';
 import { runEmbedded } from './embedded.ts';
 import { openHost } from './open-host.ts';
 import { loadOptional } from './temporal/optional.ts';
@@ -46,7 +47,9 @@ export async function drive(
   record: RunRecord,
   options: DriveOptions & { engine?: Engine },
 ): Promise<void> {
-  if (engineFor(record, options.engine) === 'embedded') return driveEmbedded(store, record, options);
+  if (engineFor(record, options.engine) === 'embedded') {
+    return driveEmbedded(store, record, { ...options, setup: await settleDefaultModel(options) });
+  }
   const { driveOnCluster } = await loadOptional('client', () => import('./temporal/client.ts'));
   return driveOnCluster(store, record, options);
 }

@@ -1,33 +1,14 @@
-import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { cachedModel } from '../../src/models/local/download.ts';
 import { DEFAULT_LOCAL_MODEL } from '../../src/models/local/facts.ts';
 import { locate } from '../../src/models/local/location.ts';
 import { openLocalModel } from '../../src/models/local/model.ts';
+import { folder } from '../support/folder.ts';
+import { hub, sendFile } from '../support/hub.ts';
 
 const BODY = `GGUF${'x'.repeat(5000)}`;
-
-function scratch() {
-  const directory = mkdtempSync(join(tmpdir(), 'brieftree-local-'));
-  onTestFinished(() => rmSync(directory, { recursive: true }));
-  return directory;
-}
-
-async function hub(handle) {
-  const server = createServer(handle).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  const env = {
-    HF_ENDPOINT: `http://127.0.0.1:${server.address().port}/`,
-    XDG_CACHE_HOME: scratch(),
-    HF_TOKEN: 'hf_x',
-  };
-  return { server, env, get: (id, onProgress) => cachedModel(id, locate(id), { env, onProgress }) };
-}
 
 describe('ids', () => {
   it.each([
@@ -63,17 +44,54 @@ describe('downloads', () => {
     await expect(get('local/o/other')).rejects.toMatchObject(error('not-found', /ECONNREFUSED/));
   });
 
-  it('does not take an interrupted download for a model', async () => {
-    let whole = false;
-    const { env, get } = await hub((_request, response) => {
-      response.setHeader('content-length', BODY.length);
-      if (whole) response.end(BODY);
-      else response.write(BODY.slice(0, 100), () => response.socket.end());
+  it('opens a broken connection again, from where it broke', async () => {
+    const { get, requests } = await hub((request, response, cache) =>
+      sendFile(request, response, BODY, { cutAfter: 2000, cache }),
+    );
+    expect(readFileSync(await get('local/o/r/m.gguf'), 'utf8')).toBe(BODY);
+    expect(requests).toEqual(['m.gguf', 'm.gguf bytes=1999-', 'm.gguf bytes=3998-']);
+  });
+
+  const CHANGED = BODY.replaceAll('x', 'y');
+  it.each([
+    ['goes on with it', BODY, { etag: '"a"' }, ['m.gguf bytes=99-']],
+    ['starts over if the file has changed', CHANGED, { etag: '"b"' }, ['m.gguf bytes=99-', 'm.gguf']],
+    ['starts over if its length has changed', `${CHANGED}y`, {}, ['m.gguf bytes=99-', 'm.gguf']],
+    ['starts over if it is now shorter than the part', 'GGUF', {}, ['m.gguf bytes=99-', 'm.gguf']],
+    ['starts over if the server knows no ranges', CHANGED, undefined, ['m.gguf bytes=99-']],
+  ])('does not take an interrupted download for a model, and later %s', async (_name, body, headers, asked) => {
+    let isMended = false;
+    const { env, get, requests } = await hub((request, response, cache) => {
+      if (isMended) return headers ? sendFile(request, response, body, { headers }) : response.end(body);
+      if (request.headers.range) return response.writeHead(503).end();
+      return sendFile(request, response, BODY, { cutAfter: 100, cache, headers: { etag: '"a"' } });
     });
     await expect(get('local/o/r/m.gguf')).rejects.toMatchObject({ code: 'not-found' });
-    expect(readdirSync(env.XDG_CACHE_HOME, { recursive: true }).join()).not.toMatch(/gguf|part/);
-    whole = true;
+    expect(readdirSync(env.XDG_CACHE_HOME, { recursive: true }).join()).not.toContain('gguf');
+    isMended = true;
+    expect(readFileSync(await get('local/o/r/m.gguf'), 'utf8')).toBe(body);
+    expect(requests.slice(2)).toEqual(asked);
+  });
+
+  it("keeps a file only if it matches the checksum in the hub's redirect", async () => {
+    const bodies = [CHANGED, BODY];
+    const headers = { location: '/stored', 'x-linked-etag': `"${createHash('sha256').update(BODY).digest('hex')}"` };
+    const { get } = await hub((request, response) =>
+      request.url === '/stored' ? sendFile(request, response, bodies.shift()) : response.writeHead(302, headers).end(),
+    );
+    await expect(get('local/o/r/m.gguf')).rejects.toMatchObject(error('not-found', /checksum/));
     expect(readFileSync(await get('local/o/r/m.gguf'), 'utf8')).toBe(BODY);
+  });
+
+  it('makes a second caller wait for the first, and downloads once', async () => {
+    const onProgress = vi.fn();
+    const { get, requests } = await hub(async (_request, response) => {
+      await vi.waitUntil(() => onProgress.mock.calls.some(([{ stage }]) => stage === 'waiting'), 30_000);
+      response.end(BODY);
+    });
+    const paths = await Promise.all([get('local/o/r/m.gguf', onProgress), get('local/o/r/m.gguf', onProgress)]);
+    expect(paths.map((path) => readFileSync(path, 'utf8'))).toEqual([BODY, BODY]);
+    expect(requests).toEqual(['m.gguf']);
   });
 
   it('does not pass the token on to the host that a redirect names', async () => {
@@ -105,7 +123,7 @@ describe('opening', { timeout: 60_000 }, () => {
     ['empty', '', /not a GGUF file/],
     ['damaged', 'GGUF\x03\0\0\0', /damaged or incomplete/],
   ])('refuses a file that is %s', async (_name, content, cause) => {
-    const path = join(scratch(), 'm.gguf');
+    const path = join(folder(), 'm.gguf');
     if (content !== undefined) writeFileSync(path, content);
     await expect(openLocalModel(`local/${path}`, { env: {} })).rejects.toMatchObject(error('bad-usage', cause));
   });

@@ -2,12 +2,13 @@ import type { RunOptions } from '../../api/options.ts';
 import { prepareRun, startRun } from '../../api/run.ts';
 import { loadJob } from '../../job/load.ts';
 import { attend, type DrivingFlags, limitsOf } from '../attend.ts';
-import { say } from '../output.ts';
 
 type Flags = DrivingFlags & Pick<RunOptions, 'flat' | 'only' | 'model' | 'reuse' | 'replay'>;
 
 export async function run(file: string, flags: Flags): Promise<number> {
   const ready = await prepareRun(await loadJob(file), { ...flags, limits: limitsOf(flags) });
-  say(`Model: ${ready.setup.model} (${ready.modelReason})`);
-  return attend(flags, (options) => startRun(ready, { ...flags, ...options }));
+  return attend(flags, (options, progress) => {
+    progress.announceModel({ id: ready.setup.model, reason: ready.modelReason });
+    return startRun(ready, { ...flags, ...options });
+  });
 }

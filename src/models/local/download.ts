@@ -1,111 +1,117 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync } from 'node:fs';
-import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
+import { createHash } from 'node:crypto';
+import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { EnvHttpProxyAgent, fetch, type Response } from 'undici';
-import { z } from 'zod';
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import type { Env } from '../model.ts';
+import { cacheFolder, conversionTarget, downloadedPath, findCached } from './cache.ts';
+import { convertRepository } from './convert/repository.ts';
+import { ConversionError } from './convert/repository-file.ts';
+import { Hub, HubRefusal } from './hub.ts';
 import type { HubLocation } from './location.ts';
+import { acquireLock } from './lock.ts';
+import { transferFile } from './transfer.ts';
+
+export interface DownloadProgress {
+  model: string;
+  doneBytes: number;
+  /** 0 when it is not known. */
+  totalBytes: number;
+  /** Absent while bytes are being downloaded. `waiting` means that another run is fetching the same model. */
+  stage?: 'converting' | 'waiting';
+}
 
 export interface DownloadOptions {
-  env: Record<string, string | undefined>;
-  /** `totalBytes` is 0 when the server does not say. */
-  onProgress?: (progress: { model: string; doneBytes: number; totalBytes: number }) => void;
+  env: Env;
+  signal?: AbortSignal;
+  onProgress?: (progress: DownloadProgress) => void;
 }
 
-type Get = (path: string) => Promise<Response>;
+/** A model could not be put in the cache. `reason` is the part of the message that says why. */
+export class DownloadError extends BrieftreeError {
+  readonly reason: string;
 
-const TIMEOUTS = { connectTimeout: 5_000, headersTimeout: 15_000, bodyTimeout: 30_000 };
-const ABANDONED_AFTER_MS = 10 * 60_000;
-const Manifest = z.object({ ggufFile: z.object({ rfilename: z.string() }) });
-
-/**
- * The path of a hub model in the user's cache, downloaded first if it is not there.
- * node-llama-cpp's downloader is not used: on a rate limit it prints to stdout and waits for minutes.
- */
-export async function cachedModel(id: string, location: HubLocation, options: DownloadOptions): Promise<string> {
-  const { env, onProgress } = options;
-  const cache = join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'brieftree', 'models');
-  const path = join(cache, location.repo, 'file' in location ? location.file : `${location.quant}.gguf`);
-  if (existsSync(path)) return path;
-
-  const endpoint = env.HF_ENDPOINT || 'https://huggingface.co';
-  const dispatcher = new EnvHttpProxyAgent(TIMEOUTS);
-  // The hub names a GGUF file in a manifest only for this user agent.
-  const headers = { 'user-agent': 'llama-cpp', ...(env.HF_TOKEN && { authorization: `Bearer ${env.HF_TOKEN}` }) };
-  const get: Get = async (route) => {
-    const response = await fetch(`${endpoint.replace(/\/$/, '')}/${route}`, { dispatcher, headers });
-    if (!response.ok) throw new Error(refusal(response.status));
-    return response;
-  };
-
-  try {
-    const file = 'file' in location ? location.file : await fileOfQuant(get, location);
-    if (/-\d{5}-of-\d{5}\.gguf$/i.test(file)) throw new Error('it is split into several files; fetch them yourself');
-    const response = await get(`${location.repo}/resolve/main/${file.split('/').map(encodeURIComponent).join('/')}`);
-    const totalBytes = Number(response.headers.get('content-length'));
-    await save(response, path, (doneBytes) => onProgress?.({ model: id, doneBytes, totalBytes }));
-    return path;
-  } catch (error) {
-    const cause = messageOf(error instanceof Error && error.cause ? error.cause : error) || 'no connection';
-    const safeCause = env.HF_TOKEN ? cause.replaceAll(env.HF_TOKEN, '…') : cause;
-    throw new BrieftreeError(
-      'not-found',
-      `Could not download ${id}: ${safeCause}. Set HF_ENDPOINT to a mirror, name a GGUF file that you have ` +
-        '(--model local/./FILE.gguf), or use another provider (--model ollama/NAME, or set an API key).',
-    );
-  } finally {
-    await dispatcher.destroy();
+  constructor(id: string, reason: string) {
+    super('not-found', `Could not download ${id}: ${reason}. ${DOWNLOAD_ADVICE}`);
+    this.reason = reason;
   }
 }
 
-function refusal(status: number): string {
-  const answer = `the hub answered ${status}`;
-  if (status === 401 || status === 403) return `${answer} (check the name; a gated or private model needs HF_TOKEN)`;
-  if (status === 400 || status === 404) return `${answer} (no such repository, file or quantisation)`;
-  return `${answer} (try again later)`;
+export const DOWNLOAD_ADVICE =
+  'Set HF_ENDPOINT to a mirror, name a GGUF file that you have (--model local/./FILE.gguf), or use another provider ' +
+  '(--model ollama/NAME, or set an API key).';
+
+interface Workspace {
+  env: Env;
+  /** Holds all that is unfinished, and outlives an interruption. */
+  folder: string;
+  onBytes: (doneBytes: number, totalBytes: number, stage?: DownloadProgress['stage']) => void;
 }
 
-async function fileOfQuant(get: Get, { repo, quant }: { repo: string; quant: string }): Promise<string> {
-  const response = await get(`v2/${repo}/manifests/${quant}`);
-  const manifest = Manifest.safeParse(await response.json().catch(() => undefined));
-  if (!manifest.success) throw new Error('the hub lists no GGUF file for it');
-  return manifest.data.ggufFile.rfilename;
+/** The path of a hub model in the user's cache. If it is not there, it is downloaded first, and converted if need be. */
+export async function cachedModel(id: string, location: HubLocation, options: DownloadOptions): Promise<string> {
+  const { env, signal, onProgress } = options;
+  const cached = findCached(location, env);
+  if (cached) return cached;
+
+  const key = createHash('sha256').update(JSON.stringify(location).toLowerCase()).digest('hex').slice(0, 16);
+  const folder = join(cacheFolder(env), '.unfinished', key);
+  const onBytes: Workspace['onBytes'] = (doneBytes, totalBytes, stage) =>
+    onProgress?.({ model: id, doneBytes, totalBytes, ...(stage && { stage }) });
+  const hub = new Hub(location.repo, options);
+  let unlock: (() => void) | undefined;
+  try {
+    unlock = await acquireLock(join(cacheFolder(env), '.locks', key), {
+      signal,
+      onWait: () => onBytes(0, 0, 'waiting'),
+    });
+    return findCached(location, env) ?? (await fetchModel(hub, location, { env, folder, onBytes }));
+  } catch (error) {
+    if (error instanceof ConversionError) {
+      await rm(folder, { recursive: true, force: true });
+      const advice = 'Name a repository that holds this model as GGUF files, or serve it with Ollama.';
+      throw new BrieftreeError('bad-usage', `Cannot convert ${id} to GGUF: ${error.message}. ${advice}`);
+    }
+    const cause = messageOf(error instanceof Error && error.cause ? error.cause : error) || 'no connection';
+    throw new DownloadError(id, env.HF_TOKEN ? cause.replaceAll(env.HF_TOKEN, '…') : cause);
+  } finally {
+    unlock?.();
+    await hub.close();
+  }
 }
 
-/** The file gets its name only once it is whole, so a download that dies is never taken for a model. */
-async function save(response: Response, path: string, onBytes: (doneBytes: number) => void): Promise<void> {
-  const directory = dirname(path);
-  await mkdir(directory, { recursive: true });
-  await removeAbandoned(directory);
-  const part = join(directory, `${randomUUID()}.part`);
-  async function* counted(): AsyncGenerator<Uint8Array> {
-    let doneBytes = 0;
-    for await (const chunk of response.body ?? []) {
-      doneBytes += chunk.length;
-      onBytes(doneBytes);
-      yield chunk;
+/** A repository's own GGUF file is preferred to a conversion of its safetensors. */
+async function fetchModel(hub: Hub, location: HubLocation, workspace: Workspace): Promise<string> {
+  const { env, folder, onBytes } = workspace;
+  await mkdir(folder, { recursive: true });
+  let file: string;
+  if ('file' in location) file = location.file;
+  else {
+    try {
+      file = await hub.findGguf(location.quant);
+    } catch (error) {
+      const configText = error instanceof HubRefusal ? await hub.readText('config.json') : undefined;
+      if (configText === undefined) throw error;
+      const { quant, path } = conversionTarget(location, env);
+      return publish(await convertRepository(hub, { configText, quant, folder, onBytes, signal: hub.signal }), path);
     }
   }
-  try {
-    await pipeline(counted, createWriteStream(part));
-    if (!(await startsAsGguf(part))) throw new Error('what arrived is not a GGUF file');
-    await rename(part, path);
-  } finally {
-    await rm(part, { force: true });
-  }
+
+  if (/-\d{5}-of-\d{5}\.gguf$/i.test(file)) throw new Error('it is split into several files; fetch them yourself');
+  const part = join(folder, 'model.part');
+  await transferFile(hub, file, part, onBytes);
+  if (await startsAsGguf(part)) return publish(part, downloadedPath(location, env));
+  await rm(folder, { recursive: true });
+  throw new Error('what arrived is not a GGUF file');
 }
 
-/** A killed process leaves its part behind. A recent one may belong to a download that is still running. */
-async function removeAbandoned(directory: string): Promise<void> {
-  const parts = (await readdir(directory)).filter((name) => name.endsWith('.part'));
-  for (const name of parts) {
-    const part = join(directory, name);
-    const stats = await stat(part).catch(() => undefined);
-    if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await rm(part, { force: true });
-  }
+/** A file gets its name only once it is whole and on the disk, so an interrupted one is never taken for a model. */
+async function publish(part: string, path: string): Promise<string> {
+  const file = await open(part, 'r+');
+  await file.sync().finally(() => file.close());
+  await mkdir(dirname(path), { recursive: true });
+  await rename(part, path);
+  await rm(dirname(part), { recursive: true });
+  return path;
 }
 
 export async function startsAsGguf(path: string): Promise<boolean> {

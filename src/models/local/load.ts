@@ -1,8 +1,10 @@
+import { availableParallelism } from 'node:os';
 import type { Llama } from 'node-llama-cpp';
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { startsAsGguf } from './download.ts';
 import { INSTALL_COMMAND } from './facts.ts';
 import { type Library, MEMORIES, Runner } from './runner.ts';
+import { watchFreeCores } from './threads.ts';
 
 /** Roles and runs that name the same file share one copy of it in memory. */
 const runners = new Map<string, Promise<Runner>>();
@@ -54,16 +56,16 @@ async function load(library: Library, { path, contextTokens, threads }: LoadOpti
   if (!isGguf) {
     throw new BrieftreeError('bad-usage', `${path} is not a GGUF file. Name a model that is in the GGUF format.`);
   }
+  const countFreeCores = watchFreeCores();
   const llama = await startLlama(library);
   try {
     const model = await llama.loadModel({ modelPath: path });
     const contextSize = Math.min(contextTokens, model.trainContextSize);
-    const context = await model.createContext({
-      contextSize,
-      sequences: MEMORIES,
-      threads: threads ?? llama.cpuMathCores,
-    });
-    return new Runner(library, context);
+    const mostThreads = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
+    // A context can never use more threads than the cap at its creation, which another runner may have lowered.
+    llama.maxThreads = mostThreads;
+    const context = await model.createContext({ contextSize, sequences: MEMORIES, threads: mostThreads });
+    return new Runner(library, context, () => threads ?? Math.min(mostThreads, countFreeCores()));
   } catch (cause) {
     const advice =
       cause instanceof library.InsufficientMemoryError

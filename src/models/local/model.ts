@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { messageOf } from '../../boundary/errors.ts';
 import type { Answer, CallFailure, Model, ModelRequest } from '../model.ts';
 import { cachedModel, type DownloadOptions } from './download.ts';
 import { localFacts } from './facts.ts';
@@ -8,6 +8,7 @@ import { locate } from './location.ts';
 import { historyOf } from './prompt.ts';
 import { isCall, partsOf, replyGrammar } from './reply.ts';
 import type { Generation, Runner } from './runner.ts';
+import { parseThreads } from './threads.ts';
 
 /** One call at a time in the process, whatever the model: llama.cpp collapses when its threads are contended. */
 const inTurn = pLimit(1);
@@ -15,23 +16,19 @@ const waiting: { isFollowUp: boolean; start: () => Promise<void> }[] = [];
 
 /** Loads a `local/…` model, downloading it first if it is on the hub and not yet in the cache. */
 export async function openLocalModel(id: string, options: DownloadOptions): Promise<Model> {
-  const location = locate(id);
-  const threads = threadsOf(options.env.BRIEFTREE_THREADS);
-  const library = await importLibrary();
-  // Nobody should wait for a download that their machine then cannot run.
-  if ('repo' in location) await startLlama(library);
-  const path = 'path' in location ? location.path : await cachedModel(id, location, options);
+  const threads = parseThreads(options.env.BRIEFTREE_THREADS);
+  const path = await fetchModelFile(id, options);
   const facts = localFacts(id);
-  const runner = await loadRunner(library, { path, threads, contextTokens: facts.contextTokens });
+  const runner = await loadRunner(await importLibrary(), { path, threads, contextTokens: facts.contextTokens });
   return { ...facts, contextTokens: runner.contextTokens, call: (request) => call(runner, request) };
 }
 
-function threadsOf(setting: string | undefined): number | undefined {
-  if (!setting) return undefined;
-  const threads = Number(setting);
-  if (Number.isInteger(threads) && threads >= 1 && threads <= 512) return threads;
-  const message = `BRIEFTREE_THREADS is ${JSON.stringify(setting)}. Set it to a whole number from 1 to 512, or unset it.`;
-  throw new BrieftreeError('bad-usage', message);
+/** The path of a model's GGUF file. Nobody waits for a download that their machine then cannot run. */
+export async function fetchModelFile(id: string, options: DownloadOptions): Promise<string> {
+  const location = locate(id);
+  if ('path' in location) return location.path;
+  await startLlama(await importLibrary());
+  return cachedModel(id, location, options);
 }
 
 /** A cancelled call returns at once, but keeps its turn until llama.cpp has finished the piece that it is on. */
@@ -77,6 +74,7 @@ async function answer(runner: Runner, request: ModelRequest): Promise<Answer | C
     prompt,
     grammar,
     maxOutputTokens,
+    settings: request.settings,
     signal,
     onText,
   });

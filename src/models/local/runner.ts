@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import type * as NodeLlamaCpp from 'node-llama-cpp';
 import type {
   ChatHistoryItem,
@@ -5,8 +6,10 @@ import type {
   LlamaContext,
   LlamaContextSequence,
   LlamaGrammar,
+  SequenceEvaluateOptions,
   Token,
 } from 'node-llama-cpp';
+import type { ModelSettings } from '../../boundary/model-settings.ts';
 
 export type Library = typeof NodeLlamaCpp;
 
@@ -17,6 +20,7 @@ export interface Generation {
   prompt: Token[];
   grammar: LlamaGrammar | undefined;
   maxOutputTokens: number;
+  settings: ModelSettings | undefined;
   signal: AbortSignal;
   onText: (delta: string) => void;
 }
@@ -35,10 +39,12 @@ export class Runner {
   readonly #library: Library;
   readonly #context: LlamaContext;
   readonly #template: ChatWrapper;
+  readonly #chooseThreads: () => number;
   /** The one that was used longest ago comes first. */
   readonly #memories: Memory[];
 
-  constructor(library: Library, context: LlamaContext) {
+  constructor(library: Library, context: LlamaContext, chooseThreads: () => number) {
+    this.#chooseThreads = chooseThreads;
     this.#library = library;
     this.#context = context;
     this.#memories = Array.from({ length: MEMORIES }, () => ({ sequence: context.getSequence(), readTokens: 0 }));
@@ -64,17 +70,24 @@ export class Runner {
   }
 
   async generate(generation: Generation): Promise<{ outputTokens: number; cachedTokens: number; cut: boolean }> {
-    const { prompt, grammar, maxOutputTokens, signal, onText } = generation;
+    const { prompt, grammar, maxOutputTokens, settings, signal, onText } = generation;
     const { model } = this.#context;
+    const beforeBatch = (): void => {
+      signal.throwIfAborted();
+      model.llama.maxThreads = this.#chooseThreads();
+    };
     const memory = this.#memoryFor(prompt);
-    const cachedTokens = await readAllButLastPiece(memory, prompt, signal);
+    const cachedTokens = await readAllButLastPiece(memory, prompt, beforeBatch);
     const grammarEvaluationState = grammar && new this.#library.LlamaGrammarEvaluationState({ model, grammar });
     const lastPiece = prompt.slice(memory.readTokens);
 
     const output: Token[] = [];
     let shown = 0;
-    for await (const token of memory.sequence.evaluate(lastPiece, { temperature: 0, grammarEvaluationState })) {
-      signal.throwIfAborted();
+    for await (const token of memory.sequence.evaluate(lastPiece, {
+      ...chooseSampling(settings),
+      grammarEvaluationState,
+    })) {
+      beforeBatch();
       output.push(token);
       const delta = model.detokenize(output.slice(shown), false, output.slice(Math.max(0, shown - 4), shown));
       // A character can span tokens: wait for its last byte.
@@ -99,6 +112,14 @@ export class Runner {
 }
 
 /**
+ * Greedy unless a temperature is set. The library's own defaults are turned off: it would keep only 40 tokens, and
+ * seed by the clock's second, so that calls made together would draw alike.
+ */
+function chooseSampling({ temperature = 0, topP = 1, seed }: ModelSettings = {}): SequenceEvaluateOptions {
+  return { temperature, topP, topK: 0, seed: (seed ?? randomInt(2 ** 31)) >>> 0 };
+}
+
+/**
  * Rounding depends on which tokens are evaluated together. So only whole pieces of an earlier prompt are reused,
  * and a reply does not depend on which call came before it.
  */
@@ -108,14 +129,14 @@ function reusableIn({ sequence, readTokens }: Memory, prompt: Token[]): number {
 }
 
 /** Returns the number of tokens that were reused. */
-async function readAllButLastPiece(memory: Memory, prompt: Token[], signal: AbortSignal): Promise<number> {
+async function readAllButLastPiece(memory: Memory, prompt: Token[], beforeBatch: () => void): Promise<number> {
   const { sequence } = memory;
   await sequence.adaptStateToTokens(prompt.slice(0, reusableIn(memory, prompt)), false);
   const reused = sequence.nextTokenIndex;
   for (memory.readTokens = reused; memory.readTokens + PIECE < prompt.length; memory.readTokens += PIECE) {
-    signal.throwIfAborted();
+    beforeBatch();
     await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(memory.readTokens, memory.readTokens + PIECE));
   }
-  signal.throwIfAborted();
+  beforeBatch();
   return reused;
 }

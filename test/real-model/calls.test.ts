@@ -1,16 +1,15 @@
-import { resolve } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { textOf } from '../../src/boundary/message.ts';
 import { openLocalModel } from '../../src/models/local/model.ts';
 import type { Model } from '../../src/models/model.ts';
 
-const file = process.env.BRIEFTREE_TEST_GGUF;
+const SMALLEST = 'local/HuggingFaceTB/SmolLM2-135M-Instruct';
 
-describe.skipIf(!file)('a real model (set BRIEFTREE_TEST_GGUF to run)', { timeout: 180_000 }, () => {
+describe('a real model, converted from safetensors', () => {
   let model: Model;
   beforeAll(async () => {
-    model = await openLocalModel(`local/${resolve(file)}`, { env: process.env });
-  }, 180_000);
+    model = await openLocalModel(SMALLEST, { env: process.env });
+  });
 
   function ask(text, { head, ...rest } = {}) {
     return model.call({
@@ -22,6 +21,10 @@ describe.skipIf(!file)('a real model (set BRIEFTREE_TEST_GGUF to run)', { timeou
       ...rest,
     });
   }
+
+  it('answers in sense, which it could not with weights or tokens out of place', async () => {
+    expect(textOf((await ask('What is the capital of France?')).parts)).toContain('Paris');
+  });
 
   it('streams what the narrowed grammar allows, with characters whole', async () => {
     const [onBegin, onText] = [vi.fn(), vi.fn()];

@@ -1,0 +1,31 @@
+import { BrieftreeError } from '../../boundary/errors.ts';
+import { DOWNLOAD_ADVICE, DownloadError, type DownloadOptions } from './download.ts';
+import { fetchModelFile } from './model.ts';
+import { embeddedModelStatus } from './status.ts';
+
+/**
+ * Gives the id of the first default model that is in the cache, or else of the first that can be downloaded. After
+ * `signal` has aborted, it gives the one that it was fetching, so that a resumed run goes on with that download.
+ */
+export async function obtainDefaultModel(
+  options: DownloadOptions & { onWarning: (message: string) => void },
+): Promise<string> {
+  const { cached, defaults } = embeddedModelStatus(options.env);
+  if (cached) return cached.id;
+
+  const failures: string[] = [];
+  for (const [index, id] of defaults.entries()) {
+    try {
+      await fetchModelFile(id, options);
+      return id;
+    } catch (error) {
+      if (options.signal?.aborted) return id;
+      if (!(error instanceof DownloadError)) throw error;
+      const failure = `Could not download ${id}: ${error.reason}.`;
+      const next = defaults[index + 1];
+      failures.push(failure);
+      if (next) options.onWarning(`${failure} Trying the next default, ${next}.`);
+    }
+  }
+  throw new BrieftreeError('not-found', [...failures, DOWNLOAD_ADVICE].join('\n'));
+}
