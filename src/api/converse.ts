@@ -10,6 +10,7 @@ import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
+import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import { setupOf } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
 import { shortened } from '../report/text.ts';
@@ -35,7 +36,7 @@ const UNFINISHED: RunRecord['status'][] = ['interrupted', 'waiting', 'running'];
 /** Takes a conversation one reply further. A message leaves `unsent` only once the journal has it. */
 export async function converse({ id, unsent, ...kept }: Thread, options: Options): Promise<RunResult> {
   const messages = [...unsent];
-  const { setup, bindings, warnings } = await prepareMessage(messages.join('\n\n') || 'Go on.', options);
+  const { setup, bindings, warnings, modelReason } = await prepareMessage(messages.join('\n\n') || 'Go on.', options);
   return withStore({ ...options, create: options.id === undefined }, (store) =>
     withRun(store, id, async (record) => {
       const start = record.start;
@@ -50,7 +51,8 @@ export async function converse({ id, unsent, ...kept }: Thread, options: Options
         if (messages.length === 0 || result.status === 'waiting' || result.status === 'cancelled') return result;
       }
 
-      const work = { setup: { ...setup, name: start?.name ?? setup.name }, bindings, ...kept };
+      const usesDefaultModel = modelReason === NO_MODEL_NAMED;
+      const work = { setup: { ...setup, name: start?.name ?? setup.name }, bindings, usesDefaultModel, ...kept };
       const onEvent: Options['onEvent'] = (event) => {
         if (event.type === 'run.started') unsent.splice(0, messages.length);
         return options.onEvent?.(event);

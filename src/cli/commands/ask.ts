@@ -3,7 +3,6 @@ import { Conversation } from '../../api/conversation.ts';
 import { chooseModel } from '../../models/choose.ts';
 import { defaultTools } from '../../tools/defaults.ts';
 import { attend, type DrivingFlags, limitsOf } from '../attend.ts';
-import { say } from '../output.ts';
 
 interface Flags extends DrivingFlags {
   constraint?: string[];
@@ -13,11 +12,12 @@ interface Flags extends DrivingFlags {
 }
 
 export function ask(task: string, flags: Flags): Promise<number> {
-  const { id: model, reason } = chooseModel({ flag: flags.model, env: process.env });
-  say(`Model: ${model} (${reason})`);
+  const { model } = flags;
+  const choice = chooseModel({ flag: model, env: process.env });
   const tools = [...defaultTools(), delegateTool({ maxChildren: flags.maxChildren })];
   const agent = new Agent({ model, tools, constraints: flags.constraint });
-  return attend(flags, ({ signal, ...options }) => {
+  return attend(flags, ({ signal, ...options }, progress) => {
+    progress.announceModel(choice);
     const conversation = new Conversation({ ...options, agent, workspace: flags.workspace, limits: limitsOf(flags) });
     conversation.send(task);
     return conversation.run({ signal }).finally(() => conversation.close());
