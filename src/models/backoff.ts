@@ -2,7 +2,7 @@ import type { CallFailure } from './model.ts';
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 8000;
-const LONGEST_RETRY_AFTER_MS = 300_000;
+export const LONGEST_RETRY_AFTER_MS = 300_000;
 /** Long enough for a limit that is counted by the minute to start again. */
 const BUSY_PATIENCE_MS = 60_000;
 const LEAST_REFUSALS = 4;

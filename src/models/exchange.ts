@@ -1,4 +1,5 @@
 import { onAbort } from './abort.ts';
+import { editFields, type FieldEdit } from './request-fields.ts';
 
 /** Provider packages pass nothing of ours to the transport but the signal, so that is how it finds a call's exchange. */
 export const exchanges = new WeakMap<AbortSignal, Exchange>();
@@ -9,6 +10,9 @@ export class Exchange {
   streamed = false;
   /** The body, from a server that was asked for a stream and sent plain JSON. */
   whole: string | undefined;
+  /** The request's body as it was sent, if it could be edited on its way. */
+  body: string | undefined;
+  readonly #edits: FieldEdit[];
   readonly signal: AbortSignal;
   readonly interrupted: Promise<'cancelled' | 'stalled'>;
   readonly #controller = new AbortController();
@@ -17,7 +21,8 @@ export class Exchange {
   #hangUp: (() => void) | undefined;
   #ended = false;
 
-  constructor(options: { signal: AbortSignal; stallMs: number }) {
+  constructor(options: { signal: AbortSignal; stallMs: number; edits: FieldEdit[] }) {
+    this.#edits = options.edits;
     let interrupt: (why: 'cancelled' | 'stalled') => void;
     this.interrupted = new Promise((resolve) => {
       interrupt = resolve;
@@ -30,6 +35,12 @@ export class Exchange {
 
   get ended(): boolean {
     return this.#ended;
+  }
+
+  /** Returns the body to send. It is parsed only for a model that has refused a field. */
+  editBody(body: string): string {
+    this.body = this.#edits.length > 0 ? JSON.stringify(editFields(JSON.parse(body), this.#edits)) : body;
+    return this.body;
   }
 
   onSend(hangUp: () => void): void {

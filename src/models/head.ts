@@ -19,7 +19,8 @@ export interface AdaptedHead {
   wrapped: Set<string>;
 }
 
-export function adaptHead(head: Head, dialect: Dialect): AdaptedHead {
+/** `withFormat` is false for a model that refuses an output format. Its prompt then holds the schema. */
+export function adaptHead(head: Head, dialect: Dialect, withFormat = true): AdaptedHead {
   const adapted: AdaptedHead = {
     system: head.system,
     returnsJson: head.output !== undefined,
@@ -29,11 +30,12 @@ export function adaptHead(head: Head, dialect: Dialect): AdaptedHead {
   if (head.tools.length > 0) adapted.tools = head.tools.map((tool) => adaptTool(tool, dialect, adapted));
   if (!head.output) return adapted;
 
-  const output = dialect.rules && adaptSchema(head.output, dialect.rules);
+  const output = withFormat && dialect.rules && adaptSchema(head.output, dialect.rules);
   if (output) return { ...adapted, output: output.original, responseFormat: { type: 'json', schema: output.schema } };
 
   // Some servers, llama.cpp among them, enforce a schema without ever showing it to the model.
   adapted.system += `\n\nReply with one JSON object and nothing else. Its JSON Schema:\n${JSON.stringify(head.output)}`;
+  if (!withFormat) return adapted;
   if (dialect.looseOutput === 'schema') adapted.responseFormat = { type: 'json', schema: head.output };
   if (dialect.looseOutput === 'any-json') adapted.responseFormat = { type: 'json' };
   return adapted;

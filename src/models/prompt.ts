@@ -18,7 +18,10 @@ export function toPrompt(
     if (message.role === 'user') {
       prompt.push({ role: 'user', content: [{ type: 'text', text: sendable(message.text, '(empty)') }] });
     } else if (message.role === 'assistant') {
-      prompt.push({ role: 'assistant', content: assistantContent(message.parts, head) });
+      // Chat completions take `reasoning_details` as a field of the message, not of one of its parts.
+      const details = message.parts.find((part) => part.provider?.openaiCompatible?.reasoning_details)?.provider;
+      const content = assistantContent(message.parts, head);
+      prompt.push({ role: 'assistant', content, ...(details && { providerOptions: details }) });
     } else if (last?.role === 'tool') {
       last.content.push(toolResult(message));
     } else {

@@ -8,7 +8,7 @@ import type {
 } from '@ai-sdk/provider';
 import type { JsonObject } from '../boundary/json.ts';
 import type { CallPart, Message, Part, ReasoningPart, TextPart } from '../boundary/message.ts';
-import { BrokenReply } from './failure.ts';
+import { BrokenReply } from './error-report.ts';
 import type { Answer } from './model.ts';
 
 export interface Reply {
@@ -18,10 +18,17 @@ export interface Reply {
 }
 
 export interface ReplyListener {
-  /** Something has arrived from the model. */
-  onPart(): void;
+  /** Something has arrived from the model. Until `isOutput`, the provider may still refuse the request. */
+  onPart(isOutput: boolean): void;
   onText(delta: string): void;
 }
+
+/** Servers' own finish reasons, which the packages pass on as `other`. */
+const FINISHED =
+  /^(stop(ped|_sequence|_word)?|eos(_token)?|eot|end(_turn|_of_(turn|text|sequence))?|completed?|finish(ed)?|done|normal|tool_(use|calls?)|function_call)$/;
+const CUT =
+  /^((model_|max_)?length|max_(\w+_)?tokens|token_limit|model_context_window_exceeded|schema_enforcement_failed)$/;
+const REFUSED = /^(content_filter(ed)?|safety|sensitive|refusal|recitation|prohibited_content)$/;
 
 /** Gathers a streamed reply. Throws what the stream reports, or `BrokenReply` if it ends before the model has. */
 export async function readStream(
@@ -35,7 +42,7 @@ export async function readStream(
   for (let next = await reader.read(); !next.done; next = await reader.read()) {
     const event = next.value;
     if (event.type === 'error') throw new BrokenReply('The reply broke off', { cause: event.error });
-    if (event.type !== 'stream-start') listener.onPart();
+    if (event.type !== 'stream-start') listener.onPart(event.type !== 'response-metadata');
     switch (event.type) {
       case 'text-start':
       case 'text-delta':
@@ -64,14 +71,18 @@ export async function readStream(
   }
 
   // Some packages send a finish part of their own when the stream ends, with no reason from the provider in it.
-  if (!finish || (finish.finishReason.unified === 'other' && finish.finishReason.raw === undefined)) {
+  if (!finish || (finish.finishReason.unified === 'other' && !finish.finishReason.raw)) {
     throw new BrokenReply('The reply ended before the model had finished');
   }
-  return { parts, stop: stopOf(finish.finishReason), usage: finish.usage };
+  return {
+    parts: withDetails(parts, finish.providerMetadata),
+    stop: readStop(finish.finishReason),
+    usage: finish.usage,
+  };
 }
 
 export function readWhole(result: LanguageModelV3GenerateResult, listener: ReplyListener): Reply {
-  listener.onPart();
+  listener.onPart(true);
   const parts: Part[] = [];
   for (const item of result.content) {
     if (item.type === 'tool-call' && !item.providerExecuted) parts.push(callPart(item));
@@ -79,7 +90,11 @@ export function readWhole(result: LanguageModelV3GenerateResult, listener: Reply
     parts.push(sign({ type: item.type, text: item.text }, item.providerMetadata));
     if (item.type === 'text') listener.onText(item.text);
   }
-  return { parts, stop: stopOf(result.finishReason), usage: result.usage };
+  return {
+    parts: withDetails(parts, result.providerMetadata),
+    stop: readStop(result.finishReason),
+    usage: result.usage,
+  };
 }
 
 function callPart(call: LanguageModelV3ToolCall): CallPart {
@@ -97,12 +112,26 @@ function sign<P extends Part>(part: P, metadata: SharedV3ProviderMetadata | unde
   return part;
 }
 
-function stopOf({ unified, raw }: LanguageModelV3FinishReason): Answer['stop'] {
-  if (raw === 'pause_turn') return 'paused';
-  if (unified === 'length' || raw === 'schema_enforcement_failed') return 'cut';
-  if (unified === 'content-filter') return 'refused';
-  if (unified === 'error' || raw === 'error') throw new BrokenReply(`The model stopped with ${raw ?? 'an error'}`);
-  return 'done';
+/** Only a reason that is known to mean "finished" gives an answer. A whole reply may give no reason at all. */
+function readStop({ unified, raw }: LanguageModelV3FinishReason): Answer['stop'] {
+  const reason = raw?.toLowerCase() ?? '';
+  if (reason === 'pause_turn') return 'paused';
+  if (unified === 'length' || CUT.test(reason)) return 'cut';
+  if (unified === 'content-filter' || REFUSED.test(reason)) return 'refused';
+  const finished = unified === 'other' ? reason === '' || FINISHED.test(reason) : unified !== 'error';
+  if (finished && reason !== 'error') return 'done';
+  throw new BrokenReply(`The model stopped with ${raw ?? 'an error'}`);
+}
+
+/** Keeps a chat-completions reply's `reasoning_details` with its parts, and so in the journal. */
+function withDetails(parts: Part[], metadata: SharedV3ProviderMetadata | undefined): Part[] {
+  const details = metadata?.openaiCompatible?.reasoning_details;
+  if (!details) return parts;
+  const written = parts.find((part) => part.type === 'reasoning');
+  const reasoning = sign(written ?? { type: 'reasoning', text: '' }, {
+    openaiCompatible: { reasoning_details: details },
+  });
+  return written ? parts : [reasoning, ...parts];
 }
 
 /** Gives a new id to each call whose own is missing or already in the transcript. */

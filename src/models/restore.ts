@@ -20,9 +20,9 @@ export function parseJson(text: string): Json | undefined {
   }
 }
 
-/** A model that only read the schema in its prompt often thinks aloud first, or puts its JSON in a Markdown fence. */
+/** A model that only read the schema in its prompt often puts its JSON in a Markdown fence. */
 export function unwrap(text: string): string {
-  const reply = text.replace(/^\s*<think>.*?<\/think>/s, '').trim();
+  const reply = text.trim();
   const opening = /^```(json)?/i.exec(reply);
   return opening && reply.endsWith('```') ? reply.slice(opening[0].length, -3).trim() : reply;
 }

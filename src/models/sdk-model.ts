@@ -1,84 +1,93 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { messageOf } from '../boundary/errors.ts';
-import type { Head, Message, Part } from '../boundary/message.ts';
-import { estimateTokens } from '../boundary/tokens.ts';
-import type { Usage } from '../boundary/usage.ts';
+import type { Head } from '../boundary/message.ts';
 import { cancelled } from './abort.ts';
+import { type Adjustment, findAdjustment, LearntAdjustments, selectEdits } from './adjustments.ts';
+import { estimateInput, toAnswer } from './answer.ts';
 import { toCallOptions } from './call-options.ts';
 import { type Dialect, dialectOf } from './dialects.ts';
+import { BrokenReply } from './error-report.ts';
 import { Exchange } from './exchange.ts';
 import type { PricedFacts } from './facts.ts';
-import { BrokenReply, diagnose } from './failure.ts';
-import { type AdaptedHead, adaptHead, restorePart } from './head.ts';
+import { diagnose } from './failure.ts';
+import { type AdaptedHead, adaptHead } from './head.ts';
 import type { Answer, CallFailure, ModelRequest } from './model.ts';
-import { type Reply, type ReplyListener, readStream, readWhole, withUniqueCallIds } from './reply.ts';
+import { type Reply, type ReplyListener, readStream, readWhole } from './reply.ts';
+import { editFields } from './request-fields.ts';
+import { ServerHealth } from './server-health.ts';
+import { skipThinking } from './think-tags.ts';
 
 export interface SdkModelOptions {
   facts: PricedFacts;
   stallSeconds: number;
   mask: (text: string) => string;
-  /** Where the server is, for messages. */
+  /** Where the server is, for messages. A model object has none. */
   origin?: string;
+  /** Hears once of each setting that the model refuses, and of a lowered bound on its replies. */
+  onWarning?: (message: string) => void;
 }
 
-/** A server that has answered before may be restarting. This is shorter than a call's retries last. */
-const RESTART_GRACE_MS = 5000;
+/** One call, over all the requests that it takes. */
+interface Call {
+  request: ModelRequest;
+  /** What refusals of this call have asked for. The model learns these only once they are seen to help. */
+  tried: Adjustment[];
+  begun: boolean;
+}
 
-/** How long a fatal error waits for the other first calls to meet it too. */
-const REFUSAL_GRACE_MS = 300;
+/** Each adjustment removes a field or lowers the bound, so they come to an end. This limit holds for any server. */
+const MOST_ADJUSTMENTS = 16;
 
 /** Makes calls through an AI SDK language model. */
 export class SdkModel {
   readonly #model: LanguageModelV3;
   readonly #options: SdkModelOptions;
-  #dialect: Dialect;
-  #heads = new WeakMap<Head, AdaptedHead>();
+  readonly #dialect: Dialect;
+  readonly #heads = new WeakMap<Head, AdaptedHead>();
+  readonly #headsWithoutFormat = new WeakMap<Head, AdaptedHead>();
+  readonly #learnt: LearntAdjustments;
+  readonly #health: ServerHealth;
   #streams: boolean;
-  #everReached = false;
-  #everBegun = false;
-  /** The calls that have been sent, and have neither begun a reply nor ended. */
-  readonly #silent = new Set<Promise<void>>();
-  #unreachableSince: number | undefined;
 
   constructor(model: LanguageModelV3, options: SdkModelOptions) {
+    const { facts, origin, mask, onWarning } = options;
     this.#model = model;
     this.#options = options;
     this.#dialect = dialectOf(model);
     this.#streams = typeof model.doStream === 'function';
+    this.#learnt = new LearntAdjustments((message) => onWarning?.(mask(`${facts.id} ${message}`)));
+    this.#health = new ServerHealth(facts.id, origin);
   }
 
+  /** A request that is refused over one of its fields is free, so it is adjusted and sent again at once. */
   async call(request: ModelRequest): Promise<Answer | CallFailure> {
-    if (request.signal.aborted) return cancelled(false);
-    const { stallSeconds, facts } = this.#options;
-    const exchange = new Exchange({ signal: request.signal, stallMs: stallSeconds * 1000 });
-    let begun = false;
+    const call: Call = { request, tried: [], begun: false };
+    while (!request.signal.aborted) {
+      const result = await this.#attempt(call);
+      if ('ok' in result) return result;
+      call.tried.push(result);
+    }
+    return cancelled(false);
+  }
+
+  /** Sends one request. Returns how the call ends, or the adjustment with which to send it again. */
+  async #attempt(call: Call): Promise<Answer | CallFailure | Adjustment> {
+    const { request, tried } = call;
+    const { stallSeconds, facts, mask } = this.#options;
+    const adjustments = this.#learnt.combine(tried, () => estimateInput(request.head, request.messages));
+    const bound = Math.min(request.maxOutputTokens, ...adjustments.map((it) => ('bound' in it ? it.bound : Infinity)));
+    const edits = selectEdits(adjustments, 'body');
+    const exchange = new Exchange({ signal: request.signal, stallMs: stallSeconds * 1000, edits });
+    exchange.streamed = this.#streams && !adjustments.some(({ type }) => type === 'no-stream');
+    const heard = this.#health.onSend();
+    const listener = this.#listen(call, exchange, heard);
     let complete = false;
-    let head: AdaptedHead | undefined;
-    let heard = (): void => {};
-    const silence = new Promise<void>((resolve) => {
-      heard = (): void => {
-        this.#silent.delete(silence);
-        resolve();
-      };
-    });
-    this.#silent.add(silence);
-    const listener: ReplyListener = {
-      onPart: () => {
-        exchange.onBytes();
-        if (begun || exchange.ended) return;
-        begun = this.#everBegun = true;
-        heard();
-        this.#reached();
-        request.onBegin?.();
-      },
-      onText: (delta) => {
-        if (!exchange.ended) request.onText?.(delta);
-      },
-    };
+    let options: LanguageModelV3CallOptions | undefined;
 
     try {
-      head = this.#adapted(request.head);
-      const options = { ...toCallOptions(request, head, this.#dialect), abortSignal: exchange.signal };
+      const head = this.#adapt(request.head, !adjustments.some(({ type }) => type === 'no-format'));
+      const usual = toCallOptions({ ...request, maxOutputTokens: bound }, head, this.#dialect);
+      options = { ...editFields(usual, selectEdits(adjustments, 'options')), abortSignal: exchange.signal };
       const reply = await Promise.race([this.#send(options, exchange, listener), exchange.interrupted]);
       if (reply === 'cancelled') return cancelled(true);
       if (reply === 'stalled') {
@@ -86,41 +95,73 @@ export class SdkModel {
         return { ok: false, kind: 'transient', message, stalled: true, maybeBilled: true };
       }
       complete = true;
-      return answerOf(reply, head, request, facts);
+      return toAnswer(reply, head, request, facts);
     } catch (error) {
-      const failure = this.#failure(error, begun);
       heard();
-      if (failure.kind === 'fatal' && !this.#everBegun) await this.#othersHeard();
-      return head && refusesFormat(failure, head) ? this.#withoutFormat(failure) : failure;
+      const diagnosis = diagnose(error, mask, this.#dialect.ifNotFound);
+      const { failure, report, adjustable } = diagnosis;
+      if (options && adjustable && !listener.hasOutput && tried.length < MOST_ADJUSTMENTS) {
+        const adjustment = findAdjustment(report, {
+          level: exchange.body === undefined ? 'options' : 'body',
+          fields: exchange.body === undefined ? options : JSON.parse(exchange.body),
+          bound,
+          estimatedInput: estimateInput(request.head, request.messages),
+          hasFormat: options.responseFormat !== undefined,
+          adjustments,
+          lowered: tried.some(({ type }) => type === 'bound'),
+        });
+        if (typeof adjustment === 'object') return adjustment;
+        if (adjustment === 'unbounded') {
+          const message = `${failure.message} (no call is made without a bound on its reply; choose another model)`;
+          diagnosis.failure = { ...failure, kind: 'fatal', message };
+        }
+      }
+      return await this.#health.judge(diagnosis, listener.hasBegun);
     } finally {
       heard();
       exchange.end(complete);
     }
   }
 
-  /** A fatal error cuts off the other calls, and a cut call counts at its worst case. One that was refused is free. */
-  async #othersHeard(): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    const grace = new Promise((resolve) => {
-      timer = setTimeout(resolve, REFUSAL_GRACE_MS);
-    });
-    await Promise.race([Promise.all(this.#silent), grace]);
-    clearTimeout(timer);
+  #listen(
+    call: Call,
+    exchange: Exchange,
+    heard: () => void,
+  ): ReplyListener & { hasBegun: boolean; hasOutput: boolean } {
+    const listener = {
+      hasBegun: false,
+      hasOutput: false,
+      onPart: (isOutput: boolean): void => {
+        exchange.onBytes();
+        if (listener.hasOutput || exchange.ended) return;
+        listener.hasBegun = true;
+        listener.hasOutput = isOutput;
+        if (isOutput) this.#learnt.learn(call.tried);
+        this.#health.onBegin();
+        heard();
+        if (!call.begun) call.request.onBegin?.();
+        call.begun = true;
+      },
+      onText: skipThinking((delta) => {
+        if (!exchange.ended) call.request.onText?.(delta);
+      }),
+    };
+    return listener;
   }
 
-  #adapted(head: Head): AdaptedHead {
-    const adapted = this.#heads.get(head) ?? adaptHead(head, this.#dialect);
-    this.#heads.set(head, adapted);
+  #adapt(head: Head, withFormat: boolean): AdaptedHead {
+    const heads = withFormat ? this.#heads : this.#headsWithoutFormat;
+    const adapted = heads.get(head) ?? adaptHead(head, this.#dialect, withFormat);
+    heads.set(head, adapted);
     return adapted;
   }
 
   /** A server that ignores `stream` is asked only once: the transport hands the same body to `doGenerate`. */
   async #send(options: LanguageModelV3CallOptions, exchange: Exchange, listener: ReplyListener): Promise<Reply> {
-    exchange.streamed = this.#streams;
     const started = exchange.streamed ? await this.#startStream(options, exchange) : undefined;
     if (!started) {
       const reply = readWhole(await this.#model.doGenerate(options), listener);
-      this.#streams = false;
+      if (exchange.streamed) this.#streams = false;
       return reply;
     }
     const reader = started.stream.getReader();
@@ -145,77 +186,4 @@ export class SdkModel {
       throw error;
     }
   }
-
-  /** The prompt holds the schema too, and the contract checks the return, so the next try does without the format. */
-  #withoutFormat(failure: CallFailure): CallFailure {
-    this.#dialect = { ...this.#dialect, looseOutput: 'nothing' };
-    this.#heads = new WeakMap();
-    return { ...failure, kind: 'transient' };
-  }
-
-  #reached(): void {
-    this.#everReached = true;
-    this.#unreachableSince = undefined;
-  }
-
-  #failure(error: unknown, begun: boolean): CallFailure {
-    const { facts, mask, origin = 'its server' } = this.#options;
-    const { unreachable, ...failure } = diagnose(error, mask, this.#dialect.ifNotFound);
-    if (!unreachable) {
-      this.#reached();
-      return { ...failure, message: `${facts.id}: ${failure.message}`, maybeBilled: failure.maybeBilled || begun };
-    }
-    this.#unreachableSince ??= Date.now();
-    const mayReturn = this.#everReached && Date.now() - this.#unreachableSince < RESTART_GRACE_MS;
-    const message = `${facts.id}: cannot reach ${origin}: ${failure.message}`;
-    return { ...failure, kind: mayReturn ? 'transient' : 'fatal', message };
-  }
-}
-
-/** Some chat-completions services take no JSON schema as an output format. */
-function refusesFormat({ kind, message }: CallFailure, head: AdaptedHead): boolean {
-  const inPromptToo = head.responseFormat !== undefined && head.output === undefined;
-  return kind === 'rejected' && inPromptToo && /response.format|json.schema/i.test(message);
-}
-
-function answerOf(reply: Reply, head: AdaptedHead, request: ModelRequest, facts: PricedFacts): Answer {
-  const parts = reply.parts.filter(isWorthKeeping).map((part) => restorePart(part, head));
-  const usage = usageOf(reply, request, facts);
-  return { ok: true, parts: withUniqueCallIds(parts, request.messages), stop: reply.stop, usage };
-}
-
-function isWorthKeeping(part: Part): boolean {
-  return part.type === 'call' || part.text !== '' || part.provider !== undefined;
-}
-
-/** No request has zero input tokens, so a count of zero is no count. */
-function usageOf({ usage, parts }: Reply, request: ModelRequest, facts: PricedFacts): Usage {
-  const countedInput = usage?.inputTokens?.total || undefined;
-  const countedOutput = usage?.outputTokens?.total || (countedInput && usage?.outputTokens?.total);
-  const input = countedInput ?? estimateInput(request.head, request.messages);
-  const output = countedOutput ?? estimateParts(parts);
-  const { cacheRead, cacheWrite } = usage?.inputTokens ?? {};
-  return {
-    calls: 1,
-    inputTokens: input,
-    outputTokens: output,
-    usd: facts.charge({ input, output, cacheRead, cacheWrite }),
-    ...(cacheRead ? { cachedTokens: cacheRead } : {}),
-    ...((countedInput === undefined || countedOutput === undefined) && { estimated: true }),
-  };
-}
-
-function estimateInput(head: Head, messages: Message[]): number {
-  return messages.reduce(
-    (sum, message) =>
-      sum + (message.role === 'assistant' ? estimateParts(message.parts) : estimateTokens(message.text)),
-    estimateTokens(JSON.stringify(head)),
-  );
-}
-
-function estimateParts(parts: Part[]): number {
-  return parts.reduce(
-    (sum, part) => sum + estimateTokens(part.type === 'call' ? part.name + part.input : part.text),
-    0,
-  );
 }

@@ -24,7 +24,10 @@ export function createFetch(env: Env, query: string): typeof fetch {
       const { origin, pathname, search } = new URL(String(input));
       const headers = init.headers as Record<string, string>;
       const path = pathname + (search && query ? `${search}&${query.slice(1)}` : search || query);
-      const request = { origin, path, method: 'POST', headers, body: String(init.body) };
+      // An AWS signature covers the body, so a signed body goes as it is.
+      const isSigned = headers.authorization?.startsWith('AWS4-');
+      const body = exchange && !isSigned ? exchange.editBody(String(init.body)) : String(init.body);
+      const request = { origin, path, method: 'POST', headers, body };
       dispatcher.dispatch(request, receive({ exchange, resolve, reject }));
     });
 }

@@ -99,7 +99,6 @@ it('a server that refuses JSON-schema output is left with the schema in the prom
     events(chat({ text: '{"price":21}' })),
   );
   const model = await open(COMPATIBLE, url);
-  expect(await model.call(request({ output: PRICE }))).toMatchObject({ kind: 'transient', maybeBilled: false });
   expect(await model.call(request({ output: PRICE }))).toMatchObject({ parts: [{ text: '{"price":21}' }] });
   expect(requests.map(({ body }) => body.response_format?.type)).toEqual(['json_schema', undefined]);
   expect(requests[1].body.messages[0].content).toContain(JSON.stringify(PRICE));

@@ -1,0 +1,56 @@
+import type { MetadataExtractor } from '@ai-sdk/openai-compatible';
+import type { SharedV3ProviderMetadata } from '@ai-sdk/provider';
+import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
+import { BrokenReply } from './error-report.ts';
+
+/**
+ * Reads `reasoning_details`, which the chat-completions package skips. They hold the signatures that a gateway needs
+ * back. The package sends whatever a message has under `openaiCompatible`, so they are kept under that name.
+ */
+export const reasoningDetailsExtractor: MetadataExtractor = {
+  extractMetadata: async ({ parsedBody }) => toMetadata(readDetails(parsedBody, 'message')),
+  createStreamExtractor: () => {
+    const details: Json[] = [];
+    return {
+      processChunk: (chunk) => {
+        for (const fragment of readDetails(chunk, 'delta')) addFragment(details, fragment);
+      },
+      buildMetadata: () => toMetadata(details),
+    };
+  },
+};
+
+function readDetails(body: unknown, key: 'message' | 'delta'): Json[] {
+  const choice = isObject(body) && Array.isArray(body.choices) ? body.choices[0] : undefined;
+  if (!isObject(choice)) return [];
+  // The package also skips an error that stands inside a choice, and this is the only place that sees it.
+  if (choice.error) throw new BrokenReply('The reply broke off', { cause: choice.error });
+  const message = choice[key];
+  return isObject(message) && Array.isArray(message.reasoning_details) ? message.reasoning_details : [];
+}
+
+/** A block of text is streamed in fragments, and its signature is valid only for the whole. */
+function addFragment(details: Json[], fragment: Json): void {
+  const last = details.at(-1);
+  if (!isObject(last) || !isObject(fragment) || !continues(last, fragment)) {
+    details.push(fragment);
+    return;
+  }
+  const merged = { ...fragment, ...last };
+  for (const [name, value] of Object.entries(fragment)) {
+    const isPiece = (name === 'text' || name === 'summary') && typeof value === 'string';
+    if (isPiece) merged[name] = `${last[name] ?? ''}${value}`;
+    else if (value) merged[name] = value;
+  }
+  details[details.length - 1] = merged;
+}
+
+function continues(block: JsonObject, fragment: JsonObject): boolean {
+  const isText = block.type === 'reasoning.text' || block.type === 'reasoning.summary';
+  const sameId = !block.id || !fragment.id || block.id === fragment.id;
+  return isText && sameId && !block.signature && block.type === fragment.type && block.index === fragment.index;
+}
+
+function toMetadata(details: Json[]): SharedV3ProviderMetadata | undefined {
+  return details.length > 0 ? { openaiCompatible: { reasoning_details: details } } : undefined;
+}
