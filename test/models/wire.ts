@@ -53,7 +53,7 @@ export function aimock(fixture, options = {}) {
     const headers = { 'content-type': 'application/json' };
     const reply = await fetch((await started) + path, { method: 'POST', headers, body: JSON.stringify(body) });
     response.writeHead(reply.status, { 'content-type': reply.headers.get('content-type') });
-    response.end(await reply.text());
+    response.end(Buffer.from(await reply.arrayBuffer()));
   };
 }
 
