@@ -1,5 +1,6 @@
 import type { Brief } from '../boundary/brief.ts';
 import type { Ref } from '../boundary/json.ts';
+import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Cause, Checked, Outcome, Result } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
@@ -18,6 +19,9 @@ export interface AgentSpec {
   /** Absent for a plain sub-agent. */
   type?: string;
   model: string;
+  settings?: ModelSettings;
+  /** The models that take a call, in turn, when `model` cannot. */
+  fallback?: string[];
   maxOutputTokens?: number;
   contextTokens?: number;
   tools: ToolSpec[];

@@ -1,6 +1,7 @@
 import { type Constraint, inherit } from '../boundary/constraint.ts';
 import { childId, takeSlug } from '../boundary/ids.ts';
 import { canonical, type Ref } from '../boundary/json.ts';
+import { inheritSettings } from '../boundary/model-settings.ts';
 import { fold, itemFinder, type Scope, scopeFaults } from '../boundary/scope.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
 import type { Command } from './command.ts';
@@ -122,12 +123,15 @@ export function withheldTools(member: Member, parent: Task, types: Types): strin
 
 /** Guarantee 7: a sub-agent inherits its parent's settings, and its tools can only be narrower. */
 function specOf(member: Member, parent: AgentSpec, type: TypeTerms | undefined): AgentSpec {
-  const sameModel = type?.model === undefined || type.model === parent.model;
+  const model = type?.model ?? parent.model;
+  const sameModel = model === parent.model;
   const delegates = type?.tools === undefined || type.delegation !== undefined;
   const maxChildren = Math.min(parent.delegation?.maxChildren ?? 0, type?.delegation?.maxChildren ?? Infinity);
   return {
     type: member.type,
-    model: type?.model ?? parent.model,
+    model,
+    settings: inheritSettings(parent, { model, settings: type?.settings }),
+    fallback: type?.fallback ?? parent.fallback,
     maxOutputTokens: type?.maxOutputTokens ?? (sameModel ? parent.maxOutputTokens : undefined),
     contextTokens: type?.contextTokens ?? (sameModel ? parent.contextTokens : undefined),
     tools: type?.tools?.flatMap((tool) => granted(tool, parent) ?? []) ?? distinctNames(grantOf(parent)),

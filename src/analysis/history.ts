@@ -89,8 +89,8 @@ async function withoutLostCalls(store: Store, runId: string): Promise<RunRecord>
 }
 
 function kindOf(setup: Setup, role: string): string {
-  const { model = setup.model, tools = [], contract } = setup.types[role] ?? {};
-  return canonical([model, tools, contract ?? null]);
+  const { model = setup.model, tools = [], contract, settings } = setup.types[role] ?? {};
+  return canonical([model, tools, contract ?? null, settings?.reasoning ?? setup.settings?.reasoning]);
 }
 
 function keyOf({ type, scope }: Pick<Result, 'type' | 'scope'>): string {

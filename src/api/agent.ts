@@ -1,10 +1,18 @@
-import type { JobAgentType, JobConstraint, JobTool } from '../job/job.ts';
-import type { LanguageModel, Prices } from '../models/model.ts';
+import type { ModelSettings } from '../boundary/model-settings.ts';
+import type { WebSettings } from '../evidence/web/settings.ts';
+import type { JobAgentType, JobConstraint, JobTool, OneOrMore } from '../job/job.ts';
+import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
 import type { McpServers } from '../tools/tool.ts';
 
 export interface AgentOptions {
   /** `provider/name`, or any AI SDK language model. By default it is chosen by the environment. */
   model?: string | LanguageModel;
+  /** How its model is called. Its sub-agents inherit them. */
+  settings?: ModelSettings;
+  /** The models that take a call, in turn, when its own is overloaded, out of quota or gone. */
+  fallback?: OneOrMore<string | LanguageModel>;
+  /** Servers that speak OpenAI's chat-completions protocol. Each name can be used as `NAME/MODEL`. */
+  providers?: CustomProviders;
   /** Starts its system prompt. */
   instructions?: string;
   tools?: readonly JobTool[];
@@ -21,6 +29,8 @@ export interface AgentOptions {
   prices?: Prices;
   /** Private hosts that its `fetch` tool may reach, as `host` or `host:port`. */
   allowHosts?: readonly string[];
+  /** The user agent, headers and pace of its `fetch` tool. */
+  web?: WebSettings;
 }
 
 /** A model with its tools and rules. It holds no state, so one agent can serve many conversations. */

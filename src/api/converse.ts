@@ -76,11 +76,12 @@ async function checkOpening(
 
 /** A message is a job without a scope, whose root ends with a plain reply. */
 async function prepareMessage(task: string, options: Options): Promise<Prepared> {
-  const { model, constraints, agentTypes, prices, allowHosts, mcpServers, ...role } = options.agent.options;
+  const { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, ...role } =
+    options.agent.options;
   const { workspace = '.', limits, env = process.env } = options;
   const tools = [...new Set([...(role.tools ?? []), ...Object.keys(mcpServers ?? {})])];
   const name = shortened(task, NAME_LENGTH);
-  const shared = { model, constraints, agentTypes, prices, allowHosts, mcpServers, limits };
+  const shared = { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, limits };
   const job: Job = { name, task, ...shared, root: { ...role, tools }, baseDir: workspace, workspace: '.' };
   const { setup, ...prepared } = await prepareJob(job, { env });
   const types = { ...setup.types, root: { ...setup.types.root, contract: { kind: 'plain' } as const } };

@@ -2,8 +2,9 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { type Engine, engineFor, withRun } from '../engines/drive.ts';
 import { type Bindings, missingCode, noBindings, type Setup } from '../engines/setup.ts';
-import { bindModel, withoutUndefined } from '../job/agent-type.ts';
+import { withoutUndefined } from '../job/agent-type.ts';
 import { checkedForm } from '../job/form.ts';
+import { bindModel } from '../job/models.ts';
 import { prepareJob } from '../job/prepare.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
@@ -59,6 +60,6 @@ export async function unfinishedWork(
 async function bindingsOf({ job, model, env = process.env }: ResumeOptions): Promise<Bindings> {
   if (job) return (await prepareJob(job, { model, env })).bindings;
   const bindings = noBindings();
-  if (model) bindModel(model, bindings);
+  if (model) bindModel(model, { bindings });
   return bindings;
 }

@@ -2,10 +2,11 @@ import { resolve } from 'node:path';
 import { BrieftreeError } from '../boundary/errors.ts';
 import { type Bindings, noBindings } from '../engines/setup.ts';
 import { loadOptional } from '../engines/temporal/optional.ts';
-import { agentTypeOf, bindModel } from '../job/agent-type.ts';
+import { agentTypeOf } from '../job/agent-type.ts';
 import { constraintsOf } from '../job/constraints.ts';
 import { statOf } from '../job/files.ts';
 import type { Job } from '../job/job.ts';
+import { bindModel } from '../job/models.ts';
 import { printable } from '../report/text.ts';
 import type { Agent } from './agent.ts';
 
@@ -70,7 +71,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 async function codeIn(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const { model, constraints = [], root, supervisor, worker, agentTypes, mcpServers, questions = { answer: '' } } = job;
   const options = { bindings: noBindings(), mcpServers, questionIds: Object.keys(questions) };
-  if (model) bindModel(model, options.bindings);
+  if (model) bindModel(model, options);
   constraintsOf(constraints, options);
   for (const [name, role] of Object.entries({ ...agentTypes, root, supervisor, worker })) {
     if (role) await agentTypeOf(name, role, options);

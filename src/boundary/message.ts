@@ -9,9 +9,16 @@ export type ReasoningPart = { type: 'reasoning'; text: string } & Signed;
 export type CallPart = { type: 'call'; id: string; name: string; input: string } & Signed;
 export type Part = TextPart | ReasoningPart | CallPart;
 
+export interface AssistantMessage {
+  role: 'assistant';
+  parts: Part[];
+  /** Set when a fallback model wrote it, and not the agent's own. */
+  model?: string;
+}
+
 export type Message =
   | { role: 'user'; text: string }
-  | { role: 'assistant'; parts: Part[] }
+  | AssistantMessage
   | { role: 'tool'; callId: string; name: string; text: string; isError?: boolean };
 
 /** A tool as a model sees it. */

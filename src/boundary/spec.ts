@@ -1,6 +1,7 @@
 import type { Constraint } from './constraint.ts';
 import type { Contract } from './contract.ts';
 import type { JsonObject } from './json.ts';
+import type { ModelSettings } from './model-settings.ts';
 import type { Scope } from './scope.ts';
 
 export interface Limits {
@@ -52,6 +53,10 @@ export interface AgentType {
   /** The user's part of the system prompt. */
   instructions?: string;
   model?: string;
+  /** Laid over the settings that it inherits. */
+  settings?: ModelSettings;
+  /** In place of the fallback models that it would inherit. */
+  fallback?: string[];
   /** Without `delegate`, which is `delegation`. A sub-agent whose type lists none gets all that its parent may grant. */
   tools?: ToolSpec[];
   /** On a sub-agent's type it only allows delegating: the settings are the parent's. So does listing no tools. */

@@ -1,7 +1,7 @@
 import type { Brief } from './brief.ts';
 import type { Shown } from './claim.ts';
 import type { Ref } from './json.ts';
-import type { Head, Part } from './message.ts';
+import type { AssistantMessage, Head } from './message.ts';
 
 /** A passage or a child's result, marked off as data. It may be cut to fit, and then says so. */
 export interface Section {
@@ -34,7 +34,7 @@ export type Entry =
       /** Tools that were called in turns that compaction left out. */
       called?: string[];
     }
-  | { role: 'assistant'; parts: Part[] }
+  | AssistantMessage
   | ToolEntry;
 
 export interface ToolEntry {

@@ -21,23 +21,32 @@ export function fillValues(map: Readonly<Record<string, string>>, env: Environme
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, fillVariables(value, env)]));
 }
 
-/** The names of the variables that a text refers to. */
-export function listVariables(text: string): string[] {
-  return [...text.matchAll(VARIABLE)].map(([, name = '']) => name);
+/** The values of the variables that a text refers to. An unset one is left out. */
+export function readVariables(text: string, env: Environment): [name: string, value: string][] {
+  return [...text.matchAll(VARIABLE)].flatMap(([, name = '']): [string, string][] => {
+    const value = lookUp(env, name);
+    return value ? [[name, value]] : [];
+  });
 }
 
-/** Whether the name of a header or a variable says that its value is secret. */
-export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name);
+export function hasVariable(text: string): boolean {
+  return text.search(VARIABLE) !== -1;
 }
 
-/** The values of the named settings and of the variables in `text` whose names say that they are secret, and passwords in URLs. */
-export function findSecrets(settings: Readonly<Record<string, string>>, text: string, env: Environment): string[] {
-  const variables = listVariables(text).map((name): [string, string] => [name, lookUp(env, name) ?? '']);
+/**
+ * The secrets in a map of settings, such as headers: each value or variable whose name says that it is one, and
+ * passwords in URLs. `texts` are other settings, of which only the variables count.
+ */
+export function findSecrets(
+  settings: Readonly<Record<string, string>>,
+  env: Environment,
+  texts: string[] = [],
+): string[] {
+  const variables = [...Object.values(settings), ...texts].flatMap((text) => readVariables(text, env));
   return [...Object.entries(settings), ...variables]
     .flatMap(([name, written]) => {
       const value = written.replace(VARIABLE, (_match, inner: string, fallback = '') => lookUp(env, inner) || fallback);
-      if (isSecretName(name)) return [value.replace(/^(?:Bearer|Basic|Token)(?: +|$)/i, '')];
+      if (SECRET_NAME.test(name)) return [value.replace(/^(?:Bearer|Basic|Token)(?: +|$)/i, '')];
       return URL.canParse(value) ? [new URL(value).password] : [];
     })
     .filter((value) => value !== '' && !/^(?:true|false|\d{1,5})$/i.test(value));

@@ -9,7 +9,7 @@ import { type ResultTree, readBy } from '../journal/results.ts';
 import { RUN_KEY } from '../journal/runs.ts';
 import { declaredAgents } from './budget/limits.ts';
 import type { Host, HostOptions } from './host.ts';
-import type { Setup } from './setup.ts';
+import { resolveModel, type Setup } from './setup.ts';
 import { assignmentOf } from './steps/assign.ts';
 
 // How a run begins and ends, under either engine.
@@ -33,7 +33,7 @@ export const CANCELLED: Cause = { code: 'cancelled', message: 'the run was cance
 export async function preflight({ setup, kits, replay, stops }: Host): Promise<void> {
   for (const type of new Set(declaredAgents(setup).map((agent) => agent.type))) {
     if (!stops.cause) await kits.tools([...(type.tools ?? [])]);
-    if (!stops.cause && !replay) await kits.model(type.model ?? setup.model);
+    if (!stops.cause && !replay) await kits.openModels(resolveModel(setup, type));
   }
 }
 

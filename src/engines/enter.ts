@@ -23,9 +23,10 @@ export async function enter(host: Host, task: Task, parent?: Place): Promise<{ p
   const { boundaryId, parentId, scope, constraints, contract } = task.brief;
   const terms = journal.put({ constraints, contract });
   // Whether it may delegate follows from limits.depth, and a raised limit must not make it another task.
-  const { delegation, ...own } = task.agent;
+  // Nor must a new fallback model, which would keep `--reuse` from finding last week's result.
+  const { delegation, fallback, ...own } = task.agent;
   const spec = canonical(own);
-  const kit = digest(terms + spec + canonical(delegation ?? null));
+  const kit = digest(terms + spec + canonical(delegation ?? null) + (fallback?.join() ?? ''));
   const id = digest(JSON.stringify([boundaryId, task.brief.task, scope, terms, spec, task.state]));
 
   let attempt = 1;

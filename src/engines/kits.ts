@@ -2,22 +2,33 @@ import type { AgentSpec, Task } from '../agent/context.ts';
 import { delegateOffer, finishOffer, systemPrompt } from '../agent/prompts.ts';
 import type { JsonObject, Ref } from '../boundary/json.ts';
 import type { Head, ToolOffer } from '../boundary/message.ts';
+import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import { schemaOf } from '../boundary/returns.ts';
 import type { AgentType } from '../boundary/spec.ts';
 import type { Journal } from '../journal/journal.ts';
+import { Availability } from '../models/availability.ts';
 import { describeModel } from '../models/facts.ts';
 import type { Model, ModelFacts } from '../models/model.ts';
 import { watchSaturation } from '../models/saturation.ts';
 import { Scheduler } from '../models/scheduler.ts';
+import { fillHeaders } from '../models/settings.ts';
 import type { Toolbox } from '../tools/registry.ts';
 import type { Tool } from '../tools/tool.ts';
 import { type Bounds, boundsOf } from './budget/limits.ts';
 import type { HostOptions, Site } from './host.ts';
 import { RUNTIME_TOOLS } from './runtime-tools.ts';
+import { findJobSecrets } from './setup.ts';
+
+/** One of the models that an agent may call, with the bounds and settings that hold for it. */
+export interface AgentModel extends Bounds {
+  facts: ModelFacts;
+  settings?: ModelSettings;
+}
 
 /** What siblings of one type share. */
-export interface Kit extends Bounds {
-  facts: ModelFacts;
+export interface Kit extends AgentModel {
+  /** The agent's own model, then its fallback models. */
+  models: AgentModel[];
   /** The user's tools and the default ones. The runtime's own are only named in the head. */
   tools: Map<string, Tool>;
   schema: JsonObject;
@@ -35,6 +46,7 @@ export class Kits {
   readonly #options: KitsOptions;
   readonly #kits = new Map<string, Promise<Kit>>();
   readonly #models = new Map<string, Promise<Model>>();
+  readonly #availabilities = new Map<string, Availability>();
   readonly #schedulers = new Map<string, Scheduler>();
 
   constructor(options: KitsOptions) {
@@ -53,10 +65,27 @@ export class Kits {
         env,
         prices: setup.prices,
         chosen: setup.model,
+        providers: setup.providers,
+        secrets: findJobSecrets(setup, env),
         stallSeconds: setup.limits.stallSeconds,
+        onWarning: (message) => journal.tell({ type: 'warning', message }),
         onProgress: (progress) => journal.tell({ type: 'model.downloading', ...progress }),
       });
     });
+  }
+
+  /** Opens an agent's model and its fallback models, so that a missing key or variable shows before any call. */
+  async openModels({
+    model,
+    settings,
+    fallback = [],
+  }: Pick<AgentSpec, 'model' | 'settings' | 'fallback'>): Promise<void> {
+    fillHeaders(model, settings, this.#options.env);
+    for (const id of [model, ...fallback]) await this.model(id);
+  }
+
+  availability(id: string): Availability {
+    return once(this.#availabilities, id, () => new Availability());
   }
 
   scheduler(id: string): Scheduler {
@@ -93,17 +122,27 @@ export class Kits {
 
   async #make(task: Task): Promise<Kit> {
     const { agent, brief } = task;
-    const facts = await describeModel(agent.model, this.#options.setup.prices);
+    const own = await this.#describe(agent, agent.model);
+    const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
+    const fallbacks = await Promise.all(others.map((id) => this.#describe(agent, id)));
     const tools = await this.tools(agent.tools);
     const head = this.headOf(task, [...tools, ...runtimeOffers(agent.tools.map(({ name }) => name))]);
     return {
-      ...boundsOf(agent, facts),
-      facts,
+      ...own,
+      models: [own, ...fallbacks],
       tools: new Map(tools.map((tool) => [tool.name, tool])),
       schema: schemaOf(brief.contract),
       head,
       headRef: this.#options.journal.put(head),
     };
+  }
+
+  async #describe(agent: AgentSpec, model: string): Promise<AgentModel> {
+    const facts = await describeModel(model, this.#options.setup.prices);
+    const settings = inheritSettings(agent, { model });
+    // The role's `contextTokens` is the window of its own model, and says nothing of a fallback's.
+    const contextTokens = model === agent.model ? agent.contextTokens : undefined;
+    return { ...boundsOf({ maxOutputTokens: agent.maxOutputTokens, contextTokens, settings }, facts), facts, settings };
   }
 
   #type(name: string | undefined): AgentType | undefined {

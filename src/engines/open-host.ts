@@ -16,14 +16,14 @@ import { bytesAlreadyUp } from './budget/write-up.ts';
 import type { Host, HostOptions } from './host.ts';
 import { Kits } from './kits.ts';
 import { Library } from './library.ts';
-import type { Setup } from './setup.ts';
+import { findJobSecrets, type Setup } from './setup.ts';
 
 /** Makes a host that goes on from `record`. It opens no model and writes nothing yet. */
 export async function openHost(store: Store, record: RunRecord, options: HostOptions): Promise<Host> {
   const { runId, setup, bindings, env } = options;
   const limits = await limitsOf(setup);
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  const secrets = [...secretsOf(env), ...toolbox.secrets()];
+  const secrets = [...secretsOf(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)];
   const stops = new Stops(limits.seconds);
   const journal = new Journal({
     store,

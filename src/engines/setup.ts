@@ -1,10 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { AgentSpec } from '../agent/context.ts';
 import type { SourceSpec } from '../boundary/claim.ts';
 import type { Constraint, Predicate } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
+import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType, Limits, TreeNode } from '../boundary/spec.ts';
+import { findSecrets, hasVariable } from '../boundary/variables.ts';
 import type { WebSettings } from '../evidence/web/settings.ts';
-import type { LanguageModel, Prices } from '../models/model.ts';
+import type { CustomProviders, Env, LanguageModel, Prices } from '../models/model.ts';
 import type { McpServers, Tool } from '../tools/tool.ts';
 
 /** A job or a conversation with every choice made. It is plain JSON, stored with the run, and all that `resume` needs. */
@@ -20,6 +23,10 @@ export interface Setup {
   types: Record<string, AgentType>;
   /** The model of every type that names none, and that has no delegating parent to inherit one from. */
   model: string;
+  /** What every agent inherits. */
+  settings?: ModelSettings;
+  fallback?: string[];
+  providers?: CustomProviders;
   /** The ids of the models that are objects in the caller's program. */
   modelObjects?: string[];
   /** Globs are expanded. A worker gets those for `all`, and those of its item. */
@@ -68,4 +75,29 @@ export function missingCode({ types, constraints, modelObjects = [] }: Setup, bi
   // An object may have its own address and key, so a model of the same name is no stand-in for it.
   for (const id of modelObjects) if (!models.has(id)) missing.push(`the model object ${id}`);
   return [...new Set(missing)];
+}
+
+/** The model, settings and fallback models of a declared agent: its type's own, or else the job's. */
+export function resolveModel(setup: Setup, type: AgentType): Pick<AgentSpec, 'model' | 'settings' | 'fallback'> {
+  const { model = setup.model, settings, fallback = setup.fallback } = type;
+  return { model, settings: inheritSettings(setup, { model, settings }), fallback };
+}
+
+/** The id of every model that agents of these types may call, fallback models included. */
+export function listModels(setup: Setup, types: AgentType[] = Object.values(setup.types)): string[] {
+  const choices = types.map((type) => resolveModel(setup, type));
+  return [...new Set(choices.flatMap(({ model, fallback = [] }) => [model, ...fallback]))];
+}
+
+/** The secrets that the job's headers and providers take from the environment. The journal masks them. */
+export function findJobSecrets({ settings, types, web, providers = {} }: Setup, env: Env): string[] {
+  const maps = [
+    settings?.headers ?? {},
+    ...Object.values(types).map((type) => type.settings?.headers ?? {}),
+    ...Object.values(web?.headers ?? {}),
+    ...Object.values(providers).map(({ apiKey = '' }) => ({ apiKey })),
+  ];
+  // A value that is written out is no secret: the job's check refuses one in a header that holds credentials.
+  const fromEnvironment = maps.map((map) => Object.entries(map).filter(([, value]) => hasVariable(value)));
+  return fromEnvironment.flatMap((entries) => findSecrets(Object.fromEntries(entries), env));
 }

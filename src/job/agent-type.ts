@@ -1,10 +1,6 @@
 import type { Contract } from '../boundary/contract.ts';
-import { messageOf } from '../boundary/errors.ts';
 import { canonical } from '../boundary/json.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
-import type { Bindings } from '../engines/setup.ts';
-import { modelId, splitId } from '../models/choose.ts';
-import type { LanguageModel } from '../models/model.ts';
 import { isKnownTool, knownTools } from '../tools/registry.ts';
 import type { McpServers } from '../tools/tool.ts';
 import type { AgentFile } from './agent-files.ts';
@@ -12,13 +8,14 @@ import { type ConstraintOptions, constraintsOf } from './constraints.ts';
 import { declaredContract } from './contracts.ts';
 import { faultText, type Report, refuse, within } from './faults.ts';
 import type { JobAgentType, JobTool } from './job.ts';
+import { bindModel, checkModelOptions, type ModelOptions } from './models.ts';
 import { quote, suggest } from './near.ts';
 
 const ROLES = ['root', 'supervisor', 'worker'] as const;
 
 export const DEFAULT_MAX_CHILDREN = 5;
 
-export interface TypeOptions extends ConstraintOptions {
+export interface TypeOptions extends ConstraintOptions, ModelOptions {
   /** The contract without `returns`. By default, `plain`. */
   contract?: Contract;
   mcpServers?: McpServers;
@@ -36,7 +33,8 @@ export async function agentTypeOf(name: string, role: JobAgentType, options: Typ
   return withoutUndefined({
     description: role.description,
     instructions: role.instructions,
-    model: role.model && bindModel(role.model, bindings, within(report, 'model')),
+    model: role.model && bindModel(role.model, options, within(report, 'model')),
+    ...checkModelOptions(role, options, report),
     ...(role.tools && toolsOf(role.tools, options, within(report, 'tools'))),
     contract: declared?.contract ?? contract,
     validator: declared?.validator && true,
@@ -73,28 +71,6 @@ export function offering(type: AgentType, offer: Omit<Delegation, 'maxChildren'>
   if (!type.delegation) return type;
   const grant = [...new Map(offer.grant.map((spec) => [canonical(spec), spec])).values()];
   return { ...type, delegation: { ...type.delegation, ...offer, grant } };
-}
-
-/** The model's id. A model object goes into `bindings` under it. */
-export function bindModel(
-  model: string | LanguageModel,
-  bindings: Bindings,
-  report: Report = refuse,
-): string | undefined {
-  let id: string;
-  try {
-    id = modelId(model);
-    splitId(id);
-  } catch (error) {
-    report([], messageOf(error));
-    return undefined;
-  }
-  if (typeof model === 'string') return id;
-  if ((bindings.models.get(id) ?? model) !== model) {
-    report([], `Two model objects have the id ${quote(id)}. Make the model once, and use that object in both places.`);
-  }
-  bindings.models.set(id, model);
-  return id;
 }
 
 function toolsOf(

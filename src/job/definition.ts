@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isObject } from '../boundary/json.ts';
+import { type ModelSettings, REASONING_EFFORTS } from '../boundary/model-settings.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { isStandardSchema } from '../evidence/validator.ts';
 import type { WebSettings } from '../evidence/web/settings.ts';
@@ -94,9 +95,25 @@ const estimate = keys({
   output: optional(amount, 'Tokens in the return.'),
 });
 
+const settings = keys({
+  temperature: optional(z.number().min(0).max(2), 'How freely the model samples. 0 is the most repeatable.'),
+  topP: optional(z.number().positive().max(1), 'The share of probability that the model samples from.'),
+  seed: optional(z.int(), 'Makes sampling repeatable, where the provider has seeds.'),
+  reasoning: optional(z.enum(REASONING_EFFORTS), 'How hard the model thinks before it answers.'),
+  headers: optional(mapOf(z.string()), 'More HTTP headers. Take secrets from environment variables.'),
+  providerOptions: optional(mapOf(freeForm), "The AI SDK's own options, by provider."),
+} satisfies Keys<ModelSettings>).meta({ id: 'settings' });
+
+const provider = keys({
+  baseUrl: text.describe('The address of its API, which often ends in /v1.'),
+  apiKey: optional(text, 'Its key, as a reference to an environment variable.'),
+});
+
 const agentKeys: Keys<Omit<Role, 'task'>> = {
   instructions: optional(text, 'Added to its system prompt.'),
   model: optional(model, "provider/name. Wins over the job's model."),
+  settings: optional(settings, "Laid over the job's settings, key by key."),
+  fallback: optional(oneOrMore(model), "In place of the job's fallback models."),
   tools: optional(z.array(z.union([hasMethod('run'), text, tool])), 'Tools and MCP servers, by name.'),
   maxOutputTokens: optional(count, 'The most tokens in one reply.'),
   contextTokens: optional(count, "The model's window, where the built-in table lacks it."),
@@ -146,7 +163,7 @@ const stdioServer = keys({
 });
 
 const httpServer = keys({
-  type: z.enum(['http', 'streamable-http']).optional(),
+  type: z.enum(['http', 'streamable-http', 'sse']).optional(),
   url: text,
   headers: mapOf(z.string()).optional(),
 });
@@ -166,6 +183,12 @@ export const jobDefinition = keys({
   ),
   notes: optional(mapOf(oneOrMore(text)), 'Corrections by item. They reach only the agents that own it.'),
   model: optional(model, 'provider/name, such as anthropic/claude-opus-5.'),
+  settings: optional(settings, "How every agent's model is called."),
+  fallback: optional(
+    oneOrMore(model),
+    "The models that take a call when an agent's own is overloaded, out of quota or gone.",
+  ),
+  providers: optional(mapOf(provider), 'Chat-completions servers by name. Each name can be used as NAME/MODEL.'),
   prices: optional(mapOf(price), 'Dollars per million tokens by model, over the built-in table.'),
   worker: optional(role, 'The agent for each item.'),
   supervisor: optional(role, 'The agent for each group.'),

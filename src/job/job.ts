@@ -1,9 +1,10 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Predicate } from '../boundary/constraint.ts';
 import type { JsonObject } from '../boundary/json.ts';
+import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Estimate, Limits } from '../boundary/spec.ts';
 import type { WebSettings } from '../evidence/web/settings.ts';
-import type { LanguageModel, Prices } from '../models/model.ts';
+import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
 import type { McpServers, Tool } from '../tools/tool.ts';
 
 /** A JSON Schema, or in code a Zod schema or any other Standard Schema. */
@@ -61,6 +62,10 @@ export interface Role<Schema extends Returns = Returns> {
   instructions?: string;
   /** Wins over the job's model. */
   model?: string | LanguageModel;
+  /** Laid over the job's settings, key by key. */
+  settings?: ModelSettings;
+  /** In place of the job's fallback models. An empty list turns them off. */
+  fallback?: OneOrMore<string | LanguageModel>;
   tools?: readonly JobTool[];
   maxOutputTokens?: number;
   /** The model's window, where the built-in table lacks it. */
@@ -103,6 +108,12 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   notes?: Readonly<Record<string, OneOrMore<string>>>;
   /** `provider/name`, or any AI SDK language model. */
   model?: string | LanguageModel;
+  /** How every agent's model is called: temperature, reasoning effort, headers and more. */
+  settings?: ModelSettings;
+  /** The models that take a call, in turn, when an agent's own is overloaded, out of quota or gone. */
+  fallback?: OneOrMore<string | LanguageModel>;
+  /** Servers that speak OpenAI's chat-completions protocol. Each name can be used as `NAME/MODEL`. */
+  providers?: CustomProviders;
   /** Dollars per million tokens, over the built-in table. */
   prices?: Prices;
   worker?: Role<Worker>;

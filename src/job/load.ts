@@ -39,7 +39,14 @@ const JSON_KEYS = new Set<unknown>(['returns', 'estimate', 'maxOutputTokens', 'c
 
 function holdsAnyJson(path: Path): boolean {
   if (path[0] === 'limits' || path[0] === 'prices') return path.length > 1;
+  if (path[0] === 'settings') return isJsonSetting(path[1]);
+  if (path[0] === 'web') return path[1] === 'requestsPerSecond';
   if (path[0] !== 'agentTypes' && !ROLES.has(path[0])) return false;
-  const [key, , field] = path.slice(path[0] === 'agentTypes' ? 2 : 1);
+  const [key, inner, field] = path.slice(path[0] === 'agentTypes' ? 2 : 1);
+  if (key === 'settings') return isJsonSetting(inner);
   return JSON_KEYS.has(key) || (key === 'tools' && field === 'params');
+}
+
+function isJsonSetting(key: unknown): boolean {
+  return key !== undefined && key !== 'headers' && key !== 'reasoning';
 }

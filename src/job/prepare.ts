@@ -1,17 +1,20 @@
 import { resolve } from 'node:path';
 import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { inheritSettings, isSameProvider } from '../boundary/model-settings.ts';
 import { fold } from '../boundary/scope.ts';
 import type { TreeNode } from '../boundary/spec.ts';
-import { type Bindings, noBindings, type Setup } from '../engines/setup.ts';
+import { type Bindings, listModels, noBindings, type Setup } from '../engines/setup.ts';
 import { chooseModel, modelId } from '../models/choose.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { isKnownTool, loadModules } from '../tools/registry.ts';
-import { bindModel, withoutUndefined } from './agent-type.ts';
+import { withoutUndefined } from './agent-type.ts';
 import { constraintsOf, withLiveChecks } from './constraints.ts';
 import { Faults, faultText, type Report, within } from './faults.ts';
 import { statOf } from './files.ts';
 import { checkedForm } from './form.ts';
+import { checkHeaders } from './headers.ts';
 import { type CsvScope, type Groups, type Job, listOf } from './job.ts';
+import { bindModel, checkModelOptions, checkProviders } from './models.ts';
 import { quote, suggest } from './near.ts';
 import { fill, templateOf } from './placeholders.ts';
 import { questionsOf, typesOf } from './roles.ts';
@@ -46,13 +49,27 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const warn = (message: string): void => void warnings.push(message);
   const bindings = noBindings();
   const baseDir = resolve(job.baseDir ?? '.');
-  const { mcpServers = {} } = job;
+  const { mcpServers = {}, providers } = job;
 
   await checkTools(job, baseDir, report);
+  checkProviders(providers ?? {}, within(report, 'providers'));
+  for (const [host, headers] of Object.entries(job.web?.headers ?? {})) {
+    checkHeaders(headers, within(report, 'web', 'headers', host));
+  }
   const named = options.model ?? job.model;
-  if (named) bindModel(named, bindings, options.model ? refuseUsage : within(report, 'model'));
+  if (named) bindModel(named, { bindings, providers }, options.model ? refuseUsage : within(report, 'model'));
+  const { settings, fallback } = checkModelOptions(job, { bindings, providers }, report);
   const questions = questionsOf(job, report);
-  const shared = { bindings, baseDir, mcpServers, questions, questionIds: questions.map(({ id }) => id), report, warn };
+  const shared = {
+    bindings,
+    providers,
+    baseDir,
+    mcpServers,
+    questions,
+    questionIds: questions.map(({ id }) => id),
+    report,
+    warn,
+  };
   const constraints = constraintsOf(job.constraints ?? [], { ...shared, report: within(report, 'constraints') });
   const types = await typesOf(job, shared);
 
@@ -75,7 +92,9 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   if (!isAuto) checkLimits(job, tree, within(report, 'limits'));
   faults.throwIfAny();
 
-  const model = options.model ? flagged(options.model, options.env) : chooseModel({ job: job.model, env: options.env });
+  const model = chooseModel({ flag: options.model, job: job.model, env: options.env, providers });
+  // The job's headers were written for the job's model, which `--model` may have replaced.
+  const writtenFor = { model: job.model ? modelId(job.model) : model.id, settings };
   const setup: Setup = {
     kind: 'job',
     name: job.name,
@@ -84,6 +103,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     questions: job.questions ? questions : [],
     types,
     model: model.id,
+    ...withoutUndefined({ settings: inheritSettings(writtenFor, { model: model.id }), fallback, providers }),
     modelObjects: [...bindings.models.keys()],
     sources,
     notes,
@@ -96,6 +116,9 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     modules: listOf(job.modules),
     mcpServers,
   };
+  if (settings?.headers && !listModels(setup).some((id) => isSameProvider(id, writtenFor.model))) {
+    warn(`\`settings.headers\` go only to the provider of ${writtenFor.model}, which no agent calls.`);
+  }
   if (isAuto) {
     const { autoTree } = await import('./shape/auto.ts');
     const treeOver = (top: Entry[]): TreeNode => declaredTree(job, { ...scope, members: top }, options, report);
@@ -109,11 +132,6 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
 const refuseUsage: Report = (path, message) => {
   throw new BrieftreeError('bad-usage', faultText(path, message));
 };
-
-function flagged(model: string | LanguageModel, env: NodeJS.ProcessEnv): { id: string; reason: string } {
-  if (typeof model === 'string') return chooseModel({ flag: model, env });
-  return { id: modelId(model), reason: 'from the options' };
-}
 
 /** Runs the job's modules, so that their tools are known, and checks what else tools will need. */
 async function checkTools(job: Job, baseDir: string, report: Report): Promise<void> {

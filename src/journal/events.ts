@@ -20,6 +20,12 @@ export interface Approval {
   action: string;
 }
 
+interface CallOrigin {
+  boundaryId: string;
+  /** Set when the call went to a fallback model. Otherwise it went to the model of its `boundary.started`. */
+  model?: string;
+}
+
 /** What the journal records. The root's own events have the boundary id `root`. */
 export type Recorded =
   | {
@@ -53,18 +59,17 @@ export type Recorded =
   | { type: 'boundary.ended'; boundaryId: string; outcome: Outcome; state: Ref; reused?: { runId: string; at: number } }
   | { type: 'agents.spawned'; boundaryId: string; agents: string[] }
   /** `worst` is what was reserved. It counts as spent if the call is never heard of again. */
-  | { type: 'call.started'; boundaryId: string; worst: Usage }
-  | { type: 'call.failed'; boundaryId: string; message: string; usage: Usage }
-  | {
+  | ({ type: 'call.started'; worst: Usage } & CallOrigin)
+  | ({ type: 'call.failed'; message: string; usage: Usage } & CallOrigin)
+  | ({
       type: 'call.ended';
-      boundaryId: string;
       turn: number;
       usage: Usage;
       stop: 'done' | 'cut' | 'refused' | 'paused';
       /** Ends with the reply. */
       transcript: Ref<Transcript>;
       compacted?: true;
-    }
+    } & CallOrigin)
   | { type: 'tool.started'; boundaryId: string; callId: string; tool: string }
   | { type: 'tool.ended'; boundaryId: string; callId: string; tool: string; output: Ref<Output>; isError?: true }
   | {

@@ -5,6 +5,12 @@ import type { Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../boundary/usage.ts';
 import type { Approval, EventOf, RunEvent, RunStatus } from './events.ts';
 
+/** What one call cost, or may have. `model` is set for a fallback model. */
+interface Charge {
+  usage: Usage;
+  model?: string;
+}
+
 /** A boundary as its events leave it. Counts and usage add up over all its attempts. */
 export interface BoundaryRecord extends Omit<EventOf<'boundary.started'>, 'type' | 'runId' | 'at' | 'boundaryId'> {
   id: string;
@@ -27,7 +33,9 @@ export interface BoundaryRecord extends Omit<EventOf<'boundary.started'>, 'type'
   startedAt: number;
   endedAt?: number;
   /** The reservation of its call in flight. */
-  calling?: Usage;
+  calling?: Charge;
+  /** The fallback models that answered any of its calls. */
+  answeredBy?: string[];
 }
 
 /** A run as its events leave it. Every face of brieftree reads this, live or from the journal. */
@@ -45,6 +53,8 @@ export interface RunRecord {
   /** The time for which a process has driven it. */
   seconds: number;
   usage: Usage;
+  /** The same usage, for each model that was called. */
+  usageByModel: Map<string, Usage>;
   /** By id, with the root's own brief among them. */
   boundaries: Map<string, BoundaryRecord>;
   /** What counts against the limits: the dollars that are known, the calls that were or may have been billed. */
@@ -57,7 +67,8 @@ export interface RunRecord {
 
 export function newRecord(id: string): RunRecord {
   const counts = { startedAt: 0, updatedAt: 0, seconds: 0, usage: NO_USAGE, spent: { usd: 0, calls: 0, subAgents: 0 } };
-  return { id, status: 'running', seq: 0, ...counts, boundaries: new Map(), approvals: new Map(), readAt: new Map() };
+  const maps = { usageByModel: new Map(), boundaries: new Map(), approvals: new Map(), readAt: new Map() };
+  return { id, status: 'running', seq: 0, ...counts, ...maps };
 }
 
 export function parentOf(record: RunRecord, boundary: BoundaryRecord): BoundaryRecord | undefined {
@@ -115,7 +126,7 @@ function startBoundary(record: RunRecord, event: EventOf<'boundary.started'>): v
   }
   const counts = { usage: NO_USAGE, subtreeUsage: NO_USAGE, largestInput: 0, toolCalls: 0, refusals: 0 };
   // Fields that are added later would make each of thousands of records a hash table.
-  const later = { transcript: undefined, calling: undefined, state: undefined };
+  const later = { transcript: undefined, calling: undefined, state: undefined, answeredBy: undefined };
   const boundary: BoundaryRecord = { id, ...brief, ...again, ...counts, ...later, children: [], startedAt: at };
   record.boundaries.set(id, boundary);
   parentOf(record, boundary)?.children.push(id);
@@ -136,13 +147,14 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
       break;
     case 'call.started':
       settle(record, boundary, boundary.calling);
-      boundary.calling = event.worst;
+      boundary.calling = { usage: event.worst, model: event.model };
       break;
     case 'call.failed':
-      settle(record, boundary, event.usage);
+      settle(record, boundary, event);
       break;
     case 'call.ended':
-      settle(record, boundary, event.usage);
+      settle(record, boundary, event);
+      if (event.model) boundary.answeredBy = [...new Set([...(boundary.answeredBy ?? []), event.model])];
       boundary.transcript = event.transcript;
       boundary.largestInput = Math.max(boundary.largestInput, event.usage.inputTokens);
       break;
@@ -163,8 +175,10 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
   }
 }
 
-function settle(record: RunRecord, boundary: BoundaryRecord, usage: Usage | undefined): void {
-  if (!usage) return;
+function settle(record: RunRecord, boundary: BoundaryRecord, charge: Charge | undefined): void {
+  if (!charge) return;
+  const { usage, model = boundary.model } = charge;
+  record.usageByModel.set(model, addUsage(record.usageByModel.get(model) ?? NO_USAGE, usage));
   boundary.calling = undefined;
   boundary.usage = addUsage(boundary.usage, usage);
   record.usage = addUsage(record.usage, usage);

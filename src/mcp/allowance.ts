@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Limits } from '../boundary/spec.ts';
-import type { Setup } from '../engines/setup.ts';
+import { listModels, type Setup } from '../engines/setup.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, newRecord, type RunRecord } from '../journal/record.ts';
 import { partsOf } from '../models/choose.ts';
@@ -44,10 +44,11 @@ export class Allowance {
   }
 
   /** Under a dollar limit, a job may not mark down a model whose price is known. */
-  async pricesOf({ prices, model, types }: Setup): Promise<Setup['prices']> {
+  async pricesOf(setup: Setup): Promise<Setup['prices']> {
+    const { prices } = setup;
     if (this.#limits.usd === undefined) return prices;
     const listed: string[] = [];
-    for (const id of new Set([model, ...Object.values(types).map((type) => type.model ?? model)])) {
+    for (const id of listModels(setup)) {
       if ((await describeModel(id, {})).price(1, 1) !== null) listed.push(id, partsOf(id).name);
     }
     return Object.fromEntries(Object.entries(prices).filter(([id]) => !listed.includes(id)));

@@ -1,29 +1,31 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { readVariable } from './env.ts';
 import { DEFAULT_LOCAL_MODEL, NO_MODEL_NAMED } from './local/facts.ts';
-import type { Env, LanguageModel } from './model.ts';
+import type { CustomProviders, Env, LanguageModel } from './model.ts';
 import { PROVIDERS } from './providers.ts';
 
-const PREFIXES = [...PROVIDERS.keys(), 'local'];
+export const BUILT_IN_PREFIXES: readonly string[] = [...PROVIDERS.keys(), 'local'];
 
 /** A model object may name any provider. Remembering those tells its id from a misspelt prefix. */
 const objectIds = new Set<string>();
 
 /** The run's model, and where the choice came from. */
-export function chooseModel(options: { flag?: string; job?: string | LanguageModel; env: Env }): {
-  id: string;
-  reason: string;
-} {
-  const { flag, job, env } = options;
+export function chooseModel(options: {
+  flag?: string | LanguageModel;
+  job?: string | LanguageModel;
+  env: Env;
+  providers?: CustomProviders;
+}): { id: string; reason: string } {
+  const { flag, job, env, providers } = options;
   const named = [
-    { model: flag, reason: 'from --model' },
+    { model: flag, reason: typeof flag === 'string' ? 'from --model' : 'from the options' },
     { model: job, reason: 'from the job' },
     { model: env.LLM_MODEL, reason: 'from LLM_MODEL' },
   ];
   for (const { model, reason } of named) {
     const id = model && modelId(model);
     if (!id) continue;
-    splitId(id);
+    splitId(id, providers);
     return { id, reason };
   }
 
@@ -59,15 +61,16 @@ export function partsOf(id: string): { prefix: string; name: string } {
 }
 
 /** Refuses an id that is neither a model object's nor has one of the prefixes. */
-export function splitId(id: string): { prefix: string; name: string } {
+export function splitId(id: string, providers: CustomProviders = {}): { prefix: string; name: string } {
   const { prefix, name } = partsOf(id);
-  if (objectIds.has(id) || (name && PREFIXES.includes(prefix))) return { prefix, name };
+  const prefixes = [...BUILT_IN_PREFIXES, ...Object.keys(providers)];
+  if (objectIds.has(id) || (name && prefixes.includes(prefix))) return { prefix, name };
 
   const problem = !prefix ? 'names no provider' : name ? 'has an unknown provider' : 'has no name after its provider';
   const example = `${likelyPrefix(name)}/${name || 'NAME'}`;
   throw new BrieftreeError(
     'bad-usage',
-    `The model "${id}" ${problem}. Write PROVIDER/NAME, such as ${example}. The providers are ${PREFIXES.join(', ')}.`,
+    `The model "${id}" ${problem}. Write PROVIDER/NAME, such as ${example}. The providers are ${prefixes.join(', ')}.`,
   );
 }
 

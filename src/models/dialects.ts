@@ -48,6 +48,21 @@ const OPENAI: Dialect = {
   options: (_request, strictJsonSchema) => ({ openai: { store: false, strictJsonSchema } }),
 };
 
+const AZURE: Dialect = {
+  ...OPENAI,
+  ifNotFound: "check the endpoint, and that the model's name is that of a deployment",
+  options: (_request, strictJsonSchema) => ({ azure: { store: false, strictJsonSchema } }),
+};
+
+/** Only some of Bedrock's models enforce a schema, and for the others its package forces a tool, which many refuse. */
+const BEDROCK: Dialect = {
+  looseOutput: 'nothing',
+  tools: 'loose',
+  plainToolRoot: true,
+  ifNotFound: "check the region and the model's id; most models need the id of an inference profile",
+  options: () => undefined,
+};
+
 const GEMINI: Dialect = {
   rules: { keywords: [], formats: ['date-time'], openApi: true },
   looseOutput: 'any-json',
@@ -59,8 +74,9 @@ const OLLAMA: Dialect = {
   looseOutput: 'schema',
   tools: 'loose',
   ifNotFound: "check the model's name and the base URL, and that `ollama pull` has fetched it",
-  options: ({ contextTokens, maxOutputTokens }) => ({
-    ollama: { options: { num_ctx: contextTokens, num_predict: maxOutputTokens } },
+  // Ollama reads its sampling settings here, and not where the package puts them.
+  options: ({ contextTokens, maxOutputTokens, settings: { temperature, topP, seed } = {} }) => ({
+    ollama: { options: { num_ctx: contextTokens, num_predict: maxOutputTokens, temperature, top_p: topP, seed } },
   }),
 };
 
@@ -74,9 +90,16 @@ const CHAT_COMPLETIONS: Dialect = {
 
 export function dialectOf({ provider, modelId }: Pick<LanguageModel, 'provider' | 'modelId'>): Dialect {
   if (provider.includes('anthropic')) {
-    return CLAUDE_WITHOUT_JSON_OUTPUT.test(modelId) ? { ...ANTHROPIC, rules: undefined } : ANTHROPIC;
+    const enforcesSchemas = !CLAUDE_WITHOUT_JSON_OUTPUT.test(modelId) && !provider.startsWith('vertex');
+    return enforcesSchemas ? ANTHROPIC : { ...ANTHROPIC, rules: undefined };
   }
-  if (/^(openai|azure)(\.|$)/.test(provider)) return OPENAI;
+  if (provider === 'amazon-bedrock') {
+    return modelId.includes('claude')
+      ? { ...BEDROCK, cacheMark: { bedrock: { cachePoint: { type: 'default' } } } }
+      : BEDROCK;
+  }
+  if (/^azure(\.|$)/.test(provider)) return AZURE;
+  if (/^openai(\.|$)/.test(provider)) return OPENAI;
   if (provider.startsWith('google')) return GEMINI;
   return provider.startsWith('ollama') ? OLLAMA : CHAT_COMPLETIONS;
 }

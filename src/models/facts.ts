@@ -32,10 +32,11 @@ export async function describeModel(id: string, prices: Prices): Promise<PricedF
   const own = key === undefined ? undefined : prices[key];
   const free = prefix === 'local' ? { input: 0, output: 0 } : undefined;
   const given = own ?? free;
-  const rates = given ? givenRates(given, prefix) : listed && listedRates(listed.model_price);
+  const rates = given ? givenRates(given, findMaker(prefix, name)) : listed && listedRates(listed.model_price);
 
   const charge = (tokens: Tokens): number | null => (rates ? dollars(rates, tokens) : null);
-  const bounds = prefix === 'local' ? localFacts(id) : boundsOf(prefix, name, listed?.model.context_window);
+  const bounds =
+    prefix === 'local' ? localFacts(id) : boundsOf(findMaker(prefix, name), name, listed?.model.context_window);
   return {
     ...bounds,
     id,
@@ -56,11 +57,19 @@ async function lookUp(providerId: string, name: string): Promise<PriceCalculatio
   return calcPrice({ input_tokens: 1, output_tokens: 1 }, name, { providerId });
 }
 
+/** A cloud serves other companies' models, which keep their own bounds and rules for caching. */
+function findMaker(prefix: string, name: string): string {
+  if (prefix === 'azure') return 'openai';
+  if (prefix !== 'bedrock' && prefix !== 'vertex') return prefix;
+  if (name.includes('claude')) return 'anthropic';
+  return prefix === 'vertex' ? 'google' : prefix;
+}
+
 function boundsOf(prefix: string, name: string, listedWindow: number | undefined): Bounds {
   if (prefix === 'ollama') return { contextTokens: 16_384, maxOutputTokens: 4096 };
   const contextTokens = listedWindow ?? 128_000;
   const reasons = ['anthropic', 'openai', 'google'].includes(prefix) && !/^gemini-(1|2\.0)/.test(name);
-  const usual = /^(claude-3|gpt-3|gpt-4-)/.test(name) ? 4096 : reasons ? 16_384 : 8192;
+  const usual = /(^|\.)(claude-3|gpt-3|gpt-4-)/.test(name) ? 4096 : reasons ? 16_384 : 8192;
   const maxOutputTokens = Math.min(usual, Math.floor(contextTokens / 4));
   return { contextTokens, maxOutputTokens, minCachedTokens: shortestCached(prefix, name) };
 }

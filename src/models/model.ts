@@ -17,6 +17,9 @@ export type Env = Readonly<Record<string, string | undefined>>;
 /** Dollars per million tokens, by model. */
 export type Prices = Record<string, { input: number; output: number; cacheRead?: number; cacheWrite?: number }>;
 
+/** Servers that speak OpenAI's chat-completions protocol, by name. Both values may hold `${VARIABLES}`. */
+export type CustomProviders = Readonly<Record<string, { baseUrl: string; apiKey?: string }>>;
+
 /** What is known of a model without a key or a call. */
 export interface ModelFacts {
   /** `provider/name`. */
@@ -76,6 +79,8 @@ export interface CallFailure {
 }
 
 export interface Model extends ModelFacts {
+  /** How many tokens a model object has been seen to add to the bound that it is given. */
+  addedTokens?(): number;
   /** Makes one request, never retries and never throws. */
   call(request: ModelRequest): Promise<Answer | CallFailure>;
 }

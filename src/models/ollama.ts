@@ -1,4 +1,4 @@
-import type { LanguageModelV3 } from '@ai-sdk/provider';
+import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { createOllama } from 'ollama-ai-provider-v2';
 import { isObject } from '../boundary/json.ts';
 import type { Connection } from './connection.ts';
@@ -6,13 +6,29 @@ import { BrokenReply } from './failure.ts';
 import { parseJson } from './restore.ts';
 
 /** Ollama through its native API, the only one that can be told the window. */
-export function ollamaModel(name: string, { baseURL, apiKey, fetch }: Connection): LanguageModelV3 {
+export function ollamaModel(name: string, connection: Connection): LanguageModelV3 {
+  // The package sends `think: false` unasked, and some versions of Ollama then ignore the output format.
+  const [plain, thinking] = [createClient(name, connection, { think: undefined }), createClient(name, connection, {})];
+  const pick = ({ providerOptions }: LanguageModelV3CallOptions): LanguageModelV3 =>
+    providerOptions?.ollama?.think === undefined ? plain : thinking;
+  return {
+    specificationVersion: 'v3',
+    provider: plain.provider,
+    modelId: name,
+    supportedUrls: {},
+    doGenerate: (options) => pick(options).doGenerate(options),
+    doStream: (options) => pick(options).doStream(options),
+  };
+}
+
+/** `overrides` are laid over the body of each request. */
+function createClient(name: string, { baseURL, apiKey, fetch }: Connection, overrides: object): LanguageModelV3 {
   return createOllama({
     baseURL: baseURL.replace(/\/v1$/, '/api'),
     headers: apiKey ? { authorization: `Bearer ${apiKey}` } : {},
     fetch: async (url, init) => {
       // Left to itself, Ollama drops the oldest messages, the brief among them. The package has no setting for this.
-      const body = { ...JSON.parse(String(init?.body)), truncate: false, shift: false };
+      const body = { ...JSON.parse(String(init?.body)), ...overrides, truncate: false, shift: false };
       const response = await fetch(url, { ...init, body: JSON.stringify(body) });
       if (!response.ok || !response.body || !body.stream) return response;
       return new Response(response.body.pipeThrough(honestEnding()), response);

@@ -1,19 +1,18 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
+import { AZURE } from './azure.ts';
+import { BEDROCK } from './bedrock.ts';
 import type { Connection } from './connection.ts';
+import type { Provider } from './provider.ts';
+import { VERTEX } from './vertex.ts';
 
-export interface Provider {
-  /** The variables that usually hold its key and its address. */
-  keyVariables: string[];
-  urlVariables: string[];
-  needsKey: boolean;
-  url?: string;
-  /** The path of the API, for an address that is given as a bare host. */
-  path?: string;
-  /** Used when no model is named and this provider's key is set. */
-  defaultModel?: string;
-  /** Loads only this provider's package. */
-  load(name: string, connection: Connection): Promise<LanguageModelV3>;
-}
+export const OPENAI_COMPATIBLE: Provider = {
+  keyVariables: [],
+  urlVariables: [],
+  needsKey: false,
+  urlAdvice:
+    "Set LLM_BASE_URL, such as http://127.0.0.1:8080/v1, if it is the run's own model. Name any other server under the job's `providers`.",
+  load: loadChatCompletions,
+};
 
 export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider>([
   [
@@ -24,7 +23,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       needsKey: true,
       url: 'https://api.anthropic.com',
       path: '/v1',
-      defaultModel: 'claude-sonnet-5',
+      defaultModel: 'claude-sonnet-5-5',
       load: async (name, connection) => (await import('@ai-sdk/anthropic')).createAnthropic(connection)(name),
     },
   ],
@@ -36,7 +35,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       needsKey: true,
       url: 'https://api.openai.com',
       path: '/v1',
-      defaultModel: 'gpt-5.4',
+      defaultModel: 'gpt-6.1-sol',
       load: async (name, connection) => (await import('@ai-sdk/openai')).createOpenAI(connection).responses(name),
     },
   ],
@@ -48,10 +47,25 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       needsKey: true,
       url: 'https://generativelanguage.googleapis.com',
       path: '/v1beta',
-      defaultModel: 'gemini-3.5-flash',
+      defaultModel: 'gemini-3.8-flash',
       load: async (name, connection) => (await import('@ai-sdk/google')).createGoogleGenerativeAI(connection)(name),
     },
   ],
+  [
+    'openrouter',
+    {
+      keyVariables: ['OPENROUTER_API_KEY'],
+      urlVariables: ['OPENROUTER_BASE_URL'],
+      needsKey: true,
+      url: 'https://openrouter.ai',
+      path: '/api/v1',
+      defaultModel: 'anthropic/claude-sonnet-5.5',
+      load: loadChatCompletions,
+    },
+  ],
+  ['azure', AZURE],
+  ['bedrock', BEDROCK],
+  ['vertex', VERTEX],
   [
     'ollama',
     {
@@ -73,7 +87,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       load: loadChatCompletions,
     },
   ],
-  ['openai-compatible', { keyVariables: [], urlVariables: [], needsKey: false, load: loadChatCompletions }],
+  ['openai-compatible', OPENAI_COMPATIBLE],
 ]);
 
 async function loadChatCompletions(name: string, connection: Connection): Promise<LanguageModelV3> {

@@ -5,6 +5,7 @@ import type { Json } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
 import type { FindingsReturn, ProseReturn } from '../boundary/returns.ts';
 import { figuresIn } from '../evidence/support/prose.ts';
+import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
 import { type Cell, cellKey, cellsOf, workersOf } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
@@ -17,7 +18,7 @@ export interface Report {
   model: string;
   /** YYYY-MM-DD, in UTC. */
   date: string;
-  /** What a reader must know first: that the run is not complete, is a replay, or reuses earlier results. */
+  /** What a reader must know first: that the run is not complete, is a replay, used a fallback model or reuses earlier results. */
   notices: string[];
   /** The root's paragraphs, under the findings contract. */
   prose: Sentence[][];
@@ -96,13 +97,18 @@ function noticesOf({ record, tree }: StoredRun): string[] {
     const why = record.cause?.message ?? (failed.length > 0 && `${some(failed.map((one) => one.boundaryId))} failed`);
     notices.push(`This run is not complete. It is ${record.status}${why ? `: ${why.replace(/\.$/, '')}` : ''}.`);
   }
-  const reused = new Map<string, string[]>();
-  for (const boundary of [record.boundaries.get(ROOT), ...boundariesOf(record)]) {
-    if (!boundary?.reused) continue;
-    const origin = `run ${boundary.reused.runId} of ${dayOf(boundary.reused.at)}`;
-    reused.set(origin, [...(reused.get(origin) ?? []), boundary.id]);
+  const byOrigin = new Map<string, string[]>();
+  for (const { id, model, reused, answeredBy = [] } of listAgents(record)) {
+    const origins = answeredBy.map((fallback) => `Answered by ${fallback}, because ${model} was not available`);
+    if (reused) origins.push(`Reused from run ${reused.runId} of ${dayOf(reused.at)}`);
+    for (const origin of origins) byOrigin.set(origin, [...(byOrigin.get(origin) ?? []), id]);
   }
-  return [...notices, ...[...reused].map(([origin, ids]) => `Reused from ${origin}: ${some(ids)}.`)];
+  return [...notices, ...[...byOrigin].map(([origin, ids]) => `${origin}: ${some(ids)}.`)];
+}
+
+function listAgents(record: RunRecord): BoundaryRecord[] {
+  const root = record.boundaries.get(ROOT);
+  return root ? [root, ...boundariesOf(record)] : [];
 }
 
 /** Beside checked claims, a reader would take the figures in a free-form write-up for checked too. */

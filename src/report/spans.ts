@@ -9,7 +9,12 @@ import { loadTranscript } from '../journal/transcripts.ts';
 import { partsOf } from '../models/choose.ts';
 
 /** The GenAI conventions' names for our prefixes, where they differ. */
-const PROVIDERS = new Map([['google', 'gcp.gemini']]);
+const PROVIDERS = new Map([
+  ['google', 'gcp.gemini'],
+  ['vertex', 'gcp.vertex_ai'],
+  ['bedrock', 'aws.bedrock'],
+  ['azure', 'azure.ai.openai'],
+]);
 
 interface Agent {
   span: Span;
@@ -80,7 +85,10 @@ export class Spans {
     };
     switch (event.type) {
       case 'call.started': {
-        const attributes = { ...modelOf(agent.model), 'gen_ai.request.max_tokens': event.worst.outputTokens };
+        const attributes = {
+          ...modelOf(event.model ?? agent.model),
+          'gen_ai.request.max_tokens': event.worst.outputTokens,
+        };
         const subject = attributes['gen_ai.request.model'];
         agent.open.set(undefined, this.#start(agent.span, event, { operation: 'chat', subject, attributes }));
         break;

@@ -23,6 +23,8 @@ export interface RunResult<Output = unknown, Item = unknown> {
   items: { name: string; value: Item }[];
   unresolved: string[];
   usage: Usage;
+  /** The same usage for each model, at its own price. It is left out when only `model` was called. */
+  usageByModel?: Record<string, Usage>;
   /** Each parent before its children. */
   boundaries: BoundarySummary[];
   /** Every claim that was found in its source, kept by the agents above it or not. */
@@ -46,6 +48,8 @@ export interface BoundarySummary {
   /** Its own agent's, over all attempts. */
   usage: Usage;
   subtreeUsage: Usage;
+  /** The fallback models that answered any of its calls. */
+  answeredBy?: string[];
   /** The run that made this result, if `reuse` took it from there. */
   reusedFrom?: string;
 }
@@ -54,6 +58,7 @@ export type FoundClaim = Omit<Claim, 'source'> & { source: SourceSpec & { name: 
 
 export function summaryOf({ record, setup, tree }: StoredRun): RunResult<Json, Json> {
   const claims = [...claimsIn([tree]).values()];
+  const usedOtherModels = [...record.usageByModel.keys()].some((model) => model !== setup.model);
   return {
     runId: record.id,
     status: record.status,
@@ -63,6 +68,7 @@ export function summaryOf({ record, setup, tree }: StoredRun): RunResult<Json, J
     items: [...workersOf(tree)].map(([name, { value = null }]) => ({ name, value })),
     unresolved: tree.result.unresolved,
     usage: record.usage,
+    ...(usedOtherModels && { usageByModel: Object.fromEntries(record.usageByModel) }),
     boundaries: boundariesOf(record).map(summariseBoundary),
     claims: claims.map(({ source: { ref: _, ...source }, ...claim }) => ({ ...claim, source })),
     conflicts: [...cellsOf(claims).values()]
@@ -83,7 +89,8 @@ export function boundariesOf(record: RunRecord, id = ROOT): BoundaryRecord[] {
 }
 
 export function summariseBoundary(boundary: BoundaryRecord): BoundarySummary {
-  const { id, parentId, scope, status, outcome, usage, subtreeUsage, reused } = boundary;
+  const { id, parentId, scope, status, outcome, usage, subtreeUsage, reused, answeredBy } = boundary;
   const cause = outcome && outcome.status !== 'accepted' && { cause: outcome.cause };
-  return { id, parentId, scope, status, ...cause, usage, subtreeUsage, ...(reused && { reusedFrom: reused.runId }) };
+  const origin = { ...(answeredBy && { answeredBy }), ...(reused && { reusedFrom: reused.runId }) };
+  return { id, parentId, scope, status, ...cause, usage, subtreeUsage, ...origin };
 }

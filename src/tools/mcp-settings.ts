@@ -14,5 +14,6 @@ export function expand(server: McpServer, env: Environment): McpServer {
 
 /** The values of the variables, `env` entries and headers whose names say that they are secret, and passwords in URLs. */
 export function secretsOf(server: McpServer, env: Environment): string[] {
-  return findSecrets(('url' in server ? server.headers : server.env) ?? {}, JSON.stringify(server), env);
+  if ('url' in server) return findSecrets(server.headers ?? {}, env, [server.url]);
+  return findSecrets(server.env ?? {}, env, [server.command, ...(server.args ?? []), server.cwd ?? '']);
 }

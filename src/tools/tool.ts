@@ -40,5 +40,5 @@ export interface Tool extends ToolOffer {
 export type McpServers = Record<
   string,
   | { type?: 'stdio'; command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
-  | { type?: 'http' | 'streamable-http'; url: string; headers?: Record<string, string> }
+  | { type?: 'http' | 'streamable-http' | 'sse'; url: string; headers?: Record<string, string> }
 >;

@@ -16,7 +16,7 @@ describe("the run's model", () => {
     [{ flag: 'ollama/from-flag', job: 'ollama/from-job', env }, 'ollama/from-flag', 'from --model'],
     [{ job: 'ollama/from-job', env }, 'ollama/from-job', 'from the job'],
     [{ env }, 'ollama/from-env', 'from LLM_MODEL'],
-    [{ env: { ...env, LLM_MODEL: ' ' } }, GPT, 'OPENAI_API_KEY is set'],
+    [{ env: { ...env, LLM_MODEL: ' ' } }, 'openai/gpt-6.1-sol', 'OPENAI_API_KEY is set'],
     [{ env: { ANTHROPIC_API_KEY: '', LLM_API_KEY: ' ' } }, DEFAULT_LOCAL_MODEL, 'no model is named and no key is set'],
     [{ flag: ' OpenAI-Compatible/Qwen/Qwen3-8B\r', env }, 'openai-compatible/Qwen/Qwen3-8B', 'from --model'],
   ])('for %j is %s', (options, id, reason) => {

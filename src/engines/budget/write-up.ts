@@ -4,9 +4,9 @@ import type { Blobs } from '../../journal/blobs.ts';
 import { parentOf, type RunRecord } from '../../journal/record.ts';
 import { bytesOf, sizeOfHead } from '../context/messages.ts';
 import { type Site, signalOf } from '../host.ts';
-import type { Kit } from '../kits.ts';
 import { clientAt } from '../steps/client.ts';
 import { unlessStopped } from '../unless-stopped.ts';
+import type { Bounds } from './limits.ts';
 
 /** A token is at least a byte, so bytes bound tokens. This much more is for what a provider adds to a request. */
 export const FRAMING_TOKENS = 1000;
@@ -19,10 +19,10 @@ const LOWER_BOUNDS = [8192, 4096, 2048, 1024];
 const WRITE_UP_TOKENS = 4096;
 const DECLARED = ['worker', 'supervisor'];
 
-/** The bounds on a reply to ask the budget for, in turn. One that the user has set is never lowered. */
-export function replyBounds({ task }: Site, { maxOutputTokens }: Kit): number[] {
+/** The bounds on a reply to ask the budget for, in turn. The user's own bound and the room for reasoning are never lowered. */
+export function replyBounds({ task }: Site, { maxOutputTokens, reasoningTokens }: Bounds): number[] {
   const lower = task.agent.maxOutputTokens === undefined ? LOWER_BOUNDS : [];
-  return [maxOutputTokens, ...lower.filter((bound) => bound < maxOutputTokens)];
+  return [maxOutputTokens, ...lower.filter((bound) => bound < maxOutputTokens)].map((bound) => bound + reasoningTokens);
 }
 
 /** The worst case of the call in which this agent will read its children, before they have written anything. */
@@ -33,18 +33,22 @@ export async function writeUpOf(
   const { boundaryId, task, scope } = site.task.brief;
   const kit = await unlessStopped(site.host.kits.of(site), signalOf(site));
   if ('stopped' in kit) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0 };
-  const { facts, head, contextTokens, maxOutputTokens } = kit;
+  const { models, head, contextTokens, maxOutputTokens } = kit;
+  // Any of its models may be the one that makes the call.
+  const worstPrice = (input: number, output: (model: Bounds) => number): number =>
+    Math.max(...models.map((model) => model.facts.worstPrice(input, output(model)) ?? 0));
   if (clientAt(site)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
   const soFar = tokens ?? sizeOfHead(head).bytes + Buffer.byteLength(JSON.stringify([task, scope]));
   const output = site.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS);
   // Its own ancestors will have to read what it writes.
   const onward = site.task.above.reduce((sum, { usdPerByte }) => sum + usdPerByte * output * BYTES_PER_TOKEN, 0);
-  const priceOf = (input: number): number => (facts.worstPrice(FRAMING_TOKENS + input, output) ?? 0) + onward;
+  const priceOf = (input: number): number =>
+    worstPrice(FRAMING_TOKENS + input, ({ reasoningTokens }) => output + reasoningTokens) + onward;
   const mostUsd = priceOf(contextTokens * BYTES_PER_TOKEN);
   return {
     boundaryId,
     usd: Math.min(mostUsd, priceOf(soFar + children * BYTES_PER_CHILD)),
-    usdPerByte: (facts.worstPrice(1000, 0) ?? 0) / 1000,
+    usdPerByte: worstPrice(1000, () => 0) / 1000,
     mostUsd,
   };
 }

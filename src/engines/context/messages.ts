@@ -54,7 +54,7 @@ export function sizeOfHead(head: Head): { tokens: number; bytes: number } {
 }
 
 /** How many tokens of messages an agent's window holds, besides its head and its reply. */
-export function roomOf({ contextTokens, maxOutputTokens }: Bounds, head: Head): number {
-  const forInput = Math.max(contextTokens - maxOutputTokens, contextTokens / 2);
+export function roomOf({ contextTokens, maxOutputTokens, reasoningTokens }: Bounds, head: Head): number {
+  const forInput = Math.max(contextTokens - maxOutputTokens - reasoningTokens, contextTokens / 2);
   return Math.floor(forInput * USABLE) - sizeOfHead(head).tokens;
 }

@@ -3,7 +3,7 @@ import { childId, ROOT, takeSlug } from '../../boundary/ids.ts';
 import type { AgentType, TreeNode } from '../../boundary/spec.ts';
 import { writeUpOf } from '../budget/write-up.ts';
 import type { Site } from '../host.ts';
-import type { Setup } from '../setup.ts';
+import { resolveModel, type Setup } from '../setup.ts';
 
 const declaredNodes = new WeakMap<TreeNode, Map<string, TreeNode>>();
 
@@ -26,21 +26,13 @@ function countBelow({ children }: TreeNode): number {
 
 export function assignmentOf(setup: Setup, node: TreeNode, boundaryId: string): Assignment {
   const type = setup.types[node.type] as AgentType;
-  const {
-    model = setup.model,
-    tools = [],
-    constraints = [],
-    maxOutputTokens,
-    contextTokens,
-    delegation,
-    contract,
-  } = type;
+  const { tools = [], constraints = [], maxOutputTokens, contextTokens, delegation, contract } = type;
   return {
     name: node.name,
     boundaryId,
     task: node.task,
     scope: node.scope,
-    agent: { type: node.type, model, maxOutputTokens, contextTokens, tools, delegation },
+    agent: { type: node.type, ...resolveModel(setup, type), maxOutputTokens, contextTokens, tools, delegation },
     contract,
     constraints,
     hasDeclaredChildren: node.children.length > 0,

@@ -16,6 +16,7 @@ import { Toolbox } from '../../tools/registry.ts';
 import { CANCELLED, type DriveOptions, recordStart } from '../course.ts';
 import { ledgerOf } from '../open-host.ts';
 import type { Setup } from '../setup.ts';
+import { findJobSecrets } from '../setup.ts';
 import { byReference } from './codec.ts';
 import { type Files, storeFiles } from './files.ts';
 import { usesWorkspace } from './fitness.ts';
@@ -92,7 +93,7 @@ async function begin(driver: Driver): Promise<Shift> {
   const { store, record, options, client, queue, settings } = driver;
   const { setup, env, signal, bindings } = options;
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  const journal = journalOf(store, record.id, [...secretsOf(env), ...toolbox.secrets()]);
+  const journal = journalOf(store, record.id, [...secretsOf(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)]);
   await offer(driver, journal);
 
   const files = await storeFiles(journal, setup, { earlier: record.start?.cluster?.files as Ref<Files>, signal });

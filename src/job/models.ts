@@ -1,0 +1,80 @@
+import { messageOf } from '../boundary/errors.ts';
+import { isObject, type Json } from '../boundary/json.ts';
+import type { ModelSettings } from '../boundary/model-settings.ts';
+import type { AgentType } from '../boundary/spec.ts';
+import { hasVariable } from '../boundary/variables.ts';
+import type { Bindings } from '../engines/setup.ts';
+import { BUILT_IN_PREFIXES, modelId, splitId } from '../models/choose.ts';
+import type { CustomProviders, LanguageModel } from '../models/model.ts';
+import { type Report, refuse, within } from './faults.ts';
+import { checkHeaders, SECRET_ADVICE } from './headers.ts';
+import { listOf, type Role } from './job.ts';
+import { quote } from './near.ts';
+
+export interface ModelOptions {
+  bindings: Bindings;
+  providers?: CustomProviders;
+}
+
+/** These options would raise the bound on a reply without the budget knowing. */
+const REPLY_BOUND = /^(max_?(completion_?|output_?)?tokens|num_predict)$/i;
+
+/** Returns the model's id. A model object goes into `bindings` under it. */
+export function bindModel(
+  model: string | LanguageModel,
+  { bindings, providers }: ModelOptions,
+  report: Report = refuse,
+): string | undefined {
+  let id: string;
+  try {
+    id = modelId(model);
+    splitId(id, providers);
+  } catch (error) {
+    report([], messageOf(error));
+    return undefined;
+  }
+  if (typeof model === 'string') return id;
+  if ((bindings.models.get(id) ?? model) !== model) {
+    report([], `Two model objects have the id ${quote(id)}. Make the model once, and use that object in both places.`);
+  }
+  bindings.models.set(id, model);
+  return id;
+}
+
+/** Checks the `settings` and `fallback` of a job or a role, and returns them as they are stored. */
+export function checkModelOptions(
+  { settings, fallback }: Pick<Role, 'settings' | 'fallback'>,
+  options: ModelOptions,
+  report: Report,
+): Pick<AgentType, 'settings' | 'fallback'> {
+  const ids = listOf(fallback).flatMap((model, i) => bindModel(model, options, within(report, 'fallback', i)) ?? []);
+  return {
+    ...(settings && { settings: checkSettings(settings, within(report, 'settings')) }),
+    ...(fallback !== undefined && { fallback: ids }),
+  };
+}
+
+export function checkProviders(providers: CustomProviders, report: Report): void {
+  for (const [name, { baseUrl, apiKey }] of Object.entries(providers)) {
+    if (BUILT_IN_PREFIXES.includes(name)) report([name], 'is the name of a built-in provider. Choose another.');
+    if (!/^[a-z][a-z0-9_-]*$/.test(name)) report([name], 'needs a name of lower-case letters, digits, - and _.');
+    if (!hasVariable(baseUrl) && !/^https?:\/\/[^@/]+(\/|$)/.test(baseUrl)) {
+      report([name, 'baseUrl'], 'must be an http:// or https:// address with no password in it.');
+    }
+    if (apiKey !== undefined && !hasVariable(apiKey)) report([name, 'apiKey'], SECRET_ADVICE);
+  }
+}
+
+function checkSettings(settings: ModelSettings, report: Report): ModelSettings {
+  checkHeaders(settings.headers ?? {}, within(report, 'headers'));
+  refuseReplyBounds(settings.providerOptions ?? {}, within(report, 'providerOptions'));
+  return JSON.parse(JSON.stringify(settings));
+}
+
+function refuseReplyBounds(options: Readonly<Record<string, Json | undefined>>, report: Report): void {
+  for (const [key, value] of Object.entries(options)) {
+    if (REPLY_BOUND.test(key)) report([key], "would get past the budget. Set the role's maxOutputTokens instead.");
+    // OpenRouter's `reasoning.max_tokens` is a part of the reply's bound, and does not raise it.
+    else if (isObject(value) && key !== 'reasoning') refuseReplyBounds(value, within(report, key));
+  }
+}
