@@ -1,6 +1,6 @@
 import { canonical, type JsonObject } from '../boundary/json.ts';
 import type { ErrorReport } from './error-report.ts';
-import { estimateRoom, type LoweredBound, lowerBound } from './reply-bound.ts';
+import { estimateRoom, type LoweredBound, lowerBound, type RefusedBound } from './reply-bound.ts';
 import { type Field, type FieldEdit, findNamedField, isBound, isInside, listFields } from './request-fields.ts';
 
 /**
@@ -17,16 +17,14 @@ export type Adjustment =
   | { type: 'no-stream' };
 
 /** A request that the provider refused. */
-export interface RefusedRequest {
+export interface RefusedRequest extends RefusedBound {
   level: Level;
   fields: JsonObject;
-  bound: number;
-  estimatedInput: number;
+  /** The part of the bound that cannot be lowered. */
+  thinkingBudget: number;
   hasFormat: boolean;
   /** The adjustments that it was made with. */
   adjustments: Adjustment[];
-  /** This call's bound has been lowered before. */
-  lowered: boolean;
 }
 
 const NAMES_FORMAT =
@@ -46,11 +44,8 @@ const OWN_FIELDS = ['stream_options', 'include', 'messages', 'system', 'tools'];
  */
 export function findAdjustment(report: ErrorReport, request: RefusedRequest): Adjustment | 'unbounded' | undefined {
   const fields = listFields(request.fields);
-  const sent = Number(fields.find(isBound)?.value ?? request.bound);
-  const lowered = lowerBound(report, { bound: sent, estimatedInput: request.estimatedInput, again: request.lowered });
-  // A provider's package may have added a thinking budget to the bound that it was given.
-  const bound = lowered ? lowered.bound - Math.max(0, sent - request.bound) : 0;
-  if (bound > 0) return { type: 'bound', ...lowered, bound };
+  const lowered = lowerBound(report, request);
+  if (lowered) return lowered.bound > request.thinkingBudget ? { type: 'bound', ...lowered } : undefined;
 
   if (request.hasFormat && NAMES_FORMAT.test(`${report.params} ${report.message}`)) return { type: 'no-format' };
   if (ABOUT_TRANSCRIPT.test(report.message)) return undefined;
@@ -74,7 +69,9 @@ function adjustSetting({ path, value }: Field, report: ErrorReport, request: Ref
   // Another role may send another value, which the provider may take.
   if (typeof value !== 'object' && ABOUT_VALUE.test(report.message)) return { ...edit, onlyValue: value };
   const to = findSuggestion(report);
-  return to && canRename(path, to, request) ? { ...edit, to } : edit;
+  // Advice to use some other setting is no new name for this one.
+  const isSameSetting = to?.split('_').some((word) => path.at(-1)?.split('_').includes(word) && word !== 'top');
+  return to && isSameSetting && canRename(path, to, request) ? { ...edit, to } : edit;
 }
 
 function renameBound({ path }: Field, report: ErrorReport, request: RefusedRequest): Adjustment | 'unbounded' {
@@ -96,6 +93,11 @@ function findSuggestion({ message }: ErrorReport): string | undefined {
 function canRename(path: string[], to: string, { level, fields, adjustments }: RefusedRequest): boolean {
   const refused = adjustments.some((other) => other.type === 'field' && other.path.at(-1) === to);
   return level === 'body' && to !== path.at(-1) && !(to in fields) && !refused;
+}
+
+/** The bound to send: the one that was asked for, or the lowest that an adjustment sets. */
+export function selectBound(adjustments: Adjustment[], asked: number): number {
+  return Math.min(asked, ...adjustments.map((adjustment) => (adjustment.type === 'bound' ? adjustment.bound : asked)));
 }
 
 export function selectEdits(adjustments: Adjustment[], level: Level): FieldEdit[] {
@@ -145,8 +147,8 @@ export class LearntAdjustments {
     this.#known.set(key, adjustment);
     const limit = shared
       ? `${shared.tokens} tokens for a request and its reply together`
-      : `replies of ${bound} tokens`;
-    this.#warnOnce(key, `takes no more than ${limit}, so the bound on its replies is lowered to fit.`);
+      : `${bound} tokens for a reply`;
+    this.#warnOnce(key, `has a limit of ${limit}, so the bound on its replies is lowered to fit.`);
   }
 
   #warnOnce(key: string, message: string): void {

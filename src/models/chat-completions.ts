@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import type { LanguageModelV3 } from '@ai-sdk/provider';
+import { metadataExtractor } from './chat-metadata.ts';
 import type { Connection } from './connection.ts';
-import { reasoningDetailsExtractor } from './reasoning-details.ts';
 
 /** A model behind any server that speaks OpenAI's chat-completions protocol. */
 export function chatCompletionsModel(name: string, connection: Connection): LanguageModelV3 {
@@ -11,6 +11,6 @@ export function chatCompletionsModel(name: string, connection: Connection): Lang
     name: 'compatible',
     includeUsage: true,
     supportsStructuredOutputs: true,
-    metadataExtractor: reasoningDetailsExtractor,
+    metadataExtractor,
   }).chatModel(name);
 }

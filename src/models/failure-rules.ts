@@ -29,7 +29,7 @@ const FAILED_GENERATION = anyOf(
   /model('s output| output| produced| generated| returned)[^.]{0,40}(invalid|malformed|could not be parsed)/,
 );
 const CLOSED_ACCOUNT =
-  /\b(account|organi[sz]ation|project|api key)\b[^.]{0,40}\b(disabled|suspended|deactivated|banned|flagged|be verified)/i;
+  /\b(account|organi[sz]ation|project|api key)\b[^.]{0,40}\b(disabled|suspended|deactivated|banned|flagged)/i;
 const MODERATED = anyOf(
   /flagged|moderation|content.?(filter|policy|management|safety)|ResponsibleAI|data_?inspection_?failed/,
   /\bguardrail|prompt injection|safety (system|check|filter|polic)|(inappropriate|unsafe|sensitive|prohibited).content/,
@@ -65,6 +65,7 @@ const NO_TOOLS = anyOf(
 );
 const BAD_SETUP = anyOf(
   /FAILED_PRECONDITION|OperationNotSupported|on-demand throughput|must provide a chat template|no models? (is )?loaded/,
+  /(organi[sz]ation|account) must be verified/,
   /\b(requires?|start\w*|without|set|pass)\b[^.]{0,40}\s\W?--[a-z]+|not a chat model|api.version[^.]{0,30}not supported/,
 );
 const NO_MODEL = anyOf(
@@ -128,7 +129,7 @@ const RULES: FailureRule[] = [
     kind: 'rejected',
     about: 'content',
     advice: "the provider's content filter refused this input",
-    matches: ({ status, text }) => status < 500 && status !== 401 && status !== 429 && MODERATED.test(text),
+    matches: ({ status, text }) => [0, 400, 403, 422, 451].includes(status) && MODERATED.test(text),
   },
 
   // OpenRouter answers so while the calls in flight could use up the balance.

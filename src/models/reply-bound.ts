@@ -52,7 +52,7 @@ export function lowerBound(report: ErrorReport, refused: RefusedBound): LoweredB
 }
 
 function lowerToOwnLimit(text: string, status: number | undefined, bound: number): LoweredBound | undefined {
-  const excluded = Number(/exclusive|less than(?! or)/i.test(text));
+  const excluded = Number(/exclusive|less than \W?\d/i.test(text));
   const stated = (text.match(/(?<![\w.-])\d+(?![\w-])/g) ?? [])
     .map(Number)
     .filter((number) => number !== status && number >= LEAST_BOUND && number < bound);

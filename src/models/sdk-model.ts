@@ -2,7 +2,7 @@ import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provid
 import { messageOf } from '../boundary/errors.ts';
 import type { Head } from '../boundary/message.ts';
 import { cancelled } from './abort.ts';
-import { type Adjustment, findAdjustment, LearntAdjustments, selectEdits } from './adjustments.ts';
+import { type Adjustment, findAdjustment, LearntAdjustments, selectBound, selectEdits } from './adjustments.ts';
 import { estimateInput, toAnswer } from './answer.ts';
 import { toCallOptions } from './call-options.ts';
 import { type Dialect, dialectOf } from './dialects.ts';
@@ -12,6 +12,7 @@ import type { PricedFacts } from './facts.ts';
 import { diagnose } from './failure.ts';
 import { type AdaptedHead, adaptHead } from './head.ts';
 import type { Answer, CallFailure, ModelRequest } from './model.ts';
+import { readAddedBudget } from './reasoning.ts';
 import { type Reply, type ReplyListener, readStream, readWhole } from './reply.ts';
 import { editFields } from './request-fields.ts';
 import { ServerHealth } from './server-health.ts';
@@ -75,7 +76,8 @@ export class SdkModel {
     const { request, tried } = call;
     const { stallSeconds, facts, mask } = this.#options;
     const adjustments = this.#learnt.combine(tried, () => estimateInput(request.head, request.messages));
-    const bound = Math.min(request.maxOutputTokens, ...adjustments.map((it) => ('bound' in it ? it.bound : Infinity)));
+    const thinkingBudget = this.#readThinkingBudget(request);
+    const bound = Math.max(selectBound(adjustments, request.maxOutputTokens + thinkingBudget), thinkingBudget + 1);
     const edits = selectEdits(adjustments, 'body');
     const exchange = new Exchange({ signal: request.signal, stallMs: stallSeconds * 1000, edits });
     exchange.streamed = this.#streams && !adjustments.some(({ type }) => type === 'no-stream');
@@ -86,7 +88,7 @@ export class SdkModel {
 
     try {
       const head = this.#adapt(request.head, !adjustments.some(({ type }) => type === 'no-format'));
-      const usual = toCallOptions({ ...request, maxOutputTokens: bound }, head, this.#dialect);
+      const usual = toCallOptions({ ...request, maxOutputTokens: bound - thinkingBudget }, head, this.#dialect);
       options = { ...editFields(usual, selectEdits(adjustments, 'options')), abortSignal: exchange.signal };
       const reply = await Promise.race([this.#send(options, exchange, listener), exchange.interrupted]);
       if (reply === 'cancelled') return cancelled(true);
@@ -105,10 +107,11 @@ export class SdkModel {
           level: exchange.body === undefined ? 'options' : 'body',
           fields: exchange.body === undefined ? options : JSON.parse(exchange.body),
           bound,
+          thinkingBudget,
           estimatedInput: estimateInput(request.head, request.messages),
           hasFormat: options.responseFormat !== undefined,
           adjustments,
-          lowered: tried.some(({ type }) => type === 'bound'),
+          again: tried.some(({ type }) => type === 'bound'),
         });
         if (typeof adjustment === 'object') return adjustment;
         if (adjustment === 'unbounded') {
@@ -147,6 +150,12 @@ export class SdkModel {
       }),
     };
     return listener;
+  }
+
+  /** Two packages add a thinking budget to the bound that they are given, and the provider's limit is on the sum. */
+  #readThinkingBudget({ settings }: ModelRequest): number {
+    const namespace = ['anthropic', 'bedrock'].find((name) => this.#model.provider.includes(name));
+    return namespace ? readAddedBudget(settings?.providerOptions?.[namespace] ?? {}) : 0;
   }
 
   #adapt(head: Head, withFormat: boolean): AdaptedHead {

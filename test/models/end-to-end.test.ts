@@ -7,8 +7,8 @@ import { describe, expect, it } from 'vitest';
 import { exportRun, loadJob, resume, run } from '../../src/index.ts';
 import { diligent, quoting } from '../support/diligent.ts';
 import { customJob, isolated } from '../support/jobs.ts';
-import { claude } from './streams.ts';
-import { aimock, CLAUDE, events, GEMINI, GPT, KEY, serve, whole } from './wire.ts';
+import { chat, claude } from './streams.ts';
+import { aimock, CLAUDE, COMPATIBLE, events, GEMINI, GPT, KEY, serve, whole } from './wire.ts';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/weekly-brief/job.yaml', import.meta.url));
 const USAGE = { input_tokens: 1000, output_tokens: 100, promptTokenCount: 1000, candidatesTokenCount: 100 };
@@ -121,4 +121,19 @@ it('a paused turn is sent again, and a cut return is repaired though it parses',
   const worker = { returns: { type: 'object', required: ['note'], properties: { note: { type: 'string' } } } };
   const result = await run(customJob({ scope: ['A'], worker }), optionsFor(CLAUDE, url));
   expect(result).toMatchObject({ status: 'complete', items: [{ value: { note: 'Whole' } }], usage: { calls: 4 } });
+});
+
+it('reasoning_details survive a resume, and thinking in tags stays out of the answer', async () => {
+  const reasoning_details = [{ type: 'reasoning.encrypted', data: 'c2VhbGVk', index: 0 }];
+  const { url, requests } = await serve(
+    events(chat({ delta: { content: 'Not JSON.', reasoning_details } })),
+    whole({ error: { message: 'You have reached your specified API usage limits.' } }, 400),
+    events(chat({ text: '<think>A note is wanted.</think>{"note":"Whole","unresolved":[]}' })),
+  );
+  const options = optionsFor(COMPATIBLE, url);
+  const worker = { returns: { type: 'object', required: ['note'], properties: { note: { type: 'string' } } } };
+  const stopped = await run(customJob({ scope: ['A'], worker }), options);
+  expect([stopped.status, requests.length]).toEqual(['failed', 2]);
+  expect(await resume(stopped.runId, options)).toMatchObject({ items: [{ value: { note: 'Whole' } }] });
+  expect(requests[2].body.messages[2]).toMatchObject({ role: 'assistant', reasoning_details });
 });

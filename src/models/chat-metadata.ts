@@ -4,10 +4,10 @@ import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { BrokenReply } from './error-report.ts';
 
 /**
- * Reads `reasoning_details`, which the chat-completions package skips. They hold the signatures that a gateway needs
- * back. The package sends whatever a message has under `openaiCompatible`, so they are kept under that name.
+ * Reads what the chat-completions package skips: the details of an error inside a 200 reply, and `reasoning_details`,
+ * which hold signatures that a gateway needs back.
  */
-export const reasoningDetailsExtractor: MetadataExtractor = {
+export const metadataExtractor: MetadataExtractor = {
   extractMetadata: async ({ parsedBody }) => toMetadata(readDetails(parsedBody, 'message')),
   createStreamExtractor: () => {
     const details: Json[] = [];
@@ -21,10 +21,11 @@ export const reasoningDetailsExtractor: MetadataExtractor = {
 };
 
 function readDetails(body: unknown, key: 'message' | 'delta'): Json[] {
-  const choice = isObject(body) && Array.isArray(body.choices) ? body.choices[0] : undefined;
-  if (!isObject(choice)) return [];
-  // The package also skips an error that stands inside a choice, and this is the only place that sees it.
-  if (choice.error) throw new BrokenReply('The reply broke off', { cause: choice.error });
+  if (!isObject(body)) return [];
+  const [first] = Array.isArray(body.choices) ? body.choices : [];
+  const choice = isObject(first) ? first : {};
+  const error = body.error || choice.error;
+  if (error) throw new BrokenReply('The reply broke off', { cause: error });
   const message = choice[key];
   return isObject(message) && Array.isArray(message.reasoning_details) ? message.reasoning_details : [];
 }
@@ -51,6 +52,7 @@ function continues(block: JsonObject, fragment: JsonObject): boolean {
   return isText && sameId && !block.signature && block.type === fragment.type && block.index === fragment.index;
 }
 
+/** The package sends whatever a message has under `openaiCompatible`, so the details are kept under that name. */
 function toMetadata(details: Json[]): SharedV3ProviderMetadata | undefined {
   return details.length > 0 ? { openaiCompatible: { reasoning_details: details } } : undefined;
 }
