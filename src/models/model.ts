@@ -81,6 +81,6 @@ export interface CallFailure {
 export interface Model extends ModelFacts {
   /** How many tokens a model object has been seen to add to the bound that it is given. */
   addedTokens?(): number;
-  /** Makes one request, never retries and never throws. */
+  /** Never waits to retry and never throws. Only a request that was refused over one of its fields is sent again. */
   call(request: ModelRequest): Promise<Answer | CallFailure>;
 }
