@@ -102,6 +102,11 @@ describe('downloads', () => {
     expect(readFileSync(await get('local/o/r/m.gguf'), 'utf8')).toBe('GGUF');
   });
 
+  it('points to the token when a repository has no GGUF file and its safetensors are gated', async () => {
+    const { get } = await hub(({ url }, response) => response.writeHead(url.startsWith('/v2/') ? 400 : 401).end());
+    await expect(get('local/o/r')).rejects.toMatchObject(error('not-found', /401.*HF_TOKEN/));
+  });
+
   it.each([
     [403, /403.*HF_TOKEN.*FILE\.gguf/],
     [404, /no such repository/],

@@ -6,7 +6,7 @@ import type { Env } from '../model.ts';
 import { cacheFolder, conversionTarget, downloadedPath, findCached } from './cache.ts';
 import { convertRepository } from './convert/repository.ts';
 import { ConversionError } from './convert/repository-file.ts';
-import { Hub, HubRefusal } from './hub.ts';
+import { Hub } from './hub.ts';
 import type { HubLocation } from './location.ts';
 import { acquireLock } from './lock.ts';
 import { transferFile } from './transfer.ts';
@@ -69,7 +69,10 @@ export async function cachedModel(id: string, location: HubLocation, options: Do
     if (error instanceof ConversionError) {
       await rm(folder, { recursive: true, force: true });
       const advice = 'Name a repository that holds this model as GGUF files, or serve it with Ollama.';
-      throw new BrieftreeError('bad-usage', `Cannot convert ${id} to GGUF: ${error.message}. ${advice}`);
+      throw new BrieftreeError(
+        'bad-usage',
+        `The hub offers no GGUF file for ${id}, and one cannot be made: ${error.message}. ${advice}`,
+      );
     }
     const cause = messageOf(error instanceof Error && error.cause ? error.cause : error) || 'no connection';
     throw new DownloadError(id, env.HF_TOKEN ? cause.replaceAll(env.HF_TOKEN, '…') : cause);
@@ -81,25 +84,21 @@ export async function cachedModel(id: string, location: HubLocation, options: Do
 
 /** A repository's own GGUF file is preferred to a conversion of its safetensors. */
 async function fetchModel(hub: Hub, location: HubLocation, workspace: Workspace): Promise<string> {
-  const { env, folder, onBytes } = workspace;
-  await mkdir(folder, { recursive: true });
-  let file: string;
-  if ('file' in location) file = location.file;
-  else {
-    try {
-      file = await hub.findGguf(location.quant);
-    } catch (error) {
-      const configText = error instanceof HubRefusal ? await hub.readText('config.json') : undefined;
-      if (configText === undefined) throw error;
-      const { quant, path } = conversionTarget(location, env);
-      return publish(await convertRepository(hub, { configText, quant, folder, onBytes, signal: hub.signal }), path);
-    }
-  }
+  await mkdir(workspace.folder, { recursive: true });
+  const path = downloadedPath(location, workspace.env);
+  if ('file' in location) return publish(await downloadGguf(hub, location.file, workspace), path);
+  const file = await hub.findGguf(location.quant);
+  if (file) return publish(await downloadGguf(hub, file, workspace), path);
 
+  const { quant, path: convertedPath } = conversionTarget(location, workspace.env);
+  return publish(await convertRepository(hub, { ...workspace, quant }), convertedPath);
+}
+
+async function downloadGguf(hub: Hub, file: string, { folder, onBytes }: Workspace): Promise<string> {
   if (/-\d{5}-of-\d{5}\.gguf$/i.test(file)) throw new Error('it is split into several files; fetch them yourself');
   const part = join(folder, 'model.part');
   await transferFile(hub, file, part, onBytes);
-  if (await startsAsGguf(part)) return publish(part, downloadedPath(location, env));
+  if (await startsAsGguf(part)) return part;
   await rm(folder, { recursive: true });
   throw new Error('what arrived is not a GGUF file');
 }

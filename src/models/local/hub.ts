@@ -44,12 +44,15 @@ export class Hub {
     this.#token = env.HF_TOKEN;
   }
 
-  /** The name of the repository's GGUF file of that quantisation. */
-  async findGguf(quant: string): Promise<string> {
-    const { response } = await this.#get(`v2/${this.repo}/manifests/${quant}`, 'a GGUF file');
-    const manifest = Manifest.safeParse(await response.json().catch(() => undefined));
-    if (!manifest.success) throw new HubRefusal(404, 'a GGUF file');
-    return manifest.data.ggufFile.rfilename;
+  /** The name of the repository's GGUF file of that quantisation, if it has one. Many mirrors refuse this request. */
+  async findGguf(quant: string): Promise<string | undefined> {
+    try {
+      const { response } = await this.#get(`v2/${this.repo}/manifests/${quant}`, 'its list of GGUF files');
+      return Manifest.safeParse(await response.json().catch(() => undefined)).data?.ggufFile.rfilename;
+    } catch (error) {
+      if (error instanceof HubRefusal && error.status !== 429) return undefined;
+      throw error;
+    }
   }
 
   /** The text of a small file, or undefined if the repository has none of that name. */

@@ -13,12 +13,9 @@ import { describeTokenizer } from './tokenizer.ts';
 import { writeGguf } from './write.ts';
 
 interface ConvertOptions {
-  /** The text of the repository's config.json. */
-  configText: string;
   quant: string;
   /** Holds the weights and the growing file, for this call and for any that goes on after it. */
   folder: string;
-  signal: AbortSignal | undefined;
   onBytes: (doneBytes: number, totalBytes: number, stage?: 'converting') => void;
 }
 
@@ -37,8 +34,10 @@ const Index = z.object({
  * its small files can show to be unsupported is refused before the weights are downloaded.
  */
 export async function convertRepository(hub: Hub, options: ConvertOptions): Promise<string> {
-  const { quant, folder, signal, onBytes } = options;
-  const config = parseConfig(options.configText);
+  const { quant, folder, onBytes } = options;
+  const { signal } = hub;
+  const { response } = await hub.openFile('config.json');
+  const config = parseConfig(await response.text());
   if (!isQuantization(quant)) throw new ConversionError(`safetensors become Q8_0 or Q4_0, and not ${quant}`);
   const tokenizer = await hub.readText('tokenizer.json');
   if (tokenizer === undefined) {
