@@ -41,6 +41,12 @@ export function programOf(onEnd: (status: number) => void): Command {
     return (await import('./commands/init.ts')).init;
   });
 
+  reporting('doctor [job]', 'say what a run would use, and whether it will work', async () => {
+    return (await import('./commands/doctor.ts')).doctor;
+  })
+    .option('--call', 'make one tiny call to each model, which may cost a little')
+    .option('--model <model>', "PROVIDER/NAME, in place of the job's");
+
   driving('run <job>', 'run a job', async () => (await import('./commands/run.ts')).run)
     .option('--flat', 'leave out the supervisors')
     .option('--only <item>', 'run one item')

@@ -1,0 +1,71 @@
+import { findJobSecrets } from '../../engines/setup.ts';
+import { loadJob } from '../../job/load.ts';
+import { prepareJob } from '../../job/prepare.ts';
+import { masker, secretsOf } from '../../models/secrets.ts';
+import { count } from '../../report/text.ts';
+import { type Check, type CheckContext, type Diagnosis, explain } from '../doctor/check.ts';
+import { checkEmbeddedModel } from '../doctor/embedded-model.ts';
+import { checkJob } from '../doctor/job.ts';
+import { checkModels } from '../doctor/models.ts';
+import { checkNode } from '../doctor/node.ts';
+import { checkPackages } from '../doctor/packages.ts';
+import { checkSandbox } from '../doctor/sandbox.ts';
+import { checkStore } from '../doctor/store.ts';
+import { EXIT } from '../exit.ts';
+import { indent, type JsonFlag, report } from '../output.ts';
+
+/** Every check, in the order of the output. The key is the `check` of its entries under `--json`. */
+const CHECKS: Record<string, { title: string; check: Check }> = {
+  job: { title: 'Job', check: checkJob },
+  model: { title: 'Model', check: checkModels },
+  'embedded-model': { title: 'Embedded model', check: checkEmbeddedModel },
+  sandbox: { title: 'Sandbox', check: checkSandbox },
+  store: { title: 'Store', check: checkStore },
+  node: { title: 'Node', check: checkNode },
+  packages: { title: 'Optional packages', check: checkPackages },
+};
+
+interface Flags extends JsonFlag {
+  call?: boolean;
+  model?: string;
+}
+
+type Entry = Diagnosis & { check: string };
+
+export async function doctor(file: string | undefined, flags: Flags): Promise<number> {
+  const context = await prepareContext(file, flags);
+  const { env, run } = context;
+  const mask = masker([...secretsOf(env), ...(run ? findJobSecrets(run.setup, env) : [])]);
+  const checks: Entry[] = [];
+  for (const [id, { check }] of Object.entries(CHECKS)) {
+    const found = await check(context).catch((error): Diagnosis[] => [{ status: 'fault', message: explain(error) }]);
+    for (const { subject, message, ...rest } of found) {
+      checks.push({ check: id, ...rest, subject: subject && mask(subject), message: mask(message) });
+    }
+  }
+  const faults = checks.filter(({ status }) => status === 'fault').length;
+  report({ faults, checks }, flags, () => `${checks.map(formatEntry).join('\n')}\n\n${conclude(faults, context)}`);
+  return faults > 0 ? EXIT.failed : EXIT.complete;
+}
+
+/** Without a file, the run is that of a job which leaves every choice to the environment. */
+async function prepareContext(file: string | undefined, { call = false, model }: Flags): Promise<CheckContext> {
+  const context = { env: process.env, mayCall: call, file };
+  try {
+    const job = file === undefined ? { name: 'doctor', task: 'Any task.' } : await loadJob(file);
+    return { ...context, run: await prepareJob(job, { model, env: context.env }) };
+  } catch (error) {
+    return { ...context, refusal: explain(error) };
+  }
+}
+
+function formatEntry({ check, status, subject, message }: Entry): string {
+  const label = (status === 'fault' ? 'FAULT' : status).padEnd(7);
+  const heading = [CHECKS[check]?.title, subject].filter(Boolean).join(' ');
+  return `${label}${heading}\n${indent(message, ' '.repeat(label.length + 2))}`;
+}
+
+function conclude(faults: number, { mayCall }: CheckContext): string {
+  if (faults > 0) return `Found ${count(faults, 'fault')}.`;
+  return mayCall ? 'Found no fault.' : 'Found no fault. No model was called: add --call to see whether each answers.';
+}

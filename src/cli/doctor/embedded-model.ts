@@ -1,0 +1,20 @@
+import { importLibrary, startLlama } from '../../models/local/load.ts';
+import { embeddedModelStatus } from '../../models/local/status.ts';
+import { type CheckContext, type Diagnosis, explain } from './check.ts';
+import { listModelUses } from './model-uses.ts';
+
+export async function checkEmbeddedModel({ env, run }: CheckContext): Promise<Diagnosis[]> {
+  const isNeeded = run !== undefined && listModelUses(run, env).some(({ id }) => id.startsWith('local/'));
+  try {
+    await startLlama(await importLibrary());
+  } catch (error) {
+    if (isNeeded) return [{ status: 'fault', message: `${explain(error)}\nOr set an API key, or name another model.` }];
+    return [{ status: 'note', message: `${run ? 'This run does not use it. ' : ''}${explain(error)}` }];
+  }
+  const { cached, defaults, cacheFolder } = embeddedModelStatus(env);
+  const cache = cached
+    ? `The default model in the cache is ${cached.id}.`
+    : `No default model is in ${cacheFolder}. A run that needs one downloads the first of these that it can:` +
+      defaults.map((id) => `\n  ${id}`).join('');
+  return [{ status: 'ok', message: `node-llama-cpp is installed, and its binary loads.\n${cache}` }];
+}

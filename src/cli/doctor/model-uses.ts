@@ -1,0 +1,43 @@
+import { inheritSettings, type ModelSettings } from '../../boundary/model-settings.ts';
+import { declaredAgents } from '../../engines/budget/limits.ts';
+import { listModels, resolveModel } from '../../engines/setup.ts';
+import type { Prepared } from '../../job/prepare.ts';
+import { NO_MODEL_NAMED } from '../../models/local/facts.ts';
+import { embeddedModelStatus } from '../../models/local/status.ts';
+import type { Env } from '../../models/model.ts';
+
+/** A model that the run may call. */
+export interface ModelUse {
+  id: string;
+  /** Sentences that say why it was chosen. */
+  reason: string;
+  /** The settings that it gets from each role or agent type that may call it. */
+  settings: (ModelSettings | undefined)[];
+}
+
+const LIST = new Intl.ListFormat('en-GB');
+
+/** Lists the models of the declared agents and, if one of those may delegate, the models that agent types name. */
+export function listModelUses({ setup: prepared, modelReason }: Prepared, env: Env): ModelUse[] {
+  const cached = modelReason === NO_MODEL_NAMED ? embeddedModelStatus(env).cached : undefined;
+  const setup = { ...prepared, model: cached?.id ?? prepared.model };
+  const declared = new Set(declaredAgents(setup).map(({ type }) => type));
+  const delegates = [...declared].some(({ delegation }) => delegation);
+  const roles = Object.entries(setup.types)
+    .filter(([, type]) => declared.has(type) || (delegates && (type.model || type.fallback)))
+    .map(([name, type]) => ({ name, type, ...resolveModel(setup, type) }));
+
+  const types = roles.map(({ type }) => type);
+  return listModels(setup, types).map((id) => {
+    const owners = roles.filter(({ type }) => type.model === id).map(({ name }) => name);
+    const backed = roles.filter(({ fallback }) => fallback?.includes(id)).map(({ name }) => name);
+    const reasons = [
+      roles.some(({ type, model }) => !type.model && model === id) && `It is the run's model (${modelReason}).`,
+      owners.length > 0 && `The job names it for ${LIST.format(owners)}.`,
+      backed.length > 0 && `It is a fallback for ${LIST.format(backed)}.`,
+    ];
+    const callers = roles.filter(({ model, fallback }) => model === id || fallback?.includes(id));
+    const settings = callers.map((role) => inheritSettings(role, { model: id }));
+    return { id, reason: reasons.filter(Boolean).join(' '), settings };
+  });
+}

@@ -1,0 +1,31 @@
+import { createRequire } from 'node:module';
+import type { Diagnosis } from './check.ts';
+
+/** The optional packages, by what they add. The embedded model's has a check of its own. */
+const FEATURES = {
+  'bedrock/ models': ['@ai-sdk/amazon-bedrock'],
+  'vertex/ models': ['@ai-sdk/google-vertex'],
+  'a PostgreSQL store': ['pg'],
+  'the Temporal engine': ['@temporalio/client', '@temporalio/worker', '@temporalio/workflow', '@temporalio/activity'],
+};
+
+/** These are never faults: the check of a model or a store reports a package that the run needs. */
+export async function checkPackages(): Promise<Diagnosis[]> {
+  const versions: Record<string, string> = createRequire(import.meta.url)('../../../package.json').peerDependencies;
+  return Object.entries(FEATURES).map(([feature, names]) => {
+    const subject = `for ${feature}`;
+    const missing = names.filter((name) => !isInstalled(name));
+    if (missing.length === 0) return { status: 'ok', subject, message: 'Installed.' };
+    const wanted = missing.map((name) => `${name}@${versions[name]?.replace('^', '')}`);
+    return { status: 'note', subject, message: `Not installed. To add it, run: npm install ${wanted.join(' ')}` };
+  });
+}
+
+function isInstalled(name: string): boolean {
+  try {
+    import.meta.resolve(name);
+    return true;
+  } catch {
+    return false;
+  }
+}
