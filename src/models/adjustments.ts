@@ -1,3 +1,4 @@
+import type { SharedV3Warning } from '@ai-sdk/provider';
 import { canonical, type JsonObject } from '../boundary/json.ts';
 import type { ErrorReport } from './error-report.ts';
 import { estimateRoom, type LoweredBound, lowerBound, type RefusedBound } from './reply-bound.ts';
@@ -104,6 +105,8 @@ export function selectEdits(adjustments: Adjustment[], level: Level): FieldEdit[
   return adjustments.flatMap((edit) => (edit.type === 'field' && edit.level === level ? [edit] : []));
 }
 
+const USER_SETTING = /^(temperature|topP|seed|reasoningEffort|providerOptions\.)/;
+
 /** What one model has been found to need. It lasts as long as the process. */
 export class LearntAdjustments {
   readonly #known = new Map<string, Adjustment>();
@@ -138,6 +141,15 @@ export class LearntAdjustments {
       const { path, onlyValue } = adjustment;
       const setting = path.join('.') + (onlyValue === undefined ? '' : ` = ${JSON.stringify(onlyValue)}`);
       this.#warnOnce(setting, `refuses the setting ${setting}, so its calls go without it.`);
+    }
+  }
+
+  /** A package leaves out a setting that it knows the model to refuse. The user hears of that as of a refusal. */
+  warnOfDropped(warnings: SharedV3Warning[]): void {
+    for (const warning of warnings) {
+      if (warning.type !== 'unsupported' || !USER_SETTING.test(warning.feature)) continue;
+      const details = warning.details ? ` (${warning.details.replace(/\.$/, '')})` : '';
+      this.#warnOnce(warning.feature, `does not take the setting ${warning.feature} as it is given${details}.`);
     }
   }
 

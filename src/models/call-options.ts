@@ -15,6 +15,7 @@ export function toCallOptions(request: ModelRequest, head: AdaptedHead, dialect:
     responseFormat: head.responseFormat,
     maxOutputTokens: request.maxOutputTokens,
     providerOptions: providerOptions ? mergeDeep(required ?? {}, providerOptions) : required,
-    ...(request.settings && { temperature, topP, seed, headers }),
+    headers,
+    ...(request.settings && !dialect.samplesByOptions && { temperature, topP, seed }),
   };
 }

@@ -12,6 +12,8 @@ export interface Dialect {
   tools: 'strict' | 'adapted' | 'loose';
   /** The provider refuses a tool whose schema has a union at its root. */
   plainToolRoot?: boolean;
+  /** The provider reads its sampling settings from `options`, and not where its package would put them. */
+  samplesByOptions?: boolean;
   /** Goes on a message to cache everything up to it. */
   cacheMark?: SharedV3ProviderOptions;
   /** Advice for a path or a model that the server does not have. */
@@ -74,7 +76,7 @@ const OLLAMA: Dialect = {
   looseOutput: 'schema',
   tools: 'loose',
   ifNotFound: "check the model's name and the base URL, and that `ollama pull` has fetched it",
-  // Ollama reads its sampling settings here, and not where the package puts them.
+  samplesByOptions: true,
   options: ({ contextTokens, maxOutputTokens, settings: { temperature, topP, seed } = {} }) => ({
     ollama: { options: { num_ctx: contextTokens, num_predict: maxOutputTokens, temperature, top_p: topP, seed } },
   }),

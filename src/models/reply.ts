@@ -5,6 +5,7 @@ import type {
   LanguageModelV3ToolCall,
   LanguageModelV3Usage,
   SharedV3ProviderMetadata,
+  SharedV3Warning,
 } from '@ai-sdk/provider';
 import type { JsonObject } from '../boundary/json.ts';
 import type { CallPart, Message, Part, ReasoningPart, TextPart } from '../boundary/message.ts';
@@ -21,6 +22,8 @@ export interface ReplyListener {
   /** Something has arrived from the model. Until `isOutput`, the provider may still refuse the request. */
   onPart(isOutput: boolean): void;
   onText(delta: string): void;
+  /** The provider's package says here what it left out of the request. */
+  onWarnings(warnings: SharedV3Warning[]): void;
 }
 
 /** Servers' own finish reasons, which the packages pass on as `other`. */
@@ -42,7 +45,8 @@ export async function readStream(
   for (let next = await reader.read(); !next.done; next = await reader.read()) {
     const event = next.value;
     if (event.type === 'error') throw new BrokenReply('The reply broke off', { cause: event.error });
-    if (event.type !== 'stream-start') listener.onPart(event.type !== 'response-metadata');
+    if (event.type === 'stream-start') listener.onWarnings(event.warnings ?? []);
+    else listener.onPart(event.type !== 'response-metadata');
     switch (event.type) {
       case 'text-start':
       case 'text-delta':
@@ -82,6 +86,7 @@ export async function readStream(
 }
 
 export function readWhole(result: LanguageModelV3GenerateResult, listener: ReplyListener): Reply {
+  listener.onWarnings(result.warnings ?? []);
   listener.onPart(true);
   const parts: Part[] = [];
   for (const item of result.content) {

@@ -1,4 +1,4 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { LanguageModelV3, LanguageModelV3CallOptions, SharedV3Warning } from '@ai-sdk/provider';
 import { messageOf } from '../boundary/errors.ts';
 import type { Head } from '../boundary/message.ts';
 import { cancelled } from './abort.ts';
@@ -144,6 +144,9 @@ export class SdkModel {
         heard();
         if (!call.begun) call.request.onBegin?.();
         call.begun = true;
+      },
+      onWarnings: (warnings: SharedV3Warning[]): void => {
+        if (call.request.settings) this.#learnt.warnOfDropped(warnings);
       },
       onText: skipThinking((delta) => {
         if (!exchange.ended) call.request.onText?.(delta);

@@ -32,7 +32,11 @@ async function sent(model, settings, env = {}) {
   const options = isolated({ env: { LLM_API_KEY: KEY, LLM_BASE_URL: url, ...env }, onEvent: (e) => heard.push(e) });
   const result = await run(jobWith({ model, settings, root: { maxOutputTokens: 1000 } }), options);
   expect(result.status).toBe('complete');
-  return { ...requests[0], reserved: heard.find(({ type }) => type === 'call.started').worst.outputTokens };
+  return {
+    ...requests[0],
+    warnings: heard.filter(({ type }) => type === 'warning').map(({ message }) => message),
+    reserved: heard.find(({ type }) => type === 'call.started').worst.outputTokens,
+  };
 }
 
 it.each([
@@ -43,6 +47,13 @@ it.each([
   [COMPATIBLE, { temperature: 0.2, top_p: 0.9, seed: 7 }],
 ])('%s gets the sampling settings in its own form', async (model, expected) => {
   expect((await sent(model, { temperature: 0.2, topP: 0.9, seed: 7 })).body).toMatchObject(expected);
+});
+
+it('says so when a model does not take a setting', async () => {
+  const { body, warnings } = await sent(CLAUDE, { temperature: 0.2 });
+  expect(body).not.toHaveProperty('temperature');
+  expect(warnings).toEqual([expect.stringContaining(`${CLAUDE} does not take the setting temperature`)]);
+  expect((await sent(OLLAMA, { seed: 7 })).warnings).toEqual([]);
 });
 
 describe('reasoning', () => {
