@@ -1,6 +1,6 @@
 import type { Assertion } from '../src/boundary/claim.ts';
-import { readSource } from '../src/evidence/sources/read.ts';
-import { checkAssertion, type Where } from '../src/evidence/support/claim.ts';
+import { checkAssertion, type Where } from '../src/claims/claim.ts';
+import { readSource } from '../src/sources/read.ts';
 import { countriesIn, FILING_QUESTIONS, filingsIn, METRICS, type Metric, POPULATION_QUESTION } from './data.ts';
 
 const KINDS = ['right', 'digits', 'scale', 'sign', 'year'] as const;

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { csvRows } from '../src/evidence/sources/csv-rows.ts';
+import { csvRows } from '../src/sources/formats/csv-rows.ts';
 
 export const FILING_QUESTIONS = {
   revenue: 'What was total revenue in the latest fiscal year?',

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { SourceIndex } from '../src/evidence/ranking/source-index.ts';
-import { parseSource } from '../src/evidence/sources/read.ts';
+import { SourceIndex } from '../src/retrieval/source-index.ts';
+import { parseSource } from '../src/sources/read.ts';
 import { filingsIn } from './data.ts';
 
 /** Each time is the median of three runs. */

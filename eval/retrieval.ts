@@ -1,6 +1,6 @@
 import type { Source } from '../src/boundary/claim.ts';
-import { SourceIndex } from '../src/evidence/ranking/source-index.ts';
-import { readSource } from '../src/evidence/sources/read.ts';
+import { SourceIndex } from '../src/retrieval/source-index.ts';
+import { readSource } from '../src/sources/read.ts';
 import { countriesIn, FILING_QUESTIONS, filingsIn, METRICS, POPULATION_QUESTION } from './data.ts';
 
 export interface Recall {

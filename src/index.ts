@@ -1,4 +1,3 @@
-export type { Plan, PlanOptions } from './analysis/plan.ts';
 export { Agent, type AgentOptions, delegateTool } from './api/agent.ts';
 export { Conversation, type ConversationOptions } from './api/conversation.ts';
 export { exportRun, loadJob, plan, resume, run } from './api/library.ts';
@@ -6,6 +5,7 @@ export type { ResumeOptions, RunOptions } from './api/options.ts';
 export { BrieftreeError } from './boundary/errors.ts';
 export type { Job } from './job/job.ts';
 export type { Approval, RunEvent } from './journal/events.ts';
+export type { Plan, PlanOptions } from './plan/plan.ts';
 export type { RunResult } from './report/summary.ts';
 export { defaultTools } from './tools/defaults.ts';
 export { defineTool } from './tools/define.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { join, resolve } from 'node:path';
 import { describe, expect, inject, it } from 'vitest';
 import { parse } from 'yaml';
-import { checkedForm } from '../src/job/form.ts';
+import { checkedForm } from '../src/job/validate.ts';
 import { cli, startNode } from './support/cli.ts';
 import { delegate, diligent, passagesOf, spawn } from './support/diligent.ts';
 import { folder } from './support/folder.ts';

@@ -4,8 +4,8 @@ import { canonical, type Ref } from '../boundary/json.ts';
 import { inheritSettings } from '../boundary/model-settings.ts';
 import { fold, itemFinder, type Scope, scopeFaults } from '../boundary/scope.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
-import type { Command } from './command.ts';
 import type { AgentSpec, Assignment, State, Task, TypeTerms } from './context.ts';
+import type { Command } from './delegate-command.ts';
 
 /** A sub-agent, as its parent keeps it between tasks. */
 export interface Member {

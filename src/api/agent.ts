@@ -1,7 +1,7 @@
 import type { ModelSettings } from '../boundary/model-settings.ts';
-import type { WebSettings } from '../evidence/web/settings.ts';
 import type { JobAgentType, JobConstraint, JobTool, OneOrMore } from '../job/job.ts';
 import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
+import type { WebSettings } from '../sources/web/settings.ts';
 import type { McpServers } from '../tools/tool.ts';
 
 export interface AgentOptions {

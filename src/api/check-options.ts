@@ -1,6 +1,6 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { isObject } from '../boundary/json.ts';
-import { quote, suggest } from '../job/near.ts';
+import { quote, suggest } from '../text/suggestions.ts';
 
 const is = (type: string) => (value: unknown) => typeof value === type;
 const TEXT = ['text', is('string')] as const;

@@ -1,9 +1,9 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Limits } from '../boundary/spec.ts';
-import { Belongings } from '../engines/belongings.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { RunResult } from '../report/summary.ts';
+import { Belongings } from '../runtime/tool-state.ts';
 import type { Agent } from './agent.ts';
 import { checkOptions } from './check-options.ts';
 import type { CommonOptions } from './options.ts';

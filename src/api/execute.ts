@@ -1,8 +1,4 @@
 import type { Json } from '../boundary/json.ts';
-import type { DriveOptions } from '../engines/course.ts';
-import { drive } from '../engines/drive.ts';
-import type { Bindings } from '../engines/setup.ts';
-import { standardFaults } from '../evidence/validator.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { homeOf } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
@@ -11,6 +7,10 @@ import { workersOf } from '../report/answers.ts';
 import { Spans } from '../report/spans.ts';
 import { storedRun } from '../report/stored-run.ts';
 import { type RunResult, summaryOf } from '../report/summary.ts';
+import type { DriveOptions } from '../runtime/run-lifecycle.ts';
+import type { Bindings } from '../runtime/setup.ts';
+import { standardFaults } from '../schema/validator.ts';
+import { drive } from './drive.ts';
 import type { CommonOptions } from './options.ts';
 
 export type Work = Omit<DriveOptions, 'runId' | keyof CommonOptions>;

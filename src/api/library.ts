@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
-import type { Plan, PlanOptions } from '../analysis/plan.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Job, ReturnOf, Returns } from '../job/job.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
+import type { Plan, PlanOptions } from '../plan/plan.ts';
 import type { ExportFormat } from '../report/export.ts';
 import type { RunResult } from '../report/summary.ts';
 import { checkOptions } from './check-options.ts';
@@ -36,7 +36,7 @@ export async function resume<Worker extends Returns = Returns, Root extends Retu
 /** Works out what a job would cost, flat and as a tree. It needs no key, calls no model and stores nothing. */
 export async function plan(job: Job, options: PlanOptions = {}): Promise<Plan> {
   checkOptions(options);
-  return (await (await import('../analysis/plan.ts')).planJob(job, options)).plan;
+  return (await (await import('../plan/plan.ts')).planJob(job, options)).plan;
 }
 
 /** Reads a job from a YAML or JSON file. Faults, now or when it is run, name the file and the line. */

@@ -1,10 +1,10 @@
 import type { Limits } from '../boundary/spec.ts';
-import type { Engine } from '../engines/drive.ts';
-import type { Approve } from '../engines/host.ts';
 import type { Job } from '../job/job.ts';
 import type { RunEvent } from '../journal/events.ts';
 import type { StoreOptions } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
+import type { Approve } from '../runtime/runtime.ts';
+import type { Engine } from './drive.ts';
 
 /** What every way of driving a run takes. */
 export interface CommonOptions extends StoreOptions {

@@ -1,11 +1,9 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Limits } from '../boundary/spec.ts';
-import { type Engine, engineFor, withRun } from '../engines/drive.ts';
-import { type Bindings, missingCode, noBindings, type Setup } from '../engines/setup.ts';
 import { withoutUndefined } from '../job/agent-type.ts';
-import { checkedForm } from '../job/form.ts';
 import { bindModel } from '../job/models.ts';
 import { prepareJob } from '../job/prepare.ts';
+import { checkedForm } from '../job/validate.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
@@ -13,7 +11,9 @@ import { findRun } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { setupOf } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
+import { type Bindings, missingCode, noBindings, type Setup } from '../runtime/setup.ts';
 import { loadModules } from '../tools/registry.ts';
+import { type Engine, engineFor, withRun } from './drive.ts';
 import { execute, resultOf, type Work } from './execute.ts';
 import type { ResumeOptions } from './options.ts';
 

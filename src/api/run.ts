@@ -1,15 +1,15 @@
-import { withRun } from '../engines/drive.ts';
-import type { Replay } from '../engines/host.ts';
 import { withoutUndefined } from '../job/agent-type.ts';
-import { checkedForm } from '../job/form.ts';
 import type { Job } from '../job/job.ts';
 import { type Prepared, prepareJob } from '../job/prepare.ts';
+import { checkedForm } from '../job/validate.ts';
 import { withStore } from '../journal/open-store.ts';
 import { newRunId } from '../journal/run-id.ts';
 import { partsOf } from '../models/choose.ts';
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import type { LanguageModel } from '../models/model.ts';
 import type { RunResult } from '../report/summary.ts';
+import type { Replay } from '../runtime/runtime.ts';
+import { withRun } from './drive.ts';
 import { execute, warnAll } from './execute.ts';
 import type { RunOptions } from './options.ts';
 

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { BrieftreeError } from '../boundary/errors.ts';
-import { type Bindings, noBindings } from '../engines/setup.ts';
 import { loadOptional } from '../engines/temporal/optional.ts';
 import { agentTypeOf } from '../job/agent-type.ts';
 import { constraintsOf } from '../job/constraints.ts';
@@ -8,6 +7,7 @@ import { statOf } from '../job/files.ts';
 import type { Job } from '../job/job.ts';
 import { bindModel } from '../job/models.ts';
 import { printable } from '../report/text.ts';
+import { type Bindings, noBindings } from '../runtime/setup.ts';
 import type { Agent } from './agent.ts';
 
 export interface WorkerOptions {

@@ -3,7 +3,7 @@ import { basename, extname, join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { messageOf } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
-import { metaFaults } from '../evidence/validator.ts';
+import { metaFaults } from '../schema/validator.ts';
 import { defaultTools } from '../tools/defaults.ts';
 import { isKnownTool } from '../tools/registry.ts';
 import { proseOf, readFrontMatter, wordOf, yamlOf } from './front-matter.ts';

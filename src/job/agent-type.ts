@@ -1,6 +1,7 @@
 import type { Contract } from '../boundary/contract.ts';
 import { canonical } from '../boundary/json.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
+import { quote, suggest } from '../text/suggestions.ts';
 import { isKnownTool, knownTools } from '../tools/registry.ts';
 import type { McpServers } from '../tools/tool.ts';
 import type { AgentFile } from './agent-files.ts';
@@ -9,7 +10,6 @@ import { declaredContract } from './contracts.ts';
 import { faultText, type Report, refuse, within } from './faults.ts';
 import type { JobAgentType, JobTool } from './job.ts';
 import { bindModel, checkModelOptions, type ModelOptions } from './models.ts';
-import { quote, suggest } from './near.ts';
 
 const ROLES = ['root', 'supervisor', 'worker'] as const;
 

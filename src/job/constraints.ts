@@ -1,10 +1,10 @@
 import type { Check, Constraint } from '../boundary/constraint.ts';
 import type { AgentType } from '../boundary/spec.ts';
-import type { Bindings } from '../engines/setup.ts';
+import type { Bindings } from '../runtime/setup.ts';
+import { quote, suggest } from '../text/suggestions.ts';
 import { dateOf } from './dates.ts';
 import { type Report, refuse, within } from './faults.ts';
 import { type JobCheck, type JobConstraint, listOf } from './job.ts';
-import { quote, suggest } from './near.ts';
 
 export interface ConstraintOptions {
   /** Gets the predicates. */

@@ -2,9 +2,9 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { CustomContract } from '../boundary/contract.ts';
 import { messageOf } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
-import { type ClosedSchema, closeSchema } from '../boundary/schema.ts';
-import { claimsFault, coversFault } from '../boundary/schema-paths.ts';
-import { compileSchema, isStandardSchema, jsonSchemaOf, metaFaults } from '../evidence/validator.ts';
+import { type ClosedSchema, closeSchema } from '../schema/close.ts';
+import { claimsFault, coversFault } from '../schema/contract-paths.ts';
+import { compileSchema, isStandardSchema, jsonSchemaOf, metaFaults } from '../schema/validator.ts';
 import { type Report, within } from './faults.ts';
 import type { Returns, Role } from './job.ts';
 

@@ -1,4 +1,4 @@
-import { quote } from './near.ts';
+import { quote } from '../text/suggestions.ts';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 

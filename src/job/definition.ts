@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { isObject } from '../boundary/json.ts';
 import { type ModelSettings, REASONING_EFFORTS } from '../boundary/model-settings.ts';
 import type { Limits } from '../boundary/spec.ts';
-import { isStandardSchema } from '../evidence/validator.ts';
-import type { WebSettings } from '../evidence/web/settings.ts';
+import { isStandardSchema } from '../schema/validator.ts';
+import type { WebSettings } from '../sources/web/settings.ts';
 import type { Job, JobAgentType, Role } from './job.ts';
 
 /** The message of a union's branch that only code can take. A job file's author is never told of it. */

@@ -1,5 +1,5 @@
 import { BrieftreeError } from '../boundary/errors.ts';
-import { type Path, pathText } from '../boundary/schema.ts';
+import { type Path, pathText } from '../schema/close.ts';
 
 /** Notes what is wrong with the key at `path`, and how to mend it. The caller goes on, to find the other faults. */
 export type Report = (path: Path, message: Message) => void;

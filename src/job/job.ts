@@ -3,8 +3,8 @@ import type { Predicate } from '../boundary/constraint.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Estimate, Limits } from '../boundary/spec.ts';
-import type { WebSettings } from '../evidence/web/settings.ts';
 import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
+import type { WebSettings } from '../sources/web/settings.ts';
 import type { McpServers, Tool } from '../tools/tool.ts';
 
 /** A JSON Schema, or in code a Zod schema or any other Standard Schema. */

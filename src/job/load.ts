@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { BrieftreeError } from '../boundary/errors.ts';
 import { isObject } from '../boundary/json.ts';
-import type { Path } from '../boundary/schema.ts';
+import type { Path } from '../schema/close.ts';
 import { ORIGIN, type Origin } from './faults.ts';
 import { readText } from './files.ts';
 import type { Job } from './job.ts';
@@ -11,7 +11,7 @@ export async function loadJob(file: string): Promise<Job> {
   const [text, { YamlFile }, form] = await Promise.all([
     readText(resolve(file), file),
     import('./yaml.ts'),
-    import('./form.ts'),
+    import('./validate.ts'),
   ]);
   const yaml = new YamlFile(file, text);
   const values = yaml.read(readScalar);

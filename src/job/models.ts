@@ -3,13 +3,13 @@ import { isObject, type Json } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType } from '../boundary/spec.ts';
 import { hasVariable } from '../boundary/variables.ts';
-import type { Bindings } from '../engines/setup.ts';
 import { BUILT_IN_PREFIXES, modelId, splitId } from '../models/choose.ts';
 import type { CustomProviders, LanguageModel } from '../models/model.ts';
+import type { Bindings } from '../runtime/setup.ts';
+import { quote } from '../text/suggestions.ts';
 import { type Report, refuse, within } from './faults.ts';
 import { checkHeaders, SECRET_ADVICE } from './headers.ts';
 import { listOf, type Role } from './job.ts';
-import { quote } from './near.ts';
 
 export interface ModelOptions {
   bindings: Bindings;

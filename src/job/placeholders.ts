@@ -1,5 +1,5 @@
 import { fold } from '../boundary/scope.ts';
-import { suggest } from './near.ts';
+import { suggest } from '../text/suggestions.ts';
 
 /** The value of each placeholder, by its folded name. */
 export type Values = (name: string) => string | undefined;

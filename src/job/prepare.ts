@@ -3,25 +3,25 @@ import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { inheritSettings, isSameProvider } from '../boundary/model-settings.ts';
 import { fold } from '../boundary/scope.ts';
 import type { TreeNode } from '../boundary/spec.ts';
-import { type Bindings, listModels, noBindings, type Setup } from '../engines/setup.ts';
 import { chooseModel, modelId } from '../models/choose.ts';
 import type { LanguageModel } from '../models/model.ts';
+import { type Bindings, listModels, noBindings, type Setup } from '../runtime/setup.ts';
+import { quote, suggest } from '../text/suggestions.ts';
 import { isKnownTool, loadModules } from '../tools/registry.ts';
 import { withoutUndefined } from './agent-type.ts';
 import { constraintsOf, withLiveChecks } from './constraints.ts';
 import { Faults, faultText, type Report, within } from './faults.ts';
 import { statOf } from './files.ts';
-import { checkedForm } from './form.ts';
 import { checkHeaders } from './headers.ts';
 import { type CsvScope, type Groups, type Job, listOf } from './job.ts';
 import { bindModel, checkModelOptions, checkProviders } from './models.ts';
-import { quote, suggest } from './near.ts';
 import { fill, templateOf } from './placeholders.ts';
 import { questionsOf, typesOf } from './roles.ts';
 import { type DeclaredScope, type Entry, itemEntry, writtenScope } from './scope.ts';
 import { csvScope } from './scope-csv.ts';
 import { sourcesOf } from './sources.ts';
 import { branchOf, itemsOf, type Member, sizeOf, treeOf } from './tree.ts';
+import { checkedForm } from './validate.ts';
 
 export interface PrepareOptions {
   /** Leaves out the supervisors. */
@@ -120,7 +120,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     warn(`\`settings.headers\` go only to the provider of ${writtenFor.model}, which no agent calls.`);
   }
   if (isAuto) {
-    const { autoTree } = await import('./shape/auto.ts');
+    const { autoTree } = await import('../plan/auto-shape.ts');
     const treeOver = (top: Entry[]): TreeNode => declaredTree(job, { ...scope, members: top }, options, report);
     setup.tree = await autoTree({ setup, bindings }, { members, treeOf: treeOver, warn });
     checkLimits(job, setup.tree, within(report, 'limits'));

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../boundary/errors.ts';
 import { fold } from '../boundary/scope.ts';
-import { type CsvRow, csvRows } from '../evidence/sources/csv-rows.ts';
+import { type CsvRow, csvRows } from '../sources/formats/csv-rows.ts';
+import { quote, suggest } from '../text/suggestions.ts';
 import type { Report } from './faults.ts';
 import { readText } from './files.ts';
 import { type CsvScope, listOf } from './job.ts';
-import { quote, suggest } from './near.ts';
 import { type DeclaredScope, type Entry, MAX_ITEMS, nameFault, TOO_MANY_ITEMS } from './scope.ts';
 
 /** How far down the header may be. */

@@ -1,9 +1,9 @@
-import type { Path } from '../boundary/schema.ts';
 import { fold } from '../boundary/scope.ts';
+import type { Path } from '../schema/close.ts';
+import { quote } from '../text/suggestions.ts';
 import type { Report } from './faults.ts';
 import type { Groups } from './job.ts';
 import { entriesInOrder } from './key-order.ts';
-import { quote } from './near.ts';
 import type { Values } from './placeholders.ts';
 
 export const MAX_ITEMS = 250_000;

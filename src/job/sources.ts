@@ -1,12 +1,12 @@
 import { posix, resolve } from 'node:path';
 import type { SourceSpec } from '../boundary/claim.ts';
-import type { Setup } from '../engines/setup.ts';
+import type { Setup } from '../runtime/setup.ts';
+import { quote } from '../text/suggestions.ts';
 import { dateOf } from './dates.ts';
 import { type Report, within } from './faults.ts';
 import { statOf } from './files.ts';
 import { isGlob, matchEach } from './globs.ts';
 import { type Job, type JobSource, listOf } from './job.ts';
-import { quote } from './near.ts';
 import { fill, namesIn, type Template, templateOf, type Values } from './placeholders.ts';
 import type { Entry } from './scope.ts';
 

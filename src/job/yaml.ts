@@ -14,9 +14,9 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { BrieftreeError } from '../boundary/errors.ts';
-import type { Path } from '../boundary/schema.ts';
+import type { Path } from '../schema/close.ts';
+import { quote } from '../text/suggestions.ts';
 import { objectInOrder } from './key-order.ts';
-import { quote } from './near.ts';
 
 const MAX_DEPTH = 128;
 /** How many values aliases may repeat. A long text counts once for every 100 characters. */

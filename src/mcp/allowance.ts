@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Limits } from '../boundary/spec.ts';
-import { listModels, type Setup } from '../engines/setup.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, newRecord, type RunRecord } from '../journal/record.ts';
 import { partsOf } from '../models/choose.ts';
 import { describeModel } from '../models/facts.ts';
+import { listModels, type Setup } from '../runtime/setup.ts';
 
 /** The limits that a server was started with. Dollars and calls are for its whole life, and the others for each run. */
 export class Allowance {

@@ -3,9 +3,9 @@ import { converse } from '../api/converse.ts';
 import type { CommonOptions } from '../api/options.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Limits } from '../boundary/spec.ts';
-import { Belongings } from '../engines/belongings.ts';
-import type { Client } from '../engines/host.ts';
 import { newRunId } from '../journal/run-id.ts';
+import type { Client } from '../runtime/runtime.ts';
+import { Belongings } from '../runtime/tool-state.ts';
 import { defaultTools } from '../tools/defaults.ts';
 
 export interface DelegationOptions {

@@ -1,7 +1,7 @@
 import type { MetadataExtractor } from '@ai-sdk/openai-compatible';
 import type { SharedV3ProviderMetadata } from '@ai-sdk/provider';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
-import { BrokenReply } from './error-report.ts';
+import { BrokenReply } from './errors/error-report.ts';
 
 /**
  * Reads what the chat-completions package skips: the details of an error inside a 200 reply, and `reasoning_details`,

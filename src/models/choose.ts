@@ -2,7 +2,7 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import { readVariable } from './env.ts';
 import { DEFAULT_LOCAL_MODEL, NO_MODEL_NAMED } from './local/facts.ts';
 import type { CustomProviders, Env, LanguageModel } from './model.ts';
-import { PROVIDERS } from './providers.ts';
+import { PROVIDERS } from './providers/registry.ts';
 
 export const BUILT_IN_PREFIXES: readonly string[] = [...PROVIDERS.keys(), 'local'];
 

@@ -1,5 +1,5 @@
 import { onAbort } from './abort.ts';
-import { editFields, type FieldEdit } from './request-fields.ts';
+import { editFields, type FieldEdit } from './errors/request-fields.ts';
 
 /** Provider packages pass nothing of ours to the transport but the signal, so that is how it finds a call's exchange. */
 export const exchanges = new WeakMap<AbortSignal, Exchange>();

@@ -1,12 +1,12 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { mayAddTokens, watchAddedTokens } from './added-tokens.ts';
 import { modelId, partsOf, splitId } from './choose.ts';
-import { resolveEndpoint } from './endpoint.ts';
 import { describeModel } from './facts.ts';
 import type { CustomProviders, Env, LanguageModel, Model, Prices } from './model.ts';
+import { resolveEndpoint } from './providers/endpoint.ts';
+import { mayAddTokens, watchAddedTokens } from './requests/added-tokens.ts';
+import { applySettings } from './requests/settings.ts';
 import { SdkModel } from './sdk-model.ts';
 import { masker, secretsOf } from './secrets.ts';
-import { applySettings } from './settings.ts';
 
 export interface OpenOptions {
   env: Env;
@@ -62,7 +62,7 @@ async function connect(id: string, options: OpenOptions): Promise<Client> {
   const { env } = options;
   const { provider, apiKey, url } = resolveEndpoint(id, options);
   const path = url.pathname.replace(/\/$/, '') || (provider.path ?? '');
-  const { createFetch } = await import('./transport.ts');
+  const { createFetch } = await import('./providers/transport.ts');
   const connection = { apiKey, baseURL: url.origin + path, fetch: createFetch(env, url.search) };
   return { client: await provider.load(partsOf(id).name, connection, env), origin: url.origin };
 }

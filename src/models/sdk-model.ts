@@ -2,21 +2,21 @@ import type { LanguageModelV3, LanguageModelV3CallOptions, SharedV3Warning } fro
 import { messageOf } from '../boundary/errors.ts';
 import type { Head } from '../boundary/message.ts';
 import { cancelled } from './abort.ts';
-import { type Adjustment, findAdjustment, LearntAdjustments, selectBound, selectEdits } from './adjustments.ts';
-import { estimateInput, toAnswer } from './answer.ts';
-import { toCallOptions } from './call-options.ts';
-import { type Dialect, dialectOf } from './dialects.ts';
-import { BrokenReply } from './error-report.ts';
+import { type Adjustment, findAdjustment, LearntAdjustments, selectBound, selectEdits } from './errors/adjustments.ts';
+import { BrokenReply } from './errors/error-report.ts';
+import { diagnose } from './errors/failure.ts';
+import { editFields } from './errors/request-fields.ts';
+import { ServerHealth } from './errors/server-health.ts';
 import { Exchange } from './exchange.ts';
 import type { PricedFacts } from './facts.ts';
-import { diagnose } from './failure.ts';
-import { type AdaptedHead, adaptHead } from './head.ts';
 import type { Answer, CallFailure, ModelRequest } from './model.ts';
-import { readAddedBudget } from './reasoning.ts';
-import { type Reply, type ReplyListener, readStream, readWhole } from './reply.ts';
-import { editFields } from './request-fields.ts';
-import { ServerHealth } from './server-health.ts';
-import { skipThinking } from './think-tags.ts';
+import { estimateInput, toAnswer } from './replies/answer.ts';
+import { type Reply, type ReplyListener, readStream, readWhole } from './replies/reply.ts';
+import { skipThinking } from './replies/think-tags.ts';
+import { toCallOptions } from './requests/call-options.ts';
+import { type Dialect, dialectOf } from './requests/dialects.ts';
+import { type AdaptedHead, adaptHead } from './requests/head.ts';
+import { readAddedBudget } from './requests/reasoning.ts';
 
 export interface SdkModelOptions {
   facts: PricedFacts;

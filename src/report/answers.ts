@@ -1,7 +1,7 @@
 import type { Claim } from '../boundary/claim.ts';
 import { agentOf, ROOT } from '../boundary/ids.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { disagree } from '../evidence/support/amount.ts';
+import { disagree } from '../claims/amount.ts';
 import { type ResultTree, resultsIn } from '../journal/results.ts';
 
 /** Every claim about one item and question, whether or not a supervisor kept it. */

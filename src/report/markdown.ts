@@ -1,6 +1,6 @@
 import type { Claim, Sentence, SourceSpec } from '../boundary/claim.ts';
 import { isObject, type Json } from '../boundary/json.ts';
-import { displayValue } from '../evidence/support/amount.ts';
+import { displayValue } from '../claims/amount.ts';
 import type { Cell } from './answers.ts';
 import type { Report } from './report.ts';
 import { enforcementOf, markdownTable, printable, markdownText as text } from './text.ts';

@@ -5,10 +5,10 @@ import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Part } from '../boundary/message.ts';
 import { NO_USAGE, type Usage } from '../boundary/usage.ts';
-import type { Replay } from '../engines/host.ts';
 import { rowsOf } from '../journal/rows.ts';
 import { lastReply, loadTranscript } from '../journal/transcripts.ts';
 import type { Answer } from '../models/model.ts';
+import type { Replay } from '../runtime/runtime.ts';
 import type { StoredRun } from './stored-run.ts';
 import { summaryOf } from './summary.ts';
 

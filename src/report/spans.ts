@@ -2,11 +2,11 @@ import { type Attributes, context, type Span, SpanKind, SpanStatusCode, trace } 
 import { ROOT } from '../boundary/ids.ts';
 import type { Message } from '../boundary/message.ts';
 import type { Usage } from '../boundary/usage.ts';
-import { messagesOf } from '../engines/context/messages.ts';
 import type { Blobs } from '../journal/blobs.ts';
 import type { EventOf, RunEvent } from '../journal/events.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
 import { partsOf } from '../models/choose.ts';
+import { messagesOf } from '../prompts/messages.ts';
 
 /** The GenAI conventions' names for our prefixes, where they differ. */
 const PROVIDERS = new Map([

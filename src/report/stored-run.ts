@@ -1,11 +1,11 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Ref } from '../boundary/json.ts';
-import type { Setup } from '../engines/setup.ts';
 import { Blobs } from '../journal/blobs.ts';
 import type { RunRecord } from '../journal/record.ts';
 import { type ResultTree, treeOfRun } from '../journal/results.ts';
 import { findRun, readRecord } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
+import type { Setup } from '../runtime/setup.ts';
 
 /** A run with its job and its results loaded: what every report and analysis starts from. */
 export interface StoredRun {

@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
-import { compileSchema, isStandardSchema, jsonSchemaOf, standardFaults } from '../evidence/validator.ts';
+import { compileSchema, isStandardSchema, jsonSchemaOf, standardFaults } from '../schema/validator.ts';
 import { nameFault } from './names.ts';
 import type { Tool, ToolContext } from './tool.ts';
 

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, inject, it, onTestFinished } from 'vitest';
-import { withJournal } from '../faults/journals.ts';
+import { withJournal } from '../runtime/journals.ts';
 import { cli, startNode } from '../support/cli.ts';
 import { folder } from '../support/folder.ts';
 

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { expect, inject, it } from 'vitest';
 import { z } from 'zod';
-import { checkFitness } from '../../src/engines/temporal/fitness.ts';
+import { checkFitness } from '../../src/engines/temporal/worker-requirements.ts';
 import { defineTool, run } from '../../src/index.ts';
 import { prepareJob } from '../../src/job/prepare.ts';
 import { scriptedModel } from '../../src/testing.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { standardFaults } from '../../src/evidence/validator.ts';
+import { standardFaults } from '../../src/schema/validator.ts';
 import { folder } from '../support/folder.ts';
 import { outline, prepare, refusal } from './jobs.ts';
 

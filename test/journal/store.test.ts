@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, inject, it } from 'vitest';
 import { exportRun, resume, run } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing.ts';
-import { eventsIn, withJournal } from '../faults/journals.ts';
+import { eventsIn, withJournal } from '../runtime/journals.ts';
 import { cli } from '../support/cli.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';

@@ -3,10 +3,10 @@ import { createAnthropic } from '@ai-sdk/anthropic';
 import { createGoogleGenerativeAI } from '@ai-sdk/google';
 import { createOpenAI } from '@ai-sdk/openai';
 import { describe, expect, it } from 'vitest';
-import { chatCompletionsModel } from '../../src/models/chat-completions.ts';
 import { describeModel } from '../../src/models/facts.ts';
+import { chatCompletionsModel } from '../../src/models/providers/chat-completions.ts';
+import { createFetch } from '../../src/models/providers/transport.ts';
 import { SdkModel } from '../../src/models/sdk-model.ts';
-import { createFetch } from '../../src/models/transport.ts';
 import { chat, claude, gemini, gpt } from './streams.ts';
 import { after, COMPATIBLE, events, KEY, LOOK_UP, PRICE, request, serve, whole } from './wire.ts';
 

@@ -3,7 +3,7 @@ import { chooseModel } from '../../src/models/choose.ts';
 import { describeModel } from '../../src/models/facts.ts';
 import { DEFAULT_LOCAL_MODEL } from '../../src/models/local/facts.ts';
 import { openModel } from '../../src/models/open.ts';
-import { PROVIDERS } from '../../src/models/providers.ts';
+import { PROVIDERS } from '../../src/models/providers/registry.ts';
 import { gpt } from './streams.ts';
 import { CLAUDE, COMPATIBLE, events, GPT, request, serve } from './wire.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { diagnose } from '../../src/models/failure.ts';
+import { diagnose } from '../../src/models/errors/failure.ts';
 import { chat } from './streams.ts';
 import { ask, COMPATIBLE, events, open, request, serve, whole } from './wire.ts';
 

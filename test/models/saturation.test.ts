@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { Capacity } from '../../src/models/capacity.ts';
-import { watchSaturation } from '../../src/models/saturation.ts';
+import { Capacity } from '../../src/models/scheduling/capacity.ts';
+import { watchSaturation } from '../../src/models/scheduling/saturation.ts';
 
 it('holds a process with no time to spare at 256 calls, and lets it grow once it has some', async () => {
   await nextTurn();

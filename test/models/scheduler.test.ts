@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { Scheduler } from '../../src/models/scheduler.ts';
+import { Scheduler } from '../../src/models/scheduling/scheduler.ts';
 
 const OK = { ok: true };
 const failure = (kind, more) => ({ ok: false, kind, message: kind, maybeBilled: false, ...more });

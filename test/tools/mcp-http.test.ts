@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { Toolbox } from '../../src/tools/registry.ts';
-import { serve } from '../evidence/site.ts';
+import { serve } from '../sources/site.ts';
 import { agentIn } from './agent.ts';
 
 /** What a server from before 2026 answers. Its one tool gives back the `result` that it is called with. */

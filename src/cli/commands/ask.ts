@@ -2,7 +2,7 @@ import { Agent, delegateTool } from '../../api/agent.ts';
 import { Conversation } from '../../api/conversation.ts';
 import { chooseModel } from '../../models/choose.ts';
 import { defaultTools } from '../../tools/defaults.ts';
-import { attend, type DrivingFlags, limitsOf } from '../attend.ts';
+import { attend, type DrivingFlags, limitsOf } from '../foreground.ts';
 
 interface Flags extends DrivingFlags {
   constraint?: string[];

@@ -1,7 +1,7 @@
-import { type Comparison, compareRuns } from '../../analysis/compare.ts';
-import { comparisonRows, levelText } from '../../analysis/compare-text.ts';
-import { changesText, headingText, unansweredText } from '../../analysis/diff-text.ts';
 import { withStore } from '../../journal/open-store.ts';
+import { type Comparison, compareRuns } from '../../report/compare/compare.ts';
+import { comparisonRows, levelText } from '../../report/compare/compare-text.ts';
+import { changesText, headingText, unansweredText } from '../../report/diff/diff-text.ts';
 import { loadRun } from '../../report/stored-run.ts';
 import { columns, count, oneLine } from '../../report/text.ts';
 import { indent, type JsonFlag, report } from '../output.ts';

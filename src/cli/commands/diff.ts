@@ -1,6 +1,6 @@
-import { diffRuns } from '../../analysis/diff.ts';
-import { diffMarkdown, diffText } from '../../analysis/diff-text.ts';
 import { withStore } from '../../journal/open-store.ts';
+import { diffRuns } from '../../report/diff/diff.ts';
+import { diffMarkdown, diffText } from '../../report/diff/diff-text.ts';
 import { loadRun } from '../../report/stored-run.ts';
 import { type JsonFlag, report } from '../output.ts';
 

@@ -1,8 +1,8 @@
-import { findJobSecrets } from '../../engines/setup.ts';
 import { loadJob } from '../../job/load.ts';
 import { prepareJob } from '../../job/prepare.ts';
 import { masker, secretsOf } from '../../models/secrets.ts';
 import { count } from '../../report/text.ts';
+import { findJobSecrets } from '../../runtime/setup.ts';
 import { type Check, type CheckContext, type Diagnosis, explain } from '../doctor/check.ts';
 import { checkEmbeddedModel } from '../doctor/embedded-model.ts';
 import { checkJob } from '../doctor/job.ts';

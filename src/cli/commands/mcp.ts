@@ -3,10 +3,10 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { statOf } from '../../job/files.ts';
-import { checkedForm } from '../../job/form.ts';
+import { checkedForm } from '../../job/validate.ts';
 import type { DelegationOptions } from '../../mcp/delegation.ts';
 import { mcpService } from '../../mcp/server.ts';
-import { type DrivingFlags, limitsOf, STOP_SIGNALS } from '../attend.ts';
+import { type DrivingFlags, limitsOf, STOP_SIGNALS } from '../foreground.ts';
 
 export async function mcp(flags: DrivingFlags & Partial<DelegationOptions>, command: Command): Promise<undefined> {
   const workspace = resolve(flags.workspace ?? '.');

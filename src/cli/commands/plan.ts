@@ -1,8 +1,8 @@
-import { designRows, figure, priceOfLevel } from '../../analysis/design.ts';
-import type { Basis } from '../../analysis/forecast.ts';
-import { type Assumption, type Plan, type PlannedDesign, planJob } from '../../analysis/plan.ts';
 import type { TreeNode } from '../../boundary/spec.ts';
 import { loadJob } from '../../job/load.ts';
+import type { Basis } from '../../plan/forecast.ts';
+import { type Assumption, type Plan, type PlannedDesign, planJob } from '../../plan/plan.ts';
+import { designRows, figure, priceOfLevel } from '../../report/compare/design.ts';
 import { columns, count, dollars, oneLine } from '../../report/text.ts';
 import { indent, type JsonFlag, report, say } from '../output.ts';
 

@@ -1,10 +1,10 @@
 import { resumeRun } from '../../api/resume.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
-import type { Approve } from '../../engines/host.ts';
 import type { RunRecord } from '../../journal/record.ts';
 import { boundariesOf } from '../../report/summary.ts';
 import { count } from '../../report/text.ts';
-import { attend, type DrivingFlags, limitsOf } from '../attend.ts';
+import type { Approve } from '../../runtime/runtime.ts';
+import { attend, type DrivingFlags, limitsOf } from '../foreground.ts';
 import { say } from '../output.ts';
 
 interface Flags extends DrivingFlags {

@@ -1,7 +1,7 @@
 import type { RunOptions } from '../../api/options.ts';
 import { prepareRun, startRun } from '../../api/run.ts';
 import { loadJob } from '../../job/load.ts';
-import { attend, type DrivingFlags, limitsOf } from '../attend.ts';
+import { attend, type DrivingFlags, limitsOf } from '../foreground.ts';
 
 type Flags = DrivingFlags & Pick<RunOptions, 'flat' | 'only' | 'model' | 'reuse' | 'replay'>;
 

@@ -1,5 +1,5 @@
-import { SourceIndex } from '../../evidence/ranking/source-index.ts';
-import { readSource } from '../../evidence/sources/read.ts';
+import { SourceIndex } from '../../retrieval/source-index.ts';
+import { readSource } from '../../sources/read.ts';
 import { indent, type JsonFlag, report } from '../output.ts';
 
 export async function search(file: string, query: string, flags: JsonFlag & { top: number }): Promise<undefined> {

@@ -1,10 +1,10 @@
-import { type Attempt, type BoundaryDetail, detailOf, findBoundary } from '../../analysis/boundary.ts';
 import type { Constraint } from '../../boundary/constraint.ts';
 import { withStore } from '../../journal/open-store.ts';
+import { type Attempt, type BoundaryDetail, detailOf, findBoundary } from '../../report/boundary-detail.ts';
 import { loadRun, type StoredRun } from '../../report/stored-run.ts';
 import { type RunResult, summaryOf } from '../../report/summary.ts';
 import { enforcementOf } from '../../report/text.ts';
-import { endingOf } from '../attend.ts';
+import { endingOf } from '../foreground.ts';
 import { indent, type JsonFlag, report } from '../output.ts';
 import { stateOf, treeLines } from '../tree.ts';
 

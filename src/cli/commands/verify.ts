@@ -1,4 +1,4 @@
-import { verifyClaims } from '../../evidence/verify.ts';
+import { verifyClaims } from '../../claims/verify.ts';
 import { columns } from '../../report/text.ts';
 import { EXIT } from '../exit.ts';
 import { type JsonFlag, report } from '../output.ts';

@@ -1,7 +1,7 @@
-import { type Crossing, explainer, findClaim, type Why } from '../../analysis/why.ts';
 import { withStore } from '../../journal/open-store.ts';
 import { loadRun } from '../../report/stored-run.ts';
 import { columns } from '../../report/text.ts';
+import { type Crossing, explainer, findClaim, type Why } from '../../report/why.ts';
 import { indent, type JsonFlag, report } from '../output.ts';
 
 const ACTIONS: Record<Crossing['action'], string> = {

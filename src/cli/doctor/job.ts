@@ -1,5 +1,5 @@
-import { declaredAgents, limitsOf } from '../../engines/budget/limits.ts';
 import { count } from '../../report/text.ts';
+import { declaredAgents, limitsOf } from '../../runtime/budget/limits.ts';
 import type { CheckContext, Diagnosis } from './check.ts';
 
 export async function checkJob({ file: subject, run, refusal }: CheckContext): Promise<Diagnosis[]> {

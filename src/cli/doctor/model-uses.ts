@@ -1,10 +1,10 @@
 import { inheritSettings, type ModelSettings } from '../../boundary/model-settings.ts';
-import { declaredAgents } from '../../engines/budget/limits.ts';
-import { listModels, resolveModel } from '../../engines/setup.ts';
 import type { Prepared } from '../../job/prepare.ts';
 import { NO_MODEL_NAMED } from '../../models/local/facts.ts';
 import { embeddedModelStatus } from '../../models/local/status.ts';
 import type { Env } from '../../models/model.ts';
+import { declaredAgents } from '../../runtime/budget/limits.ts';
+import { listModels, resolveModel } from '../../runtime/setup.ts';
 
 /** A model that the run may call. */
 export interface ModelUse {

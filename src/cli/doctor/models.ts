@@ -1,14 +1,14 @@
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
-import { boundsOf } from '../../engines/budget/limits.ts';
-import { findJobSecrets, type Setup } from '../../engines/setup.ts';
-import { resolveEndpoint } from '../../models/endpoint.ts';
 import { findCached } from '../../models/local/cache.ts';
 import { startsAsGguf } from '../../models/local/download.ts';
 import { locate } from '../../models/local/location.ts';
 import type { Env, Model } from '../../models/model.ts';
 import { openModel } from '../../models/open.ts';
-import { fillHeaders } from '../../models/settings.ts';
+import { resolveEndpoint } from '../../models/providers/endpoint.ts';
+import { fillHeaders } from '../../models/requests/settings.ts';
 import { usageText } from '../../report/text.ts';
+import { boundsOf } from '../../runtime/budget/limits.ts';
+import { findJobSecrets, type Setup } from '../../runtime/setup.ts';
 import { type CheckContext, type Diagnosis, explain } from './check.ts';
 import { listModelUses, type ModelUse } from './model-uses.ts';
 

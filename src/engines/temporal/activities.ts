@@ -10,12 +10,12 @@ import { Blobs } from '../../journal/blobs.ts';
 import { DatabaseFault } from '../../journal/postgres/database.ts';
 import { newRecord } from '../../journal/record.ts';
 import { masker, secretsOf } from '../../models/secrets.ts';
-import { CANCELLED, rootTask } from '../course.ts';
-import { enter } from '../enter.ts';
-import { type Site, signalOf } from '../host.ts';
-import { RUNTIME_TOOLS } from '../runtime-tools.ts';
-import { slotKey } from '../slot.ts';
-import { runStep, STEP_NAMES } from '../steps/index.ts';
+import { CANCELLED, rootTask } from '../../runtime/run-lifecycle.ts';
+import { type Site, signalOf } from '../../runtime/runtime.ts';
+import { RUNTIME_TOOLS } from '../../runtime/runtime-tools.ts';
+import { enter } from '../../runtime/start-boundary.ts';
+import { slotKey } from '../../runtime/step-record.ts';
+import { runStep, STEP_NAMES } from '../../runtime/steps/index.ts';
 import {
   type Activities,
   type Shift,
@@ -24,8 +24,8 @@ import {
   type StepInput,
   type StepOutput,
 } from './protocol.ts';
-import { CLIENT, endShift, post, stopShift } from './shifts.ts';
-import { type Equipment, type Opened, openFitHost, Station, Unable } from './station.ts';
+import { CLIENT, endShift, post, stopShift } from './sessions.ts';
+import { type Equipment, type Opened, openFitHost, Station, Unable } from './worker-runtime.ts';
 
 /** To do one of these twice at once would cost money, change the world or count twice. */
 const EXCLUSIVE: (keyof Steps)[] = ['model', 'tool', 'admit'];

@@ -12,18 +12,18 @@ import type { PostgresStore } from '../../journal/postgres/store.ts';
 import { markInterrupted, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
 import { secretsOf } from '../../models/secrets.ts';
+import { ledgerOf } from '../../runtime/open-runtime.ts';
+import { CANCELLED, type DriveOptions, recordStart } from '../../runtime/run-lifecycle.ts';
+import type { Setup } from '../../runtime/setup.ts';
+import { findJobSecrets } from '../../runtime/setup.ts';
 import { Toolbox } from '../../tools/registry.ts';
-import { CANCELLED, type DriveOptions, recordStart } from '../course.ts';
-import { ledgerOf } from '../open-host.ts';
-import type { Setup } from '../setup.ts';
-import { findJobSecrets } from '../setup.ts';
 import { byReference } from './codec.ts';
 import { type Files, storeFiles } from './files.ts';
-import { usesWorkspace } from './fitness.ts';
-import { Follower } from './follower.ts';
 import { type Shift, SILENCE_MS } from './protocol.ts';
+import { Follower } from './run-watcher.ts';
+import { beginShift, endShift, journalOf, shiftOf } from './sessions.ts';
 import { queueOf, type Settings, settingsOf, unreachable } from './settings.ts';
-import { beginShift, endShift, journalOf, shiftOf } from './shifts.ts';
+import { usesWorkspace } from './worker-requirements.ts';
 import type { preflight, run } from './workflows.ts';
 
 interface Driver {

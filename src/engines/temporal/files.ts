@@ -3,8 +3,8 @@ import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { canonical, type Ref } from '../../boundary/json.ts';
 import type { Blobs } from '../../journal/blobs.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { READS_AT_ONCE, type Reading, type ReadSource, readHere } from '../library.ts';
-import type { Setup } from '../setup.ts';
+import { READS_AT_ONCE, type Reading, type ReadSource, readHere } from '../../retrieval/source-library.ts';
+import type { Setup } from '../../runtime/setup.ts';
 
 /** The sources that are files, by their spec. The client reads them into the store, so workers need no shared disk. */
 export type Files = Record<string, Reading>;

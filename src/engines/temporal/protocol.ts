@@ -1,8 +1,8 @@
 import type { Ended, StepArgs, StepResult, Steps, Task } from '../../agent/context.ts';
 import type { Ref } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
-import type { Place } from '../host.ts';
-import type { Setup } from '../setup.ts';
+import type { Place } from '../../runtime/runtime.ts';
+import type { Setup } from '../../runtime/setup.ts';
 
 // What clients, workflows and activities say to each other. Workflows import this, so it holds no I/O.
 

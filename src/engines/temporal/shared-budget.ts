@@ -2,8 +2,16 @@ import { randomUUID } from 'node:crypto';
 import type { Cause } from '../../boundary/outcome.ts';
 import type { Limits } from '../../boundary/spec.ts';
 import type { Database, Query } from '../../journal/postgres/database.ts';
-import type { Budget } from '../budget/budget.ts';
-import { admit, type Ledger, type Reservation, release, reserve, type Settlement, settle } from '../budget/ledger.ts';
+import type { Budget } from '../../runtime/budget/budget.ts';
+import {
+  admit,
+  type Ledger,
+  type Reservation,
+  release,
+  reserve,
+  type Settlement,
+  settle,
+} from '../../runtime/budget/ledger.ts';
 import type { Lease, Leases } from './leases.ts';
 import type { Shift } from './protocol.ts';
 

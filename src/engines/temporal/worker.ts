@@ -18,7 +18,7 @@ import { byReference } from './codec.ts';
 import { Leases, presenceOn } from './leases.ts';
 import { SILENCE_MS } from './protocol.ts';
 import { queueOf, settingsOf, unreachable } from './settings.ts';
-import type { Equipment } from './station.ts';
+import type { Equipment } from './worker-runtime.ts';
 
 export interface Working {
   queue: string;

@@ -10,7 +10,7 @@ import {
 import pLimit from 'p-limit';
 import type { Context, Ended, StepResult, Steps, Task } from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
-import type { Place } from '../host.ts';
+import type { Place } from '../../runtime/runtime.ts';
 import { type Done, type Once, paced } from './pace.ts';
 import {
   type Activities,

@@ -1,6 +1,6 @@
 import type { Sentence } from '../../boundary/claim.ts';
-import { DROPPED_SENTENCE } from '../../boundary/returns.ts';
-import { displayValue } from '../../evidence/support/amount.ts';
+import { displayValue } from '../../claims/amount.ts';
+import { DROPPED_SENTENCE } from '../../contracts/returns.ts';
 import type { Cell } from '../answers.ts';
 import type { Report, ReportSource } from '../report.ts';
 import { enforcementOf } from '../text.ts';

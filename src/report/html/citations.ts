@@ -1,9 +1,9 @@
 import type { Claim } from '../../boundary/claim.ts';
-import { answerOf, statedIn } from '../../evidence/support/amount.ts';
-import { isBare, isLoose, sizeOf } from '../../evidence/support/figures.ts';
-import type { Mention } from '../../evidence/support/mentions.ts';
-import { roundsFrom } from '../../evidence/support/rounding.ts';
-import { sameCurrency } from '../../evidence/support/units.ts';
+import { answerOf, statedIn } from '../../claims/amount.ts';
+import { isBare, isLoose, sizeOf } from '../../claims/figures.ts';
+import type { Mention } from '../../claims/mentions.ts';
+import { roundsFrom } from '../../claims/rounding.ts';
+import { sameCurrency } from '../../claims/units.ts';
 import { type Content, type Html, html } from './markup.ts';
 
 /** Makes the control that opens a claim's evidence. The file holds the evidence, and the viewer fetches it. */

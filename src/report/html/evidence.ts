@@ -1,5 +1,5 @@
-import type { Crossing, Why } from '../../analysis/why.ts';
-import { type Span, splitAt } from '../../evidence/support/spans.ts';
+import { type Span, splitAt } from '../../text/spans.ts';
+import type { Crossing, Why } from '../why.ts';
 import { type Content, facts, type Html, html, webLink } from './markup.ts';
 import { dayText, headingOf } from './words.ts';
 

@@ -1,8 +1,8 @@
 import { raw } from 'hono/html';
-import { explainer, type Why } from '../../analysis/why.ts';
 import { type Report, reportOf } from '../report.ts';
 import type { StoredRun } from '../stored-run.ts';
 import { count, usageText } from '../text.ts';
+import { explainer, type Why } from '../why.ts';
 import { briefOf } from './brief.ts';
 import { Citations, type Opener } from './citations.ts';
 import { evidenceOf, subjectOf } from './evidence.ts';

@@ -1,6 +1,6 @@
 import type { Claim } from '../../boundary/claim.ts';
 import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
-import { formatNumber } from '../../evidence/support/amount.ts';
+import { formatNumber } from '../../claims/amount.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
 import type { Report } from '../report.ts';
 import type { Citations } from './citations.ts';

@@ -1,11 +1,11 @@
-import { type Attempt, type BoundaryDetail, detailOf, findBoundary } from '../../analysis/boundary.ts';
 import type { Brief } from '../../boundary/brief.ts';
 import type { Json } from '../../boundary/json.ts';
 import type { Refusal } from '../../boundary/outcome.ts';
-import { type FindingsReturn, type ProseReturn, type SelectionReturn, schemaOf } from '../../boundary/returns.ts';
+import { type FindingsReturn, type ProseReturn, type SelectionReturn, schemaOf } from '../../contracts/returns.ts';
 import type { BoundaryRecord } from '../../journal/record.ts';
 import { claimsIn } from '../../journal/results.ts';
 import type { Store } from '../../journal/store.ts';
+import { type Attempt, type BoundaryDetail, detailOf, findBoundary } from '../../report/boundary-detail.ts';
 import { constraintOf, sentenceOf } from '../../report/html/brief.ts';
 import { Citations } from '../../report/html/citations.ts';
 import { subjectOf } from '../../report/html/evidence.ts';

@@ -1,7 +1,7 @@
-import { explainer, findClaim } from '../../analysis/why.ts';
 import type { Store } from '../../journal/store.ts';
 import { evidenceOf, subjectOf } from '../../report/html/evidence.ts';
 import { type Html, html } from '../../report/html/markup.ts';
+import { explainer, findClaim } from '../../report/why.ts';
 import type { FollowedRun } from '../followed-run.ts';
 import { runLink } from '../links.ts';
 import type { Panel } from '../page.ts';

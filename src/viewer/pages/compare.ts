@@ -1,9 +1,9 @@
-import { type Comparison, compareRuns, type Measured } from '../../analysis/compare.ts';
-import { comparisonRows, levelText } from '../../analysis/compare-text.ts';
-import type { Change, Fact } from '../../analysis/diff.ts';
-import { unansweredText } from '../../analysis/diff-text.ts';
 import { listRuns, type RunListing } from '../../journal/runs.ts';
 import type { Store } from '../../journal/store.ts';
+import { type Comparison, compareRuns, type Measured } from '../../report/compare/compare.ts';
+import { comparisonRows, levelText } from '../../report/compare/compare-text.ts';
+import type { Change, Fact } from '../../report/diff/diff.ts';
+import { unansweredText } from '../../report/diff/diff-text.ts';
 import { subjectOf } from '../../report/html/evidence.ts';
 import { BLOCK_ROWS, badge, type Content, type Html, html, inBlocks } from '../../report/html/markup.ts';
 import { dayText } from '../../report/html/words.ts';

@@ -1,8 +1,8 @@
 import type { Ref } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
-import { messagesOf } from '../../engines/context/messages.ts';
 import { loadTranscript } from '../../journal/transcripts.ts';
+import { messagesOf } from '../../prompts/messages.ts';
 import { type Html, html } from '../../report/html/markup.ts';
 import type { StoredRun } from '../../report/stored-run.ts';
 

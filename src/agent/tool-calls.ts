@@ -1,0 +1,50 @@
+import type { Cause } from '../boundary/outcome.ts';
+import { FINISH_ALONE } from '../prompts/wording.ts';
+import type { Children } from './children.ts';
+import type { Answered, Call, Context, Reply, Stopped } from './context.ts';
+
+interface Turn {
+  reply: Reply;
+  key: string;
+  readIn: string;
+  children: Children;
+}
+
+/** Gives each call of a reply exactly one result, in the order asked. */
+export async function answerCalls(context: Context, turn: Turn): Promise<{ answers: Answered[]; stopped?: Cause }> {
+  const { reply, readIn, children } = turn;
+  const answers: Answered[] = [];
+  for (const batch of batchesOf(reply.calls)) {
+    const running: Promise<Answered | Stopped>[] = [];
+    for (const call of batch) {
+      const at = { transcript: reply.transcript, callId: call.id };
+      const key = `${turn.key} call ${reply.calls.indexOf(call) + 1}`;
+      if (call.name === 'finish')
+        running.push(context.step(key, 'observe', { ...at, text: FINISH_ALONE, isError: true }));
+      else if (call.name === 'delegate' && children.mayDelegate) {
+        // Commands are admitted one after another, so that which of two clashing ones is refused never depends on timing.
+        running.push((await children.command({ key, at, readIn })).answer);
+      } else {
+        const below = call.name === 'recall' ? children.results() : undefined;
+        running.push(context.step(key, 'tool', { ...at, below }));
+      }
+    }
+    const settled = await Promise.all(running);
+    await children.collect();
+    answers.push(...settled.filter((answer) => 'entry' in answer));
+    const stopped = settled.find((answer) => 'stopped' in answer)?.stopped;
+    if (stopped) return { answers, stopped };
+  }
+  return { answers };
+}
+
+/** Neighbours that change nothing run together. A call with side effects runs alone, after those before it. */
+function batchesOf(calls: Call[]): Call[][] {
+  const batches: Call[][] = [];
+  for (const call of calls) {
+    const last = batches.at(-1);
+    if (call.readOnly && last?.[0]?.readOnly) last.push(call);
+    else batches.push([call]);
+  }
+  return batches;
+}

@@ -1,0 +1,91 @@
+import type { Ended } from '../agent/context.ts';
+import { BrieftreeError } from '../boundary/errors.ts';
+import { runEmbedded } from '../engines/embedded/engine.ts';
+import { loadOptional } from '../engines/temporal/optional.ts';
+import { applyEvent, type RunRecord } from '../journal/record.ts';
+import { loadTree } from '../journal/results.ts';
+import { readRecord } from '../journal/runs.ts';
+import type { Store } from '../journal/store.ts';
+import { settleDefaultModel } from '../runtime/default-model.ts';
+import { openHost } from '../runtime/open-runtime.ts';
+import {
+  CANCELLED,
+  type DriveOptions,
+  endOf,
+  preflight,
+  recordEnd,
+  recordStart,
+  rootTask,
+} from '../runtime/run-lifecycle.ts';
+import { unlessStopped } from '../runtime/unless-stopped.ts';
+
+export type Engine = 'embedded' | 'temporal';
+
+/** Holds a run's lock while `work` reads its record and drives it. */
+export async function withRun<T>(store: Store, runId: string, work: (record: RunRecord) => Promise<T>): Promise<T> {
+  const unlock = await store.lock(runId);
+  if (!unlock) {
+    throw new BrieftreeError(
+      'run-busy',
+      `Run ${runId} is being driven by another process. Wait for it, or stop it first.`,
+    );
+  }
+  try {
+    return await work(await readRecord(store, runId, false));
+  } finally {
+    await unlock();
+  }
+}
+
+/** The engine that was asked for, or else the one that the run had last. */
+export function engineFor({ id, start, status }: RunRecord, asked: Engine | undefined): Engine {
+  if (asked !== undefined && asked !== 'embedded' && asked !== 'temporal') {
+    throw new BrieftreeError('bad-usage', `There is no engine "${asked}". The engines are embedded and temporal.`);
+  }
+  if (asked === 'embedded' && start?.cluster && status === 'running') {
+    const fix = 'Resume it there and let it end, or cancel it, before you change its engine.';
+    throw new BrieftreeError('run-busy', `Run ${id} is under way on its cluster. ${fix}`);
+  }
+  return asked ?? (start?.cluster ? 'temporal' : 'embedded');
+}
+
+/** Starts a run or takes it up again, and keeps `record` current until the run has ended. */
+export async function drive(
+  store: Store,
+  record: RunRecord,
+  options: DriveOptions & { engine?: Engine },
+): Promise<void> {
+  if (engineFor(record, options.engine) === 'embedded') {
+    return driveEmbedded(store, record, { ...options, setup: await settleDefaultModel(options) });
+  }
+  const { driveOnCluster } = await loadOptional('client', () => import('../engines/temporal/client.ts'));
+  return driveOnCluster(store, record, options);
+}
+
+async function driveEmbedded(store: Store, record: RunRecord, options: DriveOptions): Promise<void> {
+  const host = await openHost(store, record, {
+    ...options,
+    onEvent(event) {
+      if (event.type !== 'text.delta') applyEvent(record, event);
+      return options.onEvent?.(event);
+    },
+  });
+  const { journal, stops } = host;
+  const cancel = (): void => stops.stop(CANCELLED);
+  options.signal?.addEventListener('abort', cancel);
+  try {
+    if (options.signal?.aborted) cancel();
+    await unlessStopped(preflight(host), options.signal ?? new AbortController().signal);
+    stops.restart(record.seconds);
+    // From here on the run goes by its stored setup, secrets masked, exactly as a resumed one will.
+    host.setup = await journal.get(recordStart(journal, options));
+
+    const { outcome }: Ended = await runEmbedded(host, rootTask(host, options.state));
+    await journal.flush();
+    await recordEnd(journal, record, endOf(await loadTree(journal, outcome.result), stops.cause));
+  } finally {
+    options.signal?.removeEventListener('abort', cancel);
+    await journal.flush().catch(() => {}); // keeps what was done before an error, which is the one to report
+    await host.close();
+  }
+}

@@ -1,0 +1,90 @@
+import picomatch from 'picomatch';
+import type { Claim, SourceSpec } from '../boundary/claim.ts';
+import type { Check, Constraint, Predicate } from '../boundary/constraint.ts';
+import { messageOf } from '../boundary/errors.ts';
+import { formatDate, parseDate } from '../text/dates.ts';
+
+/** One fault for each constraint that a claim breaks, quoting the constraint. */
+export async function constraintFaults(
+  claim: Claim,
+  constraints: Constraint[],
+  predicates: Map<string, Predicate>,
+): Promise<string[]> {
+  const faults: string[] = [];
+  for (const { text, check } of constraints) {
+    if (!check || !applies(check, claim.question)) continue;
+    const fault =
+      sourceFault(claim.source, check) ??
+      dateFault(claim.asOf, check.asOfFrom) ??
+      (check.predicate ? await predicateFault(claim, predicates.get(text)) : undefined);
+    if (fault) faults.push(`Breaks the constraint "${text}": ${fault}`);
+  }
+  return faults;
+}
+
+/** The first constraint under which no claim on this question may cite the source. */
+export function forbids(
+  source: SourceSpec,
+  constraints: Constraint[],
+  questionId: string | null,
+): Constraint | undefined {
+  return constraints.find(({ check }) => check && applies(check, questionId) && sourceFault(source, check));
+}
+
+function applies({ questions }: Check, question: string | null): boolean {
+  return !questions || (question !== null && questions.includes(question));
+}
+
+/** A redirect gets no source round a rule: it is banned by either address, and allowed only by where it led. */
+function sourceFault(source: SourceSpec, { sources, notSources }: Check): string | undefined {
+  const { path, url, redirectedTo } = source;
+  const name = redirectedTo ? `${url}, which leads to ${redirectedTo},` : (path ?? url);
+  const read = { path, url: redirectedTo ?? url };
+  const banned = notSources?.find((glob) => matches(source, glob) || matches(read, glob));
+  if (banned !== undefined) return `the source ${name} matches ${banned}.`;
+  if (sources && !sources.some((glob) => matches(read, glob)))
+    return `the source ${name} is not among ${sources.join(', ')}.`;
+  return undefined;
+}
+
+/** A glob with no slash matches any one part of a path or URL: a file's name, a folder's, or the host. */
+function matches({ path, url }: SourceSpec, glob: string): boolean {
+  const names = [...(path ? [path.replaceAll('\\', '/')] : []), ...(url ? spellingsOf(url) : [])];
+  if (names.includes(glob)) return true;
+  const isMatch = picomatch(glob, { dot: true, nocase: true });
+  return names.some((name) => {
+    // Wildcards never match "..", so the path is also tried without the way up.
+    const below = name.replace(/^(?:\.{0,2}\/)+/, '');
+    const parts = glob.includes('/') ? [] : name.split('/').filter(Boolean);
+    return [name, below, ...parts].some((candidate) => candidate !== '' && isMatch(candidate));
+  });
+}
+
+function spellingsOf(url: string): string[] {
+  if (!URL.canParse(url)) return [url];
+  const { origin, host, hostname, pathname } = new URL(url);
+  const path = pathname.replace(/%[0-7][\da-f]/gi, decodeURIComponent);
+  return [`${origin}${path}`, `${host}${path}`, `${hostname}${path}`, `${hostname.replace(/^www\./, '')}${path}`];
+}
+
+/** A partial date passes only if all of it does: "2024" is not known to be on or after 2024-11-01. */
+function dateFault(asOf: string | null | undefined, from: string | undefined): string | undefined {
+  if (!from) return undefined;
+  const date = parseDate(asOf);
+  if (!date) return `the claim has no as-of date, and needs one on or after ${from}.`;
+  if (formatDate({ year: date.year, month: date.month ?? 1, day: date.day ?? 1 }) >= from) return undefined;
+  if (from.startsWith(formatDate(date)))
+    return `${asOf} may be before ${from}; give the full date if the source has it.`;
+  return `it is as of ${asOf}, before ${from}.`;
+}
+
+async function predicateFault(claim: Claim, predicate: Predicate | undefined): Promise<string | undefined> {
+  if (!predicate) return 'its check is a function that this process was not given.';
+  try {
+    const verdict = await predicate(structuredClone(claim));
+    if (verdict === true) return undefined;
+    return verdict || 'its check refused the claim.';
+  } catch (error) {
+    return `its check threw: ${messageOf(error)}`;
+  }
+}

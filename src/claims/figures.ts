@@ -1,0 +1,182 @@
+import { datesIn, type WrittenDate } from '../text/dates.ts';
+import { blank, type Span, textBefore } from '../text/spans.ts';
+import { type Numeral, numeralsIn } from './numerals.ts';
+import { CURRENCY, currencyNamed, SCALE, scaleNamed } from './units.ts';
+
+/** A number with all that is written on it. Its span takes in the currency, scale and sign. */
+export interface Figure extends Numeral {
+  text: string;
+  scale?: number;
+  currency?: string;
+  percent: boolean;
+  /** A minus sign, or the parentheses of accounts. */
+  minus: boolean;
+  /** "about", "more than", "nearly". */
+  hedge?: 'about' | 'over' | 'under';
+  /** Part of a unit: "per 1M tokens". */
+  denominator?: boolean;
+}
+
+export interface Reading {
+  figures: Figure[];
+  dates: WrittenDate[];
+}
+
+const NO_FIGURES = [
+  /\bhttps?:\/\/\S+/g,
+  /\[(?:c[0-9a-f]{10}|p[0-9a-f]{8})\]|\[\^?\d{1,3}\]/g,
+  /\b(?:Item|Note|Form|Section|Part|Table|Figure|Exhibit|[Pp]age|Rule|Topic|ASC|ISO|SOC|Fortune|S&P) \d[\d.]{0,6}\b/g,
+  /\b\d{1,2}-[A-Z]\b|\b10[KQ](?= (?:filing|report))|\b\d{1,2}:\d\d(?::\d\d)?\b|\b24\/7\b|\b401\(k\)/g,
+  /(?<![$€£\d.,])\b3M(?=['’]s| Company| (?:had|has|was|is|[a-z]{2,20}ed)\b)/g,
+  /\b(?:\d\d?|three|six|nine|twelve)[- ](?:month|week)s?(?= (?:ended|ending|period))/gi,
+];
+
+/** Each of these has a plain form of the same length, so that offsets hold. */
+const FULL_WIDTH = /[０-９＄％]+(?:[．，][０-９％]+)*/g;
+
+/** Arabic, Persian, Devanagari, Bengali and Thai digits, and the Arabic decimal and thousands marks. */
+const OTHER_DIGITS = /[٠-٩۰-۹०-९০-৯๐-๙٫٬]/g;
+
+const OPENING = new RegExp(
+  `(?<outer>\\( ?)?(?<dash>(?<![\\p{L}\\d%)])[-−–])?(?<currency>(?:(?<![a-z])(?:${CURRENCY})) {0,3})?` +
+    '(?<inner>\\( ?|(?<![\\p{L}\\d%)])[-−])?$',
+  'iu',
+);
+const CLOSING = new RegExp(
+  `^(?<closed> ?\\))?(?:(?<gap>[\\s-]?)(?<scale>${SCALE})(?![\\p{L}\\d²³/&]|-[A-Z])(?:(?<=mio|mrd)\\.)?)?` +
+    '(?:(?<percent>\\s?(?:%|per ?cent(?:age points?)?\\b|pct\\b|pp\\b|pts\\b))|(?<points>\\s?(?:bps|basis points?)\\b)|' +
+    `(?<cents>\\s?(?:cents?\\b|¢))|\\s?(?<currency>${CURRENCY})(?![a-z]| {0,3}\\(?\\d))?(?<closedLate> ?\\))?`,
+  'iu',
+);
+export const HEADS = /^ (?:people|employees|staff|customers|users|stores)\b(?! \w+s\b)/;
+const HEDGES = [
+  ['over', /\b(?:over|more than|above|at least|exceed(?:s|ed|ing)?|in excess of|upwards of) $/i],
+  ['under', /\b(?:nearly|almost|under|less than|fewer than|below|shy of) $/i],
+  ['about', /(?:\b(?:about|around|approximately|approx\.?|roughly|some|circa|close to|estimated(?: at)?) |[~≈] ?)$/i],
+] as const;
+
+/** The figures and dates of a text. Digits in `names`, in codes (H100, 10-K) and in dates are no figures. */
+export function readText(text: string, names: string[] = []): Reading {
+  const plain = hideNames(text, names).replace(FULL_WIDTH, (run) => run.normalize('NFKC'));
+  const visible = NO_FIGURES.reduce(blank, plain.replace(OTHER_DIGITS, plainDigit));
+  const dates = datesIn(visible).filter((date) => !isHeadcount(visible, date));
+  const undated = hideSpans(visible, dates);
+  const figures = numeralsIn(undated).flatMap((numeral) => dress(numeral, undated) ?? []);
+  for (const [i, figure] of figures.entries()) shareRange(figure, figures[i + 1], text);
+  return { figures, dates };
+}
+
+/** In "it has 2050 employees", the number only looks like a year. */
+function isHeadcount(text: string, { start, end }: Span): boolean {
+  return (
+    end - start === 4 &&
+    HEADS.test(text.slice(end, end + 24)) &&
+    /\b(?:has|had|have|employs|employed|about|over) $/.test(textBefore(text, start))
+  );
+}
+
+function plainDigit(digit: string): string {
+  if (digit === '٫' || digit === '٬') return digit === '٫' ? '.' : ',';
+  const zero = [...'٠۰०০๐'].findLast((other) => other <= digit) ?? digit;
+  return String(digit.charCodeAt(0) - zero.charCodeAt(0));
+}
+
+function hideNames(text: string, names: string[]): string {
+  let visible = text;
+  for (const name of names) {
+    if (!/\d/.test(name)) continue;
+    const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+    visible = blank(visible, new RegExp(`(?<![\\p{L}\\d$€£]|\\d[.,])${literal}(?![\\p{L}\\d%]|[.,]\\d)`, 'giu'));
+  }
+  return visible;
+}
+
+function hideSpans(text: string, spans: Span[]): string {
+  const characters = text.split('');
+  for (const { start, end } of spans) characters.fill('\0', start, end);
+  return characters.join('');
+}
+
+function dress(numeral: Numeral, text: string): Figure | undefined {
+  const before = textBefore(text, numeral.start, 20);
+  const after = text.slice(numeral.end, numeral.end + 48);
+  const opening = OPENING.exec(before);
+  const closing = CLOSING.exec(after);
+  const open = opening?.groups ?? {};
+  const close = closing?.groups ?? {};
+  const currency = currencyNamed((open.currency ?? close.currency ?? '').trim());
+  if (!open.currency && !numeral.spelled && isCode(before, after, close.scale)) return undefined;
+
+  const scale = scaleOf(close, currency);
+  const opened = Boolean(open.outer ?? open.inner?.startsWith('('));
+  const enclosed = opened && Boolean(close.closed ?? close.closedLate);
+  const start = numeral.start - (opening?.[0].length ?? 0) + (enclosed ? 0 : (open.outer?.length ?? 0));
+  const strayParenthesis = enclosed ? 0 : (close.closedLate ?? close.closed ?? '').length;
+  const ignored = close.scale && !scale;
+  const end = numeral.end + (ignored ? 0 : (closing?.[0].length ?? 0) - strayParenthesis);
+  const lead = textBefore(text, start);
+  const dashed = Boolean(open.dash ?? open.inner?.match(/[-−]/));
+  const afterCurrency = Boolean(open.currency && open.inner);
+  const beforeScale = Boolean(close.closed && (scale || close.percent));
+  return {
+    ...numeral,
+    start,
+    end,
+    text: text.slice(start, end),
+    scale: close.cents || close.points ? 0.01 : scale,
+    currency,
+    percent: Boolean(close.percent ?? close.points),
+    minus: dashed || (enclosed && (afterCurrency || beforeScale || !isAside(lead, text.slice(end, end + 8)))),
+    denominator: /\bper $/i.test(lead) || /^per$/i.test(text.slice(numeral.start, numeral.end)),
+    hedge: HEDGES.find(([, pattern]) => pattern.test(lead))?.[0],
+  };
+}
+
+/** H100, COVID-19, 5G, 21st. "80GB" and "2x" are figures with a unit. */
+function isCode(before: string, after: string, scale: string | undefined): boolean {
+  if (/[\p{Script=Latin}_#]$|[A-Z]{2}-$/u.test(before)) return true;
+  return !scale && /^(?:st|nd|rd|th|[AD-HJNPQ-SUYZ])\b|^\p{Script=Latin}{1,3}\d/u.test(after);
+}
+
+/** "5 m" and "5t" are metres and tonnes, unless they are money. */
+function scaleOf({ scale, gap }: Record<string, string | undefined>, currency?: string): number | undefined {
+  if (!scale) return undefined;
+  const measure = /^(?:mm|t)$/.test(scale) || (gap !== '' && /^[mb]$/.test(scale));
+  return measure && !currency ? undefined : scaleNamed(scale);
+}
+
+/** In "revenue ($5 million) rose", the parentheses hold an aside. */
+function isAside(before: string, after: string): boolean {
+  if (/(?:\b(?:of|was|were|is|are|to|at|and|from)|[:|=,]) ?$|(?:^|\n|\t|\s\s)$/.test(before)) return false;
+  const endsRow = /^\s*$|^ *[\n\t(\d$]/.test(after);
+  return !endsRow || /(?:%|illion) $/.test(before);
+}
+
+/** In "$5–7 million" and "3 to 4%", each end has the other's units. */
+function shareRange(low: Figure, high: Figure | undefined, text: string): void {
+  if (!high || low.percent || high.start - low.end > 5) return;
+  const link = text.slice(low.end, high.start);
+  const between = link === ' and ' && /between $/i.test(textBefore(text, low.start));
+  if (!between && !/^(?: ?[-–—] ?| to )$/.test(link)) return;
+  if (!high.percent) high.currency ??= low.currency;
+  if (low.scale !== undefined || (low.digits > high.digits && link === ' to ' && low.currency)) return;
+  if (high.percent && low.currency) return;
+  low.scale = high.scale;
+  low.percent = high.percent;
+  low.currency ??= high.currency;
+}
+
+/** Unsigned, in whole units. */
+export function sizeOf({ digits, scale }: Pick<Figure, 'digits' | 'scale'>): number {
+  return Number((digits * (scale ?? 1)).toPrecision(15));
+}
+
+/** No currency, scale or percent sign: it may be a count. */
+export function isBare(figure: Figure): boolean {
+  return !figure.currency && !figure.scale && !figure.percent;
+}
+
+/** "One of the two largest" and "per million tokens" are ways of speaking, not amounts that a text reports. */
+export function isLoose(figure: Figure): boolean {
+  return Boolean(figure.denominator) || (figure.spelled && isBare(figure) && figure.digits <= 12);
+}

@@ -1,0 +1,66 @@
+import type { DateParts } from '../text/dates.ts';
+import { inside, type Span, splitAt } from '../text/spans.ts';
+import type { Reading } from './figures.ts';
+
+export interface Cell extends Span, Reading {
+  text: string;
+}
+
+/** A row is split at bars or tabs, or else is a label followed by nothing but figures or dates. */
+export function cellsOf(text: string, line: Span, reading: Reading): Cell[] | undefined {
+  const words = text.slice(line.start, line.end);
+  const spans = /[|\t]/.test(words)
+    ? splitAt(words, /[|\t]/g).map(({ start, end }) => ({ start: line.start + start, end: line.start + end }))
+    : spacedCells(text, line, reading);
+  if (spans && /^\|.*\|\s*$/.test(words) && !/ \| $|^ \|/.test(words)) spans.shift();
+  return spans?.map((span) => ({
+    ...span,
+    text: text.slice(span.start, span.end).trim(),
+    figures: inside(reading.figures, span),
+    dates: inside(reading.dates, span),
+  }));
+}
+
+function spacedCells(text: string, line: Span, reading: Reading): Span[] | undefined {
+  const figures = inside(reading.figures, line).filter(({ spelled }) => !spelled);
+  const things: Span[] = figures.length > 0 ? figures : inside(reading.dates, line);
+  const cells: Span[] = [];
+  let edge = line.end;
+  for (const thing of things.toReversed()) {
+    if (!/^[\s,;$—–]*$/.test(text.slice(thing.end, edge))) break;
+    cells.push({ start: thing.start, end: thing.end });
+    edge = thing.start;
+  }
+  const label = text.slice(line.start, edge);
+  const spaced =
+    /\s\s$/.test(label.slice(-2)) ||
+    (cells.length === 1 && /^[^:\d]{1,60}$/.test(label) && !/ (?:is|was|of|to|at|were|are|by) /.test(label));
+  if (cells.length < (spaced && figures.length > 0 ? 1 : 2) || label.length > 120) return undefined;
+  if (figures.some(({ start, currency }) => start < edge && currency)) return undefined;
+  return [{ start: line.start, end: edge }, ...cells.reverse()];
+}
+
+interface Column {
+  words: string;
+  name: string;
+  periods: DateParts[];
+}
+
+/** Rows as wide as the header line up by position; others by order, if they have a figure for each date. */
+export function columnOf(header: Cell[][], cell: { index: number; width: number; rank: number; of: number }): Column {
+  const above = header.flatMap((row) => {
+    if (row.length === cell.width) return row[cell.index] ?? [];
+    const dated = row.filter(({ dates }) => dates.some(({ year }) => year));
+    return (dated.length === cell.of && dated[cell.rank]) || [];
+  });
+  const words = above.map(({ text }) => text).join(' ');
+  const dates = above.flatMap((each) => each.dates);
+  const yearless = (dates.some(({ year }) => !year) ? dates : header.flat().flatMap((each) => each.dates)).filter(
+    ({ year }) => !year,
+  );
+  const ending = new Set(yearless.map(({ month, day }) => `${month}-${day}`)).size === 1 ? yearless[0] : undefined;
+  const periods = dates
+    .filter(({ year }) => year)
+    .map(({ year, month, day }) => (month ? { year, month, day } : { year, month: ending?.month, day: ending?.day }));
+  return { words, name: above.at(-1)?.text ?? '', periods };
+}

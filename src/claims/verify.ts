@@ -1,0 +1,117 @@
+import { isUtf8 } from 'node:buffer';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import type { Assertion, Passage, Source } from '../boundary/claim.ts';
+import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { tidy } from '../sources/document.ts';
+import { readSource } from '../sources/read.ts';
+import { checkAssertion, findSupport, type Verdict } from './claim.ts';
+import { findQuotation } from './quotation.ts';
+
+export interface Verification {
+  supported: boolean;
+  reason: string;
+}
+
+const AsOf = z.union([z.string(), z.number().transform(String)]).nullish();
+const Line = z.object({
+  statement: z.string(),
+  source: z.string().trim().min(1),
+  passage: z.string().nullish(),
+  value: z.union([z.number(), z.string()]).nullish(),
+  unit: z.string().nullish(),
+  asOf: AsOf,
+  as_of: AsOf,
+});
+type Line = z.infer<typeof Line>;
+
+const PASSAGE_ID = /^p[0-9a-f]{8}$/;
+
+/** Checks each line of a JSONL file against its source, in order. No source is read if a line is malformed. */
+export async function verifyClaims(file: string): Promise<Verification[]> {
+  const lines = await readLines(file);
+  const sources = new Map<string, Promise<Source>>();
+  const results: Verification[] = [];
+  for (const line of lines) {
+    const key = isUrl(line.source) ? line.source : locate(line.source, dirname(file));
+    const reading = sources.get(key) ?? read(key);
+    sources.set(key, reading);
+    const unreadable = (error: unknown): Verification => ({ supported: false, reason: messageOf(error) });
+    results.push(await reading.then((source) => verifyLine(line, source), unreadable));
+  }
+  return results;
+}
+
+async function readLines(file: string): Promise<Line[]> {
+  const bytes = await readFile(file).catch((error: unknown) => {
+    throw new BrieftreeError('bad-usage', `Cannot read ${file}: ${messageOf(error)}. Check the path.`);
+  });
+  if (!isUtf8(bytes)) throw new BrieftreeError('bad-usage', `${file} is not in UTF-8. Save it with that encoding.`);
+  const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
+  const claims = lines.flatMap((text, i) => (text.trim() ? [parseLine(text, `${file}, line ${i + 1}`)] : []));
+  if (claims.length === 0) throw malformed(file, 'there are no claims');
+  return claims;
+}
+
+function parseLine(text: string, where: string): Line {
+  if (text.trimStart().startsWith('[')) throw malformed(where, 'this is a JSON list');
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    throw malformed(where, `not JSON (${tidy(messageOf(error))})`);
+  }
+  const parsed = Line.safeParse(json);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+  throw malformed(where, faults.join('; '));
+}
+
+function malformed(where: string, fault: string): BrieftreeError {
+  const advice = 'Write one object a line: {"statement": "…", "source": "…", "passage": "…"}.';
+  return new BrieftreeError('bad-usage', `${where}: ${fault}. ${advice}`);
+}
+
+function isUrl(source: string): boolean {
+  return /^https?:\/\//i.test(source);
+}
+
+function locate(path: string, claimsDir: string): string {
+  const beside = resolve(claimsDir, path);
+  return existsSync(beside) || !existsSync(path) ? beside : resolve(path);
+}
+
+function read(location: string): Promise<Source> {
+  // The user, not a model, names these URLs.
+  return readSource(isUrl(location) ? { url: location } : { path: location }, { baseDir: '.', reach: 'any' });
+}
+
+function verifyLine(line: Line, source: Source): Verification {
+  const { statement, value, unit } = line;
+  const assertion: Assertion = { statement, value, unit, asOf: line.asOf ?? line.as_of };
+  const cited = line.passage?.trim();
+  if (!cited) {
+    const support = findSupport(assertion, { passages: source.passages, source });
+    return support.supported ? found(support.passage) : support;
+  }
+  const isId = PASSAGE_ID.test(cited);
+  const places = isId
+    ? source.passages.filter(({ id }) => id === cited).map((passage) => ({ passage }))
+    : findQuotation(cited, source.passages);
+  let refusal: Verdict | undefined;
+  for (const place of places) {
+    const verdict = checkAssertion(assertion, { ...place, source });
+    if (verdict.supported) return found(place.passage);
+    refusal ??= verdict;
+  }
+  const missing = isId
+    ? `${line.source} has no passage ${cited}; \`brieftree search\` lists the ids.`
+    : `The quotation is not in ${line.source}.`;
+  return refusal?.supported === false ? refusal : { supported: false, reason: missing };
+}
+
+function found({ id }: Passage): Verification {
+  return { supported: true, reason: `found in source, passage ${id}` };
+}

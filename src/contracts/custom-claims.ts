@@ -1,0 +1,128 @@
+import type { Assertion, Claim, SourceSpec } from '../boundary/claim.ts';
+import { canonical, isObject, type Json, type JsonObject } from '../boundary/json.ts';
+import { valuesAt } from '../boundary/paths.ts';
+import { fold, itemFinder } from '../boundary/scope.ts';
+import { findSupport } from '../claims/claim.ts';
+import { claimsIn, resultsIn } from '../journal/results.ts';
+import { citationOf, locate } from '../prompts/passages.ts';
+import type { Located } from '../retrieval/source-library.ts';
+import { itemsIn, makeClaim, Refusals, type Returned, ruledOut } from './verdict.ts';
+
+interface Paths {
+  claims: string;
+  covers?: string;
+}
+
+/** Guarantee 6 under a custom contract: a claim is a child's, unchanged, or is found in a source read in this subtree. */
+export async function checkCustomClaims(
+  returned: Returned,
+  paths: Paths,
+): Promise<{ value: Json; claims: Claim[]; kept: string[]; refusals: Refusals }> {
+  const trees = [...returned.previous, ...returned.below];
+  const fromBelow = new Map<string, Claim[]>();
+  for (const claim of claimsIn(trees).values())
+    fromBelow.set(claim.statement, [...(fromBelow.get(claim.statement) ?? []), claim]);
+  // What a child read and made claims from, its parent may use only through those claims.
+  const unclaimed = resultsIn(trees).filter(({ claims, contract }) => claims.length === 0 && contract !== 'findings');
+  const read = await locate(returned.host.library, [...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
+  const itemAt = itemsByPath(returned, paths);
+
+  const claims = new Map<string, Claim>();
+  const kept = new Set<string>();
+  const refused = new Set<Json>();
+  const refusals = new Refusals();
+  for (const { at, value } of valuesAt(returned.value, paths.claims)) {
+    if (!isObject(value)) continue;
+    const item = itemAt(at);
+    const statement = String(value.statement);
+    const copied = fromBelow.get(statement)?.find((claim) => isCopy(value, item, claim));
+    const claim = copied ?? supported(returned, value, { item, read, hasChildren: fromBelow.size > 0 });
+    const reason = typeof claim === 'string' ? claim : await ruledOut(returned, claim);
+    if (reason !== undefined) {
+      refusals.add(reason === claim ? 'claims' : 'constraints', at, { item, question: null, statement, reason });
+      refused.add(value);
+    } else if (typeof claim !== 'string') {
+      kept.add(claim.id);
+      if (!copied) claims.set(claim.id, claim);
+    }
+  }
+  return { value: without(returned.value, refused), claims: [...claims.values()], kept: [...kept], refusals };
+}
+
+/** The claim, or why it is refused. */
+function supported(
+  returned: Returned,
+  fields: JsonObject,
+  where: { item: string | null; read: Located[]; hasChildren: boolean },
+): Claim | string {
+  const { item, read, hasChildren } = where;
+  const passages = read.filter(({ source }) => cites(fields.source_url, source));
+  const [first] = passages;
+  if (!first) {
+    return hasChildren
+      ? "It is not a claim that a child made. Copy a child's claim unchanged, under the same item, or leave it out."
+      : `Its source, ${JSON.stringify(fields.source_url)}, was never read. Cite only a source that you were shown or fetched.`;
+  }
+  const assertion = assertionOf(fields);
+  const found = findSupport(assertion, {
+    passages: passages.map(({ passage }) => passage),
+    source: first.source,
+    item: item ?? undefined,
+    items: itemsIn(returned, item, first.source),
+  });
+  return found.supported
+    ? makeClaim({ item, question: null, ...assertion, fields }, { ...first, passage: found.passage })
+    : found.reason;
+}
+
+function assertionOf({ statement, value, unit, as_of }: JsonObject): Assertion {
+  const textOf = (field: Json | undefined): string | null => (typeof field === 'string' && field !== '' ? field : null);
+  return {
+    statement: String(statement),
+    value: typeof value === 'number' ? value : textOf(value),
+    unit: textOf(unit),
+    asOf: textOf(as_of),
+  };
+}
+
+function isCopy(fields: JsonObject, item: string | null, claim: Claim): boolean {
+  const { value = null, unit = null, asOf = null } = claim;
+  const { source_url: _, ...original } = claim.fields ?? { source_url: null, value, unit, as_of: asOf };
+  // A field that the child's contract lacks is the parent's own, unless code would have checked it.
+  const known: JsonObject = { value: null, unit: null, as_of: null, ...original };
+  return (
+    (item === null || claim.item === null || fold(item) === fold(claim.item)) &&
+    cites(fields.source_url, claim.source) &&
+    Object.entries(fields).every(
+      ([key, field]) => !Object.hasOwn(known, key) || canonical(known[key]) === canonical(field),
+    )
+  );
+}
+
+function cites(written: Json | undefined, source: SourceSpec & { name: string }): boolean {
+  const plain = (url: string): string => (URL.parse(url)?.href ?? url).replace(/#.*/, '').replace(/\/$/, '');
+  const known = [citationOf(source), source.name, source.redirectedTo ?? source.name];
+  return typeof written === 'string' && known.some((url) => plain(url) === plain(written.trim()));
+}
+
+/** A claim at `companies[1].claims[0]` is about the item named at `companies[1].name`. */
+function itemsByPath({ value, task }: Returned, { covers }: Paths): (at: string) => string | null {
+  const { scope } = task.brief;
+  const spelling = itemFinder(scope);
+  const holderOf = (at: string): string => at.slice(0, at.lastIndexOf(']') + 1);
+  const named = new Map((covers ? valuesAt(value, covers) : []).map((name) => [holderOf(name.at), String(name.value)]));
+  return (at) => {
+    let holder = holderOf(at);
+    while (holder !== '' && !named.has(holder)) holder = holderOf(holder.slice(0, -1));
+    const name = named.get(holder);
+    return name === undefined ? (scope.length === 1 ? (scope[0] ?? null) : null) : (spelling(name) ?? name);
+  };
+}
+
+function without(value: Json, refused: Set<Json>): Json {
+  if (refused.size === 0) return value;
+  if (Array.isArray(value)) return value.filter((inner) => !refused.has(inner)).map((inner) => without(inner, refused));
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).filter(([, inner]) => !refused.has(inner));
+  return Object.fromEntries(entries.map(([key, inner]) => [key, without(inner, refused)]));
+}

@@ -1,0 +1,63 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { CustomContract } from '../boundary/contract.ts';
+import { checkCoverage, impliedCoverage } from '../boundary/coverage.ts';
+import type { Json, JsonObject } from '../boundary/json.ts';
+import { withoutQuotedFigures } from '../claims/prose.ts';
+import { claimsIn } from '../journal/results.ts';
+import type { Site } from '../runtime/runtime.ts';
+import { compileSchema, standardFaults } from '../schema/validator.ts';
+import { checkCustomClaims } from './custom-claims.ts';
+import { checkedGaps, coverageOf, offered, type Returned, type Verdict, withEarlier } from './verdict.ts';
+
+/** Checks a return in the user's own schema. */
+export async function checkCustom(returned: Returned, contract: CustomContract): Promise<Verdict> {
+  const value = returned.value as JsonObject;
+  const { boundaryId } = returned.task.brief;
+  const unresolved = Array.isArray(value.unresolved) ? value.unresolved.map(String) : [];
+  const coverage = contract.covers
+    ? checkCoverage({ value, covers: contract.covers, unresolved }, coverageOf(returned))
+    : { answered: impliedCoverage(coverageOf(returned)), faults: [] };
+
+  const checks: Verdict['checks'] = [];
+  if ('boundary_id' in value) {
+    const fault = `boundary_id: must be "${boundaryId}", as in your brief, got ${JSON.stringify(value.boundary_id)}.`;
+    checks.push({ name: 'boundary_id', faults: value.boundary_id === boundaryId ? [] : [fault] });
+  }
+  if (validatorOf(returned)) checks.push({ name: 'validator', faults: await validatorFaults(returned, value) });
+  if (contract.covers) checks.push({ name: 'coverage', faults: coverage.faults });
+  if (checks.some(({ faults }) => faults.length > 0)) return { checks };
+
+  const { answered } = coverage;
+  if (!contract.claims)
+    return { checks, checked: { value, answered, unresolved, claims: [], kept: offered(returned), refused: [] } };
+
+  const { refusals, ...found } = await checkCustomClaims(returned, {
+    claims: contract.claims,
+    covers: contract.covers,
+  });
+  checks.push(...refusals.checks(returned));
+  // Without its refused claims the return must still be valid: the schema may ask for at least one.
+  const stillValid = async (): Promise<boolean> =>
+    (await compileSchema(contract.schema))(found.value).length +
+      (await validatorFaults(returned, found.value)).length ===
+    0;
+  if (refusals.all.length > 0 && !(await stillValid())) return { checks };
+
+  const gaps = refusals.all.map(
+    ({ item, reason }) => `${item ?? boundaryId}: a claim was refused: ${withoutQuotedFigures(reason)}`,
+  );
+  const said = checkedGaps(returned, unresolved, [...found.claims, ...claimsIn(returned.below).values()]);
+  const refused = withEarlier(returned, refusals.all);
+  return { checks, checked: { ...found, answered, unresolved: [...said, ...gaps], refused } };
+}
+
+export async function validatorFaults(site: Site, value: Json): Promise<string[]> {
+  const validator = validatorOf(site);
+  if (!validator) return [];
+  const result = await standardFaults(validator, structuredClone(value));
+  return 'faults' in result ? result.faults : [];
+}
+
+function validatorOf({ host, task }: Site): StandardSchemaV1 | undefined {
+  return task.agent.type === undefined ? undefined : host.bindings.validators.get(task.agent.type);
+}

@@ -1,0 +1,162 @@
+import type { Claim } from '../boundary/claim.ts';
+import type { Question } from '../boundary/contract.ts';
+import type { Json } from '../boundary/json.ts';
+import type { Refusal } from '../boundary/outcome.ts';
+import { fold, subjectFinder } from '../boundary/scope.ts';
+import { checkAssertion } from '../claims/claim.ts';
+import { forbids } from '../claims/constraints.ts';
+import { checkSentence, withoutQuotedFigures } from '../claims/prose.ts';
+import { sharedPart } from '../claims/wording.ts';
+import { locate } from '../prompts/passages.ts';
+import type { Located } from '../retrieval/source-library.ts';
+import { DROPPED_SENTENCE, type FindingsReturn } from './returns.ts';
+import {
+  checkedGaps,
+  itemsIn,
+  makeClaim,
+  offered,
+  Refusals,
+  type Returned,
+  ruledOut,
+  type Verdict,
+  withEarlier,
+} from './verdict.ts';
+
+/** Made on first use, since that loads its rules. */
+let segmenter: Intl.Segmenter | undefined;
+
+/** Guarantee 6, at the leaves: a claim is checked against its source where it is made. */
+export async function checkFindings(returned: Returned, questions: Question[]): Promise<Verdict> {
+  const value = returned.value as unknown as FindingsReturn;
+  const { scope } = returned.task.brief;
+  const item = scope[0] ?? '';
+  const shown = await locate(returned.host.library, returned.shown);
+  const { accepted, refusals } = await checkClaims(returned, { item, questions, shown });
+
+  const gaps = gapsOf(checkedGaps(returned, value.unresolved, accepted), item, questions);
+  const isOpen = (id: string | null): boolean => !accepted.some(({ question }) => question === id);
+  const excuseFor = (id: string | null): string | undefined => gaps.byQuestion.get(id ?? '') ?? gaps.general[0];
+  // A repair often sends only what was asked about. What passed before stands, unless it is now replaced or withdrawn.
+  const standing = returned.earlier?.claims.filter(
+    ({ question }) => isOpen(question) && !gaps.byQuestion.has(question ?? ''),
+  );
+  const claims = [...(standing ?? []), ...accepted];
+  const refused = withEarlier(returned, refusals.all);
+
+  const open = questions.filter(({ id }) => !claims.some(({ question }) => question === id));
+  const missed = open.filter(
+    ({ id }) => excuseFor(id) === undefined && !refusals.all.some(({ question }) => question === id),
+  );
+  const unresolved = [
+    ...open.map(
+      ({ id, ask }) => `${item}: ${id}: ${reasonFor(returned, { id, ask, said: excuseFor(id), refused, shown })}`,
+    ),
+    ...[...gaps.byQuestion].flatMap(([id, said]) =>
+      open.some((one) => one.id === id) ? [] : [`${item}: ${id}: ${said}`],
+    ),
+    ...gaps.general.slice(open.some(({ id }) => !gaps.byQuestion.has(id)) ? 1 : 0).map((said) => `${item}: ${said}`),
+  ];
+  const listed = claims.map(({ id, question, passage, statement, value, unit, asOf }) => {
+    return { id, question, passage: passage.id, statement, value, unit, asOf };
+  });
+  const faults = missed.map(
+    ({ id }) => `Question "${id}" has neither a claim nor an entry "${id}: REASON" in unresolved.`,
+  );
+  return {
+    checks: [...refusals.checks(returned), { name: 'questions', faults }],
+    checked: {
+      value: { claims: listed, unresolved, summary: supportedPart(value.summary, claims, item) } as Json,
+      answered: claims.length > 0 ? scope : [],
+      unresolved,
+      claims,
+      kept: [...claims.map(({ id }) => id), ...offered(returned)],
+      refused,
+    },
+  };
+}
+
+async function checkClaims(
+  returned: Returned,
+  { item, questions, shown }: { item: string; questions: Question[]; shown: Located[] },
+): Promise<{ accepted: Claim[]; refusals: Refusals }> {
+  const accepted = new Map<string, Claim>();
+  const refusals = new Refusals();
+  for (const [i, made] of (returned.value as unknown as FindingsReturn).claims.entries()) {
+    const { question, statement } = made;
+    const refuse = (check: 'claims' | 'constraints', reason: string): void =>
+      refusals.add(check, `claims[${i}] (${question})`, { item, question, statement, reason });
+
+    const located = shown.find(({ passage }) => passage.id === made.passage.trim());
+    if (!located) {
+      refuse('claims', `It cites "${made.passage}", which is not the id of a passage that was shown.`);
+      continue;
+    }
+    const assertion = {
+      statement,
+      value: made.value === '' ? null : made.value,
+      unit: made.unit || null,
+      asOf: made.asOf || null,
+    };
+    const claim = makeClaim({ item, question, ...assertion }, located);
+    // A rule comes first: no wording can mend a claim whose source or date is ruled out.
+    const rule = await ruledOut(returned, claim);
+    const found = checkAssertion(assertion, {
+      ...located,
+      item,
+      items: itemsIn(returned, item, located.source),
+      question: questions.find(({ id }) => id === question)?.ask,
+    });
+    if (rule) refuse('constraints', rule);
+    else if (!found.supported) refuse('claims', found.reason);
+    else accepted.set(claim.id, claim);
+  }
+  return { accepted: [...accepted.values()], refusals };
+}
+
+/** Reads `QUESTION_ID: reason`, with or without the item's name before it. Any other entry is about the whole item. */
+function gapsOf(
+  entries: string[],
+  item: string,
+  questions: Question[],
+): { byQuestion: Map<string, string>; general: string[] } {
+  const byQuestion = new Map<string, string>();
+  const general: string[] = [];
+  const questionOf = subjectFinder(questions.map(({ id }) => id));
+  const after = (entry: string, name: string): string =>
+    entry.split(':').slice(name.split(':').length).join(':').trim();
+  for (const written of entries.filter((entry) => entry.trim() !== '')) {
+    const entry = subjectFinder([item])(written) === undefined ? written.trim() : after(written, item);
+    const id = questionOf(entry);
+    if (id === undefined) general.push(entry || 'no reason was given');
+    else byQuestion.set(id, after(entry, id) || 'no reason was given');
+  }
+  return { byQuestion, general };
+}
+
+/** Why a question is unresolved: what the agent said, and what code knows. */
+function reasonFor(
+  { task }: Returned,
+  open: { id: string; ask: string; said?: string; refused: Refusal[]; shown: Located[] },
+): string {
+  const refusal = open.refused.findLast(({ question }) => question === open.id);
+  if (refusal)
+    return [open.said?.replace(/\.?$/, '.'), `A claim was refused: ${withoutQuotedFigures(refusal.reason)}`]
+      .filter(Boolean)
+      .join(' ');
+
+  const said = open.said ?? 'it was not answered';
+  for (const { source } of open.shown.filter(({ passage }) => sharedPart(open.ask, passage.text) > 0)) {
+    const rule = forbids(source, task.brief.constraints, open.id);
+    if (rule && !fold(said).includes(fold(rule.text)))
+      return `${said} (${source.name} may not be used: "${rule.text}")`;
+  }
+  return said;
+}
+
+/** A worker's summary may repeat its own claims' figures, and no others. That is not worth a repair. */
+function supportedPart(summary: string, claims: Claim[], item: string): string {
+  const context = { cited: claims, names: [item], given: [] };
+  segmenter ??= new Intl.Segmenter('en', { granularity: 'sentence' });
+  const sentences = [...segmenter.segment(summary)].map(({ segment }) => segment.trim());
+  return sentences.map((text) => (checkSentence(text, context) === undefined ? text : DROPPED_SENTENCE)).join(' ');
+}

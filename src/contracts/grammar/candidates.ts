@@ -1,0 +1,158 @@
+import type { Passage } from '../../boundary/claim.ts';
+import type { Question } from '../../boundary/contract.ts';
+import { isLoose } from '../../claims/figures.ts';
+import { printedOf } from '../../claims/passage-figures.ts';
+import type { Printed } from '../../claims/printed.ts';
+import { scaleName } from '../../claims/units.ts';
+import { sharedPart } from '../../claims/wording.ts';
+import { type DateParts, datesIn, formatDate } from '../../text/dates.ts';
+import { inside, splitAt } from '../../text/spans.ts';
+
+/** A whole claim that a passage could be cited for. It has not been checked: most are of the wrong row or year. */
+export interface Candidate {
+  statement: string;
+  value: string | null;
+  unit: string | null;
+  asOf: string | null;
+  passage: string;
+}
+
+/** A sentence or a table row, with a candidate for each of its figures. */
+interface Line {
+  words: string;
+  candidates: Candidate[];
+}
+
+/** More lines give a small model more ways to go wrong, and fewer would leave it no choice. */
+const MOST_LINES = { withFigures: 4, any: 12 };
+const MOST_FIGURES = 6;
+const LONGEST_SENTENCE = 400;
+
+const SENTENCE_END = /(?<!\b(?:Inc|Corp|Co|Ltd|vs|approx|est|[A-Z])\.)(?<=[.!?]) +(?=[A-Z])|\n/g;
+const ASKS_AMOUNT =
+  /\bhow (?:many|much|large|big)\b|^what\b.*\b(?:price|cost|revenue|sales|income|earnings|profit|loss|margin|population|area|number|amount|total|rate|percentage|growth)s?\b/i;
+const ASKS_PERCENTAGE =
+  /%|\b(?:percent\w*|rates?|margins?|growth|gr[eo]w|change|proportion|ratio|share of|market share)\b/i;
+const DENIAL = /\b(?:not|never|no longer|undisclosed|unknown|unavailable)\b|n['’]t\b/i;
+const PER = /^(?: per \p{L}+)+/u;
+
+/** What the lines that have most words in common with a question could be cited for. */
+export function candidatesFor(question: Question, passages: Passage[]): Candidate[] {
+  const wantsFigure = ASKS_AMOUNT.test(question.ask);
+  const figuresOf = (passage: Passage): Printed[] =>
+    amountsIn(passage).filter((figure) => !wantsFigure || isKindAsked(figure, question));
+  const rows = byFit(
+    passages.flatMap((passage) => fittest(rowsOf(passage, figuresOf(passage), question), question)),
+    question,
+  );
+  // A label that is mostly about something else ("Sex ratio, total population") is no rival to one that is not.
+  const rivals = rows.filter(
+    ({ fit, purity }) => fit >= (rows[0]?.fit ?? 0) / 2 && purity >= (rows[0]?.purity ?? 0) / 2,
+  );
+  const sentences = passages.flatMap((passage) => sentencesOf(passage, figuresOf(passage), wantsFigure));
+  const ranked = byFit([...rivals, ...sentences], question).filter(({ fit }) => fit > 0 || !wantsFigure);
+  const best = ranked.slice(0, wantsFigure ? MOST_LINES.withFigures : MOST_LINES.any);
+  const all = best.flatMap(({ candidates }) => candidates.slice(0, MOST_FIGURES));
+  const keys = all.map(({ statement, value }) => `${statement}\n${value}`);
+  return all.filter((_, i) => keys.indexOf(keys[i] ?? '') === i);
+}
+
+/** The sentence, if there is one, in which a source says that it does not give what is asked. */
+export function denialOf(question: Question, passages: Passage[]): string | undefined {
+  const denials = passages
+    .flatMap((passage) => sentencesOf(passage, amountsIn(passage), false))
+    .filter(({ words, candidates }) => DENIAL.test(words) && candidates.every(({ value }) => value === null));
+  return byFit(denials, question).find(({ fit }) => fit > 0)?.words;
+}
+
+function fitOf(words: string, { ask, terms = [] }: Question): number {
+  return Math.max(...[ask, ...terms].map((query) => sharedPart(query, words)));
+}
+
+/** Of two lines with as many of the question's words, the one with fewer others comes first. */
+function byFit(lines: Line[], question: Question): (Line & { fit: number; purity: number })[] {
+  const query = [question.ask, ...(question.terms ?? [])].join(' ');
+  return lines
+    .map((line) => ({ ...line, fit: fitOf(line.words, question), purity: sharedPart(line.words, query) }))
+    .sort((a, b) => b.fit - a.fit || b.purity - a.purity);
+}
+
+/** Within one table, a row that lacks a word of the question is no rival to one that has it. */
+function fittest(rows: Line[], question: Question): Line[] {
+  const ranked = byFit(rows, question);
+  return ranked.filter(({ fit }) => fit === ranked[0]?.fit);
+}
+
+function amountsIn(passage: Passage): Printed[] {
+  const amounts = printedOf(passage).filter((figure) => !figure.yearLike && !isLoose(figure));
+  return amounts.sort((a, b) => a.start - b.start);
+}
+
+/** A percentage or a number of shares often has the very label of the amount beside it. */
+function isKindAsked({ percent, maybePercent, countsShares }: Printed, { ask }: Question): boolean {
+  if (percent || maybePercent) return ASKS_PERCENTAGE.test(ask);
+  return !countsShares || /\bshares\b/i.test(ask);
+}
+
+function rowsOf(passage: Passage, all: Printed[], question: Question): Line[] {
+  const amounts = all.filter(({ row }) => row);
+  return splitAt(passage.text, /\n/g).flatMap((line) => {
+    const figures = inside(amounts, line);
+    const row = figures[0]?.row;
+    if (!row) return [];
+    const label = plainLabel(row.label);
+    const headed = `${plainLabel(row.heading)}, ${label}`;
+    const name = fitOf(headed, question) > fitOf(label, question) ? headed : label;
+    const candidates = figures.map((figure): Candidate => {
+      const { value, unit } = amountOf(figure, passage);
+      const column = figure.row?.column ? ` (${figure.row.column})` : '';
+      const statement = `${name}${column}: ${[value, unit].filter(Boolean).join(' ')}`;
+      return { statement, value, unit, asOf: soleDate(figure.periods), passage: passage.id };
+    });
+    // A row may be asked for by its column, as in a CSV file.
+    return [{ words: [name, ...new Set(figures.map((figure) => figure.row?.column))].join(' '), candidates }];
+  });
+}
+
+/** A label without its footnote marks, and a JSON path by its last two names. */
+function plainLabel(label: string): string {
+  const names = label.split(' > ').filter((name, i) => i === 0 || !/^(?:text|value)$/.test(name));
+  return names
+    .slice(-2)
+    .join(', ')
+    .replace(/ ?\(\w\)/g, '')
+    .replace(/:$/, '');
+}
+
+function sentencesOf(passage: Passage, amounts: Printed[], wantsFigure: boolean): Line[] {
+  return splitAt(passage.text, SENTENCE_END).flatMap((span) => {
+    const statement = passage.text.slice(span.start, span.end).trim();
+    const figures = inside(amounts, span);
+    const isRow = figures.some(({ row }) => row);
+    if (isRow || statement === '' || statement.length > LONGEST_SENTENCE) return [];
+    if (wantsFigure && figures.length === 0) return [];
+    const quoted = { statement, value: null, unit: null, asOf: soleDate(datesIn(statement)), passage: passage.id };
+    const valued = figures.map((figure) => ({
+      ...quoted,
+      ...amountOf(figure, passage),
+      asOf: soleDate(figure.periods),
+    }));
+    return [{ words: statement, candidates: wantsFigure ? valued : [quoted, ...valued] }];
+  });
+}
+
+/** A figure with the sign, currency and scale that its table or sentence gives it. */
+function amountOf(figure: Printed, passage: Passage): { value: string; unit: string | null } {
+  const printed = figure.text.replace(/\s+/g, ' ');
+  const currency = figure.countsShares || !/^[\d(.-]/.test(printed) ? '' : (figure.currency ?? '');
+  const missing = printed.includes(currency) ? '' : currency.replace(/^[A-Z]+$/, '$& ');
+  const sign = figure.tone === 'loss' && !figure.minus ? '-' : '';
+  const scale = figure.scale || figure.percent ? '' : scaleName(figure.scales[0] ?? 1);
+  const unit = PER.exec(passage.text.slice(figure.end))?.[0].trim() ?? null;
+  return { value: `${sign}${missing}${printed} ${scale}`.trim(), unit };
+}
+
+function soleDate(dates: DateParts[]): string | null {
+  const [first, ...others] = new Set(dates.filter(({ year }) => year).map(formatDate));
+  return first && others.length === 0 ? first : null;
+}

@@ -1,0 +1,13 @@
+import type { JsonObject } from '../../boundary/json.ts';
+import { objectOf } from '../returns.ts';
+
+/** An array of exactly these items. */
+export function tupleOf(items: JsonObject[]): JsonObject {
+  if (items.length === 0) return { const: [] };
+  return { type: 'array', prefixItems: items, items: false, minItems: items.length };
+}
+
+/** Field by field, not one `const`, so that the model may space it as it would by itself. */
+export function constantOf(fields: JsonObject): JsonObject {
+  return objectOf(Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, { const: value }])));
+}

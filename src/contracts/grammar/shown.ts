@@ -1,0 +1,69 @@
+import type { Passage } from '../../boundary/claim.ts';
+import { isObject, parseLoosely } from '../../boundary/json.ts';
+import type { Message } from '../../boundary/message.ts';
+
+// A grammar is built from the messages as they are sent, so it never offers what the model was not shown.
+
+/** Text inside a section cannot hold these tags. */
+const PASSAGE = /^<passage id="(p[0-9a-f]{8})".*>\n([\s\S]*?)\n<\/passage>$/gm;
+const CLAIM_LINE = /^\[(c[0-9a-f]{10})\] (?:(.*?), ([^\s,:]+)|(.*?)): (.+?)(?: \(as of [\d-]+\))?$(?!\n\[cut: )/gm;
+const TABLE_ROW = /^(.*?) \| (.*?) \| (.+) \| [\d-]* \| (c[0-9a-f]{10})$/gm;
+const RESULT = /^<result .*>\n([\s\S]*?)\n<\/result>$/gm;
+const REFUSED_CLAIM = /^- claims\[(\d+)\]/gm;
+
+export interface ShownClaim {
+  id: string;
+  item: string;
+  question: string;
+  statement: string;
+}
+
+function matchesIn(messages: Message[], pattern: RegExp): RegExpExecArray[] {
+  return messages.flatMap((message) => (message.role === 'assistant' ? [] : [...message.text.matchAll(pattern)]));
+}
+
+function once<T extends { id: string }>(things: T[]): T[] {
+  return [...new Map(things.map((thing) => [thing.id, thing])).values()];
+}
+
+export function passagesShown(messages: Message[]): Passage[] {
+  return once(matchesIn(messages, PASSAGE).map(([, id = '', text = '']) => ({ id, text })));
+}
+
+/** The claims whose statements were shown whole or, where all of those were cut, the rows of the root's table. */
+export function claimsShown(messages: Message[]): ShownClaim[] {
+  const stated = matchesIn(messages, CLAIM_LINE).map(([, id = '', item, question = '', only = '', statement = '']) => {
+    return { id, item: item ?? only, question, statement };
+  });
+  if (stated.length > 0) return once(stated);
+  return matchesIn(messages, TABLE_ROW).map(([, item = '', question = '', value = '', id = '']) => {
+    return { id, item, question, statement: question ? `${item}, ${question}: ${value}` : value };
+  });
+}
+
+/** Whether any child's result holds more than failures and gaps. */
+export function isAnythingAnswered(messages: Message[]): boolean {
+  const lines = matchesIn(messages, RESULT).flatMap(([, text = '']) => text.split('\n'));
+  return lines.some((line) => line !== '' && !/^(?:Unresolved|Failed): /.test(line));
+}
+
+export interface EarlierClaim {
+  question: string;
+  statement: string;
+  refused: boolean;
+}
+
+/** The claims of each earlier return that came back with a fault in one of them. */
+export function earlierClaims(messages: Message[]): EarlierClaim[] {
+  return messages.flatMap((message, i) => {
+    if (message.role !== 'assistant') return [];
+    const refused = matchesIn(messages.slice(i + 1, i + 2), REFUSED_CLAIM).map(([, index]) => Number(index));
+    const written = message.parts.map((part) => (part.type === 'call' ? part.input : part.text)).join('');
+    const parsed = parseLoosely(written);
+    const claims = 'value' in parsed && isObject(parsed.value) ? parsed.value.claims : undefined;
+    if (refused.length === 0 || !Array.isArray(claims)) return [];
+    return claims.filter(isObject).map(({ question, statement }, index) => {
+      return { question: String(question), statement: String(statement), refused: refused.includes(index) };
+    });
+  });
+}

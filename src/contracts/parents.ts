@@ -1,0 +1,131 @@
+import type { Claim, Sentence } from '../boundary/claim.ts';
+import { impliedCoverage } from '../boundary/coverage.ts';
+import type { Json } from '../boundary/json.ts';
+import type { Checked, Refusal } from '../boundary/outcome.ts';
+import { checkSentence } from '../claims/prose.ts';
+import { claimsIn, resultsIn } from '../journal/results.ts';
+import { DROPPED_SENTENCE, type ProseReturn, type SelectionReturn } from './returns.ts';
+import {
+  checkedGaps,
+  coverageOf,
+  offered,
+  Refusals,
+  type Returned,
+  ruledOut,
+  type Verdict,
+  withEarlier,
+} from './verdict.ts';
+
+// Guarantee 6, above the leaves: agents choose claims by id, and cannot rewrite them.
+
+const INLINE_CITATION = / ?[[(] ?c[0-9a-f]{10}(?:[,;] ?c[0-9a-f]{10})* ?[\])]/g;
+
+/** An accepted plain reply answers its scope, and hands up whatever its children did. */
+export function checkPlain(returned: Returned): Verdict {
+  const checked = { value: returned.value, answered: returned.task.brief.scope, kept: offered(returned) };
+  return { checks: [{ name: 'reply', faults: [] }], checked: { ...checked, unresolved: [], claims: [], refused: [] } };
+}
+
+export async function checkSelection(returned: Returned): Promise<Verdict> {
+  const value = returned.value as unknown as SelectionReturn;
+  const prose = new Prose(returned);
+  for (const [i, id] of value.keep.entries()) await prose.keep(id.trim(), `keep[${i}]`);
+  const summary = await prose.check(value.summary, 'summary');
+  return prose.verdict({ keep: [...prose.kept], summary, unresolved: value.unresolved });
+}
+
+export async function checkProse(returned: Returned): Promise<Verdict> {
+  const value = returned.value as unknown as ProseReturn;
+  if (value.paragraphs.flat().every(({ text }) => text.trim() === '')) {
+    return { checks: [{ name: 'reply', faults: ['paragraphs: the write-up is empty.'] }] };
+  }
+  const prose = new Prose(returned);
+  const paragraphs: Sentence[][] = [];
+  for (const [i, paragraph] of value.paragraphs.entries())
+    paragraphs.push(await prose.check(paragraph, `paragraphs[${i}]`));
+  return prose.verdict({ paragraphs: paragraphs.filter(({ length }) => length > 0), unresolved: value.unresolved });
+}
+
+/** Checks one parent's sentences and the ids that it chose. */
+class Prose {
+  readonly kept = new Set<string>();
+  readonly #returned: Returned;
+  readonly #claims: Map<string, Claim>;
+  readonly #names: string[];
+  readonly #given: string[];
+  readonly #refusals = new Refusals();
+  readonly #dropped: Refusal[] = [];
+  readonly #faults: string[] = [];
+
+  constructor(returned: Returned) {
+    const { brief } = returned.task;
+    const trees = [...returned.previous, ...returned.below];
+    const results = resultsIn(trees);
+    this.#returned = returned;
+    this.#claims = claimsIn(trees);
+    this.#names = [...new Set([brief.scope, ...results.map(({ scope }) => scope)].flat())];
+    // A return that holds no claims has nothing to cite, so its figures may be repeated as they are.
+    const uncited = results.filter(
+      ({ contract, kept, value }) => value && kept.length === 0 && ['custom', 'plain'].includes(contract),
+    );
+    const rules = brief.constraints.map(({ text }) => text);
+    this.#given = [
+      brief.task,
+      ...rules,
+      ...uncited.map(({ value }) => (typeof value === 'string' ? value : JSON.stringify(value))),
+    ];
+  }
+
+  async keep(id: string, at: string): Promise<Claim | undefined> {
+    const claim = this.#claims.get(id);
+    if (claim && this.kept.has(id)) return claim;
+    const reason = claim
+      ? await ruledOut(this.#returned, claim)
+      : `"${id}" is not the id of a claim that was made below you.`;
+    if (reason === undefined) {
+      this.kept.add(id);
+      return claim;
+    }
+    const { item = null, question = null, statement = id } = claim ?? {};
+    this.#refusals.add(claim ? 'constraints' : 'claims', at, { item, question, statement, reason });
+    return undefined;
+  }
+
+  /** The sentences as they stand, with a mark in place of each that is not supported. */
+  async check(sentences: Sentence[], at: string): Promise<Sentence[]> {
+    const standing: Sentence[] = [];
+    for (const [i, sentence] of sentences.entries()) {
+      const inline = (sentence.text.match(INLINE_CITATION) ?? []).join().match(/c[0-9a-f]{10}/g) ?? [];
+      const text = sentence.text.replace(INLINE_CITATION, '').trim();
+      if (text === '') continue;
+      const cited: Claim[] = [];
+      for (const id of new Set([...sentence.cites.map((cite) => cite.trim()), ...inline])) {
+        const claim = await this.keep(id, `${at}[${i}].cites`);
+        if (claim) cited.push(claim);
+      }
+      const names = this.#names.filter((name) => text.includes(name));
+      const reason = checkSentence(text, { cited, names, given: this.#given });
+      if (reason !== undefined) {
+        this.#faults.push(`${at}[${i}]: ${reason}`);
+        this.#dropped.push({ kind: 'sentence', item: null, question: null, statement: text, reason });
+      }
+      standing.push(
+        reason === undefined ? { cites: cited.map(({ id }) => id), text } : { cites: [], text: DROPPED_SENTENCE },
+      );
+    }
+    return standing;
+  }
+
+  verdict(value: SelectionReturn | ProseReturn): Verdict {
+    const unresolved = checkedGaps(this.#returned, value.unresolved, [...this.#claims.values()]);
+    const checked: Checked = {
+      value: { ...value, unresolved } as unknown as Json,
+      answered: impliedCoverage(coverageOf(this.#returned)),
+      unresolved: unresolved.filter((entry) => entry.trim() !== ''),
+      claims: [],
+      kept: [...this.kept],
+      refused: withEarlier(this.#returned, [...this.#refusals.all, ...this.#dropped]),
+    };
+    return { checks: [...this.#refusals.checks(this.#returned), { name: 'prose', faults: this.#faults }], checked };
+  }
+}

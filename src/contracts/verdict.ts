@@ -1,0 +1,94 @@
+import { answeredBy } from '../boundary/carry.ts';
+import type { Claim, Shown, Source } from '../boundary/claim.ts';
+import type { Coverage } from '../boundary/coverage.ts';
+import { canonical, type Json } from '../boundary/json.ts';
+import type { Checked, Refusal } from '../boundary/outcome.ts';
+import { subjectFinder } from '../boundary/scope.ts';
+import { constraintFaults } from '../claims/constraints.ts';
+import { figuresIn, withoutUnsupported } from '../claims/prose.ts';
+import { hexDigest } from '../journal/refs.ts';
+import type { ResultTree } from '../journal/results.ts';
+import type { Located } from '../retrieval/source-library.ts';
+import type { Site } from '../runtime/runtime.ts';
+
+/** A return that has passed its schema, with all that it is checked against. */
+export interface Returned extends Site {
+  value: Json;
+  shown: Shown[];
+  below: ResultTree[];
+  /** The result of this agent's previous task, if it had one. */
+  previous: ResultTree[];
+  /** What stands of this agent's last refused return. */
+  earlier?: Checked;
+}
+
+export interface Verdict {
+  checks: { name: string; faults: string[] }[];
+  /** What stands if the faults are not repaired. Absent when one is a fault of schema or coverage. */
+  checked?: Checked;
+}
+
+export function coverageOf({ task, below }: Returned): Coverage {
+  const fromChildren = below.length > 0 ? answeredBy(below.map(({ result }) => result)) : undefined;
+  return { scope: task.brief.scope, fromChildren, declared: task.hasDeclaredChildren === true };
+}
+
+/** The ids of the claims that the children handed up. */
+export function offered({ below }: Returned): string[] {
+  return below.flatMap(({ result }) => result.kept);
+}
+
+export function makeClaim(content: Omit<Claim, 'id' | 'source' | 'passage'>, { ref, source, passage }: Located): Claim {
+  const { name, path, url, redirectedTo, date, hash } = source;
+  return {
+    id: `c${hexDigest(canonical([content, name, passage.id]), 10)}`,
+    ...content,
+    source: { name, path, url, redirectedTo, date, hash, ref },
+    passage: { id: passage.id, text: passage.text },
+  };
+}
+
+/** The items whose figures a claim about `item` could take for its own. An item's own source has none. */
+export function itemsIn({ host }: Site, item: string | null, source: Source): string[] | undefined {
+  return item === null || host.library.isOwn(item, source) ? undefined : host.setup.tree.scope;
+}
+
+/** An agent's own `unresolved` entries reach the report unrefused, so they lose any amount that no claim supports. */
+export function checkedGaps({ task: { brief } }: Site, entries: string[], claims: Claim[]): string[] {
+  const given = [brief.task, ...brief.constraints.map(({ text }) => text)];
+  if (brief.contract.kind === 'findings') given.push(...brief.contract.questions.map(({ ask }) => ask));
+  const subjectOf = subjectFinder(entries.length > 0 ? brief.scope : []);
+  return entries.map((entry) => {
+    if (figuresIn(entry).length === 0) return entry;
+    const item = subjectOf(entry);
+    const cited = claims.filter((claim) => item === undefined || claim.item === item);
+    return withoutUnsupported(entry, { cited, names: brief.scope.filter((name) => entry.includes(name)), given });
+  });
+}
+
+/** Why this boundary's constraints refuse a claim, if they do. */
+export async function ruledOut({ host, task }: Site, claim: Claim): Promise<string | undefined> {
+  return (await constraintFaults(claim, task.brief.constraints, host.bindings.predicates)).join(' ') || undefined;
+}
+
+/** Sorts refusals under the checks that made them, and lists the constraints only where code checks one. */
+export class Refusals {
+  readonly all: Refusal[] = [];
+  readonly #faults = { claims: [] as string[], constraints: [] as string[] };
+
+  add(check: 'claims' | 'constraints', at: string, refusal: Omit<Refusal, 'kind'>): void {
+    this.all.push({ kind: 'claim', ...refusal });
+    this.#faults[check].push(`${at}: ${refusal.reason}`);
+  }
+
+  checks({ task }: Site): Verdict['checks'] {
+    const { claims, constraints } = this.#faults;
+    const checked = task.brief.constraints.some(({ check }) => check);
+    return [{ name: 'claims', faults: claims }, ...(checked ? [{ name: 'constraints', faults: constraints }] : [])];
+  }
+}
+
+/** This return's refusals after those of earlier ones, so that a report can say what was kept out and why. */
+export function withEarlier({ earlier }: Returned, refused: Refusal[]): Refusal[] {
+  return [...new Map([...(earlier?.refused ?? []), ...refused].map((one) => [canonical(one), one])).values()];
+}

@@ -1,0 +1,31 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Task } from '../../agent/context.ts';
+import { MOST_SLOTS } from '../../models/scheduling/capacity.ts';
+
+const STARTS_A_TURN = 32;
+
+/**
+ * Lets children start in the order asked, a few in each turn of the event loop, so that the first calls go out while
+ * the other agents are being set up. No more workers are under way than can have a call in flight: the rest would only
+ * wait, and hold memory.
+ */
+export class StartLine {
+  readonly #workers: LimitFunction;
+  /** Without a bound, or they could fill the line and wait for children that are behind them. */
+  readonly #parents = pLimit(Infinity);
+  #turn: Promise<void> = Promise.resolve();
+  #started = 0;
+
+  constructor(concurrency = 0) {
+    this.#workers = pLimit(Math.max(concurrency, MOST_SLOTS));
+  }
+
+  run<T>({ hasDeclaredChildren, agent }: Task, start: () => Promise<T>): Promise<T> {
+    const limit = hasDeclaredChildren || agent.delegation ? this.#parents : this.#workers;
+    return limit(() => {
+      if (++this.#started % STARTS_A_TURN === 0) this.#turn = this.#turn.then(() => nextTurn());
+      return this.#turn.then(start);
+    });
+  }
+}

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { BrieftreeError } from '../../boundary/errors.ts';
+import type { ToolSpec } from '../../boundary/spec.ts';
+import { declaredAgents } from '../../runtime/budget/limits.ts';
+import { type Bindings, missingCode, type Setup } from '../../runtime/setup.ts';
+import { isKnownTool } from '../../tools/registry.ts';
+import { isWithin, realPathOf } from '../../tools/workspace.ts';
+
+const WORKSPACE_TOOLS = ['terminal', 'file_editor'];
+
+/** Throws the reason why a worker that has these cannot run the job. */
+export function checkFitness(setup: Setup, has: { bindings: Bindings; workspace?: string; probe?: string }): void {
+  const refuse = (problem: string, fix: string): never => {
+    throw new BrieftreeError('cluster', `${problem}. ${fix}`);
+  };
+
+  const missing = missingCode(setup, has.bindings);
+  if (missing.length > 0) {
+    const option = setup.kind === 'job' ? `jobs: [job] }), with the job named "${setup.name}"` : 'agent })';
+    refuse(`It lacks code that cannot be stored: ${missing.join(', ')}`, `Start it with startWorker({ ${option}.`);
+  }
+
+  const isAtHand = ({ name, inCode }: ToolSpec): boolean =>
+    inCode || isKnownTool(name) || Object.hasOwn(setup.mcpServers, name);
+  const unknown = new Set(toolsOf(setup).flatMap((tool) => (isAtHand(tool) ? [] : [tool.name])));
+  if (unknown.size > 0) {
+    const modules = setup.modules.map((module) => `--module ${module}`).join(' ') || '--module FILE';
+    refuse(`It has no tool ${[...unknown].join(' or ')}`, `Start it with: brieftree worker ${modules}`);
+  }
+
+  if (!usesWorkspace(setup)) return;
+  const needs = `The job's tools work in ${setup.workspace}`;
+  const fix = 'Mount that folder at the same path on every worker, and start each with --workspace DIR.';
+  const { workspace, probe = setup.workspace } = has;
+  if (!workspace || !isWithin(realPathOf(workspace), realPathOf(setup.workspace))) {
+    refuse(`${needs}, which is not in a workspace that it shares`, fix);
+  }
+  if (!existsSync(probe)) refuse(`${needs}, and it does not see the same files there`, fix);
+}
+
+export function usesWorkspace(setup: Setup): boolean {
+  return toolsOf(setup).some(({ name }) => WORKSPACE_TOOLS.includes(name));
+}
+
+/** Every tool that an agent can come to have. A sub-agent has only those that a declared agent may grant. */
+export function toolsOf(setup: Setup): ToolSpec[] {
+  const types = new Set(declaredAgents(setup).map(({ type }) => type));
+  return [...types].flatMap(({ tools = [], delegation }) => [...tools, ...(delegation?.grant ?? [])]);
+}

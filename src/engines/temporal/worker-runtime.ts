@@ -1,0 +1,187 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../boundary/errors.ts';
+import { ROOT } from '../../boundary/ids.ts';
+import type { Ref } from '../../boundary/json.ts';
+import { Blobs } from '../../journal/blobs.ts';
+import type { Approval, EventOf, RunEvent } from '../../journal/events.ts';
+import { homeOf } from '../../journal/open-store.ts';
+import type { PostgresStore } from '../../journal/postgres/store.ts';
+import { newRecord, type RunRecord } from '../../journal/record.ts';
+import { parseRow } from '../../journal/rows.ts';
+import { RUN_KEY } from '../../journal/runs.ts';
+import type { Env } from '../../models/model.ts';
+import { masker } from '../../models/secrets.ts';
+import { openHost } from '../../runtime/open-runtime.ts';
+import { preflight } from '../../runtime/run-lifecycle.ts';
+import type { Host, HostOptions } from '../../runtime/runtime.ts';
+import type { Bindings, Setup } from '../../runtime/setup.ts';
+import { type Files, readerOf } from './files.ts';
+import type { Leases } from './leases.ts';
+import type { Shift } from './protocol.ts';
+import { type Answer, CLIENT, collect, post, shiftOf, stopShift } from './sessions.ts';
+import { SharedBudget } from './shared-budget.ts';
+import { KeptAgents } from './sticky-agents.ts';
+import { checkFitness } from './worker-requirements.ts';
+
+/** What a worker brings to every run. */
+export interface Equipment {
+  store: PostgresStore;
+  leases: Leases;
+  env: Env;
+  workspace?: string;
+  bindingsFor(setup: Setup): Bindings;
+}
+
+/** The worker is no longer able to take the step, or not yet. Another may, or this one later. */
+export class Unable extends Error {}
+
+/** How soon a worker hears that a run was stopped, or that a person has answered. */
+const PULSE_MS = 250;
+/** A shift whose workflow was terminated is never ended, so its station must close by itself. */
+const IDLE_MS = 3_600_000;
+const TOLD: RunEvent['type'][] = ['call.retrying', 'model.downloading', 'warning'];
+
+/** A host for a job, with every model and tool opened. If this worker cannot run it, `Unable` says why. */
+export async function openFitHost(
+  { store, env, workspace, bindingsFor }: Equipment,
+  record: RunRecord,
+  { probe, ...options }: Omit<HostOptions, 'runId' | 'bindings' | 'home' | 'env'> & { probe?: string },
+): Promise<Host> {
+  const bindings = bindingsFor(options.setup);
+  let host: Host | undefined;
+  try {
+    checkFitness(options.setup, { bindings, workspace, probe });
+    host = await openHost(store, record, { ...options, runId: record.id, bindings, home: homeOf({ env }), env });
+    await preflight(host);
+    return host;
+  } catch (error) {
+    await host?.close();
+    throw new Unable(masker(host?.secrets ?? [])(messageOf(error)));
+  }
+}
+
+/** One worker's part in one shift: a host whose budget, stops, approvals and events reach the other processes. */
+export class Station {
+  readonly #equipment: Equipment;
+  readonly #shift: Shift;
+  readonly #onLeave: () => void;
+  readonly #opened: Promise<Opened>;
+  readonly #running = new Set<Promise<unknown>>();
+  #usedAt = Date.now();
+  #left: { error: unknown; closed: Promise<void> } | undefined;
+
+  constructor(equipment: Equipment, shift: Shift, onLeave: () => void) {
+    this.#equipment = equipment;
+    this.#shift = shift;
+    this.#onLeave = onLeave;
+    this.#opened = this.#open();
+  }
+
+  /**
+   * Takes a step. All that it wrote is durable before its result is handed on, since the next step may run anywhere.
+   * After an error nothing that the host has cached is trusted, and a result that the error cut short is not handed on.
+   */
+  run<T>(step: (opened: Opened) => Promise<T>): Promise<T> {
+    const running = this.#opened.then(async (opened) => {
+      const { journal, stops, secrets } = opened.host;
+      const result = await step(opened);
+      await journal.flush();
+      if (this.#left) throw this.#left.error;
+      if (stops.cause) await stopShift(this.#equipment.store.database, this.#shift, masked(stops.cause, secrets));
+      return masked(result, secrets);
+    });
+    this.#running.add(running);
+    running
+      .catch((error: unknown) => void this.leave(error))
+      .finally(() => {
+        this.#running.delete(running);
+        this.#usedAt = Date.now();
+      });
+    return running;
+  }
+
+  /** Stops its steps, which throw `error`, and then ends what the host started. */
+  leave(error: unknown): Promise<void> {
+    if (this.#left) return this.#left.closed;
+    const close = async ({ host, budget, agents }: Opened): Promise<void> => {
+      host.stops.stop({ code: 'cancelled', message: 'its worker gave up the step' });
+      await Promise.allSettled(this.#running);
+      budget.close();
+      await Promise.allSettled([host.close(), agents.endHere(ROOT)]);
+    };
+    this.#left = { error, closed: this.#opened.then(close, () => {}) };
+    this.#onLeave();
+    return this.#left.closed;
+  }
+
+  async #open(): Promise<Opened> {
+    const { store, leases } = this.#equipment;
+    const { database } = store;
+    const shift = this.#shift;
+    const state = await shiftOf(database, shift.runId);
+    const askedAt = Date.now();
+    if (state?.id !== shift.id) throw this.#over();
+
+    const events = (await store.find(RUN_KEY, shift.runId)).map((row) => parseRow(row).event);
+    const start = events.findLast((event) => event.type === 'run.started') as EventOf<'run.started'>;
+    const blobs = new Blobs(store);
+    const alone = await openFitHost(
+      this.#equipment,
+      { ...newRecord(shift.runId), start },
+      {
+        setup: await blobs.get(start.setup as Ref<Setup>),
+        readSource: readerOf(blobs, await blobs.get(start.cluster?.files as Ref<Files>)),
+        reuse: start.reuse,
+        approve: (approval) => this.#answerTo(approval),
+        onEvent: (event) => TOLD.includes(event.type) && post(database, shift, CLIENT, event).catch(() => {}),
+      },
+    );
+    const { stops, limits } = alone;
+    stops.restart(state.seconds + (Date.now() - askedAt) / 1000);
+    if (state.stop) stops.stop(state.stop);
+    const budget = new SharedBudget({ database, leases, shift, limits, onStop: (cause) => stops.stop(cause) });
+    const agents = new KeptAgents(database, leases, shift);
+    const host = { ...alone, budget, belongings: agents };
+    this.#pulse(host).catch((error: unknown) => this.leave(error));
+    return { host, budget, agents, state: start.state };
+  }
+
+  async #pulse({ stops }: Host): Promise<void> {
+    for (await sleep(PULSE_MS); !this.#left; await sleep(PULSE_MS)) {
+      // A database that does not answer fails the steps that need it. Those that wait for a model may yet be saved.
+      const state = await shiftOf(this.#equipment.store.database, this.#shift.runId).catch(() => null);
+      if (state !== null && state?.id !== this.#shift.id) throw this.#over();
+      if (state?.stop) stops.stop(state.stop);
+      if (this.#running.size === 0 && Date.now() - this.#usedAt > IDLE_MS) throw new Unable('The run is idle.');
+    }
+  }
+
+  /** The client reads the question in the journal. With no client there is nobody to ask, and the agent waits. */
+  async #answerTo({ id }: Approval): Promise<boolean | undefined> {
+    const { store } = this.#equipment;
+    const { stops } = (await this.#opened).host;
+    while (!stops.cause) {
+      const isAttended = await store.isLocked(this.#shift.runId);
+      const [answer] = await collect<Answer>(store.database, this.#shift, id);
+      if (answer || !isAttended) return answer?.approved;
+      await sleep(PULSE_MS);
+    }
+    return undefined;
+  }
+
+  #over(): Error {
+    return new Error(`Run ${this.#shift.runId} has ended, or was started anew.`);
+  }
+}
+
+export interface Opened {
+  host: Host;
+  budget: SharedBudget;
+  agents: KeptAgents;
+  /** In a conversation, where the previous message ended. */
+  state?: Ref;
+}
+
+function masked<T>(value: T, secrets: string[]): T {
+  return JSON.parse(masker(secrets)(JSON.stringify(value)));
+}

@@ -1,0 +1,107 @@
+import type { SharedV3ProviderOptions } from '@ai-sdk/provider';
+import type { LanguageModel, ModelRequest } from '../model.ts';
+import type { SchemaRules } from './schema.ts';
+
+/** How requests to one family of providers differ from the others'. */
+export interface Dialect {
+  /** Without rules, schemas are sent as they are. */
+  rules?: SchemaRules;
+  /** What is sent for an output schema that is not adapted. The prompt then holds the schema too. */
+  looseOutput: 'schema' | 'any-json' | 'nothing';
+  /** `strict`: adapted and enforced where possible. `adapted`: no other schema is accepted. `loose`: sent as they are. */
+  tools: 'strict' | 'adapted' | 'loose';
+  /** The provider refuses a tool whose schema has a union at its root. */
+  plainToolRoot?: boolean;
+  /** The provider reads its sampling settings from `options`, and not where its package would put them. */
+  samplesByOptions?: boolean;
+  /** Goes on a message to cache everything up to it. */
+  cacheMark?: SharedV3ProviderOptions;
+  /** Advice for a path or a model that the server does not have. */
+  ifNotFound?: string;
+  options(request: ModelRequest, outputIsAdapted: boolean): SharedV3ProviderOptions | undefined;
+}
+
+const COMMON_FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'];
+const CLAUDE_WITHOUT_JSON_OUTPUT = /claude-(3|(sonnet|opus)-4(-0|[-@]\d{8}|$))/;
+
+const ANTHROPIC: Dialect = {
+  rules: { keywords: [], formats: [...COMMON_FORMATS, 'uri'], maxOptional: 24, maxUnions: 16 },
+  looseOutput: 'nothing',
+  tools: 'loose',
+  plainToolRoot: true,
+  cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
+  // In any other mode the package may swap the output format for a forced tool.
+  options: () => ({ anthropic: { structuredOutputMode: 'outputFormat' } }),
+};
+
+const OPENAI: Dialect = {
+  rules: {
+    keywords: ['minimum', 'maximum', 'multipleOf', 'minItems', 'maxItems'],
+    formats: COMMON_FORMATS,
+    allRequired: true,
+    maxDepth: 10,
+  },
+  looseOutput: 'schema',
+  tools: 'strict',
+  plainToolRoot: true,
+  ifNotFound:
+    "check the model's name and the base URL; for a server with only chat completions, use openai-compatible/",
+  // Unstored, reasoning comes back encrypted, and so a transcript needs nothing that the provider might expire.
+  options: (_request, strictJsonSchema) => ({ openai: { store: false, strictJsonSchema } }),
+};
+
+const AZURE: Dialect = {
+  ...OPENAI,
+  ifNotFound: "check the endpoint, and that the model's name is that of a deployment",
+  options: (_request, strictJsonSchema) => ({ azure: { store: false, strictJsonSchema } }),
+};
+
+/** Only some of Bedrock's models enforce a schema, and for the others its package forces a tool, which many refuse. */
+const BEDROCK: Dialect = {
+  looseOutput: 'nothing',
+  tools: 'loose',
+  plainToolRoot: true,
+  ifNotFound: "check the region and the model's id; most models need the id of an inference profile",
+  options: () => undefined,
+};
+
+const GEMINI: Dialect = {
+  rules: { keywords: [], formats: ['date-time'], openApi: true },
+  looseOutput: 'any-json',
+  tools: 'adapted',
+  options: () => undefined,
+};
+
+const OLLAMA: Dialect = {
+  looseOutput: 'schema',
+  tools: 'loose',
+  ifNotFound: "check the model's name and the base URL, and that `ollama pull` has fetched it",
+  samplesByOptions: true,
+  options: ({ contextTokens, maxOutputTokens, settings: { temperature, topP, seed } = {} }) => ({
+    ollama: { options: { num_ctx: contextTokens, num_predict: maxOutputTokens, temperature, top_p: topP, seed } },
+  }),
+};
+
+const CHAT_COMPLETIONS: Dialect = {
+  looseOutput: 'schema',
+  tools: 'loose',
+  ifNotFound: "check the model's name and the base URL, which often ends in /v1",
+  // Servers that enforce a schema do so unasked, and those that follow OpenAI refuse most schemas as strict.
+  options: () => ({ openaiCompatible: { strictJsonSchema: false } }),
+};
+
+export function dialectOf({ provider, modelId }: Pick<LanguageModel, 'provider' | 'modelId'>): Dialect {
+  if (provider.includes('anthropic')) {
+    const enforcesSchemas = !CLAUDE_WITHOUT_JSON_OUTPUT.test(modelId) && !provider.startsWith('vertex');
+    return enforcesSchemas ? ANTHROPIC : { ...ANTHROPIC, rules: undefined };
+  }
+  if (provider === 'amazon-bedrock') {
+    return modelId.includes('claude')
+      ? { ...BEDROCK, cacheMark: { bedrock: { cachePoint: { type: 'default' } } } }
+      : BEDROCK;
+  }
+  if (/^azure(\.|$)/.test(provider)) return AZURE;
+  if (/^openai(\.|$)/.test(provider)) return OPENAI;
+  if (provider.startsWith('google')) return GEMINI;
+  return provider.startsWith('ollama') ? OLLAMA : CHAT_COMPLETIONS;
+}

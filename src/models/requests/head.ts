@@ -1,0 +1,79 @@
+import type { LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
+import { isObject, type JsonObject } from '../../boundary/json.ts';
+import type { Head, Part, ToolOffer } from '../../boundary/message.ts';
+import { parseJson, restore, unwrap } from '../replies/restore.ts';
+import type { Dialect } from './dialects.ts';
+import { adaptSchema } from './schema.ts';
+
+/** A head as one provider accepts it, and what it takes to map replies back. */
+export interface AdaptedHead {
+  system: string;
+  tools?: LanguageModelV3FunctionTool[];
+  responseFormat?: LanguageModelV3CallOptions['responseFormat'];
+  returnsJson: boolean;
+  /** The original of the output schema, if that was adapted. */
+  output?: JsonObject;
+  /** The originals of the tools' schemas that were adapted, by tool. */
+  inputs: Map<string, JsonObject>;
+  /** Tools whose schema the provider cannot take. Their input travels as JSON text in the property `json`. */
+  wrapped: Set<string>;
+}
+
+/** `withFormat` is false for a model that refuses an output format. Its prompt then holds the schema. */
+export function adaptHead(head: Head, dialect: Dialect, withFormat = true): AdaptedHead {
+  const adapted: AdaptedHead = {
+    system: head.system,
+    returnsJson: head.output !== undefined,
+    inputs: new Map(),
+    wrapped: new Set(),
+  };
+  if (head.tools.length > 0) adapted.tools = head.tools.map((tool) => adaptTool(tool, dialect, adapted));
+  if (!head.output) return adapted;
+
+  const output = withFormat && dialect.rules && adaptSchema(head.output, dialect.rules);
+  if (output) return { ...adapted, output: output.original, responseFormat: { type: 'json', schema: output.schema } };
+
+  // Some servers, llama.cpp among them, enforce a schema without ever showing it to the model.
+  adapted.system += `\n\nReply with one JSON object and nothing else. Its JSON Schema:\n${JSON.stringify(head.output)}`;
+  if (!withFormat) return adapted;
+  if (dialect.looseOutput === 'schema') adapted.responseFormat = { type: 'json', schema: head.output };
+  if (dialect.looseOutput === 'any-json') adapted.responseFormat = { type: 'json' };
+  return adapted;
+}
+
+function adaptTool(tool: ToolOffer, dialect: Dialect, head: AdaptedHead): LanguageModelV3FunctionTool {
+  const { name, description, input } = tool;
+  const offer = (inputSchema: JsonObject, strict: boolean): LanguageModelV3FunctionTool => ({
+    type: 'function',
+    name,
+    description,
+    inputSchema,
+    ...(dialect.tools === 'strict' && { strict }),
+  });
+
+  const adapted = dialect.tools !== 'loose' && dialect.rules && adaptSchema(input, dialect.rules);
+  if (adapted) {
+    head.inputs.set(name, adapted.original);
+    return offer(adapted.schema, true);
+  }
+  const rootIsPlain = input.type === 'object' && !(input.anyOf ?? input.oneOf ?? input.allOf);
+  if (dialect.tools !== 'adapted' && (rootIsPlain || !dialect.plainToolRoot)) return offer(input, false);
+
+  head.wrapped.add(name);
+  const json = { type: 'string', description: `The input as JSON text. Its JSON Schema: ${JSON.stringify(input)}` };
+  return offer({ type: 'object', properties: { json }, required: ['json'], additionalProperties: false }, true);
+}
+
+/** Puts one part of a reply into the caller's schema again. */
+export function restorePart(part: Part, head: AdaptedHead): Part {
+  if (part.type === 'text' && head.returnsJson) {
+    return { ...part, text: head.output ? restore(unwrap(part.text), head.output) : unwrap(part.text) };
+  }
+  if (part.type !== 'call') return part;
+  if (head.wrapped.has(part.name)) {
+    const wrapper = parseJson(part.input);
+    return isObject(wrapper) && typeof wrapper.json === 'string' ? { ...part, input: wrapper.json } : part;
+  }
+  const original = head.inputs.get(part.name);
+  return original ? { ...part, input: restore(part.input, original) } : part;
+}

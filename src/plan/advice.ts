@@ -1,0 +1,79 @@
+import { sizeOf } from '../job/tree.ts';
+import { type Design, figure } from '../report/compare/design.ts';
+import { count, dollars } from '../report/text.ts';
+import type { Setup } from '../runtime/setup.ts';
+import { comfortOf } from './auto-shape.ts';
+import type { Agents } from './prompt-sizes.ts';
+import { typeOf } from './sample-results.ts';
+
+export interface Advice {
+  shape: Design['shape'];
+  reason: string;
+}
+
+interface Candidates extends Record<'flat' | 'written' | 'advised' | 'current', Agents> {
+  /** The `worker.estimate.output` without which `shape: auto` would build another tree. */
+  needs?: number;
+}
+
+const MOST_UNREADABLE = 5;
+
+/** Stay flat while the root's input fits comfortably; otherwise the shallowest tree that fits. */
+export function adviceOf({ flat, written, advised, current, needs }: Candidates): Advice {
+  const [root] = flat;
+  if (flat.length === 1) return { shape: 'flat', reason: 'The job has no scope, so there is no shape to choose.' };
+  const comfort = comfortOf(root.kit);
+  const load = `Flat, ${count(root.comesUp, 'token')} come up to the root, which reads about ${figure(Number(comfort.toPrecision(2)))} comfortably.`;
+  const estimate = needs === undefined ? '' : ` with \`worker.estimate.output: ${needs}\`, as measured,`;
+  const setting =
+    advised === flat ? '`shape: flat`' : advised === written ? '`shape: tree`' : `\`shape: auto\`${estimate}`;
+  const how = advised === current ? '' : ` ${setting} gives that.`;
+  const smaller = 'Give the workers less to return, or the parents a larger window.';
+
+  if (advised === flat) {
+    if (root.comesUp > comfort)
+      return { shape: 'flat', reason: `${load} Supervisors would not bring that down. ${smaller}${how}` };
+    return {
+      shape: 'flat',
+      reason: `${load} Stay flat: a level would add calls and a rewrite that it does not need.${how}`,
+    };
+  }
+  const supervisors = count(advised.filter(({ node }) => node.type === 'supervisor').length, 'supervisor');
+  const tree = `${supervisors}, depth ${sizeOf(advised[0].node).depth}, and ${count(advised[0].comesUp, 'token')} at the root`;
+  const verdict =
+    advised[0].comesUp <= comfort
+      ? `The shallowest tree that fits has ${tree}.`
+      : `No tree fits comfortably; the nearest has ${tree}.`;
+  return { shape: 'tree', reason: `${load} ${verdict}${how}${advised[0].comesUp <= comfort ? '' : ` ${smaller}`}` };
+}
+
+/** What would go wrong in the design that `run` would use, and what the plan cannot count. */
+export function warningsOf(agents: Agents, design: Design, setup: Setup): string[] {
+  const { usd = Infinity, calls = Infinity } = setup.limits;
+  const unreadable = [...new Set(agents.flatMap((agent) => agent.unreadable))];
+  const kits = new Map(agents.map(({ node, kit }) => [node.type, kit]));
+  const unpriced = new Set(
+    [...kits.values()].filter(({ facts }) => facts.price(1, 1) === null).map(({ facts }) => facts.id),
+  );
+  const cut = agents.filter((agent) => agent.cut > 0);
+  const tooLong = agents.find(
+    ({ node, kit, returns }) => (typeOf(setup, node.type).estimate?.output ?? returns) > kit.maxOutputTokens,
+  );
+  const warnings = [
+    ...[...unpriced].map((id) => `The price of ${id} is unknown. Add it to the job's \`prices\` to see dollars.`),
+    ...[...kits.keys()].map(
+      (role) => typeOf(setup, role).delegation && `The ${role} may delegate. Its sub-agents are not counted.`,
+    ),
+    cut[0] &&
+      `Results would be cut to fit at ${count(cut.length, 'agent')}: ${cut[0].id} would lose ${count(cut[0].cut, 'token')}.`,
+    tooLong &&
+      `The return of ${tooLong.id} may not fit in a reply of ${count(tooLong.kit.maxOutputTokens, 'token')}. Raise ${tooLong.node.type}.maxOutputTokens.`,
+    (design.usd ?? 0) > usd && `limits.usd is ${usd}, and the run is expected to cost ${dollars(design.usd)}.`,
+    design.modelCalls > calls &&
+      `limits.calls is ${calls}, and the run is expected to make ${figure(design.modelCalls)}.`,
+    ...unreadable.slice(0, MOST_UNREADABLE),
+    unreadable.length > MOST_UNREADABLE &&
+      `${count(unreadable.length - MOST_UNREADABLE, 'more source')} cannot be read.`,
+  ];
+  return warnings.filter((warning) => typeof warning === 'string');
+}

@@ -1,0 +1,92 @@
+import { ROOT } from '../boundary/ids.ts';
+import type { Ref } from '../boundary/json.ts';
+import type { Result } from '../boundary/outcome.ts';
+import type { TreeNode } from '../boundary/spec.ts';
+import { estimateTokens } from '../boundary/tokens.ts';
+import type { ResultTree } from '../journal/results.ts';
+import { firstMessage } from '../prompts/first-message.ts';
+import { messagesOf, roomOf, sizeOfHead, tokensOf } from '../prompts/messages.ts';
+import { sectionTokens } from '../prompts/sections.ts';
+import type { Kit } from '../runtime/agent-resources.ts';
+import type { Site } from '../runtime/runtime.ts';
+import { childrenOf } from '../runtime/steps/assign.ts';
+import type { Rehearsal } from './dry-run.ts';
+import type { History } from './history.ts';
+import { handedUp, standIn, typeOf } from './sample-results.ts';
+
+/** One agent's first prompt and its return, in tokens as code counts them. */
+export interface Sized {
+  id: string;
+  node: TreeNode;
+  depth: number;
+  kit: Kit;
+  /** The prompt without its children's results. */
+  own: number;
+  /** Those results, whole. */
+  comesUp: number;
+  /** What is cut from them to fit its window. */
+  cut: number;
+  returns: number;
+  /** Its result in its parent's prompt. */
+  handsUp: number;
+  unreadable: string[];
+}
+
+/** The agents of a tree, its top one first. */
+export type Agents = [Sized, ...Sized[]];
+
+interface Branch {
+  result: ResultTree;
+  ref: Ref<Result>;
+  agents: Agents;
+}
+
+/** Builds every agent's first message as a run would, from the leaves up. */
+export async function sizePrompts(tree: TreeNode, rehearsal: Rehearsal, history: History): Promise<Agents> {
+  async function walk(node: TreeNode, path: string[], parent: TreeNode): Promise<Branch> {
+    const id = path.at(-1) ?? ROOT;
+    const children: Branch[] = [];
+    for (const [child, inner] of childrenOf(node, id)) children.push(await walk(inner, [...path, child], node));
+
+    const site = rehearsal.siteOf(node, path);
+    const { setup, kits, journal } = site.host;
+    const kit = await kits.of(site);
+    const result = standIn(setup, { id, node, below: children.map((child) => child.result) }, history.returnOf(node));
+    const agent = {
+      ...{ id, node, depth: path.length - 1, kit },
+      ...(await promptOf(site, kit, children)),
+      returns: estimateTokens(JSON.stringify(result.result.value)),
+      handsUp: id === ROOT ? 0 : handedUp(setup, result, parent.type),
+    };
+    const ref = journal.put<Result>({ ...result.result, below: children.map((child) => child.ref) });
+    return { result, ref, agents: [agent, ...children.flatMap((child) => child.agents)] };
+  }
+  return (await walk(tree, [ROOT], tree)).agents;
+}
+
+async function promptOf(
+  site: Site,
+  kit: Kit,
+  children: Branch[],
+): Promise<Pick<Sized, 'own' | 'comesUp' | 'cut' | 'unreadable'>> {
+  const { setup, journal, runId } = site.host;
+  const bare = { own: sizeOfHead(kit.head).tokens, comesUp: 0, cut: 0, unreadable: [] };
+  // No source is read for a figure that the job gives.
+  if (children.length === 0 && typeOf(setup, site.task.agent.type).estimate?.input !== undefined) return bare;
+  const first = await firstMessage(
+    site,
+    kit,
+    children.map(({ ref }) => ref),
+  );
+  if ('stopped' in first) return { ...bare, unreadable: [first.stopped.message] };
+
+  const results = first.entry.sections?.filter(({ tag }) => tag === 'result') ?? [];
+  const shown = sectionTokens(results);
+  const message = tokensOf(await messagesOf(journal, [first.entry], runId));
+  const comesUp = children.reduce((sum, { agents }) => sum + agents[0].handsUp, 0);
+  // Results that an `estimate` makes larger than their stand-ins can take no more than the room that is left.
+  const wasCut = results.some(({ cutFrom }) => cutFrom !== undefined);
+  const room = wasCut ? shown : Math.max(shown, roomOf(kit, first.head) - message + shown);
+  const own = sizeOfHead(first.head).tokens + message - shown;
+  return { own, comesUp, cut: Math.max(0, comesUp - room), unreadable: first.unreadable };
+}

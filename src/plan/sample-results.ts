@@ -1,0 +1,136 @@
+import { answeredBy, carryUp } from '../boundary/carry.ts';
+import type { Claim, Sentence } from '../boundary/claim.ts';
+import type { Contract, CustomContract } from '../boundary/contract.ts';
+import { isObject, type Json } from '../boundary/json.ts';
+import type { Checked } from '../boundary/outcome.ts';
+import { segmentsOf, valuesAt } from '../boundary/paths.ts';
+import type { Scope } from '../boundary/scope.ts';
+import type { AgentType, TreeNode } from '../boundary/spec.ts';
+import { digest } from '../journal/refs.ts';
+import type { ResultTree } from '../journal/results.ts';
+import { resultSections } from '../prompts/child-results.ts';
+import { sectionTokens } from '../prompts/sections.ts';
+import type { Setup } from '../runtime/setup.ts';
+import { formsOf } from '../schema/parts.ts';
+
+// Returns of a usual size, for agents that have not run. They are only ever measured, and never stored or shown.
+
+const SENTENCE = 'word '.repeat(20);
+const LIST_LENGTH = 3;
+const DEEPEST = 8;
+/** A supervisor is taken to keep a quarter of the claims that come up, within these bounds. */
+const KEPT = { share: 0.25, fewest: 6, most: 20 };
+
+export interface Placed {
+  id: string;
+  node: TreeNode;
+  below: ResultTree[];
+}
+
+export function typeOf(setup: Setup, role: string | undefined): AgentType {
+  return setup.types[role ?? 'root'] as AgentType;
+}
+
+/** The result that this agent would leave, given its return or else one of a usual size. */
+export function standIn(setup: Setup, { id, node, below }: Placed, returned?: Checked): ResultTree {
+  const { contract } = typeOf(setup, node.type);
+  const children = below.map(({ result }) => result);
+  const answered = below.length > 0 ? answeredBy(children) : node.scope;
+  const offered = children.flatMap(({ kept }) => kept);
+  const checked = returned ?? {
+    unresolved: [],
+    refused: [],
+    answered,
+    ...usual(contract, { id, node, below }, offered),
+  };
+  const own = { boundaryId: id, scope: node.scope };
+  const ending = { status: 'accepted' } as const;
+  const rest = { type: node.type, contract: contract.kind, shown: [], below: [], reusable: false };
+  return {
+    result: { ...checked, ...own, ...ending, ...rest, ...carryUp({ ...own, ending, checked }, children) },
+    below,
+  };
+}
+
+/** The tokens of one child's result in its parent's prompt. */
+export function handedUp(setup: Setup, child: ResultTree, parent: TreeNode['type']): number {
+  const { estimate } = typeOf(setup, child.result.type);
+  return estimate?.output ?? sectionTokens(resultSections([child], typeOf(setup, parent).contract));
+}
+
+export function claimIdOf(seed: string): string {
+  return `c${digest(seed).slice(0, 10)}`;
+}
+
+function usual(contract: Contract, at: Placed, offered: string[]): Pick<Checked, 'value' | 'claims' | 'kept'> {
+  const kept = offered.slice(0, Math.min(KEPT.most, Math.max(KEPT.fewest, Math.ceil(offered.length * KEPT.share))));
+  const sentences = Array<Sentence>(LIST_LENGTH).fill({ cites: kept.slice(0, 2), text: SENTENCE });
+  const making = (value: unknown, claims: Claim[]): ReturnType<typeof usual> => {
+    return { value: value as Json, claims, kept: [...claims.map(({ id }) => id), ...kept] };
+  };
+  switch (contract.kind) {
+    case 'findings': {
+      const claims = contract.questions.map(({ id }) => claimOf(at, id, id));
+      const listed = claims.map(({ id: _, item: __, source: ___, passage, ...said }) => ({
+        ...said,
+        passage: passage.id,
+      }));
+      return making({ claims: listed, unresolved: [], summary: SENTENCE }, claims);
+    }
+    case 'selection':
+      return making({ keep: kept, summary: sentences, unresolved: [] }, []);
+    case 'prose':
+      return making({ paragraphs: Array(LIST_LENGTH).fill(sentences), unresolved: [] }, []);
+    case 'plain':
+      return making(SENTENCE.repeat(LIST_LENGTH * LIST_LENGTH), []);
+    case 'custom': {
+      const value = sampleOf(contract, at.node.scope);
+      const made = contract.claims && at.below.length === 0 ? valuesAt(value, contract.claims) : [];
+      return making(
+        value,
+        made.map((claim) => claimOf(at, null, claim.at)),
+      );
+    }
+  }
+}
+
+function claimOf({ id, node }: Placed, question: string | null, key: string): Claim {
+  return {
+    id: claimIdOf(`${id} ${key}`),
+    item: node.scope[0] ?? null,
+    question,
+    statement: SENTENCE,
+    value: '$1,234.5 million',
+    unit: 'USD',
+    asOf: '2000-01-01',
+    source: { name: 'sources/source.txt', hash: '', ref: '' },
+    passage: { id: 'p00000000', text: '' },
+  };
+}
+
+/** A value of the schema: a sentence for each text, a few elements in each list, and one for each item it covers. */
+export function sampleOf({ schema: root, covers }: CustomContract, scope: Scope): Json {
+  const toName = segmentsOf(covers ?? '');
+  const perItem = toName.lastIndexOf('[]');
+  const sample = (written: Json | undefined, path: string[], item: string | undefined): Json => {
+    const [schema = {}] = formsOf([written ?? true], root);
+    const isOnTheWay = path.every((segment, i) => segment === toName[i]);
+    if (path.length > DEEPEST) return null;
+    if (covers && isOnTheWay && path.length === toName.length) return item ?? '';
+    if (Array.isArray(schema.enum)) return schema.enum[0] ?? null;
+    if (isObject(schema.properties)) {
+      const fields = Object.entries(schema.properties).filter(([key]) => path.length > 0 || key !== 'unresolved');
+      return Object.fromEntries(fields.map(([key, inner]) => [key, sample(inner, [...path, key], item)]));
+    }
+    const types = [schema.type].flat();
+    if (types.includes('array')) {
+      const leadsToNames = isOnTheWay && toName[path.length] === '[]';
+      const length = leadsToNames ? 1 : Math.min(LIST_LENGTH, Number(schema.maxItems ?? Infinity));
+      const items = leadsToNames && path.length === perItem ? scope : Array<string | undefined>(length).fill(item);
+      return items.map((one) => sample(schema.items, [...path, '[]'], one));
+    }
+    if (!types.includes('string')) return types.includes('object') ? SENTENCE : 1234.5;
+    return SENTENCE.slice(0, schema.format ? 30 : Number(schema.maxLength ?? Infinity));
+  };
+  return sample(root, [], scope[0]);
+}

@@ -1,0 +1,67 @@
+import type { Claim, Sentence } from '../boundary/claim.ts';
+import type { Contract } from '../boundary/contract.ts';
+import { isObject } from '../boundary/json.ts';
+import { type Result, withoutFigures } from '../boundary/outcome.ts';
+import type { Section } from '../boundary/transcript.ts';
+import { displayValue } from '../claims/amount.ts';
+import type { FindingsReturn, SelectionReturn } from '../contracts/returns.ts';
+import { claimsIn, type ResultTree, readBy } from '../journal/results.ts';
+import { citationOf } from './passages.ts';
+
+/** Children's results as their parent reads them. `reader` is the parent's contract, which decides how claims are put. */
+export function resultSections(trees: ResultTree[], reader: Contract): Section[] {
+  const claims = claimsIn(trees);
+  return readBy(trees).map((result) => ({
+    tag: 'result',
+    attributes: { id: result.boundaryId, status: result.status },
+    text: withoutFigures(linesOf(result, claims, reader).join('\n')),
+  }));
+}
+
+export function claimLine(claim: Claim, reader: Contract): string {
+  const subject = [claim.item, claim.question].filter(Boolean).join(', ');
+  if (reader.kind === 'custom' && reader.claims) {
+    const fields = claim.fields ?? {
+      statement: claim.statement,
+      source_url: citationOf(claim.source),
+      as_of: claim.asOf,
+    };
+    return `${subject}: ${JSON.stringify(fields)}`;
+  }
+  const source = reader.kind === 'selection' || reader.kind === 'prose' ? '' : ` (${citationOf(claim.source)})`;
+  return `[${claim.id}] ${subject}: ${claim.statement}${claim.asOf ? ` (as of ${claim.asOf})` : ''}${source}`;
+}
+
+/** Every answer in the subtree, kept or not, so that the root can compare across supervisors. */
+export function tableSection(claims: Iterable<Claim>): Section {
+  const rows = [...claims].map((claim) =>
+    [claim.item, claim.question, displayValue(claim), claim.asOf, claim.id].join(' | '),
+  );
+  return { tag: 'table', attributes: {}, text: ['item | question | value | as of | claim', ...rows].join('\n') };
+}
+
+function linesOf(result: Result, claims: Map<string, Claim>, reader: Contract): string[] {
+  if (result.status !== 'accepted') {
+    return [
+      `Failed: ${result.cause.message}`,
+      ...(result.below.length > 0 ? ['The results from below it follow.'] : []),
+    ];
+  }
+  const citesById = reader.kind === 'selection' || reader.kind === 'prose';
+  const listed = result.contract === 'custom' && !citesById ? [] : result.kept;
+  const inValue = result.contract === 'custom' && isObject(result.value) ? result.value.unresolved : [];
+  const said = new Set(Array.isArray(inValue) ? inValue : []);
+  const unresolved = result.unresolved.filter((entry) => !said.has(entry));
+  return [
+    summaryOf(result),
+    ...listed.flatMap((id) => claims.get(id) ?? []).map((claim) => claimLine(claim, reader)),
+    ...unresolved.map((entry) => `Unresolved: ${entry}`),
+  ].filter((line) => line !== '');
+}
+
+function summaryOf({ contract, value }: Result): string {
+  const cited = ({ text, cites }: Sentence): string => [text, ...cites.map((id) => `[${id}]`)].join(' ');
+  if (contract === 'findings') return (value as unknown as FindingsReturn).summary;
+  if (contract === 'selection') return (value as unknown as SelectionReturn).summary.map(cited).join(' ');
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

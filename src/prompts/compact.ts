@@ -1,0 +1,110 @@
+import type { Ref } from '../boundary/json.ts';
+import type { Part } from '../boundary/message.ts';
+import { estimateTokens } from '../boundary/tokens.ts';
+import type { Entry, Transcript } from '../boundary/transcript.ts';
+import type { Journal } from '../journal/journal.ts';
+import { loadTranscript, shownIn, toolsUsedIn } from '../journal/transcripts.ts';
+import { cutText, fairShare, fitSections } from './sections.ts';
+import { COMPACTED } from './wording.ts';
+
+/** Shares of the room. The rest stays free for the turns to come. */
+const SHARES = { sections: 0.35, lastTurn: 0.3, digest: 0.15 };
+const FEWEST_LINE_TOKENS = 40;
+
+/**
+ * The entries of a new, shorter transcript. Code does it, so it costs no call and cannot reword anything: the brief
+ * and the constraints stay word for word, the last turn stays as far as it fits, and earlier ones become a digest.
+ */
+export async function compact(
+  journal: Journal,
+  entries: Entry[],
+  { from, room, canReadOn }: { from: Ref<Transcript>; room: number; canReadOn: boolean },
+): Promise<Entry[]> {
+  const briefAt = entries.findLastIndex((entry) => entry.role === 'user' && entry.brief);
+  const replyAt = entries.findLastIndex(({ role }) => role === 'assistant');
+  const lastTurn = replyAt > briefAt ? entries.slice(replyAt) : [];
+  const before = entries.slice(0, entries.length - lastTurn.length);
+  const stays = (entry: Entry, i: number): boolean =>
+    i === briefAt || (entry.role === 'user' && entry.binding === true);
+  const left = before.filter((entry, i) => !stays(entry, i));
+
+  const forSections = room * (lastTurn.length + left.length > 0 ? SHARES.sections : 0.8);
+  const kept = before
+    .filter(stays)
+    .map((entry) =>
+      entry.role === 'user' && entry.sections
+        ? { ...entry, sections: fitSections(entry.sections, forSections) }
+        : entry,
+    );
+  const lines = await linesIn(journal, left);
+  const digest: Entry = {
+    role: 'user',
+    text: `${COMPACTED}\n${digestOf(lines, room * SHARES.digest, canReadOn ? from : undefined)}`,
+    shown: await shownIn(journal, left),
+    called: toolsUsedIn(left),
+  };
+  // The digest comes last. A provider asks for the signatures of a turn, which are now void, unless a user message follows it.
+  const shortened = await shorten(journal, lastTurn, { tokens: room * SHARES.lastTurn, canReadOn });
+  return [...kept, ...shortened, ...(lastTurn.length + left.length > 0 ? [digest] : [])];
+}
+
+/** The steps that a digest stands for. They are read from the old transcript, so that nothing is stored twice. */
+export async function stepsOf(journal: Journal, transcript: Ref<Transcript>): Promise<string> {
+  return (await linesIn(journal, (await loadTranscript(journal, transcript)).entries)).join('\n');
+}
+
+/** A reply without what its provider bound to the transcript that it was made in. */
+export function unsigned(parts: Part[]): Part[] {
+  return parts.flatMap(({ provider: _, ...part }) => (part.type === 'reasoning' ? [] : [part]));
+}
+
+interface Fit {
+  tokens: number;
+  canReadOn: boolean;
+}
+
+async function shorten(journal: Journal, turn: Entry[], { tokens, canReadOn }: Fit): Promise<Entry[]> {
+  const lines = await linesIn(journal, turn);
+  const share = fairShare(lines.map(estimateTokens), tokens - lines.length * FEWEST_LINE_TOKENS);
+  const cutPart = (part: Part): Part => {
+    if (part.type !== 'call') return { ...part, text: cutText(part.text, share) };
+    const input = cutText(part.input, share);
+    return input === part.input ? part : { ...part, input: JSON.stringify({ cut: input }) };
+  };
+  return Promise.all(
+    turn.map(async (entry): Promise<Entry> => {
+      if (entry.role === 'assistant') return { role: 'assistant', parts: unsigned(entry.parts).map(cutPart) };
+      if (entry.role === 'user') return { ...entry, text: cutText(entry.text, share) };
+      const output = await journal.get(entry.output);
+      const text = cutText(output.text, share, canReadOn ? entry.output : undefined);
+      return { ...entry, output: journal.put({ ...output, text }) };
+    }),
+  );
+}
+
+async function linesIn(journal: Journal, entries: Entry[]): Promise<string[]> {
+  return (await Promise.all(entries.map((entry) => linesOf(journal, entry)))).flat();
+}
+
+async function linesOf(journal: Journal, entry: Entry): Promise<string[]> {
+  if (entry.role === 'tool') return [`${entry.name} gave: ${(await journal.get(entry.output)).text}`];
+  if (entry.role === 'assistant') {
+    return unsigned(entry.parts).map((part) =>
+      part.type === 'call' ? `You called ${part.name}: ${part.input}` : `You said: ${part.text}`,
+    );
+  }
+  if (entry.brief) return [`You were given the task: ${entry.brief.task}`];
+  return entry.text.startsWith(COMPACTED)
+    ? entry.text.slice(COMPACTED.length + 1).split('\n')
+    : [`You were told: ${entry.text}`];
+}
+
+/** The newest lines, each cut to a fair share. */
+function digestOf(lines: string[], tokens: number, ref: Ref<Transcript> | undefined): string {
+  if (lines.length === 0) return '(nothing before the last turn, which may be cut)';
+  const newest = lines.slice(-Math.max(1, Math.floor(tokens / FEWEST_LINE_TOKENS)));
+  const share = fairShare(newest.map(estimateTokens), tokens - (newest.length * FEWEST_LINE_TOKENS) / 2);
+  const whole = ref ? `; read_result ${JSON.stringify({ ref })} gives them whole` : '';
+  const mark = `[cut: the last ${newest.length} of ${lines.length} steps, shortened${whole}]`;
+  return [mark, ...newest.map((line) => cutText(line, share).replace(/\s*\n\s*/g, ' '))].join('\n');
+}

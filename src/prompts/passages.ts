@@ -1,0 +1,71 @@
+import type { Shown, SourceSpec } from '../boundary/claim.ts';
+import type { Constraint } from '../boundary/constraint.ts';
+import type { Question } from '../boundary/contract.ts';
+import type { Section } from '../boundary/transcript.ts';
+import { forbids } from '../claims/constraints.ts';
+import type { Library, Located, Stored } from '../retrieval/source-library.ts';
+import { sectionTokens } from './sections.ts';
+
+/** Passages for each question: fewer for a small model, which loses its way among more. */
+const TOP = { large: 5, small: 2 };
+const SMALL_WINDOW = 16_384;
+
+/** How a source is cited. A file that has no origin still needs a URI, for a contract that asks for one. */
+export function citationOf({ url, name }: SourceSpec & { name: string }): string {
+  return url ?? `file:${encodeURI(name)}`;
+}
+
+export function passagesIn(stored: Stored[]): Located[] {
+  return stored.flatMap((one) => one.source.passages.map((passage) => ({ ...one, passage })));
+}
+
+/** As many of these passages as fit whole, and always the first. */
+export function present(located: Located[], tokens: number): { sections: Section[]; shown: Shown[] } {
+  const sections: Section[] = [];
+  const shown = new Map<Shown['source'], string[]>();
+  let left = tokens;
+  for (const { ref, source, passage } of located) {
+    const attributes = { id: passage.id, source: citationOf(source), ...(source.date && { date: source.date }) };
+    const section: Section = { tag: 'passage', attributes, text: passage.text };
+    left -= sectionTokens([section]);
+    if (left < 0 && sections.length > 0) break;
+    sections.push(section);
+    shown.set(ref, [...(shown.get(ref) ?? []), passage.id]);
+  }
+  return { sections, shown: [...shown].map(([source, passages]) => ({ source, passages })) };
+}
+
+interface Wanted {
+  questions: Question[];
+  /** Added to each query when the sources are about other items too. */
+  item?: string;
+  constraints: Constraint[];
+  contextTokens: number;
+}
+
+/** The best passages for each question, taking turns, so that every question has its best before any has its second. */
+export function bestPassages(library: Library, stored: Stored[], wanted: Wanted): Located[] {
+  const top = wanted.contextTokens > SMALL_WINDOW ? TOP.large : TOP.small;
+  const all = stored.reduce((sum, { source }) => sum + source.passages.length, 0);
+  if (all <= top * wanted.questions.length) return passagesIn(stored);
+
+  const ranked = wanted.questions.map(({ id, ask, terms }) => {
+    const query = wanted.item === undefined ? ask : `${wanted.item} ${ask}`;
+    const allowed = stored.filter(({ source }) => !forbids(source, wanted.constraints, id));
+    // Sources that the rules exclude cannot crowd out the others. Their best passage lets the agent say why it has no answer.
+    const excluded = stored.filter((one) => !allowed.includes(one));
+    return [...library.search(allowed, query, { top, terms }), ...library.search(excluded, query, { top: 1, terms })];
+  });
+  const inTurns = Array.from({ length: top + 1 }, (_, rank) => ranked.flatMap((list) => list[rank] ?? [])).flat();
+  const best = [...new Map(inTurns.map((located) => [located.passage.id, located])).values()];
+  return best.length > 0 ? best : passagesIn(stored).slice(0, top);
+}
+
+/** The passages that were shown, loaded. */
+export async function locate(library: Library, shown: Shown[]): Promise<Located[]> {
+  const stored = await library.load(shown.map(({ source }) => source));
+  return stored.flatMap((one, i) => {
+    const ids = new Set(shown[i]?.passages);
+    return one.source.passages.filter(({ id }) => ids.has(id)).map((passage) => ({ ...one, passage }));
+  });
+}

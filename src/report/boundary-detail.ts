@@ -1,0 +1,84 @@
+import type { Brief } from '../boundary/brief.ts';
+import type { Claim } from '../boundary/claim.ts';
+import { BrieftreeError } from '../boundary/errors.ts';
+import type { Json } from '../boundary/json.ts';
+import { textOf } from '../boundary/message.ts';
+import type { Cause, Refusal } from '../boundary/outcome.ts';
+import { fold } from '../boundary/scope.ts';
+import type { RunEvent } from '../journal/events.ts';
+import { type BoundaryRecord, parentOf, type RunRecord } from '../journal/record.ts';
+import { rowsOf } from '../journal/rows.ts';
+import { callsIn, lastReply } from '../journal/transcripts.ts';
+import { suggest } from '../text/suggestions.ts';
+import type { StoredRun } from './stored-run.ts';
+import { type BoundarySummary, summariseBoundary } from './summary.ts';
+
+/** One hand-off in full: what went down, every try, and what came up. */
+export interface BoundaryDetail extends BoundarySummary {
+  model: string;
+  brief: Brief;
+  /** Ids from this boundary up to the root. */
+  path: string[];
+  attempts: Attempt[];
+  /** Null while it runs. */
+  result: {
+    value: Json;
+    unresolved: string[];
+    claims: Claim[];
+    kept: string[];
+    dropped: string[];
+    refused: Refusal[];
+  } | null;
+}
+
+export interface Attempt {
+  attempt: number;
+  /** Each return as the model wrote it, with the checks that ran. One passes when no check has a fault. */
+  returns: { text: string; checks: { name: string; faults: string[] }[] }[];
+  /** Of model calls that failed, retried or not. */
+  errors: string[];
+  cause?: Cause;
+}
+
+/** The boundary with this id, or else the worker that owns the item of this name. */
+export function findBoundary(record: RunRecord, name: string): BoundaryRecord {
+  const wanted = fold(name).replace(/^root>/, '');
+  const all = [...record.boundaries.values()];
+  const found =
+    all.find(({ id }) => fold(id).replace(/^root>/, '') === wanted) ??
+    all.findLast(({ scope }) => scope.length === 1 && fold(scope[0] ?? '') === wanted);
+  if (found) return found;
+  const fix = `${suggest(name, [...record.boundaries.keys()])} In a shell, put an id that has a > in quotes.`;
+  throw new BrieftreeError('not-found', `Run ${record.id} has no boundary "${name}". ${fix}`);
+}
+
+/** A caller that holds the boundary's `events` saves a reading of the whole run. */
+export async function detailOf(run: StoredRun, boundary: BoundaryRecord, events?: RunEvent[]): Promise<BoundaryDetail> {
+  const { record, blobs } = run;
+  const { id, parentId, task, scope, model, outcome } = boundary;
+  const path: string[] = [];
+  for (let at: BoundaryRecord | undefined = boundary; at; at = parentOf(record, at)) path.push(at.id);
+  const brief = { runId: record.id, boundaryId: id, parentId, task, scope, ...(await blobs.get(boundary.terms)) };
+  const detail = { ...summariseBoundary(boundary), model, brief, path, attempts: await attemptsOf(run, id, events) };
+  if (!outcome) return { ...detail, result: null };
+  const { value = null, unresolved, claims, kept, dropped, refused } = await blobs.get(outcome.result);
+  return { ...detail, result: { value, unresolved, claims, kept, dropped, refused } };
+}
+
+async function attemptsOf({ store, blobs, record }: StoredRun, id: string, events?: RunEvent[]): Promise<Attempt[]> {
+  const attempts: Attempt[] = [];
+  for await (const { event } of events?.map((event) => ({ event })) ?? rowsOf(store, record.id)) {
+    if (!('boundaryId' in event) || event.boundaryId !== id) continue;
+    const current = attempts.at(-1);
+    if (event.type === 'boundary.started' && event.attempt !== current?.attempt) {
+      attempts.push({ attempt: event.attempt, returns: [], errors: [] });
+    } else if (event.type === 'call.failed') current?.errors.push(event.message);
+    else if (event.type === 'return.checked') {
+      const parts = await lastReply(blobs, event.transcript);
+      current?.returns.push({ text: callsIn(parts)[0]?.input ?? textOf(parts), checks: event.checks });
+    } else if (event.type === 'boundary.ended' && current) {
+      current.cause = event.outcome.status === 'accepted' ? undefined : event.outcome.cause;
+    }
+  }
+  return attempts;
+}

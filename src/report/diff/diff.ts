@@ -1,0 +1,191 @@
+import type { Claim, Source } from '../../boundary/claim.ts';
+import { canonical, type Json, type Ref } from '../../boundary/json.ts';
+import { fold } from '../../boundary/scope.ts';
+import { displayValue } from '../../claims/amount.ts';
+import { rowsOf } from '../../journal/rows.ts';
+import type { StoredRun } from '../stored-run.ts';
+import { factsOf, type ItemFacts } from './facts.ts';
+import { headingOf, type RunHeading } from './heading.ts';
+import { differingClaims, type Pair } from './pairing.ts';
+
+export interface Diff {
+  before: RunHeading;
+  after: RunHeading;
+  /** In the order of the later run's items. */
+  changes: Change[];
+  /** Items that neither run answered, of which the diff can say nothing. */
+  unanswered: string[];
+}
+
+export interface Change {
+  item: string;
+  /** A question id, or the path of a field under a contract without claims. Null for a claim that has no question. */
+  question: string | null;
+  kind: 'new' | 'changed' | 'gone';
+  /**
+   * `source`: the passage is not the same. `reading`: it is, and the model read it differently. `failed`: the item's
+   * worker failed in one of the runs, or could not read the source. `job`: it was asked differently. `unknown`: it rests on a tool's output.
+   */
+  cause: 'source' | 'reading' | 'failed' | 'job' | 'unknown';
+  /** The cause, in words. */
+  reason: string;
+  /** Empty for a new fact. More than one where a run has several claims for the question. */
+  before: Fact[];
+  after: Fact[];
+}
+
+/** A field of a return has only `value`. */
+export interface Fact {
+  value: string;
+  claim?: string;
+  statement?: string;
+  asOf?: string | null;
+  passage?: string;
+  source?: { name: string; url?: string; hash: string };
+}
+
+type Why = Pick<Change, 'cause' | 'reason'>;
+
+/** One item in one run. */
+interface Side {
+  run: StoredRun;
+  facts?: ItemFacts;
+  /** The run's sources by name, read when first needed. */
+  sources(): Promise<Map<string, Ref<Source>>>;
+}
+
+/** The facts that are new, changed or gone from run `a` to run `b`, each with its cause. */
+export async function diffRuns(a: StoredRun, b: StoredRun): Promise<Diff> {
+  const [factsA, factsB] = [factsOf(a), factsOf(b)];
+  const [sourcesA, sourcesB] = [sourcesOf(a), sourcesOf(b)];
+  const changes: Change[] = [];
+  const unanswered: string[] = [];
+  for (const key of new Set([...factsB.keys(), ...factsA.keys()])) {
+    const was: Side = { run: a, facts: factsA.get(key), sources: sourcesA };
+    const is: Side = { run: b, facts: factsB.get(key), sources: sourcesB };
+    const item = (is.facts ?? (was.facts as ItemFacts)).name;
+    if ([was, is].every(({ facts }) => !facts || facts.failure !== undefined)) unanswered.push(item);
+    changes.push(...(await changesOf(item, was, is)));
+  }
+  return { before: headingOf(a), after: headingOf(b), changes, unanswered };
+}
+
+async function changesOf(item: string, was: Side, is: Side): Promise<Change[]> {
+  const changes: Change[] = [];
+  const add = (question: string | null, why: Why, before: Fact[], after: Fact[]): void => {
+    const kind = before.length === 0 ? 'new' : after.length === 0 ? 'gone' : 'changed';
+    changes.push({ item, question, kind, ...why, before, after });
+  };
+  for (const pair of differingClaims(was.facts?.claims ?? [], is.facts?.claims ?? [])) {
+    const why = absence(was, is, pair.question) ?? (await changedPassage(pair, was, is));
+    add(pair.question, why ?? rereading(was, is, pair.question), pair.before.map(claimed), pair.after.map(claimed));
+  }
+  for (const path of new Set([is, was].flatMap(({ facts }) => [...(facts?.fields.keys() ?? [])]))) {
+    const [before, after] = [was.facts?.fields.get(path), is.facts?.fields.get(path)];
+    if (canonical(before ?? null) === canonical(after ?? null)) continue;
+    const why = absence(was, is, null) ?? changedMaterial(was, is) ?? rereading(was, is, null);
+    add(path || null, why, fieldFacts(before), fieldFacts(after));
+  }
+  return changes;
+}
+
+/** One of the runs did not ask, or got no answer. */
+function absence(was: Side, is: Side, question: string | null): Why | undefined {
+  if (!is.facts) return { cause: 'job', reason: 'the item is no longer in the scope' };
+  if (!was.facts) return { cause: 'job', reason: 'the item is new in the scope' };
+  if (question !== null && !askOf(is, question)) return { cause: 'job', reason: 'the question is no longer asked' };
+  if (question !== null && !askOf(was, question)) return { cause: 'job', reason: 'the question is new' };
+  if (is.facts.failure) return { cause: 'failed', reason: `its worker failed: ${is.facts.failure}` };
+  if (was.facts.failure) return { cause: 'failed', reason: `its worker had failed: ${was.facts.failure}` };
+  return undefined;
+}
+
+/** Goes by the passage and not by the file, so that an edit elsewhere in a source does not excuse a misreading. */
+async function changedPassage({ before, after }: Pair, was: Side, is: Side): Promise<Why | undefined> {
+  const cited = [
+    ...after.map((claim) => ({ claim, other: was, lacking: 'is new' })),
+    ...before.map((claim) => ({ claim, other: is, lacking: 'was not read this time' })),
+  ];
+  for (const { claim, other, lacking } of cited) {
+    const { name } = claim.source;
+    const ref = (await other.sources()).get(name);
+    if (ref === undefined) {
+      const wasTried = other.facts?.result?.unresolved.some((entry) => entry.includes(`${name}:`));
+      const when = other === is ? 'this time' : 'then';
+      return wasTried
+        ? { cause: 'failed', reason: `${name} could not be read ${when}` }
+        : { cause: 'source', reason: `${name} ${lacking}` };
+    }
+    const { passages, date } = await other.run.blobs.get(ref);
+    if (!passages.some(({ text }) => text === claim.passage.text))
+      return { cause: 'source', reason: `${name} changed` };
+    if (date !== claim.source.date) return { cause: 'source', reason: `the date of ${name} changed` };
+  }
+  return undefined;
+}
+
+/** A field cites no passage, so all that its worker was shown stands behind it. */
+function changedMaterial(was: Side, is: Side): Why | undefined {
+  const shownTo = ({ facts }: Side): string => canonical(facts?.result?.shown.map(({ source }) => source).sort() ?? []);
+  if (shownTo(was) !== shownTo(is)) return { cause: 'source', reason: 'its worker read other or changed sources' };
+  if (was.facts?.result?.reusable && is.facts?.result?.reusable) return undefined;
+  return { cause: 'unknown', reason: 'its worker used tools, whose output is not compared' };
+}
+
+/** The sources are the same, so either the worker was told something else or it read them differently. */
+function rereading(was: Side, is: Side, question: string | null): Why {
+  const [before, after] = [toldOf(was, question), toldOf(is, question)];
+  const changed = Object.keys(after).filter(
+    (part) => canonical(before[part] ?? null) !== canonical(after[part] ?? null),
+  );
+  if (changed.length > 0) return { cause: 'job', reason: `the source is the same; ${changed.join(' and ')} changed` };
+  const [first, second] = [was, is].map(
+    ({ run, facts }) => run.record.boundaries.get(facts?.result?.boundaryId ?? '')?.model,
+  );
+  const reader = first === second ? 'the model' : `another model, ${second},`;
+  return { cause: 'reading', reason: `${reader} read the same source differently` };
+}
+
+function toldOf(side: Side, question: string | null): Record<string, unknown> {
+  const { setup, record } = side.run;
+  const { name = '', result } = side.facts ?? {};
+  const type = setup.types[result?.type ?? ''];
+  return {
+    'the question': question && askOf(side, question),
+    'the constraints': setup.constraints,
+    'its notes': setup.notes.find(([item]) => fold(item) === fold(name))?.[1],
+    'the task': [fold(record.boundaries.get(result?.boundaryId ?? '')?.task ?? ''), type?.instructions ?? null],
+    'the contract': type?.contract.kind === 'findings' ? null : type?.contract,
+  };
+}
+
+function askOf({ run }: Side, id: string): string | undefined {
+  const contracts = Object.values(run.setup.types).map(({ contract }) => contract);
+  const asked = contracts.flatMap((contract) => (contract.kind === 'findings' ? contract.questions : []));
+  return asked.find((question) => question.id === id)?.ask;
+}
+
+function sourcesOf({ store, record }: StoredRun): Side['sources'] {
+  const read = async (): Promise<Map<string, Ref<Source>>> => {
+    const byName = new Map<string, Ref<Source>>();
+    for await (const { event } of rowsOf(store, record.id)) {
+      if (event.type === 'source.read') byName.set(event.name, event.source);
+    }
+    return byName;
+  };
+  let sources: ReturnType<typeof read> | undefined;
+  return () => {
+    sources ??= read();
+    return sources;
+  };
+}
+
+function claimed(claim: Claim): Fact {
+  const { id, statement, asOf, passage } = claim;
+  const { name, url, hash } = claim.source;
+  return { value: displayValue(claim), claim: id, statement, asOf, passage: passage.text, source: { name, url, hash } };
+}
+
+function fieldFacts(value: Json | undefined): Fact[] {
+  return value === undefined ? [] : [{ value: typeof value === 'string' ? value : JSON.stringify(value) }];
+}

@@ -1,0 +1,16 @@
+import type { RunListing } from '../../journal/runs.ts';
+import type { StoredRun } from '../stored-run.ts';
+
+/** Which run one side of a diff or a comparison is. */
+export type RunHeading = Pick<RunListing, 'runId' | 'name' | 'model' | 'status' | 'startedAt' | 'replay'>;
+
+export function headingOf({ record, setup }: StoredRun): RunHeading {
+  return {
+    runId: record.id,
+    name: setup.name,
+    model: setup.model,
+    status: record.status,
+    startedAt: new Date(record.startedAt).toISOString(),
+    ...(record.start?.replay && { replay: true }),
+  };
+}

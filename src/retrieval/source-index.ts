@@ -1,0 +1,100 @@
+import type { Passage, Source } from '../boundary/claim.ts';
+import { type Database, openDatabase } from '../journal/driver.ts';
+import { labelMatch, weighLabel } from './label-match.ts';
+import { rewordings } from './synonyms.ts';
+import { isQualifier, isStopWord, keywordsOf, searchable, wordsOf } from './words.ts';
+
+export interface Hit {
+  source: Source;
+  passage: Passage;
+}
+
+/** How many of the best matches by BM25 are ranked again by their labels and figures. */
+const CANDIDATES = 500;
+const MAX_QUERY = 2000;
+const MAX_TERMS = 30;
+const LABEL_WEIGHT = 2;
+/** A label counts for more in the statement that defines it than in a note, which may mean a segment's. */
+const STATEMENT_LABEL_WEIGHT = 3.5;
+const FIGURE_WEIGHT = 0.3;
+const SYNONYM_DISCOUNT = 0.95;
+const FIGURE = /\d[,.]\d|\p{Sc} ?\d|\d ?%/gu;
+
+/** Ranks the passages of some sources for a question. Close it to free its memory. */
+export class SourceIndex {
+  readonly #hits: Hit[];
+  readonly #database: Database = openDatabase(':memory:');
+  #closed = false;
+
+  constructor(sources: Source[]) {
+    this.#hits = sources.flatMap((source) => source.passages.map((passage) => ({ source, passage })));
+    this.#database.exec(`
+      BEGIN;
+      CREATE VIRTUAL TABLE passages USING fts5(
+        text, labels, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
+      )`);
+    const insert = this.#database.prepare('INSERT INTO passages (rowid, text, labels) VALUES (?, ?, ?)');
+    for (const [row, { passage }] of this.#hits.entries()) {
+      insert.run(row, searchable(passage.text), searchable(passage.labels?.join('\n') ?? ''));
+    }
+    this.#database.exec('COMMIT');
+  }
+
+  /** The best passages first; none if no word matches. `terms` are other words for what the query asks. */
+  search(query: string, options: { top: number; terms?: string[] }): Hit[] {
+    const terms = (options.terms ?? []).slice(0, MAX_TERMS);
+    const texts = [query, ...terms].map((text) => text.slice(0, MAX_QUERY));
+    const asked = texts.map((text) => [...new Set(keywordsOf(text))]);
+    const { synonyms, title } = rewordings(asked[0] ?? []);
+    const phrases = [...searchWords(texts.join(' ')), ...synonyms.map(({ name }) => name)];
+    const candidates = this.#match(phrases, Math.max(CANDIDATES, options.top));
+
+    const matches = new Map<string, number>();
+    const matchOf = (label: string): number => {
+      const known = matches.get(label);
+      if (known !== undefined) return known;
+      const words = weighLabel(label);
+      const match = Math.max(
+        ...asked.map((keywords) => labelMatch(words, keywords)),
+        ...synonyms.map(({ keywords }) => SYNONYM_DISCOUNT * labelMatch(words, keywords)),
+      );
+      matches.set(label, match);
+      return match;
+    };
+    const best = candidates[0]?.relevance ?? 1;
+    const ranked = candidates.map(({ hit, relevance }) => {
+      const label = Math.max(0, ...(hit.passage.labels ?? []).map(matchOf));
+      const figures = Math.min(hit.passage.text.match(FIGURE)?.length ?? 0, 5) / 5;
+      const weight = title?.test(hit.passage.text) ? STATEMENT_LABEL_WEIGHT : LABEL_WEIGHT;
+      return { hit, score: relevance / best + weight * label + FIGURE_WEIGHT * figures };
+    });
+    ranked.sort((a, b) => b.score - a.score);
+    return ranked.slice(0, Math.max(options.top, 0)).map(({ hit }) => hit);
+  }
+
+  close(): void {
+    if (!this.#closed) this.#database.close();
+    this.#closed = true;
+  }
+
+  #match(phrases: string[], limit: number): { hit: Hit; relevance: number }[] {
+    if (phrases.length === 0) return [];
+    // A phrase holds no quotation mark, so inside a pair of them nothing in it is FTS syntax.
+    const expression = phrases.map((phrase) => `"${phrase}"`).join(' OR ');
+    const rows: { rowid: number; rank: number }[] = this.#database
+      .prepare('SELECT rowid, rank FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?')
+      .all(expression, Math.min(Math.ceil(limit), this.#hits.length));
+    return rows.flatMap(({ rowid, rank }) => {
+      const hit = this.#hits[rowid];
+      return hit ? { hit, relevance: -rank } : [];
+    });
+  }
+}
+
+/** The words that name what is asked or, in a query that has none, whatever it has. */
+function searchWords(text: string): string[] {
+  const words = [...new Set(wordsOf(text))];
+  const meaningful = words.filter((word) => !isStopWord(word));
+  const naming = meaningful.filter((word) => !isQualifier(word));
+  return [naming, meaningful, words].find((choice) => choice.length > 0) ?? [];
+}

@@ -1,0 +1,129 @@
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import type { Passage, Source, SourceSpec } from '../boundary/claim.ts';
+import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { canonical, type Ref } from '../boundary/json.ts';
+import { fold, type Scope } from '../boundary/scope.ts';
+import type { Journal } from '../journal/journal.ts';
+import { digest } from '../journal/refs.ts';
+import type { Setup } from '../runtime/setup.ts';
+import type { ReadOptions } from '../sources/read.ts';
+import { SourceIndex } from './source-index.ts';
+
+export interface Stored {
+  ref: Ref<Source>;
+  source: Source;
+}
+
+export interface Located extends Stored {
+  passage: Passage;
+}
+
+export type Reading = { ref: Ref<Source> } | { error: string };
+
+export type ReadSource = (spec: SourceSpec, options: ReadOptions) => Promise<Source>;
+
+export const readHere: ReadSource = async (spec, options) =>
+  (await import('../sources/read.ts')).readSource(spec, options);
+
+interface LibraryOptions extends Pick<ReadOptions, 'env'> {
+  readSource?: ReadSource;
+}
+
+export const READS_AT_ONCE = 8;
+const INDEXES_KEPT = 32;
+
+/** A run's sources. Each is read once, however many agents ask, and a resumed run sees it as it was then. */
+export class Library {
+  readonly #journal: Journal;
+  readonly #setup: Setup;
+  readonly #readSource: ReadSource;
+  readonly #env: ReadOptions['env'];
+  readonly #byItem: Map<string, SourceSpec[]>;
+  readonly #byUrl: Map<string | undefined, SourceSpec>;
+  /** By a source's name; null if it is given to several items. */
+  readonly #soleOwners = new Map<string | undefined, string | null>();
+  readonly #readings = new Map<string, Promise<Reading>>();
+  readonly #limit = pLimit(READS_AT_ONCE);
+  readonly #indexes = new LRUCache<string, SourceIndex>({ max: INDEXES_KEPT, dispose: (index) => index.close() });
+
+  constructor(journal: Journal, setup: Setup, { readSource = readHere, env }: LibraryOptions = {}) {
+    this.#journal = journal;
+    this.#setup = setup;
+    this.#readSource = readSource;
+    this.#env = env;
+    this.#byItem = new Map(setup.sources.byItem.map(([item, specs]) => [fold(item), specs]));
+    const declared = [...setup.sources.all, ...setup.sources.byItem.flatMap(([, specs]) => specs)];
+    this.#byUrl = new Map(declared.map((spec) => [spec.url, spec]));
+    for (const [item, specs] of this.#byItem) {
+      for (const { path, url } of specs)
+        this.#soleOwners.set(path ?? url, this.#soleOwners.has(path ?? url) ? null : item);
+    }
+  }
+
+  /** The sources that the job gives to an agent with this scope. */
+  async sourcesFor(scope: Scope, signal: AbortSignal): Promise<{ stored: Stored[]; unreadable: string[] }> {
+    const specs = [...scope.flatMap((item) => this.#byItem.get(fold(item)) ?? []), ...this.#setup.sources.all];
+    const readings = await Promise.all(specs.map((spec) => this.#read(spec, signal)));
+    const refs = new Set(readings.flatMap((reading) => ('ref' in reading ? [reading.ref] : [])));
+    const unreadable = readings.flatMap((reading) => ('error' in reading ? [reading.error] : []));
+    return { stored: await this.load([...refs]), unreadable };
+  }
+
+  /** Whether the job gives this source to this item and to no other. */
+  isOwn(item: string, { name }: Source): boolean {
+    return this.#soleOwners.get(name) === fold(item);
+  }
+
+  /** A URL that a model chose. Unless the job lists it as a source, it cannot reach a private address. */
+  fetch(url: string, signal: AbortSignal): Promise<Reading> {
+    const address = URL.canParse(url) ? Object.assign(new URL(url), { hash: '' }).href : url;
+    return this.#read(this.#byUrl.get(url) ?? this.#byUrl.get(address) ?? { url: address }, signal);
+  }
+
+  load(refs: Ref<Source>[]): Promise<Stored[]> {
+    return Promise.all(refs.map(async (ref) => ({ ref, source: await this.#journal.get(ref) })));
+  }
+
+  search(stored: Stored[], query: string, options: { top: number; terms?: string[] }): Located[] {
+    if (stored.length === 0) return [];
+    const key = stored.map(({ ref }) => ref).join();
+    const index = this.#indexes.get(key) ?? new SourceIndex(stored.map(({ source }) => source));
+    this.#indexes.set(key, index);
+    return index.search(query, options).flatMap(({ source, passage }) => {
+      const found = stored.find((one) => one.source.name === source.name && one.source.hash === source.hash);
+      return found ? [{ ...found, passage }] : [];
+    });
+  }
+
+  close(): void {
+    this.#indexes.clear();
+  }
+
+  #read(spec: SourceSpec, signal: AbortSignal): Promise<Reading> {
+    const key = digest(`source ${canonical(spec)}`);
+    const reading = this.#readings.get(key) ?? this.#limit(() => this.#readOnce(spec, key, signal));
+    this.#readings.set(key, reading);
+    return reading;
+  }
+
+  async #readOnce(spec: SourceSpec, key: string, signal: AbortSignal): Promise<Reading> {
+    const [earlier] = await this.#journal.earlier(key);
+    if (earlier?.event.type === 'source.read') return { ref: earlier.event.source };
+
+    const { baseDir, allowHosts, web } = this.#setup;
+    const reach = this.#byUrl.has(spec.url) ? 'any' : { allowHosts };
+    try {
+      signal.throwIfAborted();
+      const source = await this.#readSource(spec, { baseDir, signal, reach, web, env: this.#env });
+      const ref = this.#journal.put(source);
+      this.#journal.record({ type: 'source.read', name: source.name, hash: source.hash, source: ref }, { key });
+      return { ref };
+    } catch (error) {
+      // A failure is not remembered: the next agent that asks tries again.
+      this.#readings.delete(key);
+      if (error instanceof BrieftreeError && error.code === 'store') throw error;
+      return { error: signal.aborted ? 'it was cancelled' : messageOf(error) };
+    }
+  }
+}

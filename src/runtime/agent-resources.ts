@@ -1,0 +1,161 @@
+import type { AgentSpec, Task } from '../agent/context.ts';
+import type { JsonObject, Ref } from '../boundary/json.ts';
+import type { Head, ToolOffer } from '../boundary/message.ts';
+import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
+import type { AgentType } from '../boundary/spec.ts';
+import { schemaOf } from '../contracts/returns.ts';
+import type { Journal } from '../journal/journal.ts';
+import { describeModel } from '../models/facts.ts';
+import type { Model, ModelFacts } from '../models/model.ts';
+import { fillHeaders } from '../models/requests/settings.ts';
+import { Availability } from '../models/scheduling/availability.ts';
+import { watchSaturation } from '../models/scheduling/saturation.ts';
+import { Scheduler } from '../models/scheduling/scheduler.ts';
+import { delegateOffer, finishOffer, systemPrompt } from '../prompts/wording.ts';
+import type { Toolbox } from '../tools/registry.ts';
+import type { Tool } from '../tools/tool.ts';
+import { type Bounds, boundsOf } from './budget/limits.ts';
+import type { HostOptions, Site } from './runtime.ts';
+import { RUNTIME_TOOLS } from './runtime-tools.ts';
+import { findJobSecrets } from './setup.ts';
+
+/** One of the models that an agent may call, with the bounds and settings that hold for it. */
+export interface AgentModel extends Bounds {
+  facts: ModelFacts;
+  settings?: ModelSettings;
+}
+
+/** What siblings of one type share. */
+export interface Kit extends AgentModel {
+  /** The agent's own model, then its fallback models. */
+  models: AgentModel[];
+  /** The user's tools and the default ones. The runtime's own are only named in the head. */
+  tools: Map<string, Tool>;
+  schema: JsonObject;
+  head: Head;
+  headRef: Ref<Head>;
+}
+
+interface KitsOptions extends HostOptions {
+  journal: Journal;
+  toolbox: Toolbox;
+}
+
+/** Makes each model, scheduler and kit of a run once. */
+export class Kits {
+  readonly #options: KitsOptions;
+  readonly #kits = new Map<string, Promise<Kit>>();
+  readonly #models = new Map<string, Promise<Model>>();
+  readonly #availabilities = new Map<string, Availability>();
+  readonly #schedulers = new Map<string, Scheduler>();
+
+  constructor(options: KitsOptions) {
+    this.#options = options;
+  }
+
+  of({ task, place }: Pick<Site, 'task' | 'place'>): Promise<Kit> {
+    return once(this.#kits, place.kit, () => this.#make(task));
+  }
+
+  model(id: string): Promise<Model> {
+    const { setup, bindings, env, journal } = this.#options;
+    return once(this.#models, id, async () => {
+      const { openModel } = await import('../models/open.ts');
+      return openModel(bindings.models.get(id) ?? id, {
+        env,
+        prices: setup.prices,
+        chosen: setup.model,
+        providers: setup.providers,
+        secrets: findJobSecrets(setup, env),
+        stallSeconds: setup.limits.stallSeconds,
+        onWarning: (message) => journal.tell({ type: 'warning', message }),
+        onProgress: (progress) => journal.tell({ type: 'model.downloading', ...progress }),
+      });
+    });
+  }
+
+  /** Opens an agent's model and its fallback models, so that a missing key or variable shows before any call. */
+  async openModels({
+    model,
+    settings,
+    fallback = [],
+  }: Pick<AgentSpec, 'model' | 'settings' | 'fallback'>): Promise<void> {
+    fillHeaders(model, settings, this.#options.env);
+    for (const id of [model, ...fallback]) await this.model(id);
+  }
+
+  availability(id: string): Availability {
+    return once(this.#availabilities, id, () => new Availability());
+  }
+
+  scheduler(id: string): Scheduler {
+    const { concurrency } = this.#options.setup.limits;
+    return once(this.#schedulers, id, () => new Scheduler({ concurrency, isSaturated: watchSaturation() }));
+  }
+
+  tools(specs: AgentSpec['tools']): Promise<Tool[]> {
+    return this.#options.toolbox.open(specs.filter(({ name }) => !RUNTIME_TOOLS.has(name)));
+  }
+
+  /** The head of an agent that is given these tools besides its own. */
+  headOf({ brief, agent }: Task, tools: ToolOffer[]): Head {
+    const { contract, constraints } = brief;
+    const offers = tools.map(({ name, description, input }): ToolOffer => ({ name, description, input }));
+    if (agent.delegation) {
+      const types = agent.delegation.types.map((name) => ({ name, description: this.#type(name)?.description }));
+      offers.push(delegateOffer(agent.delegation.maxChildren, types));
+    }
+    // The runtime's own tools fit what they give to the window. The results of any other may have to be cut.
+    const mayBeCut = offers.some(({ name }) => !RUNTIME_TOOLS.has(name));
+    if (mayBeCut) offers.push(...runtimeOffers(['read_result']));
+
+    const hasTools = offers.length > 0;
+    const system = systemPrompt({
+      instructions: this.#type(agent.type)?.instructions,
+      contract,
+      constraints,
+      hasTools,
+    });
+    if (hasTools) return { system, tools: [...offers, finishOffer(contract)] };
+    return { system, tools: [], output: contract.kind === 'plain' ? undefined : schemaOf(contract) };
+  }
+
+  async #make(task: Task): Promise<Kit> {
+    const { agent, brief } = task;
+    const own = await this.#describe(agent, agent.model);
+    const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
+    const fallbacks = await Promise.all(others.map((id) => this.#describe(agent, id)));
+    const tools = await this.tools(agent.tools);
+    const head = this.headOf(task, [...tools, ...runtimeOffers(agent.tools.map(({ name }) => name))]);
+    return {
+      ...own,
+      models: [own, ...fallbacks],
+      tools: new Map(tools.map((tool) => [tool.name, tool])),
+      schema: schemaOf(brief.contract),
+      head,
+      headRef: this.#options.journal.put(head),
+    };
+  }
+
+  async #describe(agent: AgentSpec, model: string): Promise<AgentModel> {
+    const facts = await describeModel(model, this.#options.setup.prices);
+    const settings = inheritSettings(agent, { model });
+    // The role's `contextTokens` is the window of its own model, and says nothing of a fallback's.
+    const contextTokens = model === agent.model ? agent.contextTokens : undefined;
+    return { ...boundsOf({ maxOutputTokens: agent.maxOutputTokens, contextTokens, settings }, facts), facts, settings };
+  }
+
+  #type(name: string | undefined): AgentType | undefined {
+    return name === undefined ? undefined : this.#options.setup.types[name];
+  }
+}
+
+export function runtimeOffers(names: string[]): ToolOffer[] {
+  return names.flatMap((name) => RUNTIME_TOOLS.get(name)?.offer ?? []);
+}
+
+function once<T>(made: Map<string, T>, key: string, make: () => T): T {
+  const value = made.get(key) ?? make();
+  made.set(key, value);
+  return value;
+}

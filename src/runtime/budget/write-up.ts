@@ -1,0 +1,73 @@
+import type { WriteUp } from '../../agent/context.ts';
+import type { Part } from '../../boundary/message.ts';
+import type { Blobs } from '../../journal/blobs.ts';
+import { parentOf, type RunRecord } from '../../journal/record.ts';
+import { bytesOf, sizeOfHead } from '../../prompts/messages.ts';
+import { type Site, signalOf } from '../runtime.ts';
+import { clientAt } from '../steps/client.ts';
+import { unlessStopped } from '../unless-stopped.ts';
+import type { Bounds } from './limits.ts';
+
+/** A token is at least a byte, so bytes bound tokens. This much more is for what a provider adds to a request. */
+export const FRAMING_TOKENS = 1000;
+/** The most that a token is taken to be, where a bound in tokens must become one in bytes. */
+export const BYTES_PER_TOKEN = 4;
+/** The frame of one child's result, with the cause if it failed. */
+const BYTES_PER_CHILD = 300;
+/** What a model's default bound on a reply is lowered to, when the dollars that are left do not cover it. */
+const LOWER_BOUNDS = [8192, 4096, 2048, 1024];
+const WRITE_UP_TOKENS = 4096;
+const DECLARED = ['worker', 'supervisor'];
+
+/** The bounds on a reply to ask the budget for, in turn. The user's own bound and the room for reasoning are never lowered. */
+export function replyBounds({ task }: Site, { maxOutputTokens, reasoningTokens }: Bounds): number[] {
+  const lower = task.agent.maxOutputTokens === undefined ? LOWER_BOUNDS : [];
+  return [maxOutputTokens, ...lower.filter((bound) => bound < maxOutputTokens)].map((bound) => bound + reasoningTokens);
+}
+
+/** The worst case of the call in which this agent will read its children, before they have written anything. */
+export async function writeUpOf(
+  site: Site,
+  { children, tokens }: { children: number; tokens?: number },
+): Promise<WriteUp> {
+  const { boundaryId, task, scope } = site.task.brief;
+  const kit = await unlessStopped(site.host.kits.of(site), signalOf(site));
+  if ('stopped' in kit) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0 };
+  const { models, head, contextTokens, maxOutputTokens } = kit;
+  // Any of its models may be the one that makes the call.
+  const worstPrice = (input: number, output: (model: Bounds) => number): number =>
+    Math.max(...models.map((model) => model.facts.worstPrice(input, output(model)) ?? 0));
+  if (clientAt(site)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
+  const soFar = tokens ?? sizeOfHead(head).bytes + Buffer.byteLength(JSON.stringify([task, scope]));
+  const output = site.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS);
+  // Its own ancestors will have to read what it writes.
+  const onward = site.task.above.reduce((sum, { usdPerByte }) => sum + usdPerByte * output * BYTES_PER_TOKEN, 0);
+  const priceOf = (input: number): number =>
+    worstPrice(FRAMING_TOKENS + input, ({ reasoningTokens }) => output + reasoningTokens) + onward;
+  const mostUsd = priceOf(contextTokens * BYTES_PER_TOKEN);
+  return {
+    boundaryId,
+    usd: Math.min(mostUsd, priceOf(soFar + children * BYTES_PER_CHILD)),
+    usdPerByte: worstPrice(1000, () => 0) / 1000,
+    mostUsd,
+  };
+}
+
+/** How much of a reply may come up. One that calls a tool stays with its agent. */
+export function bytesToComeUp(parts: Part[]): number {
+  if (parts.some((part) => part.type === 'call' && part.name !== 'finish')) return 0;
+  return bytesOf([{ role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') }]);
+}
+
+/** For each declared parent, the bytes of the returns below it that a resumed run will not make again. */
+export async function bytesAlreadyUp(blobs: Blobs, record: RunRecord): Promise<Record<string, number>> {
+  const bytes: Record<string, number> = {};
+  for (const boundary of record.boundaries.values()) {
+    if (boundary.outcome?.status !== 'accepted' || !DECLARED.includes(boundary.agentType ?? '')) continue;
+    const size = Buffer.byteLength(JSON.stringify((await blobs.get(boundary.outcome.result)).value));
+    for (let above = parentOf(record, boundary); above; above = parentOf(record, above)) {
+      bytes[above.id] = (bytes[above.id] ?? 0) + size;
+    }
+  }
+  return bytes;
+}

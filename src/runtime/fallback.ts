@@ -1,0 +1,34 @@
+import type { AgentModel, Kits } from './agent-resources.ts';
+
+/** The way of one call through an agent's model and its fallback models. */
+export class FallbackRoute {
+  readonly #models: AgentModel[];
+  readonly #kits: Kits;
+  readonly #tried = new Set<AgentModel>();
+
+  constructor(models: AgentModel[], kits: Kits) {
+    this.#models = models;
+    this.#kits = kits;
+  }
+
+  /** The first model that is taking calls. When none is, the call waits for the last one that may come back. */
+  next(): AgentModel {
+    const usable = this.#listUsable();
+    const available = usable.find(
+      (model) => !this.#tried.has(model) && this.#kits.availability(model.facts.id).isAvailable,
+    );
+    const model = available ?? usable.at(-1) ?? (this.#models.at(-1) as AgentModel);
+    this.#tried.add(model);
+    return model;
+  }
+
+  /** Whether a call that `model` cannot take has somewhere else to go. */
+  hasAlternative(model: AgentModel): boolean {
+    const last = this.#listUsable().at(-1);
+    return last !== undefined && last !== model;
+  }
+
+  #listUsable(): AgentModel[] {
+    return this.#models.filter(({ facts }) => !this.#kits.availability(facts.id).fatal);
+  }
+}

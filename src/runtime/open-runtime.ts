@@ -1,0 +1,74 @@
+import { messageOf } from '../boundary/errors.ts';
+import { ROOT } from '../boundary/ids.ts';
+import type { Blobs } from '../journal/blobs.ts';
+import type { RunEvent } from '../journal/events.ts';
+import { Journal } from '../journal/journal.ts';
+import type { RunRecord } from '../journal/record.ts';
+import type { Store } from '../journal/store.ts';
+import { masker, secretsOf } from '../models/secrets.ts';
+import { Library } from '../retrieval/source-library.ts';
+import { Toolbox } from '../tools/registry.ts';
+import { Kits } from './agent-resources.ts';
+import { memoryBudget } from './budget/budget.ts';
+import { type Ledger, newLedger } from './budget/ledger.ts';
+import { declaredAgents, limitsOf } from './budget/limits.ts';
+import { bytesAlreadyUp } from './budget/write-up.ts';
+import type { Host, HostOptions } from './runtime.ts';
+import { findJobSecrets, type Setup } from './setup.ts';
+import { Stops } from './stop-signals.ts';
+import { Belongings } from './tool-state.ts';
+
+/** Makes a host that goes on from `record`. It opens no model and writes nothing yet. */
+export async function openHost(store: Store, record: RunRecord, options: HostOptions): Promise<Host> {
+  const { runId, setup, bindings, env } = options;
+  const limits = await limitsOf(setup);
+  const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
+  const secrets = [...secretsOf(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)];
+  const stops = new Stops(limits.seconds);
+  const journal = new Journal({
+    store,
+    runId,
+    isNew: record.start === undefined,
+    mask: masker(secrets),
+    onEvent: (event) => tell(options.onEvent, event),
+    onError: (error) => stops.stop({ code: 'fatal', message: messageOf(error) }),
+  });
+  const ledger = await ledgerOf(journal, record, setup);
+  const library = new Library(journal, setup, options);
+  const belongings = options.belongings ?? new Belongings();
+  return {
+    ...options,
+    limits,
+    journal,
+    budget: memoryBudget(ledger, limits),
+    stops,
+    kits: new Kits({ ...options, journal, toolbox }),
+    library,
+    belongings,
+    secrets,
+    async close() {
+      stops.close();
+      library.close();
+      const agentsLiveOn = options.belongings !== undefined && stops.cause === undefined;
+      await Promise.all([toolbox.close(), agentsLiveOn || belongings.end(ROOT)]);
+    },
+  };
+}
+
+/** The ledger with which a run goes on. */
+export async function ledgerOf(blobs: Blobs, record: RunRecord, setup: Setup): Promise<Ledger> {
+  const { usd, calls, subAgents } = record.spent;
+  const agents = declaredAgents(setup).length - 1 + subAgents;
+  return newLedger({ usd, calls, agents }, await bytesAlreadyUp(blobs, record));
+}
+
+/** A listener that throws must not cost the run its work. */
+export function tell(listener: HostOptions['onEvent'], event: RunEvent): void {
+  const warn = (error: unknown): void => process.emitWarning(`onEvent failed on ${event.type}: ${messageOf(error)}`);
+  try {
+    const returned: unknown = listener?.(event);
+    if (returned instanceof Promise) returned.catch(warn);
+  } catch (error) {
+    warn(error);
+  }
+}

@@ -1,0 +1,92 @@
+import type { State, Task } from '../agent/context.ts';
+import { ROOT } from '../boundary/ids.ts';
+import type { Ref } from '../boundary/json.ts';
+import type { Cause } from '../boundary/outcome.ts';
+import type { EventOf, RunStatus } from '../journal/events.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { RunRecord } from '../journal/record.ts';
+import { type ResultTree, readBy } from '../journal/results.ts';
+import { RUN_KEY } from '../journal/runs.ts';
+import { declaredAgents } from './budget/limits.ts';
+import type { Host, HostOptions } from './runtime.ts';
+import { resolveModel, type Setup } from './setup.ts';
+import { assignmentOf } from './steps/assign.ts';
+
+// How a run begins and ends, under either engine.
+
+export interface DriveOptions extends HostOptions {
+  signal?: AbortSignal;
+  /** In a conversation, where the previous message ended. */
+  state?: Ref;
+  /** Nobody chose `setup.model`, so another of the default embedded models may take its place. */
+  usesDefaultModel?: boolean;
+}
+
+export interface RunEnding {
+  status: RunStatus;
+  cause?: Cause;
+}
+
+export const CANCELLED: Cause = { code: 'cancelled', message: 'the run was cancelled' };
+
+/** Opens every model and tool that the declared agents need, so that a missing key or server stops the run unbegun. */
+export async function preflight({ setup, kits, replay, stops }: Host): Promise<void> {
+  for (const type of new Set(declaredAgents(setup).map((agent) => agent.type))) {
+    if (!stops.cause) await kits.tools([...(type.tools ?? [])]);
+    if (!stops.cause && !replay) await kits.openModels(resolveModel(setup, type));
+  }
+}
+
+/** Gives the reference of the stored setup. */
+export function recordStart(
+  journal: Journal,
+  { setup, state, replay, reuse }: Pick<DriveOptions, 'setup' | 'state' | 'replay' | 'reuse'>,
+  cluster?: EventOf<'run.started'>['cluster'],
+): Ref<Setup> {
+  const start = { name: setup.name, model: setup.model, setup: journal.put(setup), state, cluster, reuse };
+  journal.record({ type: 'run.started', ...start, replay: replay ? true : undefined }, { key: RUN_KEY });
+  return start.setup;
+}
+
+export function rootTask({ runId, setup, limits }: Host, state: Ref | undefined): Task {
+  const { task, scope, contract, constraints, agent, hasDeclaredChildren } = assignmentOf(setup, setup.tree, ROOT);
+  const { turns, repairs, depth } = limits;
+  return {
+    brief: {
+      runId,
+      boundaryId: ROOT,
+      parentId: null,
+      task,
+      scope,
+      constraints: [...setup.constraints, ...constraints],
+      contract,
+    },
+    agent: depth > 0 ? agent : { ...agent, delegation: undefined },
+    hasDeclaredChildren,
+    state: state as Ref<State> | undefined,
+    limits: { turns, repairs, depth },
+    above: [],
+  };
+}
+
+export function recordEnd(journal: Journal, { usage, seconds }: RunRecord, ending: RunEnding): Promise<void> {
+  journal.record({ type: 'run.ended', ...ending, usage, seconds }, { key: RUN_KEY });
+  return journal.flush();
+}
+
+export function endOf({ result: root, below }: ResultTree, stop: Cause | undefined): RunEnding {
+  const failures = root.failures.map(({ cause }) => cause);
+  const limit = failures.find(({ code }) => code === 'limit');
+  if (root.status === 'accepted')
+    return failures.length > 0 ? { status: 'partial', cause: limit } : { status: 'complete' };
+  if (stop) return stoppedBy(stop);
+  if (root.status === 'waiting') return { status: 'waiting', cause: root.cause };
+
+  const cause = limit ?? (root.cause.code === 'nothing-to-read' ? failures[0] : root.cause);
+  const anyAccepted = readBy(below).some(({ status }) => status === 'accepted');
+  return { status: anyAccepted ? 'partial' : 'failed', cause };
+}
+
+export function stoppedBy(cause: Cause): RunEnding {
+  return { status: cause.code === 'cancelled' ? 'cancelled' : 'failed', cause };
+}

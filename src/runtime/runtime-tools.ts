@@ -1,0 +1,161 @@
+import type { JsonObject, Ref } from '../boundary/json.ts';
+import type { ToolOffer } from '../boundary/message.ts';
+import type { Result } from '../boundary/outcome.ts';
+import { fold } from '../boundary/scope.ts';
+import { estimateTokens } from '../boundary/tokens.ts';
+import type { Output, Transcript } from '../boundary/transcript.ts';
+import { claimsIn, loadTrees } from '../journal/results.ts';
+import { loadTranscript, shownIn } from '../journal/transcripts.ts';
+import { claimLine } from '../prompts/child-results.ts';
+import { stepsOf } from '../prompts/compact.ts';
+import { passagesIn, present } from '../prompts/passages.ts';
+import { renderSection, startOf } from '../prompts/sections.ts';
+import { cutMark } from '../prompts/wording.ts';
+import type { Located, Stored } from '../retrieval/source-library.ts';
+import { type Site, signalOf } from './runtime.ts';
+
+export interface RuntimeCall extends Site {
+  transcript: Ref<Transcript>;
+  below: Ref<Result>[];
+  /** What the result must fit in. */
+  tokens: number;
+}
+
+interface RuntimeTool {
+  offer: ToolOffer;
+  /** `input` has passed the offer's schema. What it throws goes to the model. */
+  run(input: never, call: RuntimeCall): Promise<Output>;
+}
+
+const TOP = 5;
+const PAGE_PASSAGES = 12;
+
+function offer(name: string, description: string, required: string[], properties: JsonObject): ToolOffer {
+  return { name, description, input: { type: 'object', properties, required, additionalProperties: false } };
+}
+
+const text = (description: string): JsonObject => ({ type: 'string', description });
+const count = (description: string): JsonObject => ({ type: 'integer', minimum: 0, description });
+
+const search: RuntimeTool = {
+  offer: offer(
+    'search',
+    'Finds the best passages in your sources, and in the pages that you have fetched.',
+    ['query'],
+    {
+      query: text('Words that the passage would have.'),
+      top: count(`How many passages. Default ${TOP}.`),
+    },
+  ),
+  async run({ query, top }: { query: string; top?: number }, call) {
+    const found = call.host.library.search(await sourcesOf(call), query, { top: Math.min(top || TOP, 50) });
+    return found.length > 0 ? outputOf(found, call) : { text: 'No passage matches. Try other words.' };
+  },
+};
+
+const read: RuntimeTool = {
+  offer: offer('read', 'Reads a passage with its neighbours.', ['passage'], {
+    passage: text('Its id.'),
+    around: count('How many passages before and after it. Default 1.'),
+  }),
+  async run({ passage, around = 1 }: { passage: string; around?: number }, call) {
+    for (const stored of await sourcesOf(call)) {
+      const at = stored.source.passages.findIndex(({ id }) => id === passage.trim());
+      if (at < 0) continue;
+      const near = (reach: number): Located[] => passagesIn([stored]).slice(Math.max(0, at - reach), at + reach + 1);
+      let reach = Math.min(around, PAGE_PASSAGES);
+      while (reach > 0 && present(near(reach), call.tokens).sections.length < near(reach).length) reach--;
+      return outputOf(near(reach), call);
+    }
+    throw new Error(`There is no passage "${passage}" in your sources.`);
+  },
+};
+
+const fetchPage: RuntimeTool = {
+  offer: offer('fetch', 'Reads a web page, PDF or data file, as passages that you can cite.', ['url'], {
+    url: text('An http or https address.'),
+    query: text('For a long page: gives its best passages for these words, and not its first.'),
+    skip: count('For a long page: how many passages to skip.'),
+  }),
+  async run({ url, query, skip = 0 }: { url: string; query?: string; skip?: number }, call) {
+    const { library } = call.host;
+    const reading = await library.fetch(url.trim(), signalOf(call));
+    if ('error' in reading) throw new Error(reading.error);
+    const stored = await library.load([reading.ref]);
+    const all = passagesIn(stored);
+    const best = query && all.length > PAGE_PASSAGES ? library.search(stored, query, { top: TOP }) : [];
+    const output = outputOf(best.length > 0 ? best : all.slice(skip, skip + PAGE_PASSAGES), call, all.length);
+    // That a page has nothing more is something read in it too, so `reuse` must look at it again.
+    return output.shown?.length ? output : { ...output, shown: [{ source: reading.ref, passages: [] }] };
+  },
+};
+
+const recall: RuntimeTool = {
+  offer: offer(
+    'recall',
+    'Lists the claims made below you, those that were left out too. Each filter is optional.',
+    [],
+    {
+      item: text('The name of a scope item.'),
+      question: text('A question id.'),
+      text: text('Words that the claim has.'),
+      skip: count('How many claims to skip.'),
+    },
+  ),
+  async run(query: { item?: string; question?: string; text?: string; skip?: number }, call) {
+    const { journal } = call.host;
+    const previous = call.task.state ? [(await journal.get(call.task.state)).result] : [];
+    const is = (wanted: string | undefined, value: string | null): boolean =>
+      !wanted || fold(wanted) === fold(value ?? '');
+    const words = fold(query.text ?? '').split(/\s+/);
+    const lines = [...claimsIn(await loadTrees(journal, [...previous, ...call.below])).values()]
+      .filter((claim) => is(query.item, claim.item) && is(query.question, claim.question))
+      .map((claim) => claimLine(claim, call.task.brief.contract))
+      .filter((line) => words.every((word) => fold(line).includes(word)));
+    if (lines.length === 0) return { text: 'No claim matches.' };
+
+    let left = call.tokens;
+    const page = lines.slice(query.skip ?? 0).filter((line, i) => {
+      left -= estimateTokens(line) + 1;
+      return left >= 0 || i === 0;
+    });
+    const mark =
+      page.length < lines.length ? [`[cut: ${page.length} of ${lines.length} claims shown; filter, or use skip]`] : [];
+    return { text: [...page, ...mark].join('\n') };
+  },
+};
+
+const readResult: RuntimeTool = {
+  offer: offer('read_result', 'Reads on in a result that was cut.', ['ref'], {
+    ref: text('As the mark of the cut gives it.'),
+    offset: count('The character to start from.'),
+  }),
+  async run({ ref, offset = 0 }: { ref: string; offset?: number }, call) {
+    const { journal } = call.host;
+    const stored = await journal.find<Partial<Output & Transcript>>(ref.trim());
+    const whole = stored?.entries ? await stepsOf(journal, ref.trim()) : stored?.text;
+    if (typeof whole !== 'string') throw new Error(`There is no result "${ref}".`);
+    const page = startOf(whole.slice(offset), call.tokens);
+    const end = offset + page.length;
+    return { text: end < whole.length ? `${page}\n${cutMark(end, whole.length, ref)}` : page };
+  },
+};
+
+/** The tools that read the run's own sources and results. They change nothing, and fit what they give to the window. */
+export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
+  [search, read, fetchPage, recall, readResult].map((tool) => [tool.offer.name, tool]),
+);
+
+async function sourcesOf(call: RuntimeCall): Promise<Stored[]> {
+  const { library, journal } = call.host;
+  const { stored } = await library.sourcesFor(call.task.brief.scope, signalOf(call));
+  const shown = await shownIn(journal, (await loadTranscript(journal, call.transcript)).entries);
+  const fetched = shown.map(({ source }) => source).filter((ref) => !stored.some((one) => one.ref === ref));
+  return [...stored, ...(await library.load(fetched))];
+}
+
+function outputOf(located: Located[], call: RuntimeCall, total = located.length): Output {
+  const { sections, shown } = present(located, call.tokens);
+  const mark = sections.length < total ? [`[cut: ${sections.length} of ${total} passages shown]`] : [];
+  return { text: [...sections.map(renderSection), ...mark].join('\n\n'), shown };
+}

@@ -1,0 +1,74 @@
+import type { Task } from '../agent/context.ts';
+import type { Message, Part } from '../boundary/message.ts';
+import type { Approval, RunEvent } from '../journal/events.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { Answer } from '../models/model.ts';
+import type { Library, ReadSource } from '../retrieval/source-library.ts';
+import type { Kits } from './agent-resources.ts';
+import type { Budget } from './budget/budget.ts';
+import type { FullLimits } from './budget/limits.ts';
+import type { Bindings, Setup } from './setup.ts';
+import type { Stops } from './stop-signals.ts';
+import type { Belongings } from './tool-state.ts';
+
+/** Says yes or no to a tool call. `undefined` leaves it unanswered, and the run then waits. */
+export type Approve = (approval: Approval) => boolean | undefined | Promise<boolean | undefined>;
+
+/** The recorded reply for a boundary's turn. */
+export type Replay = (boundaryId: string, turn: number) => Answer | undefined;
+
+/** Takes the root's turns in place of a model, as an MCP client does. It is given what answered its last turn. */
+export type Client = (answer: Message | undefined) => Part[];
+
+export interface HostOptions {
+  runId: string;
+  setup: Setup;
+  bindings: Bindings;
+  /** The absolute folder of the store. */
+  home: string;
+  env: Record<string, string | undefined>;
+  onEvent?: (event: RunEvent) => void;
+  approve?: Approve;
+  replay?: Replay;
+  client?: Client;
+  reuse?: boolean;
+  /** By default, from this machine's disk and network. */
+  readSource?: ReadSource;
+  /** Given by a conversation, whose agents outlive one message. */
+  belongings?: Belongings;
+}
+
+/** What one process holds in order to execute a run's steps. */
+export interface Host extends HostOptions {
+  limits: FullLimits;
+  journal: Journal;
+  budget: Budget;
+  stops: Stops;
+  kits: Kits;
+  library: Library;
+  belongings: Belongings;
+  secrets: string[];
+  /** Ends what the host started. */
+  close(): Promise<void>;
+}
+
+/** Which attempt at which task. Small, and the same in every process. */
+export interface Place {
+  /** The hash of the task, without the run id and the limits. */
+  id: string;
+  /** The hash of what siblings share: the agent, its constraints and its contract. */
+  kit: string;
+  attempt: number;
+}
+
+/** Where a step runs. */
+export interface Site {
+  host: Host;
+  task: Task;
+  place: Place;
+}
+
+/** Aborts, with a `Cause`, when this agent must stop. */
+export function signalOf({ host, task }: Site): AbortSignal {
+  return host.stops.signalAt(task.above.length);
+}

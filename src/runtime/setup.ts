@@ -1,0 +1,103 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { AgentSpec } from '../agent/context.ts';
+import type { SourceSpec } from '../boundary/claim.ts';
+import type { Constraint, Predicate } from '../boundary/constraint.ts';
+import type { Question } from '../boundary/contract.ts';
+import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
+import type { AgentType, Limits, TreeNode } from '../boundary/spec.ts';
+import { findSecrets, hasVariable } from '../boundary/variables.ts';
+import type { CustomProviders, Env, LanguageModel, Prices } from '../models/model.ts';
+import type { WebSettings } from '../sources/web/settings.ts';
+import type { McpServers, Tool } from '../tools/tool.ts';
+
+/** A job or a conversation with every choice made. It is plain JSON, stored with the run, and all that `resume` needs. */
+export interface Setup {
+  kind: 'job' | 'conversation';
+  name: string;
+  /** The declared agents. The root stands alone in a conversation, and in a job without a scope. */
+  tree: TreeNode;
+  constraints: Constraint[];
+  /** Also in the findings contract. A worker with a custom contract is asked them too. */
+  questions: Question[];
+  /** Always has `root`; a declared tree adds `supervisor` and `worker`. */
+  types: Record<string, AgentType>;
+  /** The model of every type that names none, and that has no delegating parent to inherit one from. */
+  model: string;
+  /** What every agent inherits. */
+  settings?: ModelSettings;
+  fallback?: string[];
+  providers?: CustomProviders;
+  /** The ids of the models that are objects in the caller's program. */
+  modelObjects?: string[];
+  /** Globs are expanded. A worker gets those for `all`, and those of its item. */
+  sources: { all: SourceSpec[]; byItem: [item: string, sources: SourceSpec[]][] };
+  notes: [item: string, notes: string[]][];
+  limits: Limits;
+  prices: Prices;
+  /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
+  allowHosts: string[];
+  web?: WebSettings;
+  /** The absolute folder that relative paths start from. */
+  baseDir: string;
+  /** The absolute folder in which tools work. */
+  workspace: string;
+  /** Modules that register tools, relative to `baseDir`. */
+  modules: string[];
+  mcpServers: McpServers;
+}
+
+/** The parts of a job that are code, and so cannot be stored. */
+export interface Bindings {
+  /** By model id. */
+  models: Map<string, LanguageModel>;
+  /** By name, for each tool spec that is marked `inCode`. */
+  tools: Map<string, Tool>;
+  /** By agent type, for each that is marked `validator`. */
+  validators: Map<string, StandardSchemaV1>;
+  /** By the constraint's text. */
+  predicates: Map<string, Predicate>;
+}
+
+export function noBindings(): Bindings {
+  return { models: new Map(), tools: new Map(), validators: new Map(), predicates: new Map() };
+}
+
+/** To go on without a check or a tool would be to run another job under the same id. */
+export function missingCode({ types, constraints, modelObjects = [] }: Setup, bindings: Bindings): string[] {
+  const { models, tools, validators, predicates } = bindings;
+  const missing = Object.entries(types).flatMap(([name, type]) => [
+    ...(type.validator && !validators.has(name) ? [`the schema of ${name}`] : []),
+    ...(type.tools ?? []).filter((tool) => tool.inCode && !tools.has(tool.name)).map((tool) => `the tool ${tool.name}`),
+  ]);
+  for (const { text, check } of [...constraints, ...Object.values(types).flatMap((type) => type.constraints ?? [])]) {
+    if (check?.predicate && !predicates.has(text)) missing.push(`the check of "${text}"`);
+  }
+  // An object may have its own address and key, so a model of the same name is no stand-in for it.
+  for (const id of modelObjects) if (!models.has(id)) missing.push(`the model object ${id}`);
+  return [...new Set(missing)];
+}
+
+/** The model, settings and fallback models of a declared agent: its type's own, or else the job's. */
+export function resolveModel(setup: Setup, type: AgentType): Pick<AgentSpec, 'model' | 'settings' | 'fallback'> {
+  const { model = setup.model, settings, fallback = setup.fallback } = type;
+  return { model, settings: inheritSettings(setup, { model, settings }), fallback };
+}
+
+/** The id of every model that agents of these types may call, fallback models included. */
+export function listModels(setup: Setup, types: AgentType[] = Object.values(setup.types)): string[] {
+  const choices = types.map((type) => resolveModel(setup, type));
+  return [...new Set(choices.flatMap(({ model, fallback = [] }) => [model, ...fallback]))];
+}
+
+/** The secrets that the job's headers and providers take from the environment. The journal masks them. */
+export function findJobSecrets({ settings, types, web, providers = {} }: Setup, env: Env): string[] {
+  const maps = [
+    settings?.headers ?? {},
+    ...Object.values(types).map((type) => type.settings?.headers ?? {}),
+    ...Object.values(web?.headers ?? {}),
+    ...Object.values(providers).map(({ apiKey = '' }) => ({ apiKey })),
+  ];
+  // A value that is written out is no secret: the job's check refuses one in a header that holds credentials.
+  const fromEnvironment = maps.map((map) => Object.entries(map).filter(([, value]) => hasVariable(value)));
+  return fromEnvironment.flatMap((entries) => findSecrets(Object.fromEntries(entries), env));
+}

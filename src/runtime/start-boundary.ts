@@ -1,0 +1,64 @@
+import type { Ended, State, Task } from '../agent/context.ts';
+import { canonical, type Ref } from '../boundary/json.ts';
+import { isOwnFault } from '../boundary/outcome.ts';
+import { digest } from '../journal/refs.ts';
+import type { Row } from '../journal/rows.ts';
+import type { Host, Place } from './runtime.ts';
+import { slotKey } from './step-record.ts';
+
+/** What is kept with `boundary.ended`, besides the event. */
+export interface Closed {
+  attempt: number;
+  /** The limit that it ran under. */
+  turns: number;
+}
+
+/**
+ * Starts a boundary, or finds that an earlier process settled it. One that was interrupted, or stopped by something
+ * outside it, goes on with the same attempt, so that its recorded steps are replayed. One that failed by its own
+ * replies starts a new attempt, unless it only ran out of turns and now has more.
+ */
+export async function enter(host: Host, task: Task, parent?: Place): Promise<{ place: Place } | { ended: Ended }> {
+  const { journal } = host;
+  const { boundaryId, parentId, scope, constraints, contract } = task.brief;
+  const terms = journal.put({ constraints, contract });
+  // Whether it may delegate follows from limits.depth, and a raised limit must not make it another task.
+  // Nor must a new fallback model, which would keep `--reuse` from finding last week's result.
+  const { delegation, fallback, ...own } = task.agent;
+  const spec = canonical(own);
+  const kit = digest(terms + spec + canonical(delegation ?? null) + (fallback?.join() ?? ''));
+  const id = digest(JSON.stringify([boundaryId, task.brief.task, scope, terms, spec, task.state]));
+
+  let attempt = 1;
+  const last = (await journal.earlier(id)).at(-1);
+  if (last?.step && last.event.type === 'boundary.ended') {
+    const { outcome, state } = last.event;
+    const isRead = await wasRead(host, last, parent && task.readIn && slotKey(parent, task.readIn));
+    const settled =
+      (outcome.status === 'accepted' && (await journal.get(outcome.result)).failures.length === 0) ||
+      (isRead && (outcome.status === 'accepted' || outcome.status === 'failed'));
+    if (settled) return { ended: { outcome, state: state as Ref<State> } };
+    const closed = last.step.result as Closed;
+    const cause = outcome.status === 'failed' ? outcome.cause : undefined;
+    const mayGoOn = cause?.code === 'turns' && task.limits.turns > closed.turns;
+    attempt = closed.attempt + (cause && isOwnFault(cause) && !mayGoOn ? 1 : 0);
+  }
+
+  const agent = { agentType: task.agent.type, model: task.agent.model };
+  journal.record({
+    type: 'boundary.started',
+    boundaryId,
+    parentId,
+    attempt,
+    ...agent,
+    task: task.brief.task,
+    scope,
+    terms,
+  });
+  return { place: { id, kit, attempt } };
+}
+
+/** A failure that a delegating model has already read is final: what that model did next rests on it. */
+async function wasRead({ journal }: Host, failure: Row, readingSlot: string | undefined): Promise<boolean> {
+  return readingSlot !== undefined && (await journal.earlier(readingSlot)).some(({ seq }) => seq > failure.seq);
+}

@@ -1,0 +1,56 @@
+import type { Assignment, StepResult } from '../../agent/context.ts';
+import { childId, ROOT, takeSlug } from '../../boundary/ids.ts';
+import type { AgentType, TreeNode } from '../../boundary/spec.ts';
+import { writeUpOf } from '../budget/write-up.ts';
+import type { Site } from '../runtime.ts';
+import { resolveModel, type Setup } from '../setup.ts';
+
+const declaredNodes = new WeakMap<TreeNode, Map<string, TreeNode>>();
+
+/** In a declared tree, code writes the briefs. */
+export async function assign(site: Site): Promise<StepResult<'assign'>> {
+  const { setup } = site.host;
+  const { boundaryId } = site.task.brief;
+  const parent = nodesOf(setup.tree).get(boundaryId) as TreeNode;
+  const children = childrenOf(parent, boundaryId);
+  return {
+    children: children.map(([id, node]) => assignmentOf(setup, node, id)),
+    writeUp: await writeUpOf(site, { children: countBelow(parent) }),
+  };
+}
+
+/** A failure at any depth is told to every ancestor. */
+function countBelow({ children }: TreeNode): number {
+  return children.reduce((count, child) => count + 1 + countBelow(child), 0);
+}
+
+export function assignmentOf(setup: Setup, node: TreeNode, boundaryId: string): Assignment {
+  const type = setup.types[node.type] as AgentType;
+  const { tools = [], constraints = [], maxOutputTokens, contextTokens, delegation, contract } = type;
+  return {
+    name: node.name,
+    boundaryId,
+    task: node.task,
+    scope: node.scope,
+    agent: { type: node.type, ...resolveModel(setup, type), maxOutputTokens, contextTokens, tools, delegation },
+    contract,
+    constraints,
+    hasDeclaredChildren: node.children.length > 0,
+  };
+}
+
+/** Every declared agent by its boundary id, each parent before its children. */
+export function nodesOf(tree: TreeNode): Map<string, TreeNode> {
+  const walk = (id: string, node: TreeNode): [string, TreeNode][] => [
+    [id, node],
+    ...childrenOf(node, id).flatMap(([child, inner]) => walk(child, inner)),
+  ];
+  const nodes = declaredNodes.get(tree) ?? new Map(walk(ROOT, tree));
+  declaredNodes.set(tree, nodes);
+  return nodes;
+}
+
+export function childrenOf(node: TreeNode, id: string): [id: string, node: TreeNode][] {
+  const slugs = new Set<string>();
+  return node.children.map((child) => [childId(id, takeSlug(child.name, slugs)), child]);
+}

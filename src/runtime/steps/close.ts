@@ -1,0 +1,76 @@
+import type { Ended, State, StepArgs } from '../../agent/context.ts';
+import { carryUp } from '../../boundary/carry.ts';
+import { agentOf, ROOT } from '../../boundary/ids.ts';
+import type { Ref } from '../../boundary/json.ts';
+import { type Ending, endingOf, type Result } from '../../boundary/outcome.ts';
+import { loadTranscript, shownIn, toolsUsedIn } from '../../journal/transcripts.ts';
+import type { Site } from '../runtime.ts';
+import { RUNTIME_TOOLS } from '../runtime-tools.ts';
+import type { Closed } from '../start-boundary.ts';
+
+/** Ends a boundary, however it went: stores its result and records its outcome. */
+export async function close(site: Site, args: StepArgs<'close'>): Promise<Ended> {
+  const { journal, budget, belongings, replay } = site.host;
+  const { boundaryId } = site.task.brief;
+  const { end, transcript, unread, members, usage } = args;
+  const ending: Ending = 'stopped' in end ? endingOf(end.stopped) : { status: 'accepted' };
+  const state: Ref<State> =
+    'reused' in end
+      ? end.reused.state
+      : journal.put({
+          ...(await carriedOver(site, { transcript, unread, members })),
+          result: await resultOf(site, args, ending),
+        });
+
+  const outcome = { ...ending, result: (await journal.get(state)).result, usage };
+  const reused = 'reused' in end ? { runId: end.reused.runId, at: end.reused.at } : undefined;
+  // A replay's replies were not made from these inputs, so no later run may take them for that.
+  const step = {
+    inputs: replay ? '' : (args.opening?.inputs ?? ''),
+    result: { attempt: site.place.attempt, turns: site.task.limits.turns } satisfies Closed,
+  };
+  journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: site.place.id, step });
+
+  await budget.release(boundaryId);
+  // A sub-agent may be given another task, and so may the root of a conversation.
+  if (site.task.readIn === undefined && boundaryId !== ROOT) await belongings.end(agentOf(boundaryId));
+  return { outcome, state };
+}
+
+/** A task that ended before it began leaves the agent as its previous task did. */
+async function carriedOver({ host, task }: Site, now: Omit<State, 'result'>): Promise<Omit<State, 'result'>> {
+  return now.transcript === undefined && task.state ? host.journal.get(task.state) : now;
+}
+
+async function resultOf(
+  { host: { journal }, task }: Site,
+  args: StepArgs<'close'>,
+  ending: Ending,
+): Promise<Ref<Result>> {
+  const { boundaryId, scope, contract } = task.brief;
+  const own = 'checked' in args.end ? await journal.get(args.end.checked) : undefined;
+  const checked = own && { ...own, unresolved: [...own.unresolved, ...(args.opening?.unresolved ?? [])] };
+  const children = await journal.all(args.below);
+  const entries = args.transcript ? (await loadTranscript(journal, args.transcript)).entries : [];
+  return journal.put<Result>({
+    boundaryId,
+    type: task.agent.type,
+    scope,
+    contract: contract.kind,
+    ...ending,
+    value: checked?.value,
+    claims: checked?.claims ?? [],
+    refused: checked?.refused ?? [],
+    ...carryUp({ boundaryId, scope, ending, checked }, children),
+    shown: await shownIn(journal, entries),
+    below: args.below,
+    previous: task.state && (await journal.get(task.state)).result,
+    reusable: toolsUsedIn(entries).every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
+  });
+}
+
+/** Of a page that could not be fetched, nothing is stored to compare with. */
+function canBeCheckedAgain(used: string): boolean {
+  const name = used.replace(/!$/, '');
+  return used !== 'fetch!' && (name === 'finish' || RUNTIME_TOOLS.has(name));
+}

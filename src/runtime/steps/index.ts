@@ -1,0 +1,36 @@
+import type { StepArgs, StepResult, Steps } from '../../agent/context.ts';
+import type { Site } from '../runtime.ts';
+import { assign } from './assign.ts';
+import { check } from './check.ts';
+import { close } from './close.ts';
+import { admit, observe, release, request } from './delegation.ts';
+import { model } from './model.ts';
+import { open } from './open.ts';
+import { tool } from './tool.ts';
+
+type Step<K extends keyof Steps> = (site: Site, args: StepArgs<K>, key: string) => Promise<StepResult<K>>;
+
+const STEPS: { [K in keyof Steps]: Step<K> } = {
+  assign,
+  open,
+  model,
+  tool,
+  request,
+  admit,
+  release,
+  observe,
+  check,
+  close,
+};
+
+export const STEP_NAMES = Object.keys(STEPS) as (keyof Steps)[];
+
+/** The steps that every engine executes. Running one again is safe: it finds what it recorded the first time. */
+export function runStep<K extends keyof Steps>(
+  site: Site,
+  key: string,
+  name: K,
+  args: StepArgs<K>,
+): Promise<StepResult<K>> {
+  return STEPS[name](site, args, key);
+}

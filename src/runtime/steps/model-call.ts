@@ -1,0 +1,201 @@
+import type { StepArgs } from '../../agent/context.ts';
+import type { Cause } from '../../boundary/outcome.ts';
+import type { Transcript } from '../../boundary/transcript.ts';
+import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.ts';
+import { grammarFor } from '../../contracts/grammar/custom.ts';
+import type { EventOf } from '../../journal/events.ts';
+import type { Answer, CallFailure, Model } from '../../models/model.ts';
+import { sizeOfHead } from '../../prompts/messages.ts';
+import { type Prompt, promptOf } from '../../prompts/prompt.ts';
+import type { AgentModel, Kit } from '../agent-resources.ts';
+import type { Reservation } from '../budget/ledger.ts';
+import { BYTES_PER_TOKEN, bytesToComeUp, replyBounds } from '../budget/write-up.ts';
+import type { FallbackRoute } from '../fallback.ts';
+import { type Site, signalOf } from '../runtime.ts';
+import type { Slot } from '../step-record.ts';
+
+export type Caller = Pick<Model, 'call' | 'addedTokens'>;
+export type Ended = Pick<EventOf<'call.ended'>, 'transcript' | 'stop'>;
+type Tried = { ok: true; ended: Ended } | { ok: true; refused: Cause } | CallFailure;
+
+/** One model step, over all its tries and models. */
+export interface Turn {
+  site: Site;
+  kit: Kit;
+  args: StepArgs<'model'>;
+  slot: Slot;
+  route: FallbackRoute;
+  usage: Usage;
+  /** Set if this call is the one that met an error which stops the run. */
+  fatal?: Cause;
+}
+
+/** One request to one model. */
+interface Attempt {
+  turn: Turn;
+  model: AgentModel;
+  caller: Caller;
+  /** The share that the prompt is cut down to, once the provider has said that it is over the window. */
+  squeeze: number;
+  /** The model's id, if it is a fallback and not the agent's own. */
+  fallback: string | undefined;
+}
+
+/** A call that the budget has room for. `lowered` is the refusal of a longer reply. */
+interface Reserved {
+  reservation: Reservation;
+  maxOutputTokens: number;
+  worst: Usage;
+  lowered?: Cause;
+}
+
+const SQUEEZES = [1, 0.6, 0.3];
+
+/** Ends a call's wait for its model, because a fallback can take it. The scheduler never retries this kind. */
+const HANDED_OVER: CallFailure = {
+  ok: false,
+  kind: 'rejected',
+  message: 'The model is not taking calls.',
+  maybeBilled: false,
+};
+
+/** Whether a failure lies with the model and not with the request, so that another model may do better. */
+export function isUnavailable(failure: CallFailure): boolean {
+  return failure === HANDED_OVER || ['busy', 'transient', 'fatal'].includes(failure.kind);
+}
+
+/** Calls one model: scheduled, reserved, retried, and with a shorter prompt if that is over the window. */
+export async function callModel(turn: Turn, model: AgentModel, caller: Caller): Promise<Tried> {
+  const { site, kit, args } = turn;
+  const { kits, journal } = site.host;
+  const { id, minCachedTokens = Infinity } = model.facts;
+  const { boundaryId } = site.task.brief;
+  const fallback = id === kit.facts.id ? undefined : id;
+  const cacheable = args.turn === 1 && sizeOfHead(kit.head).tokens >= minCachedTokens;
+  // A model object's first call goes alone too, since only its request shows how much the others must reserve.
+  const warm = cacheable ? kit.headRef : caller.addedTokens && id;
+
+  let tried: Tried = HANDED_OVER;
+  for (const squeeze of SQUEEZES) {
+    tried = await kits.scheduler(id).run((onBegin) => tryCall({ turn, model, caller, squeeze, fallback }, onBegin), {
+      signal: signalOf(site),
+      urgent: args.turn > 1 || site.task.hasDeclaredChildren,
+      warm,
+      onRetry: ({ message }, waitMs) => journal.tell({ type: 'call.retrying', boundaryId, message, waitMs }),
+    });
+    if (tried.ok || tried.kind !== 'overflow') break;
+  }
+  return tried;
+}
+
+/** Runs while it holds a place with the provider, so a queued agent holds neither its transcript nor any budget. */
+async function tryCall(attempt: Attempt, onBegin: () => void): Promise<Tried> {
+  const { turn, model, squeeze, fallback } = attempt;
+  const { site, kit } = turn;
+  const { journal, budget } = site.host;
+  const { boundaryId } = site.task.brief;
+  if (shouldHandOver(attempt)) return HANDED_OVER;
+  const prompt = await promptOf(site, kit, { ...turn.args, squeeze, model });
+
+  const reserved = await reserveCall(attempt, prompt.mostTokens);
+  if ('code' in reserved) return { ok: true, refused: reserved };
+  const { reservation, maxOutputTokens, worst, lowered } = reserved;
+
+  // Recorded first: if this process dies now, the call still counts against the limits.
+  journal.record({ type: 'call.started', boundaryId, worst, model: fallback });
+  await journal.flush();
+  const answer = await send(attempt, { prompt, maxOutputTokens, onBegin });
+
+  const free = { ...NO_USAGE, usd: worst.usd === null ? null : 0 };
+  const usage = answer.ok ? answer.usage : answer.maybeBilled ? worst : free;
+  turn.usage = addUsage(turn.usage, usage);
+  let tried: Tried;
+  let outputBytes = 0;
+  if (!answer.ok) {
+    journal.record({ type: 'call.failed', boundaryId, message: answer.message, usage, model: fallback });
+    // Before the call is settled, since that would let a waiting one start.
+    tried = handleFailure(attempt, answer);
+  } else if (lowered && answer.stop === 'cut') {
+    // The budget cut this reply, so it is no fault of the agent's, and a raised limit must not replay it.
+    journal.record({ type: 'call.failed', boundaryId, message: lowered.message, usage, model: fallback });
+    tried = { ok: true, refused: lowered };
+  } else {
+    tried = { ok: true, ended: recordAnswer(attempt, prompt, answer) };
+    outputBytes = bytesToComeUp(answer.parts);
+  }
+  await budget.settle(reservation, { usd: usage.usd ?? 0, billed: wasBilled(usage), outputBytes });
+  return tried;
+}
+
+async function send(
+  { turn: { site }, model, caller }: Attempt,
+  { prompt, maxOutputTokens, onBegin }: { prompt: Prompt; maxOutputTokens: number; onBegin: () => void },
+): Promise<Answer | CallFailure> {
+  const { kits, journal } = site.host;
+  const { brief } = site.task;
+  let endReply: ((answered: boolean) => void) | undefined;
+  const answer = await caller.call({
+    head: prompt.head,
+    messages: prompt.messages,
+    maxOutputTokens,
+    reasoningTokens: model.reasoningTokens,
+    contextTokens: model.contextTokens,
+    settings: model.settings,
+    grammar: () => grammarFor(brief, prompt.messages),
+    signal: signalOf(site),
+    onBegin() {
+      endReply ??= kits.availability(model.facts.id).trackReply();
+      onBegin();
+    },
+    onText: (text) => journal.tell({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
+  });
+  endReply?.(answer.ok);
+  return answer;
+}
+
+/** A fatal failure stops the run only when the call has no other model to go to. */
+function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
+  const { turn, model } = attempt;
+  const { kits, journal, stops } = turn.site.host;
+  const becameUnavailable = kits.availability(model.facts.id).recordFailure(failure);
+  if (turn.route.hasAlternative(model)) {
+    if (becameUnavailable)
+      journal.tell({ type: 'warning', message: `Calls go to a fallback model. ${failure.message}` });
+  } else if (failure.kind === 'fatal') {
+    turn.fatal = { code: 'fatal', message: failure.message };
+    stops.stop(turn.fatal);
+  }
+  return failure.kind !== 'fatal' && isUnavailable(failure) && shouldHandOver(attempt) ? HANDED_OVER : failure;
+}
+
+function shouldHandOver({ turn, model }: Attempt): boolean {
+  return !turn.site.host.kits.availability(model.facts.id).isAvailable && turn.route.hasAlternative(model);
+}
+
+/** Reserves the call's worst case. Where that cannot fit, a shorter reply may. */
+async function reserveCall({ turn: { site }, model, caller }: Attempt, inputTokens: number): Promise<Reserved | Cause> {
+  const { budget, replay } = site.host;
+  let refusal: Cause | undefined;
+  for (const maxOutputTokens of replyBounds(site, model)) {
+    const outputTokens = maxOutputTokens + (caller.addedTokens?.() ?? 0);
+    const usd = replay ? 0 : model.facts.worstPrice(inputTokens, outputTokens);
+    const call = { usd: usd ?? 0, outputBytes: outputTokens * BYTES_PER_TOKEN, above: site.task.above };
+    const reservation = { boundaryId: site.task.brief.boundaryId, call };
+    const lowered = refusal;
+    refusal = await budget.reserve(reservation, signalOf(site));
+    const worst: Usage = { calls: 0, inputTokens, outputTokens, usd, estimated: true };
+    if (!refusal) return { reservation, maxOutputTokens, worst, lowered };
+  }
+  return refusal as Cause;
+}
+
+function recordAnswer({ turn, fallback }: Attempt, { link }: Prompt, { parts, stop, usage }: Answer): Ended {
+  const { site, slot, args } = turn;
+  const tokens = usage.estimated ? undefined : usage.inputTokens + usage.outputTokens;
+  const entries = [...link.entries, { role: 'assistant', parts, model: fallback } as const];
+  const transcript = site.host.journal.put<Transcript>({ ...link, entries, tokens });
+  const { boundaryId } = site.task.brief;
+  const compacted = 'head' in link ? true : undefined;
+  slot.record({ type: 'call.ended', boundaryId, turn: args.turn, usage, stop, transcript, compacted, model: fallback });
+  return { transcript, stop };
+}

@@ -1,0 +1,156 @@
+import type { Answered, CallAt, StepArgs, StepResult, Stopped } from '../../agent/context.ts';
+import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { agentOf } from '../../boundary/ids.ts';
+import { canonical, type Json, parseLoosely } from '../../boundary/json.ts';
+import type { CallPart } from '../../boundary/message.ts';
+import type { Output, ToolEntry } from '../../boundary/transcript.ts';
+import { digest } from '../../journal/refs.ts';
+import { callsIn, lastReply, loadTranscript, toolsUsedIn } from '../../journal/transcripts.ts';
+import { roomOf } from '../../prompts/messages.ts';
+import { cutText, startOf } from '../../prompts/sections.ts';
+import { DENIED, INTERRUPTED } from '../../prompts/wording.ts';
+import { compileSchema } from '../../schema/validator.ts';
+import { withoutNulls } from '../../tools/define.ts';
+import type { AgentContext } from '../../tools/tool.ts';
+import type { Kit } from '../agent-resources.ts';
+import { approvalFor } from '../approval.ts';
+import { type Site, signalOf } from '../runtime.ts';
+import { RUNTIME_TOOLS } from '../runtime-tools.ts';
+import { Slot } from '../step-record.ts';
+import { unlessStopped } from '../unless-stopped.ts';
+
+type Gave = Output & { isError?: true };
+
+/** A tool that is ready to run. */
+interface Runnable {
+  readOnly: boolean;
+  /** What a person must approve first. */
+  action?: string;
+  run(): Promise<Output>;
+}
+
+const RESULT_SHARE = 0.3;
+const MOST_RESULT_TOKENS = 25_000;
+
+export async function tool(site: Site, args: StepArgs<'tool'>, key: string): Promise<StepResult<'tool'>> {
+  const call = await callAt(site, args);
+  const slot = new Slot(site, key, args);
+  const earlier = await slot.earlier('tool.ended');
+  if (earlier) return answerOf(call, earlier);
+
+  const signal = signalOf(site);
+  if (signal.aborted) return { stopped: signal.reason };
+  const gave = await attempt(site, { args, call, slot });
+  return 'stopped' in gave ? gave : recordOutput(site, slot, call, gave);
+}
+
+export async function callAt({ host }: Site, { transcript, callId }: CallAt): Promise<CallPart> {
+  return callsIn(await lastReply(host.journal, transcript)).find(({ id }) => id === callId) as CallPart;
+}
+
+export function recordOutput({ host, task }: Site, slot: Slot, call: CallPart, { isError, ...gave }: Gave): Answered {
+  const output = host.journal.put<Output>(gave);
+  slot.record({
+    type: 'tool.ended',
+    boundaryId: task.brief.boundaryId,
+    callId: call.id,
+    tool: call.name,
+    output,
+    isError,
+  });
+  return answerOf(call, { output, isError });
+}
+
+export function answerOf(call: CallPart, { output, isError }: Pick<ToolEntry, 'output' | 'isError'>): Answered {
+  const input = parseLoosely(call.input);
+  return {
+    entry: { role: 'tool', callId: call.id, name: call.name, output, isError },
+    print: digest(canonical([call.name, 'value' in input ? input.value : call.input, output])),
+  };
+}
+
+async function attempt(
+  site: Site,
+  at: { args: StepArgs<'tool'>; call: CallPart; slot: Slot },
+): Promise<Gave | Stopped> {
+  const { journal, budget, limits } = site.host;
+  const { call, slot } = at;
+  const { boundaryId } = site.task.brief;
+  const signal = signalOf(site);
+  const kit = await site.host.kits.of(site);
+  const tokens = Math.min(roomOf(kit, kit.head) * RESULT_SHARE, MOST_RESULT_TOKENS);
+  const failure = (error: unknown): Gave => {
+    if (error instanceof BrieftreeError && error.code === 'store') throw error;
+    return { text: cutText(messageOf(error), tokens), isError: true };
+  };
+
+  const runnable = await prepare(site, kit, { ...at, tokens }).catch(failure);
+  if (!('run' in runnable)) return runnable;
+  if (!runnable.readOnly && (await slot.earlier('tool.started'))) return { text: INTERRUPTED, isError: true };
+  if (runnable.action !== undefined) {
+    const approved = await approvalFor(site, slot, { tool: call.name, action: runnable.action });
+    if (approved !== true) return approved === false ? { text: DENIED, isError: true } : approved;
+  }
+
+  const place = limits.concurrency === undefined ? undefined : { boundaryId };
+  const refused = place && (await budget.reserve(place, signal));
+  if (refused) return { stopped: refused };
+  try {
+    if (signal.aborted) return { stopped: signal.reason };
+    slot.record({ type: 'tool.started', boundaryId, callId: call.id, tool: call.name });
+    // A side effect must never happen without a record that it may have.
+    if (!runnable.readOnly) await journal.flush();
+    if (signal.aborted) return { stopped: signal.reason };
+    return await unlessStopped(runnable.run().catch(failure), signal);
+  } finally {
+    if (place) await budget.settle(place);
+  }
+}
+
+async function prepare(
+  site: Site,
+  kit: Kit,
+  { args, call, tokens }: { args: StepArgs<'tool'>; call: CallPart; tokens: number },
+): Promise<Runnable> {
+  const { journal } = site.host;
+  const own = kit.tools.get(call.name);
+  if (own) {
+    const [input, context] = [inputOf(call), contextOf(site, args, call.name)];
+    const run = async (): Promise<Output> => {
+      const text = await own.run(input, context);
+      // A large result is stored whole, and passes by reference.
+      return { text: startOf(text, tokens) === text ? text : cutText(text, tokens, journal.put({ text })) };
+    };
+    return { readOnly: own.readOnly, action: await own.approval?.(input, context), run };
+  }
+
+  const offered = (await loadTranscript(journal, args.transcript)).head.tools.map(({ name }) => name);
+  const runtime = offered.includes(call.name) ? RUNTIME_TOOLS.get(call.name) : undefined;
+  if (!runtime) throw new Error(`You have no tool "${call.name}". Your tools are: ${offered.join(', ') || 'none'}.`);
+  const input = withoutNulls(inputOf(call));
+  const faults = (await compileSchema(runtime.offer.input))(input);
+  if (faults.length > 0) throw new Error(faults.join('\n'));
+  const runtimeCall = { ...site, transcript: args.transcript, below: args.below ?? [], tokens };
+  return { readOnly: true, run: () => runtime.run(input as never, runtimeCall) };
+}
+
+function inputOf(call: CallPart): Json {
+  const parsed = parseLoosely(call.input.trim() || '{}');
+  if ('error' in parsed) throw new Error(`The arguments are not valid JSON: ${parsed.error}`);
+  return parsed.value;
+}
+
+function contextOf(site: Site, { transcript }: CallAt, name: string): AgentContext {
+  const { runId, setup, home, secrets, belongings, journal } = site.host;
+  const { boundaryId } = site.task.brief;
+  return {
+    runId,
+    boundaryId,
+    workspace: setup.workspace,
+    signal: signalOf(site),
+    home,
+    secrets,
+    own: (key, make, end) => belongings.own(agentOf(boundaryId), key, make, end),
+    calledBefore: async () => toolsUsedIn((await loadTranscript(journal, transcript)).entries).includes(name),
+  };
+}

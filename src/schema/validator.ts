@@ -1,0 +1,206 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import type { Ajv, ErrorObject, Options } from 'ajv';
+import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { canonical, isObject, type Json, type JsonObject } from '../boundary/json.ts';
+import { type Path, pathText, type SchemaFault } from './close.ts';
+
+/** Gives the faults of a value, in words that its author can act on. None means valid. */
+export type Validate = (value: Json) => string[];
+
+const MAX_FAULTS = 20;
+const MAX_SHOWN = 80;
+const MAX_COMPILED = 500;
+
+const byIdentity = new WeakMap<JsonObject, Promise<Validate>>();
+const byContent = new Map<string, Promise<Validate>>();
+/** By dialect, since each takes tens of milliseconds to compile. */
+const metaCheckers = new Map<unknown, Ajv>();
+
+/** Rejects if the schema itself is not valid. */
+export function compileSchema(schema: JsonObject): Promise<Validate> {
+  const known = byIdentity.get(schema);
+  if (known) return known;
+  const key = canonical(schema);
+  const compiled = byContent.get(key) ?? compile(schema);
+  if (byContent.size >= MAX_COMPILED) byContent.clear();
+  byContent.set(key, compiled);
+  byIdentity.set(schema, compiled);
+  return compiled;
+}
+
+async function compile({ $schema, $async: _, ...schema }: JsonObject): Promise<Validate> {
+  const [Dialect, formats] = await Promise.all([dialectOf($schema), import('ajv-formats')]);
+  // An instance for each schema, since an instance refuses an `$id` that it has seen.
+  const ajv = new Dialect({ ...OPTIONS, meta: false, validateSchema: false });
+  formats.default.default(ajv);
+  const isUri = formats.default.default.get('uri');
+  ajv.addFormat('uri', (text) => !ACTIVE_SCHEME.test(text) && typeof isUri === 'function' && isUri(text));
+  const validate = ajv.compile(schema);
+  return (value) => (validate(value) ? [] : capped(describeAll(validate.errors ?? [], value)));
+}
+
+const OPTIONS: Options = { allErrors: true, verbose: true, strict: false, logger: false, ownProperties: true };
+
+/** Schemes that run code or carry content, rather than name a document. */
+const ACTIVE_SCHEME = /^(?:javascript|vbscript|livescript|data|blob|about|view-source|jar):/i;
+
+async function dialectOf(uri: Json | undefined): Promise<new (options: Options) => Ajv> {
+  const name = String(uri ?? '2020-12');
+  if (name.includes('2020-12')) return (await import('ajv/dist/2020.js')).Ajv2020;
+  if (name.includes('2019-09')) return (await import('ajv/dist/2019.js')).Ajv2019;
+  if (/draft-0[67]/.test(name)) return (await import('ajv')).Ajv;
+  throw new BrieftreeError('bad-job', `"$schema" is "${name}". Use draft-07, 2019-09 or 2020-12, or leave it out.`);
+}
+
+/** Where a user's schema breaks the rules of JSON Schema itself. */
+export async function metaFaults({ $schema, ...schema }: JsonObject): Promise<SchemaFault[]> {
+  const Dialect = await dialectOf($schema);
+  const ajv = metaCheckers.get(Dialect) ?? new Dialect(OPTIONS);
+  metaCheckers.set(Dialect, ajv);
+  if (ajv.validateSchema(schema)) return [];
+  const first = new Map((ajv.errors ?? []).toReversed().map((error) => [error.instancePath, error]));
+  return [...first.values()].toReversed().map((error) => describe(error, schema));
+}
+
+function describeAll(errors: ErrorObject[], value: Json): string[] {
+  const unions = new Set(errors.filter(isUnion).map((error) => error.instancePath));
+  const isBranchType = (error: ErrorObject): boolean => error.keyword === 'type' && unions.has(error.instancePath);
+  // Of a union, the branches of the value's own type say what is wrong; the others only add noise.
+  const entered = new Set(errors.filter((e) => !isUnion(e) && !isBranchType(e)).flatMap(pointersAbove));
+  const types = new Map<string, string[]>();
+  for (const { instancePath, params } of errors.filter(isBranchType)) {
+    types.set(instancePath, (types.get(instancePath) ?? []).concat(params.type));
+  }
+  const faults = errors.flatMap((error): ErrorObject[] => {
+    if (error.keyword === 'if' || isBranchType(error)) return [];
+    if (!isUnion(error)) return [error];
+    const type = types.get(error.instancePath) ?? [];
+    if (!entered.has(error.instancePath))
+      return type.length ? [{ ...error, keyword: 'type', params: { type } }] : [error];
+    return Array.isArray(error.schema) && error.schema.length - type.length > 1 ? [error] : [];
+  });
+  return [...new Set(faults.map((error) => describe(error, value)).map(({ path, message }) => fault(path, message)))];
+}
+
+function isUnion(error: ErrorObject): boolean {
+  return error.keyword === 'anyOf' || error.keyword === 'oneOf';
+}
+
+function pointersAbove({ instancePath }: ErrorObject): string[] {
+  return instancePath.split('/').map((_, i, parts) => parts.slice(0, i + 1).join('/'));
+}
+
+const FORMATS = new Map([
+  ['date', 'a date (YYYY-MM-DD)'],
+  ['date-time', 'a date and time (YYYY-MM-DDThh:mm:ssZ)'],
+  ['uri', 'the URL of a document (https://…)'],
+  ['email', 'an email address'],
+]);
+
+function describe(error: ErrorObject, root: Json): SchemaFault {
+  const { keyword, params, parentSchema } = error;
+  const path = pathOf(error.instancePath, root);
+  const got = (rule: string): SchemaFault => ({
+    path,
+    message: `${rule}, got ${show(error.data)}`,
+  });
+  switch (keyword) {
+    case 'required':
+      return { path: [...path, params.missingProperty], message: 'is missing' };
+    case 'additionalProperties':
+    case 'unevaluatedProperties': {
+      const fields = Object.keys(parentSchema?.properties ?? {}).join(', ');
+      const message = `is not allowed${fields && ` (the fields here are ${fields})`}`;
+      return { path: [...path, params.additionalProperty ?? params.unevaluatedProperty], message };
+    }
+    case 'type':
+      return got(`must be ${[...new Set<string>([params.type].flat())].map(withArticle).join(' or ')}`);
+    case 'enum':
+      return got(`must be one of ${params.allowedValues.slice(0, MAX_FAULTS).map(show).join(', ')}`);
+    case 'const':
+      return got(`must be ${show(params.allowedValue)}`);
+    case 'format':
+      return got(`must be ${FORMATS.get(params.format) ?? `in the format "${params.format}"`}`);
+    case 'anyOf':
+    case 'oneOf':
+      return { path, message: `must match ${params.passingSchemas ? 'only ' : ''}one of its allowed forms` };
+    default:
+      return got((error.message ?? 'is not valid').replace('NOT', 'not'));
+  }
+}
+
+function withArticle(type: string): string {
+  return type === 'null' ? type : `${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`;
+}
+
+/** Only the value can tell whether `/0` is an index or a key. */
+function pathOf(pointer: string, root: Json): Path {
+  let value: Json | undefined = root;
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((part) => {
+      const key = part.replaceAll('~1', '/').replaceAll('~0', '~');
+      const parent: Json | undefined = value;
+      value = Array.isArray(parent) ? parent[Number(key)] : isObject(parent) ? parent[key] : undefined;
+      return Array.isArray(parent) ? Number(key) : key;
+    });
+}
+
+function show(value: unknown): string {
+  if (Array.isArray(value)) return `an array of ${value.length}`;
+  if (isObject(value)) return 'an object';
+  return JSON.stringify(
+    typeof value === 'string' && value.length > MAX_SHOWN ? `${value.slice(0, MAX_SHOWN)}…` : value,
+  );
+}
+
+function fault(path: readonly PropertyKey[], message: string): string {
+  return `${pathText(path) || 'the value'}: ${message}`;
+}
+
+function capped(faults: string[]): string[] {
+  const more = faults.length - MAX_FAULTS;
+  return more > 0 ? [...faults.slice(0, MAX_FAULTS), `and ${more} more`] : faults;
+}
+
+export function isStandardSchema(schema: unknown): schema is StandardSchemaV1 {
+  if ((typeof schema !== 'object' && typeof schema !== 'function') || schema === null) return false;
+  return '~standard' in schema;
+}
+
+/** The JSON Schema of what a schema takes in. Refinements and transforms have none: `standardFaults` applies them. */
+export function jsonSchemaOf(schema: JsonObject | StandardSchemaV1): JsonObject {
+  if (!isStandardSchema(schema)) return schema;
+  const { vendor, jsonSchema }: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props> = schema['~standard'];
+  if (!jsonSchema) {
+    const fix = 'Use a library with Standard JSON Schema, such as Zod 4.2 or later, or give a JSON Schema.';
+    throw new BrieftreeError('bad-job', `This ${vendor} schema cannot describe itself to a model. ${fix}`);
+  }
+  try {
+    return JSON.parse(JSON.stringify(jsonSchema.input({ target: 'draft-2020-12' })));
+  } catch (cause) {
+    const message = `This ${vendor} schema has no JSON form: ${messageOf(cause)}. Use only types that JSON has.`;
+    throw new BrieftreeError('bad-job', message, { cause });
+  }
+}
+
+/** Runs the user's own validator. One that throws refuses the value. */
+export async function standardFaults(
+  schema: StandardSchemaV1,
+  value: unknown,
+): Promise<{ value: unknown } | { faults: string[] }> {
+  try {
+    const result = await schema['~standard'].validate(value);
+    if (!result.issues) return { value: result.value };
+    const faults = result.issues.map(({ path = [], message }) =>
+      fault(
+        path.map((part) => (typeof part === 'object' ? part.key : part)),
+        message,
+      ),
+    );
+    return { faults: capped(faults) };
+  } catch (error) {
+    return { faults: [fault([], messageOf(error))] };
+  }
+}

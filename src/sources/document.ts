@@ -1,0 +1,74 @@
+import { stripVTControlCharacters } from 'node:util';
+import { BrieftreeError } from '../boundary/errors.ts';
+import { datesIn, formatDate } from '../text/dates.ts';
+
+/** What every format is read into, before it is cut into passages. */
+export interface Document {
+  title?: string;
+  /** YYYY-MM-DD. */
+  date?: string;
+  blocks: Block[];
+}
+
+export type Block = Paragraph | Table | Field;
+
+export interface Paragraph {
+  kind: 'paragraph';
+  text: string;
+  /** Set on a heading: 1 is the highest. */
+  level?: number;
+}
+
+/** Every row, in the header or below it, has the same number of cells. */
+export interface Table {
+  kind: 'table';
+  caption: string[];
+  header: string[][];
+  rows: string[][];
+}
+
+/** One value of a JSON document. */
+export interface Field {
+  kind: 'field';
+  path: string[];
+  text: string;
+}
+
+export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
+
+/** Each costs far more memory than its bytes in the file. */
+const MAX_PARTS = 2_000_000;
+
+export function checkParts(count: number, parts: 'lines' | 'values' | 'elements'): void {
+  if (count > MAX_PARTS) throw unreadable(`it has more than ${MAX_PARTS.toLocaleString('en')} ${parts}. Split it.`);
+}
+
+/** The reader of a format gives the cause; `parseSource` adds the source's name. */
+export function unreadable(cause: string): BrieftreeError {
+  return new BrieftreeError('bad-source', cause);
+}
+
+/** One line, without colour codes, control characters or the invisible ones that split words. */
+export function tidy(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/[\u00AD\u200B\uFEFF]/g, '')
+    .replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, ' ')
+    .trim();
+}
+
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  // Cutting at a space leaves no part of a figure to be mistaken for the whole.
+  const space = text.lastIndexOf(' ', length - 1);
+  return `${text.slice(0, space > 0 ? space : length - 1)}…`;
+}
+
+/** A date from metadata as YYYY-MM-DD. A spelling such as 01/02/2024 could be either month, and gives none. */
+export function declaredDate(value: unknown): string | undefined {
+  if (typeof value !== 'string' || value.length > 60) return undefined;
+  const [date, other] = datesIn(value.trim().replace(/^(?:D:)?(\d{4})-?(\d\d)-?(\d\d).*/, '$1-$2-$3'));
+  if (!date?.year || !date.day) return undefined;
+  const day = formatDate(date);
+  const isAmbiguous = other?.start === date.start && formatDate(other) !== day;
+  return !isAmbiguous && new Date(day).toJSON()?.startsWith(day) ? day : undefined;
+}

@@ -1,0 +1,82 @@
+import { messageOf } from '../../boundary/errors.ts';
+import { isObject } from '../../boundary/json.ts';
+import { checkParts, type Document, declaredDate, type Field, tidy, unreadable } from '../document.ts';
+import { readHtml } from './html.ts';
+
+const MAX_DEPTH = 100;
+const MARKUP = /<\/?(?:p|br|b|i|u|a|em|strong|span|div|ul|ol|li|h[1-6]|sup|sub|table)[\s/>]|&(?:[a-z]{2,8}|#\d+);/i;
+const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
+
+/** Reads JSON, or JSON Lines as a list. */
+export function readJson(text: string): Document {
+  checkValues(text);
+  const value = parse(text);
+  const blocks: Field[] = [];
+  collect(value, [], blocks);
+  if (!isObject(value)) return { blocks };
+  const title = typeof value.title === 'string' ? tidy(value.title) : undefined;
+  return { title, date: declaredDate(value.datePublished ?? value.date), blocks };
+}
+
+/** Counts by the commas outside strings and the records of JSON Lines, before anything is built. */
+function checkValues(text: string): void {
+  let inString = false;
+  for (let at = 0, count = 1; at < text.length; at++) {
+    const character = text[at];
+    if (character === '\\') at++;
+    else if (character === '"') inString = !inString;
+    else if (!inString && (character === ',' || (character === '\n' && text[at + 1] === '{')))
+      checkParts(++count, 'values');
+  }
+}
+
+function parse(text: string): unknown {
+  try {
+    return parseKeepingDigits(text);
+  } catch (wholeError) {
+    const values: unknown[] = [];
+    for (const [index, line] of text.split('\n').entries()) {
+      try {
+        if (line.trim()) values.push(parseKeepingDigits(line));
+      } catch (error) {
+        const cause = values.length > 0 ? `line ${index + 1}: ${messageOf(error)}` : messageOf(wholeError);
+        throw unreadable(`it is not valid JSON (${tidy(cause)}). Correct it, or name it .txt to read it as text.`);
+      }
+    }
+    return values;
+  }
+}
+
+/** Numbers are read as text, since a double would change 1.10 and any of more than 15 digits. */
+function parseKeepingDigits(text: string): unknown {
+  // Parsed first as it stands, so that an error names the position in the user's file.
+  JSON.parse(text);
+  let inString = false;
+  const quoted = text.replace(TOKEN, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' ? token : `"${token}"`;
+  });
+  return JSON.parse(quoted);
+}
+
+function collect(value: unknown, path: string[], fields: Field[]): void {
+  if (path.length > MAX_DEPTH) throw unreadable(`its JSON is nested more than ${MAX_DEPTH} deep. Flatten it.`);
+  if (Array.isArray(value)) {
+    for (const [index, inner] of value.entries()) collect(inner, [...path, `[${index}]`], fields);
+  } else if (isObject(value)) {
+    for (const [key, inner] of Object.entries(value)) collect(inner, [...path, tidy(key)], fields);
+  } else {
+    const text = readable(String(value));
+    if (text) fields.push({ kind: 'field', path, text });
+  }
+}
+
+function readable(value: string): string {
+  if (!MARKUP.test(value)) return tidy(value);
+  const lines = readHtml(value).blocks.flatMap((block) =>
+    block.kind === 'table'
+      ? [...block.caption, ...[...block.header, ...block.rows].map((row) => `${row.join(', ')};`)]
+      : block.text,
+  );
+  return lines.join(' ');
+}

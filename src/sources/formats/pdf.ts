@@ -1,0 +1,117 @@
+import { setImmediate } from 'node:timers/promises';
+import { getDocumentProxy } from 'unpdf';
+import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { type Document, declaredDate, tidy, unreadable } from '../document.ts';
+import { blocksOfLines, type Line } from '../layout.ts';
+import type { Cell } from '../tables/table.ts';
+
+type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
+
+/** A run of text, in points from the top left of the page as it is shown. */
+interface Run extends Cell {
+  baseline: number;
+  size: number;
+}
+
+const MAX_PAGES = 5000;
+// Gaps, as a share of the font size.
+const WORD_GAP = 0.15;
+const CELL_GAP = 0.9;
+const PARAGRAPH_GAP = 1.6;
+const CELL_HEIGHT = 6;
+/** In characters. */
+const MAX_CELL_LINE = 40;
+
+export async function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<Document> {
+  let pdf: Pdf | undefined;
+  try {
+    // The library takes over the buffer that it is given, so it gets a copy.
+    pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+    if (pdf.numPages > MAX_PAGES) {
+      throw unreadable(`it has ${pdf.numPages} pages, and the limit is ${MAX_PAGES}. Split it.`);
+    }
+    const pages: Run[][] = [];
+    for (let page = 1; page <= pdf.numPages; page++) {
+      await setImmediate(undefined, { signal });
+      pages.push(await runsOf(pdf, page));
+    }
+    const info = new Map<string, unknown>(Object.entries((await pdf.getMetadata()).info));
+    const title = info.get('Title');
+    return {
+      title: typeof title === 'string' ? tidy(title) : undefined,
+      date: declaredDate(info.get('CreationDate')),
+      blocks: pages.flatMap((runs) => blocksOfLines(linesOf(runs))),
+    };
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof BrieftreeError) throw error;
+    if (error instanceof Error && error.name === 'PasswordException') {
+      throw unreadable('the PDF needs a password. Save a copy without one.');
+    }
+    throw unreadable(`the PDF is damaged (${messageOf(error)}). Save it again.`);
+  } finally {
+    await pdf?.loadingTask.destroy();
+  }
+}
+
+async function runsOf(pdf: Pdf, number: number): Promise<Run[]> {
+  const page = await pdf.getPage(number);
+  const viewport = page.getViewport({ scale: 1 });
+  const { items } = await page.getTextContent();
+  page.cleanup();
+  return items.flatMap((item) => {
+    if (!('str' in item) || item.str.trim() === '') return [];
+    const [start = 0, baseline = 0] = viewport.convertToViewportPoint(item.transform[4], item.transform[5]);
+    return { text: item.str, start, end: start + Math.max(item.width, 1), baseline, size: item.height || 10 };
+  });
+}
+
+/**
+ * Runs are taken in the order drawn, which keeps the columns of an article apart. Only a short one may go back up a few
+ * lines, since a table whose cells have several lines is drawn cell by cell.
+ */
+function rowsOf(runs: Run[]): Run[][] {
+  const rows: Run[][] = [];
+  for (const run of runs) {
+    const dropTo = (index: number): number => run.baseline - (rows[index]?.[0]?.baseline ?? Number.NaN);
+    const near = (index: number): number => Math.max(run.size, rows[index]?.[0]?.size ?? 0) / 2;
+    let index = rows.length - 1;
+    if (run.text.length <= MAX_CELL_LINE && dropTo(index) > -run.size * CELL_HEIGHT) {
+      while (index > rows.length - 2 * CELL_HEIGHT && dropTo(index) <= -near(index)) index--;
+    }
+    if (Math.abs(dropTo(index)) < near(index)) rows[index]?.push(run);
+    else rows.splice(index + 1, 0, [run]);
+  }
+  return rows;
+}
+
+function linesOf(runs: Run[]): Line[] {
+  const rows = rowsOf(runs);
+  const usualSize = runs.map((run) => run.size).sort((a, b) => a - b)[runs.length >> 1] ?? 0;
+  return rows.map((row, index) => {
+    const cells = cellsOf(row);
+    const drop = Math.abs((row[0]?.baseline ?? 0) - (rows[index - 1]?.[0]?.baseline ?? 0));
+    const isHeading =
+      cells.length === 1 && /\p{L}/u.test(cells[0]?.text ?? '') && row.every((run) => run.size > usualSize * 1.15);
+    return { cells, spaced: drop > (row[0]?.size ?? 0) * PARAGRAPH_GAP, level: isHeading ? 2 : undefined };
+  });
+}
+
+function cellsOf(row: Run[]): Cell[] {
+  const cells: Run[] = [];
+  for (const run of row.toSorted((a, b) => a.start - b.start)) {
+    const last = cells.at(-1);
+    const gap = last ? (run.start - last.end) / Math.max(run.size, last.size) : Infinity;
+    if (!last || gap > CELL_GAP) {
+      cells.push({ ...run });
+      continue;
+    }
+    const isFootnote = run.size < last.size * 0.85 && run.baseline < last.baseline - 1 && /^\d/.test(run.text);
+    if (isFootnote) last.text += '^';
+    else if (gap > WORD_GAP) last.text += ' ';
+    last.text += run.text;
+    last.end = Math.max(last.end, run.end);
+  }
+  // Dot leaders run up to the next column, and are no part of the label.
+  return cells.map(({ text, start, end }) => ({ text: tidy(text.replace(/(?:\. ?){4,200}/g, ' ')), start, end }));
+}

@@ -1,0 +1,158 @@
+import { type Block, type Table, unreadable } from '../document.ts';
+import { isFigure, isSectionRow, namesYear, statesScale } from './cells.ts';
+
+/** A cell and the stretch that it covers, in grid columns for HTML and in points for a PDF. */
+export interface Cell {
+  text: string;
+  start: number;
+  /** Exclusive. */
+  end: number;
+}
+
+const MAX_CELLS = 5_000_000;
+const MAX_HEADER_ROWS = 6;
+/** A longer cell that spans rows or columns is written once. */
+export const MAX_REPEATED = 200;
+
+const OPENER = /^(?:\(?(?:[A-Z]{0,2}\p{Sc})|(?:\p{Sc} ?)?\()$/u;
+const CLOSER = /^(?:\) ?%?|% ?\)?)$/;
+
+export function checkTableSize(cells: number): void {
+  if (cells > MAX_CELLS) {
+    throw unreadable(`it has a table of more than ${MAX_CELLS.toLocaleString('en')} cells. Split the table.`);
+  }
+}
+
+/**
+ * Turns cells as they were laid out into tables in which a figure has the index of its header.
+ * `marked` counts the leading rows that the document itself calls a header.
+ */
+export function tablesOf(laidOut: Cell[][], options: { caption?: string[]; marked?: number } = {}): Block[] {
+  const cells = laidOut.map(joinSigns).filter((row) => row.length > 0);
+  const rows = mergeColumns(align(cells));
+  const caption = [...(options.caption ?? [])];
+  const [first = []] = rows;
+  if (rows.length < 2 || first.length < 2) {
+    return [...caption, ...rows.map(asSentence)].map((text) => ({ kind: 'paragraph', text }));
+  }
+
+  const height = Math.max(Math.min(options.marked ?? 0, MAX_HEADER_ROWS, rows.length - 1), headerHeight(rows, 0));
+  const header: string[][] = [];
+  for (const row of rows.slice(0, height)) {
+    const [only = '', ...others] = new Set(row.filter(Boolean));
+    const coversAll = row.slice(1).every(Boolean) && statesScale(only) && !namesYear(only);
+    if (isSectionRow(row) || (others.length === 0 && coversAll)) caption.push(only);
+    else header.push(row);
+  }
+  return splitAtHeaders({ kind: 'table', caption, header, rows: rows.slice(height) });
+}
+
+/** A list is often laid out as a table of bullets and their text. */
+function asSentence(row: string[]): string {
+  return row.join((row[0]?.length ?? 0) <= 3 ? ' ' : ' | ');
+}
+
+/** Drops empty cells, and joins `$`, `(`, `)` and `%` to their number. */
+export function joinSigns(row: Cell[]): Cell[] {
+  const joined: Cell[] = [];
+  for (const cell of row) {
+    if (cell.text === '') continue;
+    const last = joined.at(-1);
+    const opens = last && OPENER.test(last.text) && /^(?:[-−–—(.\d])/.test(cell.text);
+    const closes = last && CLOSER.test(cell.text) && /^[\d)—–-]$/.test(last.text.slice(-1));
+    if (last && (opens || closes)) {
+      last.text += cell.text;
+      last.end = cell.end;
+    } else joined.push({ ...cell });
+  }
+  for (const cell of joined) {
+    if (isFigure(cell.text)) cell.text = cell.text.replace(/(?<=[\p{Sc}(]) | (?=[)%])/gu, '');
+    cell.text = cell.text.replaceAll('|', '¦');
+  }
+  return joined;
+}
+
+/** The columns are the fewest vertical lines that pass through every cell, so spacers have none. */
+function align(rows: Cell[][]): string[][] {
+  const lines: number[] = [];
+  for (const cell of rows.flat().sort((a, b) => a.end - b.end)) {
+    if ((lines.at(-1) ?? -Infinity) <= cell.start) lines.push(cell.end);
+  }
+  checkTableSize(lines.length * rows.length);
+  return rows.map((row) => {
+    let index = 0;
+    let written: Cell | undefined;
+    let label: Cell | undefined;
+    return lines.map((line, column) => {
+      while ((row[index]?.end ?? Infinity) < line) index++;
+      const cell = row[index];
+      if (!cell || cell.start >= line) return '';
+      if (column === 0) label = cell;
+      const once =
+        cell.text.length > MAX_REPEATED ||
+        (cell === label && !namesYear(cell.text)) ||
+        (row.length === 1 && cell === label);
+      if (cell === written && once) return '';
+      written = cell;
+      return cell.text;
+    });
+  });
+}
+
+/** Neighbouring columns that never differ within a row are one column, set unevenly. */
+function mergeColumns(rows: string[][]): string[][] {
+  const merged = rows.map((row) => row.slice(0, 1));
+  for (let column = 1; column < (rows[0]?.length ?? 0); column++) {
+    const differs = merged.some((row, index) => {
+      const [left, right] = [row.at(-1), rows[index]?.[column]];
+      return left && right && (left !== right || isFigure(left));
+    });
+    for (const [index, row] of merged.entries()) {
+      const text = rows[index]?.[column] ?? '';
+      row.push(differs ? text : row.pop() || text);
+    }
+  }
+  return merged;
+}
+
+/** How many rows from `from` name the columns. */
+function headerHeight(rows: string[][], from: number): number {
+  let height = 0;
+  let named = false;
+  for (const [index, row] of rows.slice(from, Math.min(from + MAX_HEADER_ROWS, rows.length - 1)).entries()) {
+    const [label = '', ...rest] = row;
+    if (rest.some(isFigure)) break;
+    if (isSectionRow(row)) {
+      if (statesScale(label)) height = index + 1;
+      continue;
+    }
+    const continues = label === '' || statesScale(label) || label === rows[from + index - 1]?.[0];
+    const overFigures = rows[from + index + 1]?.some(isFigure) && rest.some(namesYear);
+    if (named && !continues && !overFigures) break;
+    named = true;
+    height = index + 1;
+  }
+  return height;
+}
+
+/** Filings stack one period's figures under another's. Repeating the top header over both would misdate them. */
+function splitAtHeaders(table: Table): Table[] {
+  let current: Table = { ...table, rows: [] };
+  const tables = [current];
+  for (let index = 0; index < table.rows.length; index++) {
+    const row = table.rows[index] ?? [];
+    const values = row.slice(1).filter(Boolean);
+    const restarts = row[0] === '' && values.length > 0 && values.every(namesYear);
+    const height = restarts ? headerHeight(table.rows, index) : 0;
+    if (height === 0 || current.rows.length === 0) {
+      current.rows.push(row);
+      continue;
+    }
+    const fresh = table.rows.slice(index, index + height);
+    const kept = table.header.filter((old) => !old.some(namesYear) && !fresh.some((now) => `${now}` === `${old}`));
+    current = { ...table, header: [...kept, ...fresh], rows: [] };
+    tables.push(current);
+    index += height - 1;
+  }
+  return tables;
+}
