@@ -3,7 +3,7 @@ import { ROOT } from '../boundary/ids.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { RunResult } from '../report/summary.ts';
-import { Belongings } from '../runtime/tool-state.ts';
+import { ToolState } from '../runtime/tool-state.ts';
 import type { Agent } from './agent.ts';
 import { checkOptions } from './check-options.ts';
 import type { CommonOptions } from './options.ts';
@@ -23,7 +23,7 @@ export class Conversation {
   readonly id: string;
   readonly #options: ConversationOptions;
   readonly #unsent: string[] = [];
-  readonly #belongings = new Belongings();
+  readonly #toolState = new ToolState();
 
   constructor(options: ConversationOptions) {
     checkOptions(options ?? {}, ['agent']);
@@ -43,12 +43,12 @@ export class Conversation {
   async run({ signal }: { signal?: AbortSignal } = {}): Promise<RunResult<string>> {
     checkOptions({ signal });
     const { converse } = await import('./converse.ts');
-    const thread = { id: this.id, unsent: this.#unsent, belongings: this.#belongings };
+    const thread = { id: this.id, unsent: this.#unsent, toolState: this.#toolState };
     return (await converse(thread, { ...this.#options, signal })) as RunResult<string>;
   }
 
   /** Ends its agents' shells, which otherwise last until the program ends. It can still be run again. */
   close(): Promise<void> {
-    return this.#belongings.end(ROOT);
+    return this.#toolState.end(ROOT);
   }
 }

@@ -12,7 +12,7 @@ import { setupOf } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
 import { shortened } from '../report/text.ts';
 import type { Client } from '../runtime/runtime.ts';
-import type { Belongings } from '../runtime/tool-state.ts';
+import type { ToolState } from '../runtime/tool-state.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { withRun } from './drive.ts';
 import { execute, resultOf, warnAll } from './execute.ts';
@@ -23,7 +23,7 @@ import { unfinishedWork } from './resume.ts';
 interface Thread {
   id: string;
   unsent: string[];
-  belongings: Belongings;
+  toolState: ToolState;
   client?: Client;
 }
 

@@ -7,7 +7,7 @@ import { loadTree } from '../journal/results.ts';
 import { readRecord } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { settleDefaultModel } from '../runtime/default-model.ts';
-import { openHost } from '../runtime/open-runtime.ts';
+import { openRuntime } from '../runtime/open-runtime.ts';
 import {
   CANCELLED,
   type DriveOptions,
@@ -63,29 +63,29 @@ export async function drive(
 }
 
 async function driveEmbedded(store: Store, record: RunRecord, options: DriveOptions): Promise<void> {
-  const host = await openHost(store, record, {
+  const runtime = await openRuntime(store, record, {
     ...options,
     onEvent(event) {
       if (event.type !== 'text.delta') applyEvent(record, event);
       return options.onEvent?.(event);
     },
   });
-  const { journal, stops } = host;
+  const { journal, stops } = runtime;
   const cancel = (): void => stops.stop(CANCELLED);
   options.signal?.addEventListener('abort', cancel);
   try {
     if (options.signal?.aborted) cancel();
-    await unlessStopped(preflight(host), options.signal ?? new AbortController().signal);
+    await unlessStopped(preflight(runtime), options.signal ?? new AbortController().signal);
     stops.restart(record.seconds);
     // From here on the run goes by its stored setup, secrets masked, exactly as a resumed one will.
-    host.setup = await journal.get(recordStart(journal, options));
+    runtime.setup = await journal.get(recordStart(journal, options));
 
-    const { outcome }: Ended = await runEmbedded(host, rootTask(host, options.state));
+    const { outcome }: Ended = await runEmbedded(runtime, rootTask(runtime, options.state));
     await journal.flush();
     await recordEnd(journal, record, endOf(await loadTree(journal, outcome.result), stops.cause));
   } finally {
     options.signal?.removeEventListener('abort', cancel);
     await journal.flush().catch(() => {}); // keeps what was done before an error, which is the one to report
-    await host.close();
+    await runtime.close();
   }
 }

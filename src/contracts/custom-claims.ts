@@ -4,9 +4,9 @@ import { valuesAt } from '../boundary/paths.ts';
 import { fold, itemFinder } from '../boundary/scope.ts';
 import { findSupport } from '../claims/claim.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
-import { citationOf, locate } from '../prompts/passages.ts';
-import type { Located } from '../retrieval/source-library.ts';
-import { itemsIn, makeClaim, Refusals, type Returned, ruledOut } from './verdict.ts';
+import { getSourceUri, locate } from '../prompts/passages.ts';
+import type { LocatedPassage } from '../retrieval/source-library.ts';
+import { itemsIn, makeClaim, Refusals, type ReturnContext, ruledOut } from './verdict.ts';
 
 interface Paths {
   claims: string;
@@ -15,7 +15,7 @@ interface Paths {
 
 /** Guarantee 6 under a custom contract: a claim is a child's, unchanged, or is found in a source read in this subtree. */
 export async function checkCustomClaims(
-  returned: Returned,
+  returned: ReturnContext,
   paths: Paths,
 ): Promise<{ value: Json; claims: Claim[]; kept: string[]; refusals: Refusals }> {
   const trees = [...returned.previous, ...returned.below];
@@ -24,7 +24,7 @@ export async function checkCustomClaims(
     fromBelow.set(claim.statement, [...(fromBelow.get(claim.statement) ?? []), claim]);
   // What a child read and made claims from, its parent may use only through those claims.
   const unclaimed = resultsIn(trees).filter(({ claims, contract }) => claims.length === 0 && contract !== 'findings');
-  const read = await locate(returned.host.library, [...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
+  const read = await locate(returned.runtime.library, [...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
   const itemAt = itemsByPath(returned, paths);
 
   const claims = new Map<string, Claim>();
@@ -51,9 +51,9 @@ export async function checkCustomClaims(
 
 /** The claim, or why it is refused. */
 function supported(
-  returned: Returned,
+  returned: ReturnContext,
   fields: JsonObject,
-  where: { item: string | null; read: Located[]; hasChildren: boolean },
+  where: { item: string | null; read: LocatedPassage[]; hasChildren: boolean },
 ): Claim | string {
   const { item, read, hasChildren } = where;
   const passages = read.filter(({ source }) => cites(fields.source_url, source));
@@ -101,12 +101,12 @@ function isCopy(fields: JsonObject, item: string | null, claim: Claim): boolean 
 
 function cites(written: Json | undefined, source: SourceSpec & { name: string }): boolean {
   const plain = (url: string): string => (URL.parse(url)?.href ?? url).replace(/#.*/, '').replace(/\/$/, '');
-  const known = [citationOf(source), source.name, source.redirectedTo ?? source.name];
+  const known = [getSourceUri(source), source.name, source.redirectedTo ?? source.name];
   return typeof written === 'string' && known.some((url) => plain(url) === plain(written.trim()));
 }
 
 /** A claim at `companies[1].claims[0]` is about the item named at `companies[1].name`. */
-function itemsByPath({ value, task }: Returned, { covers }: Paths): (at: string) => string | null {
+function itemsByPath({ value, task }: ReturnContext, { covers }: Paths): (at: string) => string | null {
   const { scope } = task.brief;
   const spelling = itemFinder(scope);
   const holderOf = (at: string): string => at.slice(0, at.lastIndexOf(']') + 1);

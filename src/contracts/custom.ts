@@ -4,13 +4,13 @@ import { checkCoverage, impliedCoverage } from '../boundary/coverage.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import { withoutQuotedFigures } from '../claims/prose.ts';
 import { claimsIn } from '../journal/results.ts';
-import type { Site } from '../runtime/runtime.ts';
+import type { StepContext } from '../runtime/runtime.ts';
 import { compileSchema, standardFaults } from '../schema/validator.ts';
 import { checkCustomClaims } from './custom-claims.ts';
-import { checkedGaps, coverageOf, offered, type Returned, type Verdict, withEarlier } from './verdict.ts';
+import { type CheckResult, checkedGaps, coverageOf, offered, type ReturnContext, withEarlier } from './verdict.ts';
 
 /** Checks a return in the user's own schema. */
-export async function checkCustom(returned: Returned, contract: CustomContract): Promise<Verdict> {
+export async function checkCustom(returned: ReturnContext, contract: CustomContract): Promise<CheckResult> {
   const value = returned.value as JsonObject;
   const { boundaryId } = returned.task.brief;
   const unresolved = Array.isArray(value.unresolved) ? value.unresolved.map(String) : [];
@@ -18,7 +18,7 @@ export async function checkCustom(returned: Returned, contract: CustomContract):
     ? checkCoverage({ value, covers: contract.covers, unresolved }, coverageOf(returned))
     : { answered: impliedCoverage(coverageOf(returned)), faults: [] };
 
-  const checks: Verdict['checks'] = [];
+  const checks: CheckResult['checks'] = [];
   if ('boundary_id' in value) {
     const fault = `boundary_id: must be "${boundaryId}", as in your brief, got ${JSON.stringify(value.boundary_id)}.`;
     checks.push({ name: 'boundary_id', faults: value.boundary_id === boundaryId ? [] : [fault] });
@@ -51,13 +51,13 @@ export async function checkCustom(returned: Returned, contract: CustomContract):
   return { checks, checked: { ...found, answered, unresolved: [...said, ...gaps], refused } };
 }
 
-export async function validatorFaults(site: Site, value: Json): Promise<string[]> {
-  const validator = validatorOf(site);
+export async function validatorFaults(context: StepContext, value: Json): Promise<string[]> {
+  const validator = validatorOf(context);
   if (!validator) return [];
   const result = await standardFaults(validator, structuredClone(value));
   return 'faults' in result ? result.faults : [];
 }
 
-function validatorOf({ host, task }: Site): StandardSchemaV1 | undefined {
-  return task.agent.type === undefined ? undefined : host.bindings.validators.get(task.agent.type);
+function validatorOf({ runtime, task }: StepContext): StandardSchemaV1 | undefined {
+  return task.agent.type === undefined ? undefined : runtime.bindings.validators.get(task.agent.type);
 }

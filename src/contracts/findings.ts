@@ -8,17 +8,17 @@ import { forbids } from '../claims/constraints.ts';
 import { checkSentence, withoutQuotedFigures } from '../claims/prose.ts';
 import { sharedPart } from '../claims/wording.ts';
 import { locate } from '../prompts/passages.ts';
-import type { Located } from '../retrieval/source-library.ts';
+import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { DROPPED_SENTENCE, type FindingsReturn } from './returns.ts';
 import {
+  type CheckResult,
   checkedGaps,
   itemsIn,
   makeClaim,
   offered,
   Refusals,
-  type Returned,
+  type ReturnContext,
   ruledOut,
-  type Verdict,
   withEarlier,
 } from './verdict.ts';
 
@@ -26,11 +26,11 @@ import {
 let segmenter: Intl.Segmenter | undefined;
 
 /** Guarantee 6, at the leaves: a claim is checked against its source where it is made. */
-export async function checkFindings(returned: Returned, questions: Question[]): Promise<Verdict> {
+export async function checkFindings(returned: ReturnContext, questions: Question[]): Promise<CheckResult> {
   const value = returned.value as unknown as FindingsReturn;
   const { scope } = returned.task.brief;
   const item = scope[0] ?? '';
-  const shown = await locate(returned.host.library, returned.shown);
+  const shown = await locate(returned.runtime.library, returned.shown);
   const { accepted, refusals } = await checkClaims(returned, { item, questions, shown });
 
   const gaps = gapsOf(checkedGaps(returned, value.unresolved, accepted), item, questions);
@@ -76,8 +76,8 @@ export async function checkFindings(returned: Returned, questions: Question[]): 
 }
 
 async function checkClaims(
-  returned: Returned,
-  { item, questions, shown }: { item: string; questions: Question[]; shown: Located[] },
+  returned: ReturnContext,
+  { item, questions, shown }: { item: string; questions: Question[]; shown: LocatedPassage[] },
 ): Promise<{ accepted: Claim[]; refusals: Refusals }> {
   const accepted = new Map<string, Claim>();
   const refusals = new Refusals();
@@ -135,8 +135,8 @@ function gapsOf(
 
 /** Why a question is unresolved: what the agent said, and what code knows. */
 function reasonFor(
-  { task }: Returned,
-  open: { id: string; ask: string; said?: string; refused: Refusal[]; shown: Located[] },
+  { task }: ReturnContext,
+  open: { id: string; ask: string; said?: string; refused: Refusal[]; shown: LocatedPassage[] },
 ): string {
   const refusal = open.refused.findLast(({ question }) => question === open.id);
   if (refusal)

@@ -6,13 +6,13 @@ import { checkSentence } from '../claims/prose.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
 import { DROPPED_SENTENCE, type ProseReturn, type SelectionReturn } from './returns.ts';
 import {
+  type CheckResult,
   checkedGaps,
   coverageOf,
   offered,
   Refusals,
-  type Returned,
+  type ReturnContext,
   ruledOut,
-  type Verdict,
   withEarlier,
 } from './verdict.ts';
 
@@ -21,12 +21,12 @@ import {
 const INLINE_CITATION = / ?[[(] ?c[0-9a-f]{10}(?:[,;] ?c[0-9a-f]{10})* ?[\])]/g;
 
 /** An accepted plain reply answers its scope, and hands up whatever its children did. */
-export function checkPlain(returned: Returned): Verdict {
+export function checkPlain(returned: ReturnContext): CheckResult {
   const checked = { value: returned.value, answered: returned.task.brief.scope, kept: offered(returned) };
   return { checks: [{ name: 'reply', faults: [] }], checked: { ...checked, unresolved: [], claims: [], refused: [] } };
 }
 
-export async function checkSelection(returned: Returned): Promise<Verdict> {
+export async function checkSelection(returned: ReturnContext): Promise<CheckResult> {
   const value = returned.value as unknown as SelectionReturn;
   const prose = new Prose(returned);
   for (const [i, id] of value.keep.entries()) await prose.keep(id.trim(), `keep[${i}]`);
@@ -34,7 +34,7 @@ export async function checkSelection(returned: Returned): Promise<Verdict> {
   return prose.verdict({ keep: [...prose.kept], summary, unresolved: value.unresolved });
 }
 
-export async function checkProse(returned: Returned): Promise<Verdict> {
+export async function checkProse(returned: ReturnContext): Promise<CheckResult> {
   const value = returned.value as unknown as ProseReturn;
   if (value.paragraphs.flat().every(({ text }) => text.trim() === '')) {
     return { checks: [{ name: 'reply', faults: ['paragraphs: the write-up is empty.'] }] };
@@ -49,7 +49,7 @@ export async function checkProse(returned: Returned): Promise<Verdict> {
 /** Checks one parent's sentences and the ids that it chose. */
 class Prose {
   readonly kept = new Set<string>();
-  readonly #returned: Returned;
+  readonly #returned: ReturnContext;
   readonly #claims: Map<string, Claim>;
   readonly #names: string[];
   readonly #given: string[];
@@ -57,7 +57,7 @@ class Prose {
   readonly #dropped: Refusal[] = [];
   readonly #faults: string[] = [];
 
-  constructor(returned: Returned) {
+  constructor(returned: ReturnContext) {
     const { brief } = returned.task;
     const trees = [...returned.previous, ...returned.below];
     const results = resultsIn(trees);
@@ -116,7 +116,7 @@ class Prose {
     return standing;
   }
 
-  verdict(value: SelectionReturn | ProseReturn): Verdict {
+  verdict(value: SelectionReturn | ProseReturn): CheckResult {
     const unresolved = checkedGaps(this.#returned, value.unresolved, [...this.#claims.values()]);
     const checked: Checked = {
       value: { ...value, unresolved } as unknown as Json,

@@ -69,7 +69,7 @@ function findingsSchema(questions: Question[]): JsonObject {
 }
 
 /** The schema of a return. For a plain reply it is the input of `finish`. */
-export function schemaOf(contract: Contract): JsonObject {
+export function getReturnSchema(contract: Contract): JsonObject {
   switch (contract.kind) {
     case 'custom':
       return contract.schema;

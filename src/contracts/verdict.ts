@@ -8,11 +8,11 @@ import { constraintFaults } from '../claims/constraints.ts';
 import { figuresIn, withoutUnsupported } from '../claims/prose.ts';
 import { hexDigest } from '../journal/refs.ts';
 import type { ResultTree } from '../journal/results.ts';
-import type { Located } from '../retrieval/source-library.ts';
-import type { Site } from '../runtime/runtime.ts';
+import type { LocatedPassage } from '../retrieval/source-library.ts';
+import type { StepContext } from '../runtime/runtime.ts';
 
 /** A return that has passed its schema, with all that it is checked against. */
-export interface Returned extends Site {
+export interface ReturnContext extends StepContext {
   value: Json;
   shown: Shown[];
   below: ResultTree[];
@@ -22,23 +22,26 @@ export interface Returned extends Site {
   earlier?: Checked;
 }
 
-export interface Verdict {
+export interface CheckResult {
   checks: { name: string; faults: string[] }[];
   /** What stands if the faults are not repaired. Absent when one is a fault of schema or coverage. */
   checked?: Checked;
 }
 
-export function coverageOf({ task, below }: Returned): Coverage {
+export function coverageOf({ task, below }: ReturnContext): Coverage {
   const fromChildren = below.length > 0 ? answeredBy(below.map(({ result }) => result)) : undefined;
   return { scope: task.brief.scope, fromChildren, declared: task.hasDeclaredChildren === true };
 }
 
 /** The ids of the claims that the children handed up. */
-export function offered({ below }: Returned): string[] {
+export function offered({ below }: ReturnContext): string[] {
   return below.flatMap(({ result }) => result.kept);
 }
 
-export function makeClaim(content: Omit<Claim, 'id' | 'source' | 'passage'>, { ref, source, passage }: Located): Claim {
+export function makeClaim(
+  content: Omit<Claim, 'id' | 'source' | 'passage'>,
+  { ref, source, passage }: LocatedPassage,
+): Claim {
   const { name, path, url, redirectedTo, date, hash } = source;
   return {
     id: `c${hexDigest(canonical([content, name, passage.id]), 10)}`,
@@ -49,12 +52,12 @@ export function makeClaim(content: Omit<Claim, 'id' | 'source' | 'passage'>, { r
 }
 
 /** The items whose figures a claim about `item` could take for its own. An item's own source has none. */
-export function itemsIn({ host }: Site, item: string | null, source: Source): string[] | undefined {
-  return item === null || host.library.isOwn(item, source) ? undefined : host.setup.tree.scope;
+export function itemsIn({ runtime }: StepContext, item: string | null, source: Source): string[] | undefined {
+  return item === null || runtime.library.isOwn(item, source) ? undefined : runtime.setup.tree.scope;
 }
 
 /** An agent's own `unresolved` entries reach the report unrefused, so they lose any amount that no claim supports. */
-export function checkedGaps({ task: { brief } }: Site, entries: string[], claims: Claim[]): string[] {
+export function checkedGaps({ task: { brief } }: StepContext, entries: string[], claims: Claim[]): string[] {
   const given = [brief.task, ...brief.constraints.map(({ text }) => text)];
   if (brief.contract.kind === 'findings') given.push(...brief.contract.questions.map(({ ask }) => ask));
   const subjectOf = subjectFinder(entries.length > 0 ? brief.scope : []);
@@ -67,8 +70,8 @@ export function checkedGaps({ task: { brief } }: Site, entries: string[], claims
 }
 
 /** Why this boundary's constraints refuse a claim, if they do. */
-export async function ruledOut({ host, task }: Site, claim: Claim): Promise<string | undefined> {
-  return (await constraintFaults(claim, task.brief.constraints, host.bindings.predicates)).join(' ') || undefined;
+export async function ruledOut({ runtime, task }: StepContext, claim: Claim): Promise<string | undefined> {
+  return (await constraintFaults(claim, task.brief.constraints, runtime.bindings.predicates)).join(' ') || undefined;
 }
 
 /** Sorts refusals under the checks that made them, and lists the constraints only where code checks one. */
@@ -81,7 +84,7 @@ export class Refusals {
     this.#faults[check].push(`${at}: ${refusal.reason}`);
   }
 
-  checks({ task }: Site): Verdict['checks'] {
+  checks({ task }: StepContext): CheckResult['checks'] {
     const { claims, constraints } = this.#faults;
     const checked = task.brief.constraints.some(({ check }) => check);
     return [{ name: 'claims', faults: claims }, ...(checked ? [{ name: 'constraints', faults: constraints }] : [])];
@@ -89,6 +92,6 @@ export class Refusals {
 }
 
 /** This return's refusals after those of earlier ones, so that a report can say what was kept out and why. */
-export function withEarlier({ earlier }: Returned, refused: Refusal[]): Refusal[] {
+export function withEarlier({ earlier }: ReturnContext, refused: Refusal[]): Refusal[] {
   return [...new Map([...(earlier?.refused ?? []), ...refused].map((one) => [canonical(one), one])).values()];
 }

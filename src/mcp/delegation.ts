@@ -5,7 +5,7 @@ import { ROOT } from '../boundary/ids.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { Client } from '../runtime/runtime.ts';
-import { Belongings } from '../runtime/tool-state.ts';
+import { ToolState } from '../runtime/tool-state.ts';
 import { defaultTools } from '../tools/defaults.ts';
 
 export interface DelegationOptions {
@@ -23,7 +23,7 @@ export class ClientDelegation {
   readonly id = newRunId();
   readonly #agent: Agent;
   readonly #workspace: string;
-  readonly #belongings = new Belongings();
+  readonly #toolState = new ToolState();
   #calls = 0;
 
   constructor({ workspace, model, maxChildren, constraint }: DelegationOptions) {
@@ -47,13 +47,13 @@ export class ClientDelegation {
       isError = last.isError === true;
       return [{ type: 'text', text: last.text }];
     };
-    const thread = { id: this.id, unsent: ['Delegation by an MCP client'], belongings: this.#belongings, client };
+    const thread = { id: this.id, unsent: ['Delegation by an MCP client'], toolState: this.#toolState, client };
     const { output, cause } = await converse(thread, { ...options, agent: this.#agent, workspace: this.#workspace });
     const text = [output, cause && `Stopped: ${cause.message}`].filter(Boolean).join('\n\n');
     return { text, isError: isError || output === null };
   }
 
   close(): Promise<void> {
-    return this.#belongings.end(ROOT);
+    return this.#toolState.end(ROOT);
   }
 }

@@ -51,9 +51,9 @@ export function adviceOf({ flat, written, advised, current, needs }: Candidates)
 export function warningsOf(agents: Agents, design: Design, setup: Setup): string[] {
   const { usd = Infinity, calls = Infinity } = setup.limits;
   const unreadable = [...new Set(agents.flatMap((agent) => agent.unreadable))];
-  const kits = new Map(agents.map(({ node, kit }) => [node.type, kit]));
+  const resources = new Map(agents.map(({ node, kit }) => [node.type, kit]));
   const unpriced = new Set(
-    [...kits.values()].filter(({ facts }) => facts.price(1, 1) === null).map(({ facts }) => facts.id),
+    [...resources.values()].filter(({ facts }) => facts.price(1, 1) === null).map(({ facts }) => facts.id),
   );
   const cut = agents.filter((agent) => agent.cut > 0);
   const tooLong = agents.find(
@@ -61,7 +61,7 @@ export function warningsOf(agents: Agents, design: Design, setup: Setup): string
   );
   const warnings = [
     ...[...unpriced].map((id) => `The price of ${id} is unknown. Add it to the job's \`prices\` to see dollars.`),
-    ...[...kits.keys()].map(
+    ...[...resources.keys()].map(
       (role) => typeOf(setup, role).delegation && `The ${role} may delegate. Its sub-agents are not counted.`,
     ),
     cut[0] &&

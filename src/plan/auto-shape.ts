@@ -5,7 +5,7 @@ import type { Entry } from '../job/scope.ts';
 import { itemsOf, sizeOf } from '../job/tree.ts';
 import type { ResultTree } from '../journal/results.ts';
 import { roomOf } from '../prompts/messages.ts';
-import type { Kit } from '../runtime/agent-resources.ts';
+import type { AgentResources } from '../runtime/agent-resources.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
 import { childrenOf } from '../runtime/steps/assign.ts';
 import { rehearse } from './dry-run.ts';
@@ -23,14 +23,14 @@ const TOKENS_PER_CUT_RESULT = 50;
 const SHRINKS_TO = 0.9;
 
 /** The tokens of children's results that a parent reads with room to spare, and so with no cut. */
-export function comfortOf(kit: Kit): number {
+export function comfortOf(kit: AgentResources): number {
   return Math.max(0, Math.floor(roomOf(kit, kit.head) * COMFORT));
 }
 
 interface Sizing {
   setup: Setup;
-  root: Kit;
-  supervisor: Kit;
+  root: AgentResources;
+  supervisor: AgentResources;
 }
 
 /**
@@ -42,10 +42,10 @@ export async function autoTree(
   { members, treeOf, warn }: { members: Entry[]; treeOf(members: Entry[]): TreeNode; warn(message: string): void },
 ): Promise<TreeNode> {
   const { setup } = prepared;
-  const sizing = await rehearse(prepared, async ({ siteOf }): Promise<Sizing> => {
-    const kitOf = (type: TreeNode['type']): Promise<Kit> => {
-      const site = siteOf({ ...setup.tree, type }, [ROOT]);
-      return site.host.kits.of(site);
+  const sizing = await rehearse(prepared, async ({ getContext }): Promise<Sizing> => {
+    const kitOf = (type: TreeNode['type']): Promise<AgentResources> => {
+      const context = getContext({ ...setup.tree, type }, [ROOT]);
+      return context.runtime.resources.get(context);
     };
     return { setup, root: await kitOf('root'), supervisor: await kitOf('supervisor') };
   });

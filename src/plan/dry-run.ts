@@ -6,59 +6,59 @@ import type { AgentType, ToolSpec, TreeNode } from '../boundary/spec.ts';
 import { newRecord } from '../journal/record.ts';
 import { newRunId } from '../journal/run-id.ts';
 import { openSqliteStore } from '../journal/sqlite-store.ts';
-import { openHost } from '../runtime/open-runtime.ts';
-import type { Host, Site } from '../runtime/runtime.ts';
+import { openRuntime } from '../runtime/open-runtime.ts';
+import type { Runtime, StepContext } from '../runtime/runtime.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
 import { assignmentOf } from '../runtime/steps/assign.ts';
 
 export interface Rehearsal {
   /** Where this agent's steps would run. `path` has the boundary ids from the root down to its own. */
-  siteOf(node: TreeNode, path: string[]): Site;
+  getContext(node: TreeNode, path: string[]): StepContext;
   /** Tools whose descriptions are not in the prompts, and why. */
   leftOut: string[];
 }
 
 /**
- * Gives `work` a host like a run's, so that prompts are sized by the code that builds them. Its journal is in memory,
+ * Gives `work` a runtime like a run's, so that prompts are sized by the code that builds them. Its journal is in memory,
  * and it opens no model and starts no MCP server. `env` gives downloads their variables.
  */
 export async function rehearse<T>(
-  { setup, bindings, env = {} }: { setup: Setup; bindings: Bindings; env?: Host['env'] },
+  { setup, bindings, env = {} }: { setup: Setup; bindings: Bindings; env?: Runtime['env'] },
   work: (rehearsal: Rehearsal) => Promise<T>,
 ): Promise<T> {
   const store = openSqliteStore(undefined, { create: true });
   const runId = newRunId();
   const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env };
-  const host = await openHost(store, newRecord(runId), options);
+  const runtime = await openRuntime(store, newRecord(runId), options);
   try {
-    const leftOut = await unavailableTools(host);
-    const siteOf = (node: TreeNode, path: string[]): Site => {
-      const task = taskOf(host, node, path);
+    const leftOut = await unavailableTools(runtime);
+    const getContext = (node: TreeNode, path: string[]): StepContext => {
+      const task = taskOf(runtime, node, path);
       const tools = task.agent.tools.filter((spec) => !leftOut.has(spec));
       return {
-        host,
+        runtime,
         task: { ...task, agent: { ...task.agent, tools } },
         place: { id: '', kit: node.type, attempt: 1 },
       };
     };
-    return await work({ siteOf, leftOut: [...new Set(leftOut.values())] });
+    return await work({ getContext, leftOut: [...new Set(leftOut.values())] });
   } finally {
-    await host.journal.flush();
-    await host.close();
+    await runtime.journal.flush();
+    await runtime.close();
     await store.close();
   }
 }
 
-async function unavailableTools({ setup, kits }: Host): Promise<Map<ToolSpec, string>> {
+async function unavailableTools({ setup, resources }: Runtime): Promise<Map<ToolSpec, string>> {
   const reasons = new Map<ToolSpec, string>();
   for (const spec of Object.values(setup.types).flatMap(({ tools = [] }: AgentType) => tools)) {
     if (Object.hasOwn(setup.mcpServers, spec.name)) reasons.set(spec, `The MCP server "${spec.name}" is not started.`);
-    else await kits.tools([spec]).catch((error) => reasons.set(spec, messageOf(error)));
+    else await resources.tools([spec]).catch((error) => reasons.set(spec, messageOf(error)));
   }
   return reasons;
 }
 
-function taskOf({ runId, setup, limits }: Host, node: TreeNode, path: string[]): Task {
+function taskOf({ runId, setup, limits }: Runtime, node: TreeNode, path: string[]): Task {
   const [boundaryId = ROOT, parent = ROOT] = path.toReversed();
   const { task, scope, contract, constraints, agent, hasDeclaredChildren } = assignmentOf(setup, node, boundaryId);
   const parentId = parent === ROOT ? null : parent;

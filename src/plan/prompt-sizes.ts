@@ -7,8 +7,8 @@ import type { ResultTree } from '../journal/results.ts';
 import { firstMessage } from '../prompts/first-message.ts';
 import { messagesOf, roomOf, sizeOfHead, tokensOf } from '../prompts/messages.ts';
 import { sectionTokens } from '../prompts/sections.ts';
-import type { Kit } from '../runtime/agent-resources.ts';
-import type { Site } from '../runtime/runtime.ts';
+import type { AgentResources } from '../runtime/agent-resources.ts';
+import type { StepContext } from '../runtime/runtime.ts';
 import { childrenOf } from '../runtime/steps/assign.ts';
 import type { Rehearsal } from './dry-run.ts';
 import type { History } from './history.ts';
@@ -19,7 +19,7 @@ export interface Sized {
   id: string;
   node: TreeNode;
   depth: number;
-  kit: Kit;
+  kit: AgentResources;
   /** The prompt without its children's results. */
   own: number;
   /** Those results, whole. */
@@ -48,13 +48,13 @@ export async function sizePrompts(tree: TreeNode, rehearsal: Rehearsal, history:
     const children: Branch[] = [];
     for (const [child, inner] of childrenOf(node, id)) children.push(await walk(inner, [...path, child], node));
 
-    const site = rehearsal.siteOf(node, path);
-    const { setup, kits, journal } = site.host;
-    const kit = await kits.of(site);
+    const context = rehearsal.getContext(node, path);
+    const { setup, resources, journal } = context.runtime;
+    const kit = await resources.get(context);
     const result = standIn(setup, { id, node, below: children.map((child) => child.result) }, history.returnOf(node));
     const agent = {
       ...{ id, node, depth: path.length - 1, kit },
-      ...(await promptOf(site, kit, children)),
+      ...(await promptOf(context, kit, children)),
       returns: estimateTokens(JSON.stringify(result.result.value)),
       handsUp: id === ROOT ? 0 : handedUp(setup, result, parent.type),
     };
@@ -65,16 +65,16 @@ export async function sizePrompts(tree: TreeNode, rehearsal: Rehearsal, history:
 }
 
 async function promptOf(
-  site: Site,
-  kit: Kit,
+  context: StepContext,
+  kit: AgentResources,
   children: Branch[],
 ): Promise<Pick<Sized, 'own' | 'comesUp' | 'cut' | 'unreadable'>> {
-  const { setup, journal, runId } = site.host;
+  const { setup, journal, runId } = context.runtime;
   const bare = { own: sizeOfHead(kit.head).tokens, comesUp: 0, cut: 0, unreadable: [] };
   // No source is read for a figure that the job gives.
-  if (children.length === 0 && typeOf(setup, site.task.agent.type).estimate?.input !== undefined) return bare;
+  if (children.length === 0 && typeOf(setup, context.task.agent.type).estimate?.input !== undefined) return bare;
   const first = await firstMessage(
-    site,
+    context,
     kit,
     children.map(({ ref }) => ref),
   );

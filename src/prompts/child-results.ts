@@ -6,7 +6,7 @@ import type { Section } from '../boundary/transcript.ts';
 import { displayValue } from '../claims/amount.ts';
 import type { FindingsReturn, SelectionReturn } from '../contracts/returns.ts';
 import { claimsIn, type ResultTree, readBy } from '../journal/results.ts';
-import { citationOf } from './passages.ts';
+import { getSourceUri } from './passages.ts';
 
 /** Children's results as their parent reads them. `reader` is the parent's contract, which decides how claims are put. */
 export function resultSections(trees: ResultTree[], reader: Contract): Section[] {
@@ -23,12 +23,12 @@ export function claimLine(claim: Claim, reader: Contract): string {
   if (reader.kind === 'custom' && reader.claims) {
     const fields = claim.fields ?? {
       statement: claim.statement,
-      source_url: citationOf(claim.source),
+      source_url: getSourceUri(claim.source),
       as_of: claim.asOf,
     };
     return `${subject}: ${JSON.stringify(fields)}`;
   }
-  const source = reader.kind === 'selection' || reader.kind === 'prose' ? '' : ` (${citationOf(claim.source)})`;
+  const source = reader.kind === 'selection' || reader.kind === 'prose' ? '' : ` (${getSourceUri(claim.source)})`;
   return `[${claim.id}] ${subject}: ${claim.statement}${claim.asOf ? ` (as of ${claim.asOf})` : ''}${source}`;
 }
 

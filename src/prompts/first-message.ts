@@ -7,8 +7,8 @@ import { itemFinder, type Scope } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Section } from '../boundary/transcript.ts';
 import { claimsIn, loadTrees, readBy } from '../journal/results.ts';
-import { type Kit, runtimeOffers } from '../runtime/agent-resources.ts';
-import { type Site, signalOf } from '../runtime/runtime.ts';
+import { type AgentResources, runtimeOffers } from '../runtime/agent-resources.ts';
+import { getStopSignal, type StepContext } from '../runtime/runtime.ts';
 import { resultSections, tableSection } from './child-results.ts';
 import { roomOf, userText } from './messages.ts';
 import { bestPassages, present } from './passages.ts';
@@ -28,33 +28,33 @@ const SHARES = { withTools: 0.5, withoutTools: 0.75, scope: 0.15, notes: 0.15 };
 
 /** What an agent starts from: its children's results if it has declared children, and else its best passages. */
 export async function firstMessage(
-  site: Site,
-  kit: Kit,
+  context: StepContext,
+  kit: AgentResources,
   below: Ref<Result>[],
 ): Promise<FirstMessage | { stopped: Cause }> {
-  const { hasDeclaredChildren, agent, brief } = site.task;
-  if (!hasDeclaredChildren) return forLeaf(site, kit);
-  const first = await forParent(site, kit, below);
+  const { hasDeclaredChildren, agent, brief } = context.task;
+  if (!hasDeclaredChildren) return forLeaf(context, kit);
+  const first = await forParent(context, kit, below);
   if ('stopped' in first || !agent.tools.some(({ name }) => name === 'search' || name === 'read')) return first;
   // What a search does not find depends on its sources as much as what it does.
-  const { stored } = await site.host.library.sourcesFor(brief.scope, signalOf(site));
+  const { stored } = await context.runtime.library.sourcesFor(brief.scope, getStopSignal(context));
   return { ...first, sources: stored.map(({ ref }) => ref) };
 }
 
-async function forLeaf(site: Site, kit: Kit): Promise<FirstMessage | { stopped: Cause }> {
-  const { library, setup } = site.host;
-  const { scope, contract, constraints, task } = site.task.brief;
-  const { stored, unreadable } = await library.sourcesFor(scope, signalOf(site));
-  if (stored.length === 0 && unreadable.length > 0 && !canLookElsewhere(site)) {
+async function forLeaf(context: StepContext, kit: AgentResources): Promise<FirstMessage | { stopped: Cause }> {
+  const { library, setup } = context.runtime;
+  const { scope, contract, constraints, task } = context.task.brief;
+  const { stored, unreadable } = await library.sourcesFor(scope, getStopSignal(context));
+  if (stored.length === 0 && unreadable.length > 0 && !canLookElsewhere(context)) {
     return { stopped: { code: 'source', message: unreadable.join(' ') } };
   }
 
-  const isWorker = site.task.agent.type === 'worker';
+  const isWorker = context.task.agent.type === 'worker';
   const questions = contract.kind === 'findings' ? contract.questions : isWorker ? setup.questions : [];
-  const { entry, tokens } = frame(site, kit, kit.head, { questions, unreadable });
+  const { entry, tokens } = frame(context, kit, kit.head, { questions, unreadable });
   const passages = bestPassages(library, stored, {
     questions: questions.length > 0 ? questions : [{ id: '', ask: task }],
-    item: setup.sources.all.length > 0 && site.task.above.length > 0 ? scope.join(' ') : undefined,
+    item: setup.sources.all.length > 0 && context.task.above.length > 0 ? scope.join(' ') : undefined,
     constraints,
     contextTokens: kit.contextTokens,
   });
@@ -62,9 +62,13 @@ async function forLeaf(site: Site, kit: Kit): Promise<FirstMessage | { stopped: 
   return { head: kit.head, entry: { ...entry, ...material }, sources: stored.map(({ ref }) => ref), unreadable };
 }
 
-async function forParent(site: Site, kit: Kit, below: Ref<Result>[]): Promise<FirstMessage | { stopped: Cause }> {
-  const { journal, kits } = site.host;
-  const { contract } = site.task.brief;
+async function forParent(
+  context: StepContext,
+  kit: AgentResources,
+  below: Ref<Result>[],
+): Promise<FirstMessage | { stopped: Cause }> {
+  const { journal, resources } = context.runtime;
+  const { contract } = context.task.brief;
   const trees = await loadTrees(journal, below);
   if (!readBy(trees).some(({ status }) => status === 'accepted')) {
     return {
@@ -77,32 +81,32 @@ async function forParent(site: Site, kit: Kit, below: Ref<Result>[]): Promise<Fi
   const claims = contract.kind === 'prose' ? claimsIn(trees) : undefined;
   if (claims?.size) {
     const table = tableSection(claims.values());
-    const { tokens } = frame(site, kit, head);
+    const { tokens } = frame(context, kit, head);
     // Each result may be cut to make way for the table, but not to less than its frame and a line.
     const fits =
       sectionTokens([table]) + Math.min(sectionTokens(sections), Math.max(tokens / 2, sections.length * 40)) <= tokens;
-    if (fits) return parentMessage(site, kit, { head, sections, table });
-    const names = new Set([...site.task.agent.tools.map(({ name }) => name), 'recall']);
-    head = kits.headOf(site.task, [...kit.tools.values(), ...runtimeOffers([...names])]);
+    if (fits) return parentMessage(context, kit, { head, sections, table });
+    const names = new Set([...context.task.agent.tools.map(({ name }) => name), 'recall']);
+    head = resources.buildHead(context.task, [...kit.tools.values(), ...runtimeOffers([...names])]);
   }
-  return parentMessage(site, kit, { head, sections });
+  return parentMessage(context, kit, { head, sections });
 }
 
 function parentMessage(
-  site: Site,
-  kit: Kit,
+  context: StepContext,
+  kit: AgentResources,
   parts: { head: Head; sections: Section[]; table?: Section },
 ): FirstMessage {
-  const { entry, tokens } = frame(site, kit, parts.head);
+  const { entry, tokens } = frame(context, kit, parts.head);
   const tables = parts.table ? [parts.table] : [];
-  const sections = [...fitResults(site, parts.head, parts.sections, tokens - sectionTokens(tables)), ...tables];
+  const sections = [...fitResults(context, parts.head, parts.sections, tokens - sectionTokens(tables)), ...tables];
   return { head: parts.head, entry: { ...entry, sections }, sources: [], unreadable: [] };
 }
 
 /** Fits children's results. An agent that can read on is told where the rest of each is. */
-export function fitResults({ host }: Site, head: Head, sections: Section[], tokens: number): Section[] {
+export function fitResults({ runtime }: StepContext, head: Head, sections: Section[], tokens: number): Section[] {
   if (sectionTokens(sections) <= tokens) return sections;
-  const stored = (section: Section): Section => ({ ...section, whole: host.journal.put({ text: section.text }) });
+  const stored = (section: Section): Section => ({ ...section, whole: runtime.journal.put({ text: section.text }) });
   return fitSections(canReadOn(head) ? sections.map(stored) : sections, tokens);
 }
 
@@ -110,21 +114,21 @@ export function canReadOn(head: Head): boolean {
   return head.tools.some(({ name }) => name === 'read_result');
 }
 
-function canLookElsewhere({ task: { agent } }: Site): boolean {
+function canLookElsewhere({ task: { agent } }: StepContext): boolean {
   return agent.delegation !== undefined || agent.tools.some(({ name }) => name !== 'search' && name !== 'read');
 }
 
 /** A first message without its sections, and the tokens that are left for them. */
 function frame(
-  { host, task }: Site,
-  kit: Kit,
+  { runtime, task }: StepContext,
+  kit: AgentResources,
   head: Head,
   { questions = [], unreadable = [] }: { questions?: Question[]; unreadable?: string[] } = {},
 ): { entry: FirstMessage['entry']; tokens: number } {
   const { boundaryId, parentId, scope } = task.brief;
   const room = roomOf(kit, head);
-  const owns = host.setup.notes.length > 0 ? itemFinder(scope) : undefined;
-  const owned = host.setup.notes.flatMap(([item, texts]) =>
+  const owns = runtime.setup.notes.length > 0 ? itemFinder(scope) : undefined;
+  const owned = runtime.setup.notes.flatMap(([item, texts]) =>
     owns?.(item) ? texts.map((text) => `${item}: ${text}`) : [],
   );
   const notes = task.hasDeclaredChildren ? fitNotes(owned, room * SHARES.notes) : owned;

@@ -3,7 +3,7 @@ import type { Constraint } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { forbids } from '../claims/constraints.ts';
-import type { Library, Located, Stored } from '../retrieval/source-library.ts';
+import type { LocatedPassage, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
 import { sectionTokens } from './sections.ts';
 
 /** Passages for each question: fewer for a small model, which loses its way among more. */
@@ -11,21 +11,21 @@ const TOP = { large: 5, small: 2 };
 const SMALL_WINDOW = 16_384;
 
 /** How a source is cited. A file that has no origin still needs a URI, for a contract that asks for one. */
-export function citationOf({ url, name }: SourceSpec & { name: string }): string {
+export function getSourceUri({ url, name }: SourceSpec & { name: string }): string {
   return url ?? `file:${encodeURI(name)}`;
 }
 
-export function passagesIn(stored: Stored[]): Located[] {
+export function passagesIn(stored: StoredSource[]): LocatedPassage[] {
   return stored.flatMap((one) => one.source.passages.map((passage) => ({ ...one, passage })));
 }
 
 /** As many of these passages as fit whole, and always the first. */
-export function present(located: Located[], tokens: number): { sections: Section[]; shown: Shown[] } {
+export function present(located: LocatedPassage[], tokens: number): { sections: Section[]; shown: Shown[] } {
   const sections: Section[] = [];
   const shown = new Map<Shown['source'], string[]>();
   let left = tokens;
   for (const { ref, source, passage } of located) {
-    const attributes = { id: passage.id, source: citationOf(source), ...(source.date && { date: source.date }) };
+    const attributes = { id: passage.id, source: getSourceUri(source), ...(source.date && { date: source.date }) };
     const section: Section = { tag: 'passage', attributes, text: passage.text };
     left -= sectionTokens([section]);
     if (left < 0 && sections.length > 0) break;
@@ -44,7 +44,7 @@ interface Wanted {
 }
 
 /** The best passages for each question, taking turns, so that every question has its best before any has its second. */
-export function bestPassages(library: Library, stored: Stored[], wanted: Wanted): Located[] {
+export function bestPassages(library: SourceLibrary, stored: StoredSource[], wanted: Wanted): LocatedPassage[] {
   const top = wanted.contextTokens > SMALL_WINDOW ? TOP.large : TOP.small;
   const all = stored.reduce((sum, { source }) => sum + source.passages.length, 0);
   if (all <= top * wanted.questions.length) return passagesIn(stored);
@@ -62,7 +62,7 @@ export function bestPassages(library: Library, stored: Stored[], wanted: Wanted)
 }
 
 /** The passages that were shown, loaded. */
-export async function locate(library: Library, shown: Shown[]): Promise<Located[]> {
+export async function locate(library: SourceLibrary, shown: Shown[]): Promise<LocatedPassage[]> {
   const stored = await library.load(shown.map(({ source }) => source));
   return stored.flatMap((one, i) => {
     const ids = new Set(shown[i]?.passages);

@@ -2,9 +2,9 @@ import type { Ref } from '../boundary/json.ts';
 import type { AssistantMessage, Head, Message } from '../boundary/message.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
-import type { AgentModel, Kit } from '../runtime/agent-resources.ts';
+import type { AgentModel, AgentResources } from '../runtime/agent-resources.ts';
 import { FRAMING_TOKENS } from '../runtime/budget/write-up.ts';
-import type { Site } from '../runtime/runtime.ts';
+import type { StepContext } from '../runtime/runtime.ts';
 import { compact, unsigned } from './compact.ts';
 import { canReadOn } from './first-message.ts';
 import { bytesOf, messagesOf, roomOf, sizeOfHead, tokensOf } from './messages.ts';
@@ -30,8 +30,8 @@ const FRAMING_PER_MESSAGE = 30;
 
 /** A transcript and what is added to it, ready to send, and compacted if it is near the agent's own window. */
 export async function promptOf(
-  { host: { journal, runId } }: Site,
-  kit: Kit,
+  { runtime: { journal, runId } }: StepContext,
+  kit: AgentResources,
   { transcript, add, squeeze, model }: PromptOptions,
 ): Promise<Prompt> {
   const loaded = await loadTranscript(journal, transcript);

@@ -2,7 +2,7 @@ import type { Constraint } from '../boundary/constraint.ts';
 import type { Contract, Question } from '../boundary/contract.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import type { ToolOffer } from '../boundary/message.ts';
-import { schemaOf } from '../contracts/returns.ts';
+import { getReturnSchema } from '../contracts/returns.ts';
 
 // Everything that brieftree itself says to a model.
 
@@ -100,7 +100,7 @@ export function cutMark(shown: number, length: number, whole?: string): string {
 }
 
 export function finishOffer(contract: Contract): ToolOffer {
-  return { name: 'finish', description: 'Ends your task. Its input is your return.', input: schemaOf(contract) };
+  return { name: 'finish', description: 'Ends your task. Its input is your return.', input: getReturnSchema(contract) };
 }
 
 export function delegateOffer(maxChildren: number, types: { name: string; description?: string }[]): ToolOffer {

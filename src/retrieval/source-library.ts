@@ -10,12 +10,12 @@ import type { Setup } from '../runtime/setup.ts';
 import type { ReadOptions } from '../sources/read.ts';
 import { SourceIndex } from './source-index.ts';
 
-export interface Stored {
+export interface StoredSource {
   ref: Ref<Source>;
   source: Source;
 }
 
-export interface Located extends Stored {
+export interface LocatedPassage extends StoredSource {
   passage: Passage;
 }
 
@@ -34,7 +34,7 @@ export const READS_AT_ONCE = 8;
 const INDEXES_KEPT = 32;
 
 /** A run's sources. Each is read once, however many agents ask, and a resumed run sees it as it was then. */
-export class Library {
+export class SourceLibrary {
   readonly #journal: Journal;
   readonly #setup: Setup;
   readonly #readSource: ReadSource;
@@ -62,7 +62,7 @@ export class Library {
   }
 
   /** The sources that the job gives to an agent with this scope. */
-  async sourcesFor(scope: Scope, signal: AbortSignal): Promise<{ stored: Stored[]; unreadable: string[] }> {
+  async sourcesFor(scope: Scope, signal: AbortSignal): Promise<{ stored: StoredSource[]; unreadable: string[] }> {
     const specs = [...scope.flatMap((item) => this.#byItem.get(fold(item)) ?? []), ...this.#setup.sources.all];
     const readings = await Promise.all(specs.map((spec) => this.#read(spec, signal)));
     const refs = new Set(readings.flatMap((reading) => ('ref' in reading ? [reading.ref] : [])));
@@ -81,11 +81,11 @@ export class Library {
     return this.#read(this.#byUrl.get(url) ?? this.#byUrl.get(address) ?? { url: address }, signal);
   }
 
-  load(refs: Ref<Source>[]): Promise<Stored[]> {
+  load(refs: Ref<Source>[]): Promise<StoredSource[]> {
     return Promise.all(refs.map(async (ref) => ({ ref, source: await this.#journal.get(ref) })));
   }
 
-  search(stored: Stored[], query: string, options: { top: number; terms?: string[] }): Located[] {
+  search(stored: StoredSource[], query: string, options: { top: number; terms?: string[] }): LocatedPassage[] {
     if (stored.length === 0) return [];
     const key = stored.map(({ ref }) => ref).join();
     const index = this.#indexes.get(key) ?? new SourceIndex(stored.map(({ source }) => source));

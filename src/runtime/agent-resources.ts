@@ -3,7 +3,7 @@ import type { JsonObject, Ref } from '../boundary/json.ts';
 import type { Head, ToolOffer } from '../boundary/message.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType } from '../boundary/spec.ts';
-import { schemaOf } from '../contracts/returns.ts';
+import { getReturnSchema } from '../contracts/returns.ts';
 import type { Journal } from '../journal/journal.ts';
 import { describeModel } from '../models/facts.ts';
 import type { Model, ModelFacts } from '../models/model.ts';
@@ -15,7 +15,7 @@ import { delegateOffer, finishOffer, systemPrompt } from '../prompts/wording.ts'
 import type { Toolbox } from '../tools/registry.ts';
 import type { Tool } from '../tools/tool.ts';
 import { type Bounds, boundsOf } from './budget/limits.ts';
-import type { HostOptions, Site } from './runtime.ts';
+import type { RuntimeOptions, StepContext } from './runtime.ts';
 import { RUNTIME_TOOLS } from './runtime-tools.ts';
 import { findJobSecrets } from './setup.ts';
 
@@ -26,7 +26,7 @@ export interface AgentModel extends Bounds {
 }
 
 /** What siblings of one type share. */
-export interface Kit extends AgentModel {
+export interface AgentResources extends AgentModel {
   /** The agent's own model, then its fallback models. */
   models: AgentModel[];
   /** The user's tools and the default ones. The runtime's own are only named in the head. */
@@ -36,25 +36,25 @@ export interface Kit extends AgentModel {
   headRef: Ref<Head>;
 }
 
-interface KitsOptions extends HostOptions {
+interface ResourceOptions extends RuntimeOptions {
   journal: Journal;
   toolbox: Toolbox;
 }
 
 /** Makes each model, scheduler and kit of a run once. */
-export class Kits {
-  readonly #options: KitsOptions;
-  readonly #kits = new Map<string, Promise<Kit>>();
+export class ResourceCache {
+  readonly #options: ResourceOptions;
+  readonly #resources = new Map<string, Promise<AgentResources>>();
   readonly #models = new Map<string, Promise<Model>>();
   readonly #availabilities = new Map<string, Availability>();
   readonly #schedulers = new Map<string, Scheduler>();
 
-  constructor(options: KitsOptions) {
+  constructor(options: ResourceOptions) {
     this.#options = options;
   }
 
-  of({ task, place }: Pick<Site, 'task' | 'place'>): Promise<Kit> {
-    return once(this.#kits, place.kit, () => this.#make(task));
+  get({ task, place }: Pick<StepContext, 'task' | 'place'>): Promise<AgentResources> {
+    return once(this.#resources, place.kit, () => this.#make(task));
   }
 
   model(id: string): Promise<Model> {
@@ -98,7 +98,7 @@ export class Kits {
   }
 
   /** The head of an agent that is given these tools besides its own. */
-  headOf({ brief, agent }: Task, tools: ToolOffer[]): Head {
+  buildHead({ brief, agent }: Task, tools: ToolOffer[]): Head {
     const { contract, constraints } = brief;
     const offers = tools.map(({ name, description, input }): ToolOffer => ({ name, description, input }));
     if (agent.delegation) {
@@ -117,21 +117,21 @@ export class Kits {
       hasTools,
     });
     if (hasTools) return { system, tools: [...offers, finishOffer(contract)] };
-    return { system, tools: [], output: contract.kind === 'plain' ? undefined : schemaOf(contract) };
+    return { system, tools: [], output: contract.kind === 'plain' ? undefined : getReturnSchema(contract) };
   }
 
-  async #make(task: Task): Promise<Kit> {
+  async #make(task: Task): Promise<AgentResources> {
     const { agent, brief } = task;
     const own = await this.#describe(agent, agent.model);
     const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
     const fallbacks = await Promise.all(others.map((id) => this.#describe(agent, id)));
     const tools = await this.tools(agent.tools);
-    const head = this.headOf(task, [...tools, ...runtimeOffers(agent.tools.map(({ name }) => name))]);
+    const head = this.buildHead(task, [...tools, ...runtimeOffers(agent.tools.map(({ name }) => name))]);
     return {
       ...own,
       models: [own, ...fallbacks],
       tools: new Map(tools.map((tool) => [tool.name, tool])),
-      schema: schemaOf(brief.contract),
+      schema: getReturnSchema(brief.contract),
       head,
       headRef: this.#options.journal.put(head),
     };

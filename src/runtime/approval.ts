@@ -3,23 +3,23 @@ import { messageOf } from '../boundary/errors.ts';
 import type { Approval } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import { hexDigest } from '../journal/refs.ts';
-import { type Site, signalOf } from './runtime.ts';
-import type { Slot } from './step-record.ts';
+import { getStopSignal, type StepContext } from './runtime.ts';
+import type { StepRecord } from './step-record.ts';
 import { unlessStopped } from './unless-stopped.ts';
 
 /** Asks a person, once, whether a call may run. Nothing is approved by default: with no answer, the agent waits. */
 export async function approvalFor(
-  site: Site,
-  slot: Slot,
+  context: StepContext,
+  slot: StepRecord,
   asked: Pick<Approval, 'tool' | 'action'>,
 ): Promise<boolean | Stopped> {
-  const { journal, approve } = site.host;
-  const { boundaryId } = site.task.brief;
+  const { journal, approve } = context.runtime;
+  const { boundaryId } = context.task.brief;
   const id = hexDigest(slot.key + slot.inputs, 8);
   const [earlier] = await journal.earlier(keyOf(id));
   if (earlier?.event.type === 'approval.answered') return earlier.event.approved;
 
-  const path = [...site.task.above.map((ancestor) => ancestor.boundaryId), boundaryId];
+  const path = [...context.task.above.map((ancestor) => ancestor.boundaryId), boundaryId];
   const approval = { id, boundaryId, path, ...asked };
   journal.record({ type: 'approval.asked', ...approval });
   await journal.flush();
@@ -27,13 +27,13 @@ export async function approvalFor(
   const warn = (error: unknown): undefined => {
     journal.tell({ type: 'warning', message: `approve failed, so ${boundaryId} waits: ${messageOf(error)}` });
   };
-  const answer = await unlessStopped(ask().catch(warn), signalOf(site));
+  const answer = await unlessStopped(ask().catch(warn), getStopSignal(context));
   if (typeof answer === 'boolean') {
     recordAnswer(journal, approval, answer);
     return answer;
   }
   const waiting = { code: 'approval', message: `${boundaryId} waits for approval of its ${asked.tool} call` } as const;
-  return { stopped: signalOf(site).reason ?? waiting };
+  return { stopped: getStopSignal(context).reason ?? waiting };
 }
 
 export function recordAnswer(journal: Journal, { id, boundaryId }: Approval, approved: boolean): void {

@@ -1,21 +1,21 @@
-import type { AgentModel, Kits } from './agent-resources.ts';
+import type { AgentModel, ResourceCache } from './agent-resources.ts';
 
 /** The way of one call through an agent's model and its fallback models. */
 export class FallbackRoute {
   readonly #models: AgentModel[];
-  readonly #kits: Kits;
+  readonly #resources: ResourceCache;
   readonly #tried = new Set<AgentModel>();
 
-  constructor(models: AgentModel[], kits: Kits) {
+  constructor(models: AgentModel[], resources: ResourceCache) {
     this.#models = models;
-    this.#kits = kits;
+    this.#resources = resources;
   }
 
   /** The first model that is taking calls. When none is, the call waits for the last one that may come back. */
   next(): AgentModel {
     const usable = this.#listUsable();
     const available = usable.find(
-      (model) => !this.#tried.has(model) && this.#kits.availability(model.facts.id).isAvailable,
+      (model) => !this.#tried.has(model) && this.#resources.availability(model.facts.id).isAvailable,
     );
     const model = available ?? usable.at(-1) ?? (this.#models.at(-1) as AgentModel);
     this.#tried.add(model);
@@ -29,6 +29,6 @@ export class FallbackRoute {
   }
 
   #listUsable(): AgentModel[] {
-    return this.#models.filter(({ facts }) => !this.#kits.availability(facts.id).fatal);
+    return this.#models.filter(({ facts }) => !this.#resources.availability(facts.id).fatal);
   }
 }

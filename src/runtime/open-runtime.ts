@@ -6,25 +6,25 @@ import { Journal } from '../journal/journal.ts';
 import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
 import { masker, secretsOf } from '../models/secrets.ts';
-import { Library } from '../retrieval/source-library.ts';
+import { SourceLibrary } from '../retrieval/source-library.ts';
 import { Toolbox } from '../tools/registry.ts';
-import { Kits } from './agent-resources.ts';
+import { ResourceCache } from './agent-resources.ts';
 import { memoryBudget } from './budget/budget.ts';
 import { type Ledger, newLedger } from './budget/ledger.ts';
 import { declaredAgents, limitsOf } from './budget/limits.ts';
 import { bytesAlreadyUp } from './budget/write-up.ts';
-import type { Host, HostOptions } from './runtime.ts';
+import type { Runtime, RuntimeOptions } from './runtime.ts';
 import { findJobSecrets, type Setup } from './setup.ts';
-import { Stops } from './stop-signals.ts';
-import { Belongings } from './tool-state.ts';
+import { StopSignals } from './stop-signals.ts';
+import { ToolState } from './tool-state.ts';
 
-/** Makes a host that goes on from `record`. It opens no model and writes nothing yet. */
-export async function openHost(store: Store, record: RunRecord, options: HostOptions): Promise<Host> {
+/** Makes a runtime that goes on from `record`. It opens no model and writes nothing yet. */
+export async function openRuntime(store: Store, record: RunRecord, options: RuntimeOptions): Promise<Runtime> {
   const { runId, setup, bindings, env } = options;
   const limits = await limitsOf(setup);
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
   const secrets = [...secretsOf(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)];
-  const stops = new Stops(limits.seconds);
+  const stops = new StopSignals(limits.seconds);
   const journal = new Journal({
     store,
     runId,
@@ -34,23 +34,23 @@ export async function openHost(store: Store, record: RunRecord, options: HostOpt
     onError: (error) => stops.stop({ code: 'fatal', message: messageOf(error) }),
   });
   const ledger = await ledgerOf(journal, record, setup);
-  const library = new Library(journal, setup, options);
-  const belongings = options.belongings ?? new Belongings();
+  const library = new SourceLibrary(journal, setup, options);
+  const toolState = options.toolState ?? new ToolState();
   return {
     ...options,
     limits,
     journal,
     budget: memoryBudget(ledger, limits),
     stops,
-    kits: new Kits({ ...options, journal, toolbox }),
+    resources: new ResourceCache({ ...options, journal, toolbox }),
     library,
-    belongings,
+    toolState,
     secrets,
     async close() {
       stops.close();
       library.close();
-      const agentsLiveOn = options.belongings !== undefined && stops.cause === undefined;
-      await Promise.all([toolbox.close(), agentsLiveOn || belongings.end(ROOT)]);
+      const agentsLiveOn = options.toolState !== undefined && stops.cause === undefined;
+      await Promise.all([toolbox.close(), agentsLiveOn || toolState.end(ROOT)]);
     },
   };
 }
@@ -63,7 +63,7 @@ export async function ledgerOf(blobs: Blobs, record: RunRecord, setup: Setup): P
 }
 
 /** A listener that throws must not cost the run its work. */
-export function tell(listener: HostOptions['onEvent'], event: RunEvent): void {
+export function tell(listener: RuntimeOptions['onEvent'], event: RunEvent): void {
   const warn = (error: unknown): void => process.emitWarning(`onEvent failed on ${event.type}: ${messageOf(error)}`);
   try {
     const returned: unknown = listener?.(event);

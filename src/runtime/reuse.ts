@@ -3,14 +3,14 @@ import type { Ref } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { constraintFaults } from '../claims/constraints.ts';
 import { validatorFaults } from '../contracts/custom.ts';
-import { type Site, signalOf } from './runtime.ts';
+import { getStopSignal, type StepContext } from './runtime.ts';
 
 /** An accepted result of another run that started from the same inputs, and that still holds today. */
-export async function findReusable(site: Site, inputs: string): Promise<Reused | undefined> {
-  const { journal } = site.host;
-  for (const { event, step } of (await journal.inOtherRuns(site.place.id)).reverse()) {
+export async function findReusable(context: StepContext, inputs: string): Promise<Reused | undefined> {
+  const { journal } = context.runtime;
+  for (const { event, step } of (await journal.inOtherRuns(context.place.id)).reverse()) {
     if (event.type !== 'boundary.ended' || step?.inputs !== inputs || event.outcome.status !== 'accepted') continue;
-    if (await stillHolds(site, await journal.get(event.outcome.result))) {
+    if (await stillHolds(context, await journal.get(event.outcome.result))) {
       const { runId, at } = event.reused ?? event;
       return { runId, at, state: event.state as Ref<State> };
     }
@@ -19,23 +19,23 @@ export async function findReusable(site: Site, inputs: string): Promise<Reused |
 }
 
 /** Pages that it fetched are fetched again, and checks in code run again, since neither is part of its inputs. */
-async function stillHolds(site: Site, result: Result): Promise<boolean> {
-  const { library, bindings } = site.host;
-  if (!result.reusable || wasRefusedInCode(site, result)) return false;
-  const declared = await library.sourcesFor(result.shown.length > 0 ? result.scope : [], signalOf(site));
+async function stillHolds(context: StepContext, result: Result): Promise<boolean> {
+  const { library, bindings } = context.runtime;
+  if (!result.reusable || wasRefusedInCode(context, result)) return false;
+  const declared = await library.sourcesFor(result.shown.length > 0 ? result.scope : [], getStopSignal(context));
   for (const { ref, source } of await library.load(result.shown.map((shown) => shown.source))) {
     if (declared.stored.some((one) => one.ref === ref)) continue;
-    const now = source.url === undefined ? undefined : await library.fetch(source.url, signalOf(site));
+    const now = source.url === undefined ? undefined : await library.fetch(source.url, getStopSignal(context));
     if (!now || !('ref' in now) || now.ref !== ref) return false;
   }
   for (const claim of result.claims) {
-    if ((await constraintFaults(claim, site.task.brief.constraints, bindings.predicates)).length > 0) return false;
+    if ((await constraintFaults(claim, context.task.brief.constraints, bindings.predicates)).length > 0) return false;
   }
-  return (await validatorFaults(site, result.value ?? null)).length === 0;
+  return (await validatorFaults(context, result.value ?? null)).length === 0;
 }
 
 /** A predicate may pass today what it refused then. A refused claim is not kept whole, so it cannot be asked again. */
-function wasRefusedInCode({ task }: Site, { refused }: Result): boolean {
+function wasRefusedInCode({ task }: StepContext, { refused }: Result): boolean {
   const inCode = task.brief.constraints.filter(({ check }) => check?.predicate);
   return refused.some(({ reason }) => inCode.some(({ text }) => reason.includes(text)));
 }

@@ -8,13 +8,13 @@ import type { RunRecord } from '../journal/record.ts';
 import { type ResultTree, readBy } from '../journal/results.ts';
 import { RUN_KEY } from '../journal/runs.ts';
 import { declaredAgents } from './budget/limits.ts';
-import type { Host, HostOptions } from './runtime.ts';
+import type { Runtime, RuntimeOptions } from './runtime.ts';
 import { resolveModel, type Setup } from './setup.ts';
 import { assignmentOf } from './steps/assign.ts';
 
 // How a run begins and ends, under either engine.
 
-export interface DriveOptions extends HostOptions {
+export interface DriveOptions extends RuntimeOptions {
   signal?: AbortSignal;
   /** In a conversation, where the previous message ended. */
   state?: Ref;
@@ -30,10 +30,10 @@ export interface RunEnding {
 export const CANCELLED: Cause = { code: 'cancelled', message: 'the run was cancelled' };
 
 /** Opens every model and tool that the declared agents need, so that a missing key or server stops the run unbegun. */
-export async function preflight({ setup, kits, replay, stops }: Host): Promise<void> {
+export async function preflight({ setup, resources, replay, stops }: Runtime): Promise<void> {
   for (const type of new Set(declaredAgents(setup).map((agent) => agent.type))) {
-    if (!stops.cause) await kits.tools([...(type.tools ?? [])]);
-    if (!stops.cause && !replay) await kits.openModels(resolveModel(setup, type));
+    if (!stops.cause) await resources.tools([...(type.tools ?? [])]);
+    if (!stops.cause && !replay) await resources.openModels(resolveModel(setup, type));
   }
 }
 
@@ -48,7 +48,7 @@ export function recordStart(
   return start.setup;
 }
 
-export function rootTask({ runId, setup, limits }: Host, state: Ref | undefined): Task {
+export function rootTask({ runId, setup, limits }: Runtime, state: Ref | undefined): Task {
   const { task, scope, contract, constraints, agent, hasDeclaredChildren } = assignmentOf(setup, setup.tree, ROOT);
   const { turns, repairs, depth } = limits;
   return {

@@ -11,10 +11,10 @@ import { stepsOf } from '../prompts/compact.ts';
 import { passagesIn, present } from '../prompts/passages.ts';
 import { renderSection, startOf } from '../prompts/sections.ts';
 import { cutMark } from '../prompts/wording.ts';
-import type { Located, Stored } from '../retrieval/source-library.ts';
-import { type Site, signalOf } from './runtime.ts';
+import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
+import { getStopSignal, type StepContext } from './runtime.ts';
 
-export interface RuntimeCall extends Site {
+export interface RuntimeCall extends StepContext {
   transcript: Ref<Transcript>;
   below: Ref<Result>[];
   /** What the result must fit in. */
@@ -48,7 +48,7 @@ const search: RuntimeTool = {
     },
   ),
   async run({ query, top }: { query: string; top?: number }, call) {
-    const found = call.host.library.search(await sourcesOf(call), query, { top: Math.min(top || TOP, 50) });
+    const found = call.runtime.library.search(await sourcesOf(call), query, { top: Math.min(top || TOP, 50) });
     return found.length > 0 ? outputOf(found, call) : { text: 'No passage matches. Try other words.' };
   },
 };
@@ -62,7 +62,8 @@ const read: RuntimeTool = {
     for (const stored of await sourcesOf(call)) {
       const at = stored.source.passages.findIndex(({ id }) => id === passage.trim());
       if (at < 0) continue;
-      const near = (reach: number): Located[] => passagesIn([stored]).slice(Math.max(0, at - reach), at + reach + 1);
+      const near = (reach: number): LocatedPassage[] =>
+        passagesIn([stored]).slice(Math.max(0, at - reach), at + reach + 1);
       let reach = Math.min(around, PAGE_PASSAGES);
       while (reach > 0 && present(near(reach), call.tokens).sections.length < near(reach).length) reach--;
       return outputOf(near(reach), call);
@@ -78,8 +79,8 @@ const fetchPage: RuntimeTool = {
     skip: count('For a long page: how many passages to skip.'),
   }),
   async run({ url, query, skip = 0 }: { url: string; query?: string; skip?: number }, call) {
-    const { library } = call.host;
-    const reading = await library.fetch(url.trim(), signalOf(call));
+    const { library } = call.runtime;
+    const reading = await library.fetch(url.trim(), getStopSignal(call));
     if ('error' in reading) throw new Error(reading.error);
     const stored = await library.load([reading.ref]);
     const all = passagesIn(stored);
@@ -103,7 +104,7 @@ const recall: RuntimeTool = {
     },
   ),
   async run(query: { item?: string; question?: string; text?: string; skip?: number }, call) {
-    const { journal } = call.host;
+    const { journal } = call.runtime;
     const previous = call.task.state ? [(await journal.get(call.task.state)).result] : [];
     const is = (wanted: string | undefined, value: string | null): boolean =>
       !wanted || fold(wanted) === fold(value ?? '');
@@ -131,7 +132,7 @@ const readResult: RuntimeTool = {
     offset: count('The character to start from.'),
   }),
   async run({ ref, offset = 0 }: { ref: string; offset?: number }, call) {
-    const { journal } = call.host;
+    const { journal } = call.runtime;
     const stored = await journal.find<Partial<Output & Transcript>>(ref.trim());
     const whole = stored?.entries ? await stepsOf(journal, ref.trim()) : stored?.text;
     if (typeof whole !== 'string') throw new Error(`There is no result "${ref}".`);
@@ -146,15 +147,15 @@ export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
   [search, read, fetchPage, recall, readResult].map((tool) => [tool.offer.name, tool]),
 );
 
-async function sourcesOf(call: RuntimeCall): Promise<Stored[]> {
-  const { library, journal } = call.host;
-  const { stored } = await library.sourcesFor(call.task.brief.scope, signalOf(call));
+async function sourcesOf(call: RuntimeCall): Promise<StoredSource[]> {
+  const { library, journal } = call.runtime;
+  const { stored } = await library.sourcesFor(call.task.brief.scope, getStopSignal(call));
   const shown = await shownIn(journal, (await loadTranscript(journal, call.transcript)).entries);
   const fetched = shown.map(({ source }) => source).filter((ref) => !stored.some((one) => one.ref === ref));
   return [...stored, ...(await library.load(fetched))];
 }
 
-function outputOf(located: Located[], call: RuntimeCall, total = located.length): Output {
+function outputOf(located: LocatedPassage[], call: RuntimeCall, total = located.length): Output {
   const { sections, shown } = present(located, call.tokens);
   const mark = sections.length < total ? [`[cut: ${sections.length} of ${total} passages shown]`] : [];
   return { text: [...sections.map(renderSection), ...mark].join('\n\n'), shown };

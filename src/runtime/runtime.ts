@@ -3,13 +3,13 @@ import type { Message, Part } from '../boundary/message.ts';
 import type { Approval, RunEvent } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Answer } from '../models/model.ts';
-import type { Library, ReadSource } from '../retrieval/source-library.ts';
-import type { Kits } from './agent-resources.ts';
+import type { ReadSource, SourceLibrary } from '../retrieval/source-library.ts';
+import type { ResourceCache } from './agent-resources.ts';
 import type { Budget } from './budget/budget.ts';
 import type { FullLimits } from './budget/limits.ts';
 import type { Bindings, Setup } from './setup.ts';
-import type { Stops } from './stop-signals.ts';
-import type { Belongings } from './tool-state.ts';
+import type { StopSignals } from './stop-signals.ts';
+import type { ToolState } from './tool-state.ts';
 
 /** Says yes or no to a tool call. `undefined` leaves it unanswered, and the run then waits. */
 export type Approve = (approval: Approval) => boolean | undefined | Promise<boolean | undefined>;
@@ -20,7 +20,7 @@ export type Replay = (boundaryId: string, turn: number) => Answer | undefined;
 /** Takes the root's turns in place of a model, as an MCP client does. It is given what answered its last turn. */
 export type Client = (answer: Message | undefined) => Part[];
 
-export interface HostOptions {
+export interface RuntimeOptions {
   runId: string;
   setup: Setup;
   bindings: Bindings;
@@ -35,25 +35,25 @@ export interface HostOptions {
   /** By default, from this machine's disk and network. */
   readSource?: ReadSource;
   /** Given by a conversation, whose agents outlive one message. */
-  belongings?: Belongings;
+  toolState?: ToolState;
 }
 
 /** What one process holds in order to execute a run's steps. */
-export interface Host extends HostOptions {
+export interface Runtime extends RuntimeOptions {
   limits: FullLimits;
   journal: Journal;
   budget: Budget;
-  stops: Stops;
-  kits: Kits;
-  library: Library;
-  belongings: Belongings;
+  stops: StopSignals;
+  resources: ResourceCache;
+  library: SourceLibrary;
+  toolState: ToolState;
   secrets: string[];
-  /** Ends what the host started. */
+  /** Ends what the runtime started. */
   close(): Promise<void>;
 }
 
 /** Which attempt at which task. Small, and the same in every process. */
-export interface Place {
+export interface AttemptId {
   /** The hash of the task, without the run id and the limits. */
   id: string;
   /** The hash of what siblings share: the agent, its constraints and its contract. */
@@ -62,13 +62,13 @@ export interface Place {
 }
 
 /** Where a step runs. */
-export interface Site {
-  host: Host;
+export interface StepContext {
+  runtime: Runtime;
   task: Task;
-  place: Place;
+  place: AttemptId;
 }
 
 /** Aborts, with a `Cause`, when this agent must stop. */
-export function signalOf({ host, task }: Site): AbortSignal {
-  return host.stops.signalAt(task.above.length);
+export function getStopSignal({ runtime, task }: StepContext): AbortSignal {
+  return runtime.stops.signalAt(task.above.length);
 }

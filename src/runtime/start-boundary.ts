@@ -3,8 +3,8 @@ import { canonical, type Ref } from '../boundary/json.ts';
 import { isOwnFault } from '../boundary/outcome.ts';
 import { digest } from '../journal/refs.ts';
 import type { Row } from '../journal/rows.ts';
-import type { Host, Place } from './runtime.ts';
-import { slotKey } from './step-record.ts';
+import type { AttemptId, Runtime } from './runtime.ts';
+import { getStepKey } from './step-record.ts';
 
 /** What is kept with `boundary.ended`, besides the event. */
 export interface Closed {
@@ -18,8 +18,12 @@ export interface Closed {
  * outside it, goes on with the same attempt, so that its recorded steps are replayed. One that failed by its own
  * replies starts a new attempt, unless it only ran out of turns and now has more.
  */
-export async function enter(host: Host, task: Task, parent?: Place): Promise<{ place: Place } | { ended: Ended }> {
-  const { journal } = host;
+export async function enter(
+  runtime: Runtime,
+  task: Task,
+  parent?: AttemptId,
+): Promise<{ place: AttemptId } | { ended: Ended }> {
+  const { journal } = runtime;
   const { boundaryId, parentId, scope, constraints, contract } = task.brief;
   const terms = journal.put({ constraints, contract });
   // Whether it may delegate follows from limits.depth, and a raised limit must not make it another task.
@@ -33,7 +37,7 @@ export async function enter(host: Host, task: Task, parent?: Place): Promise<{ p
   const last = (await journal.earlier(id)).at(-1);
   if (last?.step && last.event.type === 'boundary.ended') {
     const { outcome, state } = last.event;
-    const isRead = await wasRead(host, last, parent && task.readIn && slotKey(parent, task.readIn));
+    const isRead = await wasRead(runtime, last, parent && task.readIn && getStepKey(parent, task.readIn));
     const settled =
       (outcome.status === 'accepted' && (await journal.get(outcome.result)).failures.length === 0) ||
       (isRead && (outcome.status === 'accepted' || outcome.status === 'failed'));
@@ -59,6 +63,6 @@ export async function enter(host: Host, task: Task, parent?: Place): Promise<{ p
 }
 
 /** A failure that a delegating model has already read is final: what that model did next rests on it. */
-async function wasRead({ journal }: Host, failure: Row, readingSlot: string | undefined): Promise<boolean> {
+async function wasRead({ journal }: Runtime, failure: Row, readingSlot: string | undefined): Promise<boolean> {
   return readingSlot !== undefined && (await journal.earlier(readingSlot)).some(({ seq }) => seq > failure.seq);
 }

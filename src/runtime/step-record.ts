@@ -1,33 +1,33 @@
 import type { EventOf, Recorded } from '../journal/events.ts';
 import { digest } from '../journal/refs.ts';
 import type { Row } from '../journal/rows.ts';
-import type { Place, Site } from './runtime.ts';
+import type { AttemptId, StepContext } from './runtime.ts';
 
-export function slotKey({ id, attempt }: Place, key: string): string {
+export function getStepKey({ id, attempt }: AttemptId, key: string): string {
   return digest(`${id} ${attempt} ${key}`);
 }
 
 /** Guarantee 8: a step's place in the journal. It is found by boundary, attempt, key and inputs, never by order. */
-export class Slot {
+export class StepRecord {
   readonly key: string;
   readonly inputs: string;
-  readonly #site: Site;
+  readonly #context: StepContext;
   #rows: Promise<Row[]> | undefined;
 
-  constructor(site: Site, key: string, args: object) {
-    this.#site = site;
-    this.key = slotKey(site.place, key);
+  constructor(context: StepContext, key: string, args: object) {
+    this.#context = context;
+    this.key = getStepKey(context.place, key);
     this.inputs = digest(JSON.stringify(args));
   }
 
   /** The event of this type that an earlier process recorded here, with the rest of the step's result. */
   async earlier<T extends Recorded['type'], R = undefined>(type: T): Promise<(EventOf<T> & { result: R }) | undefined> {
-    this.#rows ??= this.#site.host.journal.earlier(this.key);
+    this.#rows ??= this.#context.runtime.journal.earlier(this.key);
     const row = (await this.#rows).find(({ event, step }) => event.type === type && step?.inputs === this.inputs);
     return row && { ...(row.event as EventOf<T>), result: row.step?.result as R };
   }
 
   record(event: Recorded, result?: unknown): void {
-    this.#site.host.journal.record(event, { key: this.key, step: { inputs: this.inputs, result } });
+    this.#context.runtime.journal.record(event, { key: this.key, step: { inputs: this.inputs, result } });
   }
 }

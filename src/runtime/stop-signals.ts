@@ -8,7 +8,7 @@ const MOST_SHARE = 0.5;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** What ends a run's steps early. Each signal's reason is the `Cause`. */
-export class Stops {
+export class StopSignals {
   /** Why the whole run was stopped, if it was. */
   cause: Cause | undefined;
   readonly #seconds: number | undefined;

@@ -6,7 +6,7 @@ interface Owned {
 }
 
 /** What tools keep for each agent in this process, such as its shell. */
-export class Belongings {
+export class ToolState {
   readonly #byAgent = new Map<string, Map<string, Owned>>();
 
   own<T>(agent: string, key: string, make: () => T, end?: (value: T) => void | Promise<void>): T {

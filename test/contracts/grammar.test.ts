@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { checkAssertion } from '../../src/claims/claim.ts';
 import { candidatesFor } from '../../src/contracts/grammar/candidates.ts';
-import { grammarFor } from '../../src/contracts/grammar/custom.ts';
-import { schemaOf } from '../../src/contracts/returns.ts';
+import { buildGrammar } from '../../src/contracts/grammar/custom.ts';
+import { getReturnSchema } from '../../src/contracts/returns.ts';
 import { claimLine, tableSection } from '../../src/prompts/child-results.ts';
 import { fitSections, renderSection } from '../../src/prompts/sections.ts';
 import { repairRequest } from '../../src/prompts/wording.ts';
@@ -42,8 +42,8 @@ function valuesOf(schema) {
 
 /** Every return that the grammar allows, each of which must fit the contract's own schema. */
 async function returnsOf(contract, messages) {
-  const returns = valuesOf(grammarFor(briefOf(contract), messages));
-  const faultsOf = await compileSchema(schemaOf(contract));
+  const returns = valuesOf(buildGrammar(briefOf(contract), messages));
+  const faultsOf = await compileSchema(getReturnSchema(contract));
   expect(returns.flatMap((value) => faultsOf(value))).toEqual([]);
   return returns;
 }
@@ -197,7 +197,7 @@ describe("a parent's grammar", () => {
 it("holds a custom return to the brief's own id and items", async () => {
   const names = { type: 'array', items: { type: 'object', properties: { name: { type: 'string' } } } };
   const schema = { type: 'object', properties: { boundary_id: { type: 'string' }, firms: names } };
-  const faultsOf = await compileSchema(grammarFor(briefOf({ kind: 'custom', schema, covers: 'firms[].name' }), []));
+  const faultsOf = await compileSchema(buildGrammar(briefOf({ kind: 'custom', schema, covers: 'firms[].name' }), []));
   expect(faultsOf({ boundary_id: 'root>acme', firms: [{ name: 'Bolt' }] })).toEqual([]);
   expect(faultsOf({ boundary_id: 'root', firms: [{ name: 'Cog' }] })).toHaveLength(2);
 });

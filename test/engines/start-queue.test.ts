@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { StartLine } from '../../src/engines/embedded/start-queue.ts';
+import { StartQueue } from '../../src/engines/embedded/start-queue.ts';
 import { resume, run } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { gate } from '../support/gate.ts';
@@ -10,14 +10,14 @@ const parent = { agent: {}, hasDeclaredChildren: true };
 const upTo = (length) => Array.from({ length }, (_, i) => i);
 
 it('starts parents and workers in the order asked', async () => {
-  const line = new StartLine();
+  const line = new StartQueue();
   const started = [];
   await Promise.all(upTo(200).map((i) => line.run(i % 3 ? worker : parent, async () => started.push(i))));
   expect(started).toEqual(upTo(200));
 });
 
 it('starts the children of more parents than there are places', async () => {
-  const line = new StartLine();
+  const line = new StartQueue();
   const delegating = { agent: { delegation: {} } };
   const parents = upTo(2200).map((i) => line.run(i % 2 ? parent : delegating, () => line.run(worker, async () => i)));
   expect(await Promise.all(parents)).toEqual(upTo(2200));

@@ -3,7 +3,7 @@ import type { CustomContract } from '../../boundary/contract.ts';
 import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
 import { segmentsOf } from '../../boundary/paths.ts';
-import { schemaOf } from '../returns.ts';
+import { getReturnSchema } from '../returns.ts';
 import { findingsGrammar } from './findings.ts';
 import { proseGrammar, selectionGrammar } from './parents.ts';
 
@@ -11,7 +11,7 @@ import { proseGrammar, selectionGrammar } from './parents.ts';
  * The narrower schema that only the embedded model is held to. It turns writing a return into choosing one, which a
  * small model can do. What it allows is checked like any other return.
  */
-export function grammarFor(brief: Brief, messages: Message[]): JsonObject {
+export function buildGrammar(brief: Brief, messages: Message[]): JsonObject {
   const { contract } = brief;
   switch (contract.kind) {
     case 'findings':
@@ -23,7 +23,7 @@ export function grammarFor(brief: Brief, messages: Message[]): JsonObject {
     case 'custom':
       return customGrammar(brief, contract);
     case 'plain':
-      return schemaOf(contract);
+      return getReturnSchema(contract);
   }
 }
 

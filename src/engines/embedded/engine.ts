@@ -1,15 +1,15 @@
 import type { Ended, Task } from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
 import { messageOf } from '../../boundary/errors.ts';
-import type { Host, Place } from '../../runtime/runtime.ts';
+import type { AttemptId, Runtime } from '../../runtime/runtime.ts';
 import { enter } from '../../runtime/start-boundary.ts';
 import { runStep } from '../../runtime/steps/index.ts';
-import { StartLine } from './start-queue.ts';
+import { StartQueue } from './start-queue.ts';
 
 /** The embedded engine: a step is a function call, and a child is one too. */
-export async function runEmbedded(host: Host, root: Task): Promise<Ended> {
+export async function runEmbedded(runtime: Runtime, root: Task): Promise<Ended> {
   const running = new Set<Promise<unknown>>();
-  const line = new StartLine(host.setup.limits.concurrency);
+  const line = new StartQueue(runtime.setup.limits.concurrency);
   let broken: { error: unknown } | undefined;
 
   // A step throws only when the store or brieftree itself is at fault. Then no other step may start.
@@ -21,21 +21,21 @@ export async function runEmbedded(host: Host, root: Task): Promise<Ended> {
       return await promise;
     } catch (error) {
       broken ??= { error };
-      host.stops.stop({ code: 'fatal', message: messageOf(error) });
+      runtime.stops.stop({ code: 'fatal', message: messageOf(error) });
       throw error;
     } finally {
       running.delete(promise);
     }
   }
 
-  async function run(task: Task, parent?: Place): Promise<Ended> {
-    const entered = await guarded(() => enter(host, task, parent));
+  async function run(task: Task, parent?: AttemptId): Promise<Ended> {
+    const entered = await guarded(() => enter(runtime, task, parent));
     if ('ended' in entered) return entered.ended;
-    const site = { host, task, place: entered.place };
+    const context = { runtime, task, place: entered.place };
     return runAgent(
       {
-        step: (key, name, args) => guarded(() => runStep(site, key, name, args)),
-        child: (_key, child) => line.run(child, () => run(child, site.place)),
+        step: (key, name, args) => guarded(() => runStep(context, key, name, args)),
+        child: (_key, child) => line.run(child, () => run(child, context.place)),
       },
       task,
     );

@@ -10,7 +10,7 @@ const STARTS_A_TURN = 32;
  * the other agents are being set up. No more workers are under way than can have a call in flight: the rest would only
  * wait, and hold memory.
  */
-export class StartLine {
+export class StartQueue {
   readonly #workers: LimitFunction;
   /** Without a bound, or they could fill the line and wait for children that are behind them. */
   readonly #parents = pLimit(Infinity);

@@ -11,10 +11,10 @@ import { DatabaseFault } from '../../journal/postgres/database.ts';
 import { newRecord } from '../../journal/record.ts';
 import { masker, secretsOf } from '../../models/secrets.ts';
 import { CANCELLED, rootTask } from '../../runtime/run-lifecycle.ts';
-import { type Site, signalOf } from '../../runtime/runtime.ts';
+import { getStopSignal, type StepContext } from '../../runtime/runtime.ts';
 import { RUNTIME_TOOLS } from '../../runtime/runtime-tools.ts';
 import { enter } from '../../runtime/start-boundary.ts';
-import { slotKey } from '../../runtime/step-record.ts';
+import { getStepKey } from '../../runtime/step-record.ts';
 import { runStep, STEP_NAMES } from '../../runtime/steps/index.ts';
 import {
   type Activities,
@@ -53,16 +53,16 @@ export class Dispatcher {
       consider: async ({ runId, setup, probe }) => {
         const options = { setup: await new Blobs(store).get(setup), probe };
         return openFitHost(this.#equipment, newRecord(runId), options).then(
-          (host) => host.close().then(() => null),
+          (runtime) => runtime.close().then(() => null),
           (error: unknown) => this.#refusal(error),
         );
       },
-      root: (shift) => this.#at(shift, async ({ host, state }) => rootTask(host, state)),
+      root: (shift) => this.#at(shift, async ({ runtime, state }) => rootTask(runtime, state)),
       enter: ({ shift, tasks, parent }) =>
-        this.#at(shift, ({ host }) =>
+        this.#at(shift, ({ runtime }) =>
           pLimit(1).map(tasks, async (task) => {
-            const entered = await enter(host, task, parent);
-            return 'ended' in entered ? entered : { ...entered, task: host.journal.put(task) };
+            const entered = await enter(runtime, task, parent);
+            return 'ended' in entered ? entered : { ...entered, task: runtime.journal.put(task) };
           }),
         ),
       cancel: (shift) => stopShift(store.database, shift, CANCELLED),
@@ -99,28 +99,28 @@ export class Dispatcher {
   }
 
   #step<K extends keyof Steps>(name: K, { shift, key, args, place, task }: StepInput<K>): Promise<StepOutput<K>> {
-    return this.#at(shift, async ({ host, agents }) => {
-      const site = { host, place, task: await host.journal.get(task) };
-      const { brief, agent } = site.task;
+    return this.#at(shift, async ({ runtime, agents }) => {
+      const context = { runtime, place, task: await runtime.journal.get(task) };
+      const { brief, agent } = context.task;
       const keepsState = name === 'tool' && agent.tools.some((tool) => !RUNTIME_TOOLS.has(tool.name));
       const elsewhere = keepsState && (await agents.keeperOf(agentOf(brief.boundaryId)));
       if (elsewhere) return { elsewhere };
-      const take = async (): Promise<StepOutput<K>> => ({ result: await runStep(site, key, name, args) });
-      return EXCLUSIVE.includes(name) ? this.#alone(site, key, take) : take();
+      const take = async (): Promise<StepOutput<K>> => ({ result: await runStep(context, key, name, args) });
+      return EXCLUSIVE.includes(name) ? this.#alone(context, key, take) : take();
     });
   }
 
   /** Temporal tries a step again when its worker is silent, which it also is while the server is down. */
-  async #alone<T>(site: Site, key: string, take: () => Promise<T>): Promise<T> {
+  async #alone<T>(context: StepContext, key: string, take: () => Promise<T>): Promise<T> {
     const { leases } = this.#equipment;
-    const lease = { topic: 'steps', name: `${site.host.runId} ${slotKey(site.place, key)}` };
+    const lease = { topic: 'steps', name: `${context.runtime.runId} ${getStepKey(context.place, key)}` };
     while (this.#taking.has(lease.name)) await sleep(POLL_MS);
     this.#taking.add(lease.name);
     try {
       // A step that is stopped spends nothing, and so need not wait.
-      while (!signalOf(site).aborted && (await leases.take(lease)) !== leases.holder) await sleep(POLL_MS);
+      while (!getStopSignal(context).aborted && (await leases.take(lease)) !== leases.holder) await sleep(POLL_MS);
       const result = await take();
-      await site.host.journal.flush();
+      await context.runtime.journal.flush();
       return result;
     } finally {
       await leases.drop(lease).catch(() => {}); // then it runs out

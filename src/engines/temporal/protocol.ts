@@ -1,7 +1,7 @@
 import type { Ended, StepArgs, StepResult, Steps, Task } from '../../agent/context.ts';
 import type { Ref } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
-import type { Place } from '../../runtime/runtime.ts';
+import type { AttemptId } from '../../runtime/runtime.ts';
 import type { Setup } from '../../runtime/setup.ts';
 
 // What clients, workflows and activities say to each other. Workflows import this, so it holds no I/O.
@@ -24,7 +24,7 @@ export interface Offer {
 }
 
 export interface Entered {
-  place: Place;
+  place: AttemptId;
   task: Ref<Task>;
 }
 
@@ -43,7 +43,7 @@ export interface Activities extends StepActivities {
   /** Gives the reason why this worker cannot run the job, or null. */
   consider(offer: Offer): Promise<string | null>;
   root(shift: Shift): Promise<Task>;
-  enter(input: { shift: Shift; tasks: Task[]; parent?: Place }): Promise<(Entered | { ended: Ended })[]>;
+  enter(input: { shift: Shift; tasks: Task[]; parent?: AttemptId }): Promise<(Entered | { ended: Ended })[]>;
   cancel(shift: Shift): Promise<void>;
   finish(input: { shift: Shift; end: { result: Ref<Result> } | { error: string } }): Promise<void>;
 }

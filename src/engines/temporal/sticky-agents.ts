@@ -1,6 +1,6 @@
 import { isWithin } from '../../boundary/ids.ts';
 import type { Database } from '../../journal/postgres/database.ts';
-import { Belongings } from '../../runtime/tool-state.ts';
+import { ToolState } from '../../runtime/tool-state.ts';
 import type { Lease, Leases } from './leases.ts';
 import type { Shift } from './protocol.ts';
 
@@ -8,7 +8,7 @@ import type { Shift } from './protocol.ts';
  * The agents whose tools one worker keeps. A shell or an MCP session lives in one process, so the first worker to take
  * a tool call of an agent takes all of them, and ends what it kept whichever worker ends the agent.
  */
-export class KeptAgents extends Belongings {
+export class KeptAgents extends ToolState {
   readonly #database: Database;
   readonly #leases: Leases;
   readonly #topic: string;

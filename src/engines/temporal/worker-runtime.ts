@@ -11,9 +11,9 @@ import { parseRow } from '../../journal/rows.ts';
 import { RUN_KEY } from '../../journal/runs.ts';
 import type { Env } from '../../models/model.ts';
 import { masker } from '../../models/secrets.ts';
-import { openHost } from '../../runtime/open-runtime.ts';
+import { openRuntime } from '../../runtime/open-runtime.ts';
 import { preflight } from '../../runtime/run-lifecycle.ts';
-import type { Host, HostOptions } from '../../runtime/runtime.ts';
+import type { Runtime, RuntimeOptions } from '../../runtime/runtime.ts';
 import type { Bindings, Setup } from '../../runtime/setup.ts';
 import { type Files, readerOf } from './files.ts';
 import type { Leases } from './leases.ts';
@@ -41,26 +41,26 @@ const PULSE_MS = 250;
 const IDLE_MS = 3_600_000;
 const TOLD: RunEvent['type'][] = ['call.retrying', 'model.downloading', 'warning'];
 
-/** A host for a job, with every model and tool opened. If this worker cannot run it, `Unable` says why. */
+/** A runtime for a job, with every model and tool opened. If this worker cannot run it, `Unable` says why. */
 export async function openFitHost(
   { store, env, workspace, bindingsFor }: Equipment,
   record: RunRecord,
-  { probe, ...options }: Omit<HostOptions, 'runId' | 'bindings' | 'home' | 'env'> & { probe?: string },
-): Promise<Host> {
+  { probe, ...options }: Omit<RuntimeOptions, 'runId' | 'bindings' | 'home' | 'env'> & { probe?: string },
+): Promise<Runtime> {
   const bindings = bindingsFor(options.setup);
-  let host: Host | undefined;
+  let runtime: Runtime | undefined;
   try {
     checkFitness(options.setup, { bindings, workspace, probe });
-    host = await openHost(store, record, { ...options, runId: record.id, bindings, home: homeOf({ env }), env });
-    await preflight(host);
-    return host;
+    runtime = await openRuntime(store, record, { ...options, runId: record.id, bindings, home: homeOf({ env }), env });
+    await preflight(runtime);
+    return runtime;
   } catch (error) {
-    await host?.close();
-    throw new Unable(masker(host?.secrets ?? [])(messageOf(error)));
+    await runtime?.close();
+    throw new Unable(masker(runtime?.secrets ?? [])(messageOf(error)));
   }
 }
 
-/** One worker's part in one shift: a host whose budget, stops, approvals and events reach the other processes. */
+/** One worker's part in one shift: a runtime whose budget, stops, approvals and events reach the other processes. */
 export class Station {
   readonly #equipment: Equipment;
   readonly #shift: Shift;
@@ -79,11 +79,11 @@ export class Station {
 
   /**
    * Takes a step. All that it wrote is durable before its result is handed on, since the next step may run anywhere.
-   * After an error nothing that the host has cached is trusted, and a result that the error cut short is not handed on.
+   * After an error nothing that the runtime has cached is trusted, and a result that the error cut short is not handed on.
    */
   run<T>(step: (opened: Opened) => Promise<T>): Promise<T> {
     const running = this.#opened.then(async (opened) => {
-      const { journal, stops, secrets } = opened.host;
+      const { journal, stops, secrets } = opened.runtime;
       const result = await step(opened);
       await journal.flush();
       if (this.#left) throw this.#left.error;
@@ -100,14 +100,14 @@ export class Station {
     return running;
   }
 
-  /** Stops its steps, which throw `error`, and then ends what the host started. */
+  /** Stops its steps, which throw `error`, and then ends what the runtime started. */
   leave(error: unknown): Promise<void> {
     if (this.#left) return this.#left.closed;
-    const close = async ({ host, budget, agents }: Opened): Promise<void> => {
-      host.stops.stop({ code: 'cancelled', message: 'its worker gave up the step' });
+    const close = async ({ runtime, budget, agents }: Opened): Promise<void> => {
+      runtime.stops.stop({ code: 'cancelled', message: 'its worker gave up the step' });
       await Promise.allSettled(this.#running);
       budget.close();
-      await Promise.allSettled([host.close(), agents.endHere(ROOT)]);
+      await Promise.allSettled([runtime.close(), agents.endHere(ROOT)]);
     };
     this.#left = { error, closed: this.#opened.then(close, () => {}) };
     this.#onLeave();
@@ -141,12 +141,12 @@ export class Station {
     if (state.stop) stops.stop(state.stop);
     const budget = new SharedBudget({ database, leases, shift, limits, onStop: (cause) => stops.stop(cause) });
     const agents = new KeptAgents(database, leases, shift);
-    const host = { ...alone, budget, belongings: agents };
-    this.#pulse(host).catch((error: unknown) => this.leave(error));
-    return { host, budget, agents, state: start.state };
+    const runtime = { ...alone, budget, toolState: agents };
+    this.#pulse(runtime).catch((error: unknown) => this.leave(error));
+    return { runtime, budget, agents, state: start.state };
   }
 
-  async #pulse({ stops }: Host): Promise<void> {
+  async #pulse({ stops }: Runtime): Promise<void> {
     for (await sleep(PULSE_MS); !this.#left; await sleep(PULSE_MS)) {
       // A database that does not answer fails the steps that need it. Those that wait for a model may yet be saved.
       const state = await shiftOf(this.#equipment.store.database, this.#shift.runId).catch(() => null);
@@ -159,7 +159,7 @@ export class Station {
   /** The client reads the question in the journal. With no client there is nobody to ask, and the agent waits. */
   async #answerTo({ id }: Approval): Promise<boolean | undefined> {
     const { store } = this.#equipment;
-    const { stops } = (await this.#opened).host;
+    const { stops } = (await this.#opened).runtime;
     while (!stops.cause) {
       const isAttended = await store.isLocked(this.#shift.runId);
       const [answer] = await collect<Answer>(store.database, this.#shift, id);
@@ -175,7 +175,7 @@ export class Station {
 }
 
 export interface Opened {
-  host: Host;
+  runtime: Runtime;
   budget: SharedBudget;
   agents: KeptAgents;
   /** In a conversation, where the previous message ended. */

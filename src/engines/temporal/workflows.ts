@@ -10,7 +10,7 @@ import {
 import pLimit from 'p-limit';
 import type { Context, Ended, StepResult, Steps, Task } from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
-import type { Place } from '../../runtime/runtime.ts';
+import type { AttemptId } from '../../runtime/runtime.ts';
 import { type Done, type Once, paced } from './pace.ts';
 import {
   type Activities,
@@ -86,7 +86,7 @@ export function group(shift: Shift, children: Child[]): Promise<Ended[]> {
 }
 
 /** A parent enters its children itself, so the journal has them in the order asked. Settled ones need no workflow. */
-function starter({ shift, parent, once }: { shift: Shift; parent?: Place; once: Once }): Start {
+function starter({ shift, parent, once }: { shift: Shift; parent?: AttemptId; once: Once }): Start {
   const inOrder = pLimit(1);
   return async (tasks) => {
     const key = `enter ${tasks[0]?.brief.boundaryId}`;

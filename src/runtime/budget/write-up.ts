@@ -3,7 +3,7 @@ import type { Part } from '../../boundary/message.ts';
 import type { Blobs } from '../../journal/blobs.ts';
 import { parentOf, type RunRecord } from '../../journal/record.ts';
 import { bytesOf, sizeOfHead } from '../../prompts/messages.ts';
-import { type Site, signalOf } from '../runtime.ts';
+import { getStopSignal, type StepContext } from '../runtime.ts';
 import { clientAt } from '../steps/client.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 import type { Bounds } from './limits.ts';
@@ -20,28 +20,28 @@ const WRITE_UP_TOKENS = 4096;
 const DECLARED = ['worker', 'supervisor'];
 
 /** The bounds on a reply to ask the budget for, in turn. The user's own bound and the room for reasoning are never lowered. */
-export function replyBounds({ task }: Site, { maxOutputTokens, reasoningTokens }: Bounds): number[] {
+export function replyBounds({ task }: StepContext, { maxOutputTokens, reasoningTokens }: Bounds): number[] {
   const lower = task.agent.maxOutputTokens === undefined ? LOWER_BOUNDS : [];
   return [maxOutputTokens, ...lower.filter((bound) => bound < maxOutputTokens)].map((bound) => bound + reasoningTokens);
 }
 
 /** The worst case of the call in which this agent will read its children, before they have written anything. */
 export async function writeUpOf(
-  site: Site,
+  context: StepContext,
   { children, tokens }: { children: number; tokens?: number },
 ): Promise<WriteUp> {
-  const { boundaryId, task, scope } = site.task.brief;
-  const kit = await unlessStopped(site.host.kits.of(site), signalOf(site));
+  const { boundaryId, task, scope } = context.task.brief;
+  const kit = await unlessStopped(context.runtime.resources.get(context), getStopSignal(context));
   if ('stopped' in kit) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0 };
   const { models, head, contextTokens, maxOutputTokens } = kit;
   // Any of its models may be the one that makes the call.
   const worstPrice = (input: number, output: (model: Bounds) => number): number =>
     Math.max(...models.map((model) => model.facts.worstPrice(input, output(model)) ?? 0));
-  if (clientAt(site)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
+  if (clientAt(context)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
   const soFar = tokens ?? sizeOfHead(head).bytes + Buffer.byteLength(JSON.stringify([task, scope]));
-  const output = site.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS);
+  const output = context.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS);
   // Its own ancestors will have to read what it writes.
-  const onward = site.task.above.reduce((sum, { usdPerByte }) => sum + usdPerByte * output * BYTES_PER_TOKEN, 0);
+  const onward = context.task.above.reduce((sum, { usdPerByte }) => sum + usdPerByte * output * BYTES_PER_TOKEN, 0);
   const priceOf = (input: number): number =>
     worstPrice(FRAMING_TOKENS + input, ({ reasoningTokens }) => output + reasoningTokens) + onward;
   const mostUsd = priceOf(contextTokens * BYTES_PER_TOKEN);

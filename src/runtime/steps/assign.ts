@@ -2,20 +2,20 @@ import type { Assignment, StepResult } from '../../agent/context.ts';
 import { childId, ROOT, takeSlug } from '../../boundary/ids.ts';
 import type { AgentType, TreeNode } from '../../boundary/spec.ts';
 import { writeUpOf } from '../budget/write-up.ts';
-import type { Site } from '../runtime.ts';
+import type { StepContext } from '../runtime.ts';
 import { resolveModel, type Setup } from '../setup.ts';
 
 const declaredNodes = new WeakMap<TreeNode, Map<string, TreeNode>>();
 
 /** In a declared tree, code writes the briefs. */
-export async function assign(site: Site): Promise<StepResult<'assign'>> {
-  const { setup } = site.host;
-  const { boundaryId } = site.task.brief;
+export async function assign(context: StepContext): Promise<StepResult<'assign'>> {
+  const { setup } = context.runtime;
+  const { boundaryId } = context.task.brief;
   const parent = nodesOf(setup.tree).get(boundaryId) as TreeNode;
   const children = childrenOf(parent, boundaryId);
   return {
     children: children.map(([id, node]) => assignmentOf(setup, node, id)),
-    writeUp: await writeUpOf(site, { children: countBelow(parent) }),
+    writeUp: await writeUpOf(context, { children: countBelow(parent) }),
   };
 }
 

@@ -6,32 +6,32 @@ import type { Entry } from '../../boundary/transcript.ts';
 import { checkCustom } from '../../contracts/custom.ts';
 import { checkFindings } from '../../contracts/findings.ts';
 import { checkPlain, checkProse, checkSelection } from '../../contracts/parents.ts';
-import type { Verdict } from '../../contracts/verdict.ts';
+import type { CheckResult } from '../../contracts/verdict.ts';
 import { loadTrees } from '../../journal/results.ts';
 import { callsIn, lastReply, loadTranscript, shownIn } from '../../journal/transcripts.ts';
 import { repairRequest } from '../../prompts/wording.ts';
 import { compileSchema } from '../../schema/validator.ts';
-import { type Site, signalOf } from '../runtime.ts';
-import { Slot } from '../step-record.ts';
+import { getStopSignal, type StepContext } from '../runtime.ts';
+import { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 
 /** More than this cannot be mended at once, and would crowd the window. */
 const MOST_FAULTS_SENT = 20;
 
 /** Guarantee 4: only a valid return is a success. A bad one goes back to its author with the exact faults. */
-export async function check(site: Site, args: StepArgs<'check'>, key: string): Promise<StepResult<'check'>> {
-  const { journal } = site.host;
-  const slot = new Slot(site, key, args);
+export async function check(context: StepContext, args: StepArgs<'check'>, key: string): Promise<StepResult<'check'>> {
+  const { journal } = context.runtime;
+  const slot = new StepRecord(context, key, args);
   const earlier = await slot.earlier<'return.checked', Ref<Checked> | undefined>('return.checked');
   let { checks, result: checked } = earlier ?? {};
   if (!checks) {
     // A check in the caller's code may take any time.
-    const verdict = await unlessStopped(judge(site, args), signalOf(site));
+    const verdict = await unlessStopped(judge(context, args), getStopSignal(context));
     if ('stopped' in verdict) return verdict;
     checks = verdict.checks;
     checked = verdict.checked && journal.put(verdict.checked);
     slot.record(
-      { type: 'return.checked', boundaryId: site.task.brief.boundaryId, transcript: args.transcript, checks },
+      { type: 'return.checked', boundaryId: context.task.brief.boundaryId, transcript: args.transcript, checks },
       checked,
     );
   }
@@ -47,10 +47,10 @@ export async function check(site: Site, args: StepArgs<'check'>, key: string): P
   return { faults, checked, feedback: toCalls.length > 0 ? toCalls : [{ role: 'user', text }] };
 }
 
-async function judge(site: Site, args: StepArgs<'check'>): Promise<Verdict> {
-  const { journal, kits } = site.host;
-  const { contract } = site.task.brief;
-  const kit = await kits.of(site);
+async function judge(context: StepContext, args: StepArgs<'check'>): Promise<CheckResult> {
+  const { journal, resources } = context.runtime;
+  const { contract } = context.task.brief;
+  const kit = await resources.get(context);
   const { head, entries } = await loadTranscript(journal, args.transcript);
   const parts = await lastReply(journal, args.transcript);
   const read = readReturn(parts, {
@@ -67,16 +67,16 @@ async function judge(site: Site, args: StepArgs<'check'>): Promise<Verdict> {
   };
   if (schema.faults.length > 0) return { checks: [schema] };
   const returned = {
-    ...site,
+    ...context,
     value: read.value,
     shown: await shownIn(journal, entries),
     below: await loadTrees(journal, args.below),
-    previous: site.task.state ? await loadTrees(journal, [(await journal.get(site.task.state)).result]) : [],
+    previous: context.task.state ? await loadTrees(journal, [(await journal.get(context.task.state)).result]) : [],
     earlier: args.earlier && (await journal.get(args.earlier)),
   };
   if (contract.kind === 'plain') return checkPlain(returned);
 
-  let verdict: Verdict;
+  let verdict: CheckResult;
   if (contract.kind === 'custom') verdict = await checkCustom(returned, contract);
   else if (contract.kind === 'findings') verdict = await checkFindings(returned, contract.questions);
   else verdict = await (contract.kind === 'selection' ? checkSelection(returned) : checkProse(returned));

@@ -4,22 +4,22 @@ import { agentOf, ROOT } from '../../boundary/ids.ts';
 import type { Ref } from '../../boundary/json.ts';
 import { type Ending, endingOf, type Result } from '../../boundary/outcome.ts';
 import { loadTranscript, shownIn, toolsUsedIn } from '../../journal/transcripts.ts';
-import type { Site } from '../runtime.ts';
+import type { StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import type { Closed } from '../start-boundary.ts';
 
 /** Ends a boundary, however it went: stores its result and records its outcome. */
-export async function close(site: Site, args: StepArgs<'close'>): Promise<Ended> {
-  const { journal, budget, belongings, replay } = site.host;
-  const { boundaryId } = site.task.brief;
+export async function close(context: StepContext, args: StepArgs<'close'>): Promise<Ended> {
+  const { journal, budget, toolState, replay } = context.runtime;
+  const { boundaryId } = context.task.brief;
   const { end, transcript, unread, members, usage } = args;
   const ending: Ending = 'stopped' in end ? endingOf(end.stopped) : { status: 'accepted' };
   const state: Ref<State> =
     'reused' in end
       ? end.reused.state
       : journal.put({
-          ...(await carriedOver(site, { transcript, unread, members })),
-          result: await resultOf(site, args, ending),
+          ...(await carriedOver(context, { transcript, unread, members })),
+          result: await resultOf(context, args, ending),
         });
 
   const outcome = { ...ending, result: (await journal.get(state)).result, usage };
@@ -27,23 +27,23 @@ export async function close(site: Site, args: StepArgs<'close'>): Promise<Ended>
   // A replay's replies were not made from these inputs, so no later run may take them for that.
   const step = {
     inputs: replay ? '' : (args.opening?.inputs ?? ''),
-    result: { attempt: site.place.attempt, turns: site.task.limits.turns } satisfies Closed,
+    result: { attempt: context.place.attempt, turns: context.task.limits.turns } satisfies Closed,
   };
-  journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: site.place.id, step });
+  journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: context.place.id, step });
 
   await budget.release(boundaryId);
   // A sub-agent may be given another task, and so may the root of a conversation.
-  if (site.task.readIn === undefined && boundaryId !== ROOT) await belongings.end(agentOf(boundaryId));
+  if (context.task.readIn === undefined && boundaryId !== ROOT) await toolState.end(agentOf(boundaryId));
   return { outcome, state };
 }
 
 /** A task that ended before it began leaves the agent as its previous task did. */
-async function carriedOver({ host, task }: Site, now: Omit<State, 'result'>): Promise<Omit<State, 'result'>> {
-  return now.transcript === undefined && task.state ? host.journal.get(task.state) : now;
+async function carriedOver({ runtime, task }: StepContext, now: Omit<State, 'result'>): Promise<Omit<State, 'result'>> {
+  return now.transcript === undefined && task.state ? runtime.journal.get(task.state) : now;
 }
 
 async function resultOf(
-  { host: { journal }, task }: Site,
+  { runtime: { journal }, task }: StepContext,
   args: StepArgs<'close'>,
   ending: Ending,
 ): Promise<Ref<Result>> {

@@ -1,5 +1,5 @@
 import type { StepArgs, StepResult, Steps } from '../../agent/context.ts';
-import type { Site } from '../runtime.ts';
+import type { StepContext } from '../runtime.ts';
 import { assign } from './assign.ts';
 import { check } from './check.ts';
 import { close } from './close.ts';
@@ -8,7 +8,7 @@ import { model } from './model.ts';
 import { open } from './open.ts';
 import { tool } from './tool.ts';
 
-type Step<K extends keyof Steps> = (site: Site, args: StepArgs<K>, key: string) => Promise<StepResult<K>>;
+type Step<K extends keyof Steps> = (context: StepContext, args: StepArgs<K>, key: string) => Promise<StepResult<K>>;
 
 const STEPS: { [K in keyof Steps]: Step<K> } = {
   assign,
@@ -27,10 +27,10 @@ export const STEP_NAMES = Object.keys(STEPS) as (keyof Steps)[];
 
 /** The steps that every engine executes. Running one again is safe: it finds what it recorded the first time. */
 export function runStep<K extends keyof Steps>(
-  site: Site,
+  context: StepContext,
   key: string,
   name: K,
   args: StepArgs<K>,
 ): Promise<StepResult<K>> {
-  return STEPS[name](site, args, key);
+  return STEPS[name](context, args, key);
 }

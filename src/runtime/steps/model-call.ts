@@ -2,17 +2,17 @@ import type { StepArgs } from '../../agent/context.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.ts';
-import { grammarFor } from '../../contracts/grammar/custom.ts';
+import { buildGrammar } from '../../contracts/grammar/custom.ts';
 import type { EventOf } from '../../journal/events.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
 import { sizeOfHead } from '../../prompts/messages.ts';
 import { type Prompt, promptOf } from '../../prompts/prompt.ts';
-import type { AgentModel, Kit } from '../agent-resources.ts';
+import type { AgentModel, AgentResources } from '../agent-resources.ts';
 import type { Reservation } from '../budget/ledger.ts';
 import { BYTES_PER_TOKEN, bytesToComeUp, replyBounds } from '../budget/write-up.ts';
 import type { FallbackRoute } from '../fallback.ts';
-import { type Site, signalOf } from '../runtime.ts';
-import type { Slot } from '../step-record.ts';
+import { getStopSignal, type StepContext } from '../runtime.ts';
+import type { StepRecord } from '../step-record.ts';
 
 export type Caller = Pick<Model, 'call' | 'addedTokens'>;
 export type Ended = Pick<EventOf<'call.ended'>, 'transcript' | 'stop'>;
@@ -20,10 +20,10 @@ type Tried = { ok: true; ended: Ended } | { ok: true; refused: Cause } | CallFai
 
 /** One model step, over all its tries and models. */
 export interface Turn {
-  site: Site;
-  kit: Kit;
+  context: StepContext;
+  kit: AgentResources;
   args: StepArgs<'model'>;
-  slot: Slot;
+  slot: StepRecord;
   route: FallbackRoute;
   usage: Usage;
   /** Set if this call is the one that met an error which stops the run. */
@@ -66,10 +66,10 @@ export function isUnavailable(failure: CallFailure): boolean {
 
 /** Calls one model: scheduled, reserved, retried, and with a shorter prompt if that is over the window. */
 export async function callModel(turn: Turn, model: AgentModel, caller: Caller): Promise<Tried> {
-  const { site, kit, args } = turn;
-  const { kits, journal } = site.host;
+  const { context, kit, args } = turn;
+  const { resources, journal } = context.runtime;
   const { id, minCachedTokens = Infinity } = model.facts;
-  const { boundaryId } = site.task.brief;
+  const { boundaryId } = context.task.brief;
   const fallback = id === kit.facts.id ? undefined : id;
   const cacheable = args.turn === 1 && sizeOfHead(kit.head).tokens >= minCachedTokens;
   // A model object's first call goes alone too, since only its request shows how much the others must reserve.
@@ -77,12 +77,14 @@ export async function callModel(turn: Turn, model: AgentModel, caller: Caller): 
 
   let tried: Tried = HANDED_OVER;
   for (const squeeze of SQUEEZES) {
-    tried = await kits.scheduler(id).run((onBegin) => tryCall({ turn, model, caller, squeeze, fallback }, onBegin), {
-      signal: signalOf(site),
-      urgent: args.turn > 1 || site.task.hasDeclaredChildren,
-      warm,
-      onRetry: ({ message }, waitMs) => journal.tell({ type: 'call.retrying', boundaryId, message, waitMs }),
-    });
+    tried = await resources
+      .scheduler(id)
+      .run((onBegin) => tryCall({ turn, model, caller, squeeze, fallback }, onBegin), {
+        signal: getStopSignal(context),
+        urgent: args.turn > 1 || context.task.hasDeclaredChildren,
+        warm,
+        onRetry: ({ message }, waitMs) => journal.tell({ type: 'call.retrying', boundaryId, message, waitMs }),
+      });
     if (tried.ok || tried.kind !== 'overflow') break;
   }
   return tried;
@@ -91,11 +93,11 @@ export async function callModel(turn: Turn, model: AgentModel, caller: Caller): 
 /** Runs while it holds a place with the provider, so a queued agent holds neither its transcript nor any budget. */
 async function tryCall(attempt: Attempt, onBegin: () => void): Promise<Tried> {
   const { turn, model, squeeze, fallback } = attempt;
-  const { site, kit } = turn;
-  const { journal, budget } = site.host;
-  const { boundaryId } = site.task.brief;
+  const { context, kit } = turn;
+  const { journal, budget } = context.runtime;
+  const { boundaryId } = context.task.brief;
   if (shouldHandOver(attempt)) return HANDED_OVER;
-  const prompt = await promptOf(site, kit, { ...turn.args, squeeze, model });
+  const prompt = await promptOf(context, kit, { ...turn.args, squeeze, model });
 
   const reserved = await reserveCall(attempt, prompt.mostTokens);
   if ('code' in reserved) return { ok: true, refused: reserved };
@@ -128,11 +130,11 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<Tried> {
 }
 
 async function send(
-  { turn: { site }, model, caller }: Attempt,
+  { turn: { context }, model, caller }: Attempt,
   { prompt, maxOutputTokens, onBegin }: { prompt: Prompt; maxOutputTokens: number; onBegin: () => void },
 ): Promise<Answer | CallFailure> {
-  const { kits, journal } = site.host;
-  const { brief } = site.task;
+  const { resources, journal } = context.runtime;
+  const { brief } = context.task;
   let endReply: ((answered: boolean) => void) | undefined;
   const answer = await caller.call({
     head: prompt.head,
@@ -141,10 +143,10 @@ async function send(
     reasoningTokens: model.reasoningTokens,
     contextTokens: model.contextTokens,
     settings: model.settings,
-    grammar: () => grammarFor(brief, prompt.messages),
-    signal: signalOf(site),
+    grammar: () => buildGrammar(brief, prompt.messages),
+    signal: getStopSignal(context),
     onBegin() {
-      endReply ??= kits.availability(model.facts.id).trackReply();
+      endReply ??= resources.availability(model.facts.id).trackReply();
       onBegin();
     },
     onText: (text) => journal.tell({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
@@ -156,8 +158,8 @@ async function send(
 /** A fatal failure stops the run only when the call has no other model to go to. */
 function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
   const { turn, model } = attempt;
-  const { kits, journal, stops } = turn.site.host;
-  const becameUnavailable = kits.availability(model.facts.id).recordFailure(failure);
+  const { resources, journal, stops } = turn.context.runtime;
+  const becameUnavailable = resources.availability(model.facts.id).recordFailure(failure);
   if (turn.route.hasAlternative(model)) {
     if (becameUnavailable)
       journal.tell({ type: 'warning', message: `Calls go to a fallback model. ${failure.message}` });
@@ -169,20 +171,23 @@ function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
 }
 
 function shouldHandOver({ turn, model }: Attempt): boolean {
-  return !turn.site.host.kits.availability(model.facts.id).isAvailable && turn.route.hasAlternative(model);
+  return !turn.context.runtime.resources.availability(model.facts.id).isAvailable && turn.route.hasAlternative(model);
 }
 
 /** Reserves the call's worst case. Where that cannot fit, a shorter reply may. */
-async function reserveCall({ turn: { site }, model, caller }: Attempt, inputTokens: number): Promise<Reserved | Cause> {
-  const { budget, replay } = site.host;
+async function reserveCall(
+  { turn: { context }, model, caller }: Attempt,
+  inputTokens: number,
+): Promise<Reserved | Cause> {
+  const { budget, replay } = context.runtime;
   let refusal: Cause | undefined;
-  for (const maxOutputTokens of replyBounds(site, model)) {
+  for (const maxOutputTokens of replyBounds(context, model)) {
     const outputTokens = maxOutputTokens + (caller.addedTokens?.() ?? 0);
     const usd = replay ? 0 : model.facts.worstPrice(inputTokens, outputTokens);
-    const call = { usd: usd ?? 0, outputBytes: outputTokens * BYTES_PER_TOKEN, above: site.task.above };
-    const reservation = { boundaryId: site.task.brief.boundaryId, call };
+    const call = { usd: usd ?? 0, outputBytes: outputTokens * BYTES_PER_TOKEN, above: context.task.above };
+    const reservation = { boundaryId: context.task.brief.boundaryId, call };
     const lowered = refusal;
-    refusal = await budget.reserve(reservation, signalOf(site));
+    refusal = await budget.reserve(reservation, getStopSignal(context));
     const worst: Usage = { calls: 0, inputTokens, outputTokens, usd, estimated: true };
     if (!refusal) return { reservation, maxOutputTokens, worst, lowered };
   }
@@ -190,11 +195,11 @@ async function reserveCall({ turn: { site }, model, caller }: Attempt, inputToke
 }
 
 function recordAnswer({ turn, fallback }: Attempt, { link }: Prompt, { parts, stop, usage }: Answer): Ended {
-  const { site, slot, args } = turn;
+  const { context, slot, args } = turn;
   const tokens = usage.estimated ? undefined : usage.inputTokens + usage.outputTokens;
   const entries = [...link.entries, { role: 'assistant', parts, model: fallback } as const];
-  const transcript = site.host.journal.put<Transcript>({ ...link, entries, tokens });
-  const { boundaryId } = site.task.brief;
+  const transcript = context.runtime.journal.put<Transcript>({ ...link, entries, tokens });
+  const { boundaryId } = context.task.brief;
   const compacted = 'head' in link ? true : undefined;
   slot.record({ type: 'call.ended', boundaryId, turn: args.turn, usage, stop, transcript, compacted, model: fallback });
   return { transcript, stop };

@@ -7,26 +7,26 @@ import { callsIn, loadTranscript } from '../../journal/transcripts.ts';
 import { unsigned } from '../../prompts/compact.ts';
 import { type FirstMessage, firstMessage } from '../../prompts/first-message.ts';
 import { ACCEPTED, addedConstraints, NOT_COMPLETED } from '../../prompts/wording.ts';
-import type { Kit } from '../agent-resources.ts';
+import type { AgentResources } from '../agent-resources.ts';
 import { findReusable } from '../reuse.ts';
-import { type Site, signalOf } from '../runtime.ts';
-import { Slot } from '../step-record.ts';
+import { getStopSignal, type StepContext } from '../runtime.ts';
+import { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 
-export async function open(site: Site, args: StepArgs<'open'>, key: string): Promise<StepResult<'open'>> {
-  const { journal, bindings, reuse } = site.host;
-  const { boundaryId, scope, constraints } = site.task.brief;
-  const state = site.task.state && (await journal.get(site.task.state));
+export async function open(context: StepContext, args: StepArgs<'open'>, key: string): Promise<StepResult<'open'>> {
+  const { journal, bindings, reuse } = context.runtime;
+  const { boundaryId, scope, constraints } = context.task.brief;
+  const state = context.task.state && (await journal.get(context.task.state));
   const members = structuredClone(state?.members ?? []);
-  const slot = new Slot(site, key, args);
+  const slot = new StepRecord(context, key, args);
   const earlier = await slot.earlier<'boundary.opened', Opening>('boundary.opened');
   if (earlier) return { transcript: earlier.transcript, members, opening: earlier.result };
 
-  const signal = signalOf(site);
+  const signal = getStopSignal(context);
   if (signal.aborted) return { stopped: signal.reason };
-  let kit: Kit | Stopped;
+  let kit: AgentResources | Stopped;
   try {
-    kit = await unlessStopped(site.host.kits.of(site), signal);
+    kit = await unlessStopped(context.runtime.resources.get(context), signal);
   } catch (error) {
     // A sub-agent's model and tools are opened only when it starts.
     if (error instanceof BrieftreeError && error.code !== 'store')
@@ -34,13 +34,13 @@ export async function open(site: Site, args: StepArgs<'open'>, key: string): Pro
     throw error;
   }
   if ('stopped' in kit) return kit;
-  const first = await firstMessage(site, kit, args.below);
+  const first = await firstMessage(context, kit, args.below);
   if (signal.aborted) return { stopped: signal.reason };
   if ('stopped' in first) return first;
 
   const head = first.head === kit.head ? kit.headRef : journal.put(first.head);
   const transcript = state?.transcript
-    ? await continued(site, { state, before: state.transcript, first })
+    ? await continued(context, { state, before: state.transcript, first })
     : journal.put<Transcript>({ head, entries: [first.entry] });
   const predicates = constraints.map(({ text }) => bindings.predicates.get(text)?.toString());
   const opening = {
@@ -49,14 +49,14 @@ export async function open(site: Site, args: StepArgs<'open'>, key: string): Pro
       (scope.length > 0 ? scope : [boundaryId]).map((item) => `${item}: ${cause}`),
     ),
   };
-  const reused = reuse ? await findReusable(site, opening.inputs) : undefined;
+  const reused = reuse ? await findReusable(context, opening.inputs) : undefined;
   if (!reused) slot.record({ type: 'boundary.opened', boundaryId, transcript }, opening);
   return { transcript, members, opening, reused };
 }
 
 /** A further task for the same agent. Its transcript only grows, so a rule added since then comes as a message. */
 async function continued(
-  { host: { journal }, task }: Site,
+  { runtime: { journal }, task }: StepContext,
   { state, before, first }: { state: State; before: Ref<Transcript>; first: FirstMessage },
 ): Promise<Ref<Transcript>> {
   const { head, entries } = await loadTranscript(journal, before);

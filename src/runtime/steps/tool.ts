@@ -12,11 +12,11 @@ import { DENIED, INTERRUPTED } from '../../prompts/wording.ts';
 import { compileSchema } from '../../schema/validator.ts';
 import { withoutNulls } from '../../tools/define.ts';
 import type { AgentContext } from '../../tools/tool.ts';
-import type { Kit } from '../agent-resources.ts';
+import type { AgentResources } from '../agent-resources.ts';
 import { approvalFor } from '../approval.ts';
-import { type Site, signalOf } from '../runtime.ts';
+import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
-import { Slot } from '../step-record.ts';
+import { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 
 type Gave = Output & { isError?: true };
@@ -32,24 +32,29 @@ interface Runnable {
 const RESULT_SHARE = 0.3;
 const MOST_RESULT_TOKENS = 25_000;
 
-export async function tool(site: Site, args: StepArgs<'tool'>, key: string): Promise<StepResult<'tool'>> {
-  const call = await callAt(site, args);
-  const slot = new Slot(site, key, args);
+export async function tool(context: StepContext, args: StepArgs<'tool'>, key: string): Promise<StepResult<'tool'>> {
+  const call = await callAt(context, args);
+  const slot = new StepRecord(context, key, args);
   const earlier = await slot.earlier('tool.ended');
   if (earlier) return answerOf(call, earlier);
 
-  const signal = signalOf(site);
+  const signal = getStopSignal(context);
   if (signal.aborted) return { stopped: signal.reason };
-  const gave = await attempt(site, { args, call, slot });
-  return 'stopped' in gave ? gave : recordOutput(site, slot, call, gave);
+  const gave = await attempt(context, { args, call, slot });
+  return 'stopped' in gave ? gave : recordOutput(context, slot, call, gave);
 }
 
-export async function callAt({ host }: Site, { transcript, callId }: CallAt): Promise<CallPart> {
-  return callsIn(await lastReply(host.journal, transcript)).find(({ id }) => id === callId) as CallPart;
+export async function callAt({ runtime }: StepContext, { transcript, callId }: CallAt): Promise<CallPart> {
+  return callsIn(await lastReply(runtime.journal, transcript)).find(({ id }) => id === callId) as CallPart;
 }
 
-export function recordOutput({ host, task }: Site, slot: Slot, call: CallPart, { isError, ...gave }: Gave): Answered {
-  const output = host.journal.put<Output>(gave);
+export function recordOutput(
+  { runtime, task }: StepContext,
+  slot: StepRecord,
+  call: CallPart,
+  { isError, ...gave }: Gave,
+): Answered {
+  const output = runtime.journal.put<Output>(gave);
   slot.record({
     type: 'tool.ended',
     boundaryId: task.brief.boundaryId,
@@ -70,25 +75,25 @@ export function answerOf(call: CallPart, { output, isError }: Pick<ToolEntry, 'o
 }
 
 async function attempt(
-  site: Site,
-  at: { args: StepArgs<'tool'>; call: CallPart; slot: Slot },
+  context: StepContext,
+  at: { args: StepArgs<'tool'>; call: CallPart; slot: StepRecord },
 ): Promise<Gave | Stopped> {
-  const { journal, budget, limits } = site.host;
+  const { journal, budget, limits } = context.runtime;
   const { call, slot } = at;
-  const { boundaryId } = site.task.brief;
-  const signal = signalOf(site);
-  const kit = await site.host.kits.of(site);
+  const { boundaryId } = context.task.brief;
+  const signal = getStopSignal(context);
+  const kit = await context.runtime.resources.get(context);
   const tokens = Math.min(roomOf(kit, kit.head) * RESULT_SHARE, MOST_RESULT_TOKENS);
   const failure = (error: unknown): Gave => {
     if (error instanceof BrieftreeError && error.code === 'store') throw error;
     return { text: cutText(messageOf(error), tokens), isError: true };
   };
 
-  const runnable = await prepare(site, kit, { ...at, tokens }).catch(failure);
+  const runnable = await prepare(context, kit, { ...at, tokens }).catch(failure);
   if (!('run' in runnable)) return runnable;
   if (!runnable.readOnly && (await slot.earlier('tool.started'))) return { text: INTERRUPTED, isError: true };
   if (runnable.action !== undefined) {
-    const approved = await approvalFor(site, slot, { tool: call.name, action: runnable.action });
+    const approved = await approvalFor(context, slot, { tool: call.name, action: runnable.action });
     if (approved !== true) return approved === false ? { text: DENIED, isError: true } : approved;
   }
 
@@ -108,20 +113,20 @@ async function attempt(
 }
 
 async function prepare(
-  site: Site,
-  kit: Kit,
+  context: StepContext,
+  kit: AgentResources,
   { args, call, tokens }: { args: StepArgs<'tool'>; call: CallPart; tokens: number },
 ): Promise<Runnable> {
-  const { journal } = site.host;
+  const { journal } = context.runtime;
   const own = kit.tools.get(call.name);
   if (own) {
-    const [input, context] = [inputOf(call), contextOf(site, args, call.name)];
+    const [input, toolContext] = [inputOf(call), contextOf(context, args, call.name)];
     const run = async (): Promise<Output> => {
-      const text = await own.run(input, context);
+      const text = await own.run(input, toolContext);
       // A large result is stored whole, and passes by reference.
       return { text: startOf(text, tokens) === text ? text : cutText(text, tokens, journal.put({ text })) };
     };
-    return { readOnly: own.readOnly, action: await own.approval?.(input, context), run };
+    return { readOnly: own.readOnly, action: await own.approval?.(input, toolContext), run };
   }
 
   const offered = (await loadTranscript(journal, args.transcript)).head.tools.map(({ name }) => name);
@@ -130,7 +135,7 @@ async function prepare(
   const input = withoutNulls(inputOf(call));
   const faults = (await compileSchema(runtime.offer.input))(input);
   if (faults.length > 0) throw new Error(faults.join('\n'));
-  const runtimeCall = { ...site, transcript: args.transcript, below: args.below ?? [], tokens };
+  const runtimeCall = { ...context, transcript: args.transcript, below: args.below ?? [], tokens };
   return { readOnly: true, run: () => runtime.run(input as never, runtimeCall) };
 }
 
@@ -140,17 +145,17 @@ function inputOf(call: CallPart): Json {
   return parsed.value;
 }
 
-function contextOf(site: Site, { transcript }: CallAt, name: string): AgentContext {
-  const { runId, setup, home, secrets, belongings, journal } = site.host;
-  const { boundaryId } = site.task.brief;
+function contextOf(context: StepContext, { transcript }: CallAt, name: string): AgentContext {
+  const { runId, setup, home, secrets, toolState, journal } = context.runtime;
+  const { boundaryId } = context.task.brief;
   return {
     runId,
     boundaryId,
     workspace: setup.workspace,
-    signal: signalOf(site),
+    signal: getStopSignal(context),
     home,
     secrets,
-    own: (key, make, end) => belongings.own(agentOf(boundaryId), key, make, end),
+    own: (key, make, end) => toolState.own(agentOf(boundaryId), key, make, end),
     calledBefore: async () => toolsUsedIn((await loadTranscript(journal, transcript)).entries).includes(name),
   };
 }

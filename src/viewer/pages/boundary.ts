@@ -1,7 +1,12 @@
 import type { Brief } from '../../boundary/brief.ts';
 import type { Json } from '../../boundary/json.ts';
 import type { Refusal } from '../../boundary/outcome.ts';
-import { type FindingsReturn, type ProseReturn, type SelectionReturn, schemaOf } from '../../contracts/returns.ts';
+import {
+  type FindingsReturn,
+  getReturnSchema,
+  type ProseReturn,
+  type SelectionReturn,
+} from '../../contracts/returns.ts';
 import type { BoundaryRecord } from '../../journal/record.ts';
 import { claimsIn } from '../../journal/results.ts';
 import type { Store } from '../../journal/store.ts';
@@ -73,7 +78,7 @@ function briefOf({ task, scope, constraints, contract }: Brief): Html {
     ['Scope', scope.length > 0 && [scope.slice(0, MOST_LISTED).join(', '), moreOf(scope)]],
     ['Questions', questions.length > 0 && list('plain', questions)],
     ['Constraints', rules.length > 0 && list('plain', rules)],
-  ])}${folded('contract', `Contract: ${contract.kind}`, JSON.stringify(schemaOf(contract), null, 2))}`;
+  ])}${folded('contract', `Contract: ${contract.kind}`, JSON.stringify(getReturnSchema(contract), null, 2))}`;
 }
 
 function attemptOf({ attempt, returns, errors }: Attempt, isOneOfMany: boolean): Html[] {
