@@ -1,7 +1,7 @@
 export { Agent, type AgentOptions, delegateTool } from './api/agent.ts';
-export { Conversation, type ConversationOptions } from './api/conversation.ts';
+export { Conversation } from './api/conversation.ts';
 export { exportRun, loadJob, plan, resume, run } from './api/library.ts';
-export type { ResumeOptions, RunOptions } from './api/options.ts';
+export type { ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
 export { BrieftreeError } from './boundary/errors.ts';
 export type { Job } from './job/job.ts';
 export type { Approval, RunEvent } from './journal/events.ts';

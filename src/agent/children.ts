@@ -3,10 +3,10 @@ import type { Ref } from '../boundary/json.ts';
 import type { Cause, Result } from '../boundary/outcome.ts';
 import { fold, type Owner } from '../boundary/scope.ts';
 import { addUsage, NO_USAGE, type Usage } from '../boundary/usage.ts';
-import type { Answered, Assignment, CallAt, Context, Ended, StepResult, Stopped, Task } from './context.ts';
+import type { Answered, Assignment, CallAt, Context, Ended, Member, StepResult, Stopped, Task } from './context.ts';
 import { cross, interruptionOf } from './cross-boundary.ts';
 import { type Command, readCommand } from './delegate-command.ts';
-import { assign, type Member, membersNamed, spawn, withheldTools } from './sub-agents.ts';
+import { assign, membersNamed, spawn, withheldTools } from './sub-agents.ts';
 
 interface Request {
   key: string;

@@ -1,4 +1,5 @@
 import type { Brief } from '../boundary/brief.ts';
+import type { Constraint } from '../boundary/constraint.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Cause, Checked, Outcome, Result } from '../boundary/outcome.ts';
@@ -6,7 +7,6 @@ import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
 import type { Entry, ToolEntry, Transcript } from '../boundary/transcript.ts';
 import type { Usage } from '../boundary/usage.ts';
-import type { Member } from './sub-agents.ts';
 
 /** The seam: all that the loop knows of the world. Each engine implements it once. */
 export interface Context {
@@ -64,6 +64,21 @@ export interface State {
   unread: Entry[];
   members: Member[];
   result: Ref<Result>;
+}
+
+/** A sub-agent, as its parent keeps it between tasks. */
+export interface Member {
+  id: string;
+  slug: string;
+  type?: string;
+  /** Of its latest task, and of its next unless another is given. */
+  scope: Scope;
+  /** The items of its accepted tasks. */
+  owns: Scope;
+  constraints: Constraint[];
+  tasks: number;
+  state?: Ref<State>;
+  closed?: boolean;
 }
 
 /** A child before it crosses the boundary. */

@@ -2,9 +2,9 @@ import type { Ref } from '../boundary/json.ts';
 import type { Cause, Checked } from '../boundary/outcome.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage } from '../boundary/usage.ts';
-import { REPEATING } from '../prompts/wording.ts';
 import { Children } from './children.ts';
 import type { Context, Ended, Opening, StepArgs, Task } from './context.ts';
+import { REPEATING } from './messages.ts';
 import { repetitionsOf } from './repetition.ts';
 import { answerCalls } from './tool-calls.ts';
 

@@ -1,26 +1,11 @@
 import { type Constraint, inherit } from '../boundary/constraint.ts';
 import { childId, takeSlug } from '../boundary/ids.ts';
-import { canonical, type Ref } from '../boundary/json.ts';
+import { canonical } from '../boundary/json.ts';
 import { inheritSettings } from '../boundary/model-settings.ts';
-import { fold, itemFinder, type Scope, scopeFaults } from '../boundary/scope.ts';
+import { fold, itemFinder, scopeFaults } from '../boundary/scope.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
-import type { AgentSpec, Assignment, State, Task, TypeTerms } from './context.ts';
+import type { AgentSpec, Assignment, Member, Task, TypeTerms } from './context.ts';
 import type { Command } from './delegate-command.ts';
-
-/** A sub-agent, as its parent keeps it between tasks. */
-export interface Member {
-  id: string;
-  slug: string;
-  type?: string;
-  /** Of its latest task, and of its next unless another is given. */
-  scope: Scope;
-  /** The items of its accepted tasks. */
-  owns: Scope;
-  constraints: Constraint[];
-  tasks: number;
-  state?: Ref<State>;
-  closed?: boolean;
-}
 
 type Types = Map<string, TypeTerms>;
 type Faults = { faults: string[] };

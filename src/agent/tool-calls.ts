@@ -1,7 +1,7 @@
 import type { Cause } from '../boundary/outcome.ts';
-import { FINISH_ALONE } from '../prompts/wording.ts';
 import type { Children } from './children.ts';
 import type { Answered, Call, Context, Reply, Stopped } from './context.ts';
+import { FINISH_ALONE } from './messages.ts';
 
 interface Turn {
   reply: Reply;

@@ -1,22 +1,10 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
-import type { Limits } from '../boundary/spec.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { RunResult } from '../report/summary.ts';
 import { ToolState } from '../runtime/tool-state.ts';
-import type { Agent } from './agent.ts';
 import { checkOptions } from './check-options.ts';
-import type { CommonOptions } from './options.ts';
-
-export interface ConversationOptions extends Omit<CommonOptions, 'signal'> {
-  agent: Agent;
-  /** The folder in which the agent and its sub-agents work. By default, the working directory. */
-  workspace?: string;
-  /** Reopens the conversation that has this id. */
-  id?: string;
-  /** For all its messages together. */
-  limits?: Limits;
-}
+import type { ConversationOptions } from './options.ts';
 
 /** An agent's work over several messages. It is stored as one run, whose id is its own. */
 export class Conversation {

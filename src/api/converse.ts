@@ -13,10 +13,9 @@ import type { RunResult } from '../report/summary.ts';
 import { shortened } from '../report/text.ts';
 import type { Client } from '../runtime/runtime.ts';
 import type { ToolState } from '../runtime/tool-state.ts';
-import type { ConversationOptions } from './conversation.ts';
 import { withRun } from './drive.ts';
 import { execute, resultOf, warnAll } from './execute.ts';
-import type { CommonOptions } from './options.ts';
+import type { CommonOptions, ConversationOptions } from './options.ts';
 import { unfinishedWork } from './resume.ts';
 
 /** What a conversation keeps in memory between messages. */

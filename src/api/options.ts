@@ -4,6 +4,7 @@ import type { RunEvent } from '../journal/events.ts';
 import type { StoreOptions } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
 import type { Approve } from '../runtime/runtime.ts';
+import type { Agent } from './agent.ts';
 import type { Engine } from './drive.ts';
 
 /** What every way of driving a run takes. */
@@ -40,4 +41,15 @@ export interface ResumeOptions extends CommonOptions {
   job?: Job;
   /** The model object, if the run was given one as an option. */
   model?: LanguageModel;
+}
+
+/** How a conversation is opened. */
+export interface ConversationOptions extends Omit<CommonOptions, 'signal'> {
+  agent: Agent;
+  /** The folder in which the agent and its sub-agents work. By default, the working directory. */
+  workspace?: string;
+  /** Reopens the conversation that has this id. */
+  id?: string;
+  /** For all its messages together. */
+  limits?: Limits;
 }

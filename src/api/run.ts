@@ -1,12 +1,13 @@
 import { withoutUndefined } from '../job/agent-type.ts';
 import type { Job } from '../job/job.ts';
-import { type Prepared, prepareJob } from '../job/prepare.ts';
+import type { Prepared } from '../job/prepare.ts';
 import { checkedForm } from '../job/validate.ts';
 import { withStore } from '../journal/open-store.ts';
 import { newRunId } from '../journal/run-id.ts';
 import { partsOf } from '../models/choose.ts';
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import type { LanguageModel } from '../models/model.ts';
+import { prepareShapedJob } from '../plan/prepare.ts';
 import type { RunResult } from '../report/summary.ts';
 import type { Replay } from '../runtime/runtime.ts';
 import { withRun } from './drive.ts';
@@ -23,10 +24,10 @@ export async function prepareRun(written: Job, options: RunOptions): Promise<Rea
   const limits = withoutUndefined(options.limits ?? {});
   const isLimited = Object.keys(limits).length > 0;
   const job = isLimited ? { ...written, limits: { ...checkedForm(written).limits, ...limits } } : written;
-  if (options.replay === undefined) return prepareJob(job, { flat, only, model, env });
+  if (options.replay === undefined) return prepareShapedJob(job, { flat, only, model, env });
   const { loadRecording } = await import('../report/recording.ts');
   const recording = await loadRecording(options.replay);
-  const prepared = await prepareJob(job, { flat, only, model: standInFor(recording.model), env });
+  const prepared = await prepareShapedJob(job, { flat, only, model: standInFor(recording.model), env });
   return { ...prepared, modelReason: 'a replay of its recorded replies; no model is called', replay: recording.replay };
 }
 

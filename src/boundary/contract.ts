@@ -17,11 +17,16 @@ export interface CustomContract {
   claims?: string;
 }
 
+/** Findings, at a worker: claims that cite passages. */
+export interface FindingsContract {
+  kind: 'findings';
+  questions: Question[];
+}
+
 /** The schema and checks that a return must pass. */
 export type Contract =
   | CustomContract
-  /** Findings, at a worker: claims that cite passages. */
-  | { kind: 'findings'; questions: Question[] }
+  | FindingsContract
   /** Findings, at a supervisor: a summary and the ids of the claims to keep. */
   | { kind: 'selection' }
   /** Findings, at the root: prose that cites claims. */

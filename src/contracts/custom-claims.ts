@@ -4,9 +4,10 @@ import { valuesAt } from '../boundary/paths.ts';
 import { fold, itemFinder } from '../boundary/scope.ts';
 import { findSupport } from '../claims/claim.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
-import { getSourceUri, locate } from '../prompts/passages.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
-import { itemsIn, makeClaim, Refusals, type ReturnContext, ruledOut } from './verdict.ts';
+import { getSourceUri } from '../sources/uri.ts';
+import type { ReturnContext } from './contract-kind.ts';
+import { itemsIn, makeClaim, Refusals, ruledOut } from './verdict.ts';
 
 interface Paths {
   claims: string;
@@ -24,7 +25,7 @@ export async function checkCustomClaims(
     fromBelow.set(claim.statement, [...(fromBelow.get(claim.statement) ?? []), claim]);
   // What a child read and made claims from, its parent may use only through those claims.
   const unclaimed = resultsIn(trees).filter(({ claims, contract }) => claims.length === 0 && contract !== 'findings');
-  const read = await locate(returned.runtime.library, [...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
+  const read = await returned.library.loadShown([...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
   const itemAt = itemsByPath(returned, paths);
 
   const claims = new Map<string, Claim>();

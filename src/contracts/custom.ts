@@ -4,13 +4,27 @@ import { checkCoverage, impliedCoverage } from '../boundary/coverage.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import { withoutQuotedFigures } from '../claims/prose.ts';
 import { claimsIn } from '../journal/results.ts';
-import type { StepContext } from '../runtime/runtime.ts';
 import { compileSchema, standardFaults } from '../schema/validator.ts';
+import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { checkCustomClaims } from './custom-claims.ts';
-import { type CheckResult, checkedGaps, coverageOf, offered, type ReturnContext, withEarlier } from './verdict.ts';
+import { customGrammar } from './grammar/custom.ts';
+import { checkedGaps, coverageOf, offered, withEarlier } from './verdict.ts';
 
-/** Checks a return in the user's own schema. */
-export async function checkCustom(returned: ReturnContext, contract: CustomContract): Promise<CheckResult> {
+const INSTRUCTIONS = `Answer each item of your scope once, and nothing outside it. Put what you could not establish in unresolved, as \
+"ITEM: reason", and never invent it. If you have results from children, cover exactly the items that they answered.`;
+
+const CLAIM_INSTRUCTIONS =
+  "Code checks each claim against the source that it names. Copy a child's claim unchanged, or leave it out.";
+
+/** A contract in the user's own schema. */
+export const custom: ContractKind<CustomContract> = {
+  instructions: ({ claims }) => (claims ? `${INSTRUCTIONS} ${CLAIM_INSTRUCTIONS}` : INSTRUCTIONS),
+  schema: ({ schema }) => schema,
+  check: checkCustom,
+  grammar: (contract, { brief }) => customGrammar(brief, contract),
+};
+
+async function checkCustom(returned: ReturnContext, contract: CustomContract): Promise<CheckResult> {
   const value = returned.value as JsonObject;
   const { boundaryId } = returned.task.brief;
   const unresolved = Array.isArray(value.unresolved) ? value.unresolved.map(String) : [];
@@ -23,7 +37,7 @@ export async function checkCustom(returned: ReturnContext, contract: CustomContr
     const fault = `boundary_id: must be "${boundaryId}", as in your brief, got ${JSON.stringify(value.boundary_id)}.`;
     checks.push({ name: 'boundary_id', faults: value.boundary_id === boundaryId ? [] : [fault] });
   }
-  if (validatorOf(returned)) checks.push({ name: 'validator', faults: await validatorFaults(returned, value) });
+  if (returned.validator) checks.push({ name: 'validator', faults: await validatorFaults(returned.validator, value) });
   if (contract.covers) checks.push({ name: 'coverage', faults: coverage.faults });
   if (checks.some(({ faults }) => faults.length > 0)) return { checks };
 
@@ -39,7 +53,7 @@ export async function checkCustom(returned: ReturnContext, contract: CustomContr
   // Without its refused claims the return must still be valid: the schema may ask for at least one.
   const stillValid = async (): Promise<boolean> =>
     (await compileSchema(contract.schema))(found.value).length +
-      (await validatorFaults(returned, found.value)).length ===
+      (await validatorFaults(returned.validator, found.value)).length ===
     0;
   if (refusals.all.length > 0 && !(await stillValid())) return { checks };
 
@@ -51,13 +65,8 @@ export async function checkCustom(returned: ReturnContext, contract: CustomContr
   return { checks, checked: { ...found, answered, unresolved: [...said, ...gaps], refused } };
 }
 
-export async function validatorFaults(context: StepContext, value: Json): Promise<string[]> {
-  const validator = validatorOf(context);
+export async function validatorFaults(validator: StandardSchemaV1 | undefined, value: Json): Promise<string[]> {
   if (!validator) return [];
   const result = await standardFaults(validator, structuredClone(value));
   return 'faults' in result ? result.faults : [];
-}
-
-function validatorOf({ runtime, task }: StepContext): StandardSchemaV1 | undefined {
-  return task.agent.type === undefined ? undefined : runtime.bindings.validators.get(task.agent.type);
 }

@@ -1,36 +1,63 @@
-import type { Claim } from '../boundary/claim.ts';
-import type { Question } from '../boundary/contract.ts';
-import type { Json } from '../boundary/json.ts';
+import type { Assertion, Claim } from '../boundary/claim.ts';
+import type { FindingsContract, Question } from '../boundary/contract.ts';
+import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Refusal } from '../boundary/outcome.ts';
 import { fold, subjectFinder } from '../boundary/scope.ts';
 import { checkAssertion } from '../claims/claim.ts';
 import { forbids } from '../claims/constraints.ts';
 import { checkSentence, withoutQuotedFigures } from '../claims/prose.ts';
 import { sharedPart } from '../claims/wording.ts';
-import { locate } from '../prompts/passages.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
-import { DROPPED_SENTENCE, type FindingsReturn } from './returns.ts';
-import {
-  type CheckResult,
-  checkedGaps,
-  itemsIn,
-  makeClaim,
-  offered,
-  Refusals,
-  type ReturnContext,
-  ruledOut,
-  withEarlier,
-} from './verdict.ts';
+import { arraySchema, objectOf, STRING_SCHEMA } from '../schema/builders.ts';
+import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
+import { findingsGrammar } from './grammar/findings.ts';
+import { DROPPED_SENTENCE } from './sentences.ts';
+import { checkedGaps, itemsIn, makeClaim, offered, Refusals, ruledOut, withEarlier } from './verdict.ts';
+
+export interface FindingsReturn {
+  claims: (Assertion & { question: string; passage: string })[];
+  unresolved: string[];
+  summary: string;
+}
+
+const INSTRUCTIONS = `Answer each question from the passages. Give a claim that cites the passage which states the answer, and copy \
+its figures exactly: code checks them against that passage. Where no passage answers a question within the rules, put it \
+in unresolved with the reason. That is a good answer, and a guess is not.`;
+
+/** A worker's contract: for each question, a claim that cites a passage, or the reason why there is none. */
+export const findings: ContractKind<FindingsContract> = {
+  instructions: () => INSTRUCTIONS,
+  schema: buildSchema,
+  check: checkFindings,
+  grammar: ({ questions }, { messages }) => findingsGrammar(questions, messages),
+  summarize: (value) => (value as unknown as FindingsReturn).summary,
+};
+
+function buildSchema({ questions }: FindingsContract): JsonObject {
+  const claim = objectOf({
+    question: { type: 'string', enum: questions.map(({ id }) => id) },
+    passage: { type: 'string', description: 'Id of the passage that states it.' },
+    statement: { type: 'string', description: 'The answer, as one sentence that can stand alone.' },
+    value: { type: ['number', 'string', 'null'], description: 'The figure as printed, or a short answer in words.' },
+    unit: { type: ['string', 'null'], description: 'With the scale that the passage states, as in "USD millions".' },
+    asOf: { type: ['string', 'null'], description: 'When it holds or its period ends: YYYY-MM-DD, YYYY-MM or YYYY.' },
+  });
+  return objectOf({
+    claims: arraySchema(claim, 'One for each question that the passages answer.'),
+    unresolved: arraySchema(STRING_SCHEMA, '"QUESTION_ID: reason" for each question that they do not.'),
+    summary: { type: 'string', description: 'One or two sentences.' },
+  });
+}
 
 /** Made on first use, since that loads its rules. */
 let segmenter: Intl.Segmenter | undefined;
 
 /** Guarantee 6, at the leaves: a claim is checked against its source where it is made. */
-export async function checkFindings(returned: ReturnContext, questions: Question[]): Promise<CheckResult> {
+async function checkFindings(returned: ReturnContext, { questions }: FindingsContract): Promise<CheckResult> {
   const value = returned.value as unknown as FindingsReturn;
   const { scope } = returned.task.brief;
   const item = scope[0] ?? '';
-  const shown = await locate(returned.runtime.library, returned.shown);
+  const shown = await returned.library.loadShown(returned.shown);
   const { accepted, refusals } = await checkClaims(returned, { item, questions, shown });
 
   const gaps = gapsOf(checkedGaps(returned, value.unresolved, accepted), item, questions);

@@ -1,32 +1,14 @@
 import { answeredBy } from '../boundary/carry.ts';
-import type { Claim, Shown, Source } from '../boundary/claim.ts';
+import type { Claim, Source } from '../boundary/claim.ts';
 import type { Coverage } from '../boundary/coverage.ts';
-import { canonical, type Json } from '../boundary/json.ts';
-import type { Checked, Refusal } from '../boundary/outcome.ts';
+import { canonical } from '../boundary/json.ts';
+import type { Refusal } from '../boundary/outcome.ts';
 import { subjectFinder } from '../boundary/scope.ts';
 import { constraintFaults } from '../claims/constraints.ts';
 import { figuresIn, withoutUnsupported } from '../claims/prose.ts';
 import { hexDigest } from '../journal/refs.ts';
-import type { ResultTree } from '../journal/results.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
-import type { StepContext } from '../runtime/runtime.ts';
-
-/** A return that has passed its schema, with all that it is checked against. */
-export interface ReturnContext extends StepContext {
-  value: Json;
-  shown: Shown[];
-  below: ResultTree[];
-  /** The result of this agent's previous task, if it had one. */
-  previous: ResultTree[];
-  /** What stands of this agent's last refused return. */
-  earlier?: Checked;
-}
-
-export interface CheckResult {
-  checks: { name: string; faults: string[] }[];
-  /** What stands if the faults are not repaired. Absent when one is a fault of schema or coverage. */
-  checked?: Checked;
-}
+import type { CheckResult, ReturnContext } from './contract-kind.ts';
 
 export function coverageOf({ task, below }: ReturnContext): Coverage {
   const fromChildren = below.length > 0 ? answeredBy(below.map(({ result }) => result)) : undefined;
@@ -52,12 +34,16 @@ export function makeClaim(
 }
 
 /** The items whose figures a claim about `item` could take for its own. An item's own source has none. */
-export function itemsIn({ runtime }: StepContext, item: string | null, source: Source): string[] | undefined {
-  return item === null || runtime.library.isOwn(item, source) ? undefined : runtime.setup.tree.scope;
+export function itemsIn(
+  { library, allItems }: ReturnContext,
+  item: string | null,
+  source: Source,
+): string[] | undefined {
+  return item === null || library.isOwn(item, source) ? undefined : allItems;
 }
 
 /** An agent's own `unresolved` entries reach the report unrefused, so they lose any amount that no claim supports. */
-export function checkedGaps({ task: { brief } }: StepContext, entries: string[], claims: Claim[]): string[] {
+export function checkedGaps({ task: { brief } }: ReturnContext, entries: string[], claims: Claim[]): string[] {
   const given = [brief.task, ...brief.constraints.map(({ text }) => text)];
   if (brief.contract.kind === 'findings') given.push(...brief.contract.questions.map(({ ask }) => ask));
   const subjectOf = subjectFinder(entries.length > 0 ? brief.scope : []);
@@ -70,8 +56,8 @@ export function checkedGaps({ task: { brief } }: StepContext, entries: string[],
 }
 
 /** Why this boundary's constraints refuse a claim, if they do. */
-export async function ruledOut({ runtime, task }: StepContext, claim: Claim): Promise<string | undefined> {
-  return (await constraintFaults(claim, task.brief.constraints, runtime.bindings.predicates)).join(' ') || undefined;
+export async function ruledOut({ predicates, task }: ReturnContext, claim: Claim): Promise<string | undefined> {
+  return (await constraintFaults(claim, task.brief.constraints, predicates)).join(' ') || undefined;
 }
 
 /** Sorts refusals under the checks that made them, and lists the constraints only where code checks one. */
@@ -84,7 +70,7 @@ export class Refusals {
     this.#faults[check].push(`${at}: ${refusal.reason}`);
   }
 
-  checks({ task }: StepContext): CheckResult['checks'] {
+  checks({ task }: ReturnContext): CheckResult['checks'] {
     const { claims, constraints } = this.#faults;
     const checked = task.brief.constraints.some(({ check }) => check);
     return [{ name: 'claims', faults: claims }, ...(checked ? [{ name: 'constraints', faults: constraints }] : [])];

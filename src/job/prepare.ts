@@ -31,7 +31,14 @@ export interface PrepareOptions {
   /** In place of the job's `model`. A role's own model stays. */
   model?: string | LanguageModel;
   env: NodeJS.ProcessEnv;
+  /** Chooses the tree of a job with `shape: auto`. Without it, such a job keeps the groups that it was written with. */
+  chooseTree?: ChooseTree;
 }
+
+export type ChooseTree = (
+  prepared: Pick<Prepared, 'setup' | 'bindings'>,
+  scope: { members: Entry[]; treeOf(members: Entry[]): TreeNode; warn(message: string): void },
+) => Promise<TreeNode>;
 
 export interface Prepared {
   setup: Setup;
@@ -119,10 +126,9 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   if (settings?.headers && !listModels(setup).some((id) => isSameProvider(id, writtenFor.model))) {
     warn(`\`settings.headers\` go only to the provider of ${writtenFor.model}, which no agent calls.`);
   }
-  if (isAuto) {
-    const { autoTree } = await import('../plan/auto-shape.ts');
+  if (isAuto && options.chooseTree) {
     const treeOver = (top: Entry[]): TreeNode => declaredTree(job, { ...scope, members: top }, options, report);
-    setup.tree = await autoTree({ setup, bindings }, { members, treeOf: treeOver, warn });
+    setup.tree = await options.chooseTree({ setup, bindings }, { members, treeOf: treeOver, warn });
     checkLimits(job, setup.tree, within(report, 'limits'));
     faults.throwIfAny();
   }

@@ -2,15 +2,14 @@ import { type CallToolResult, fromJsonSchema, McpServer, type ServerContext } fr
 import { z } from 'zod';
 import { plan } from '../api/library.ts';
 import type { CommonOptions } from '../api/options.ts';
-import type { ToolOffer } from '../boundary/message.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { loadAgentFiles } from '../job/agent-files.ts';
 import { DEFAULT_MAX_CHILDREN } from '../job/agent-type.ts';
 import { withStore } from '../journal/open-store.ts';
-import { delegateOffer } from '../prompts/wording.ts';
+import { runtimeOffers } from '../prompts/runtime-tool-offers.ts';
+import { delegateOffer } from '../prompts/tool-offers.ts';
 import { loadRun } from '../report/stored-run.ts';
 import { explainer, findClaim } from '../report/why.ts';
-import { RUNTIME_TOOLS } from '../runtime/runtime-tools.ts';
 import { Allowance } from './allowance.ts';
 import { ClientDelegation, type DelegationOptions } from './delegation.ts';
 import { ClientJobs, type JobOptions } from './jobs.ts';
@@ -33,7 +32,7 @@ export async function mcpService(options: ServerOptions): Promise<{ server(): Mc
   // As the root, the client needs `read_result` for a sub-agent's result that was cut to fit.
   const offers = [
     delegateOffer(maxChildren, (await loadAgentFiles(workspace)).agents),
-    RUNTIME_TOOLS.get('read_result')?.offer as ToolOffer,
+    ...runtimeOffers(['read_result']),
   ];
 
   /** Ties work that calls a model to its request: it is cancelled with it, counted, and reported as progress. */

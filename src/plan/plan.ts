@@ -2,7 +2,6 @@ import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { canonical } from '../boundary/json.ts';
 import type { Estimate, TreeNode } from '../boundary/spec.ts';
 import type { Job } from '../job/job.ts';
-import { prepareJob } from '../job/prepare.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { type Design, designOf, type Share } from '../report/compare/design.ts';
@@ -12,6 +11,7 @@ import { type Advice, adviceOf, warningsOf } from './advice.ts';
 import { rehearse } from './dry-run.ts';
 import { type Basis, basisOf, forecast } from './forecast.ts';
 import { type History, historyOf, NO_HISTORY } from './history.ts';
+import { prepareShapedJob } from './prepare.ts';
 import { type Agents, type Sized, sizePrompts } from './prompt-sizes.ts';
 import { typeOf } from './sample-results.ts';
 
@@ -52,7 +52,7 @@ export async function planJob(
   options: PlanOptions,
 ): Promise<{ plan: Plan; trees: TreeNode[]; modelReason: string }> {
   const { model, env = process.env } = options;
-  const prepared = await prepareJob(job, { model, env });
+  const prepared = await prepareShapedJob(job, { model, env });
   const { setup } = prepared;
   const history = await withStore(options, (store) => historyOf(store, setup)).catch((error) => {
     if (!(error instanceof BrieftreeError && error.code === 'store')) throw error;
@@ -60,7 +60,7 @@ export async function planJob(
     return NO_HISTORY;
   });
   const treeWith = async (more: Partial<Job>): Promise<TreeNode> =>
-    (await prepareJob({ ...job, sources: undefined, limits: undefined, ...more }, { model, env })).setup.tree;
+    (await prepareShapedJob({ ...job, sources: undefined, limits: undefined, ...more }, { model, env })).setup.tree;
 
   return rehearse({ ...prepared, env }, async (rehearsal) => {
     const sized = new Map<string, Agents>();

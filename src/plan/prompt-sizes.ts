@@ -10,6 +10,7 @@ import { sectionTokens } from '../prompts/sections.ts';
 import type { AgentResources } from '../runtime/agent-resources.ts';
 import type { StepContext } from '../runtime/runtime.ts';
 import { childrenOf } from '../runtime/steps/assign.ts';
+import { createMessageContext } from '../runtime/steps/open.ts';
 import type { Rehearsal } from './dry-run.ts';
 import type { History } from './history.ts';
 import { handedUp, standIn, typeOf } from './sample-results.ts';
@@ -74,8 +75,7 @@ async function promptOf(
   // No source is read for a figure that the job gives.
   if (children.length === 0 && typeOf(setup, context.task.agent.type).estimate?.input !== undefined) return bare;
   const first = await firstMessage(
-    context,
-    kit,
+    createMessageContext(context, kit),
     children.map(({ ref }) => ref),
   );
   if ('stopped' in first) return { ...bare, unreadable: [first.stopped.message] };

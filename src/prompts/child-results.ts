@@ -1,12 +1,12 @@
-import type { Claim, Sentence } from '../boundary/claim.ts';
+import type { Claim } from '../boundary/claim.ts';
 import type { Contract } from '../boundary/contract.ts';
 import { isObject } from '../boundary/json.ts';
 import { type Result, withoutFigures } from '../boundary/outcome.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { displayValue } from '../claims/amount.ts';
-import type { FindingsReturn, SelectionReturn } from '../contracts/returns.ts';
+import { summarizeReturn } from '../contracts/kinds.ts';
 import { claimsIn, type ResultTree, readBy } from '../journal/results.ts';
-import { getSourceUri } from './passages.ts';
+import { getSourceUri } from '../sources/uri.ts';
 
 /** Children's results as their parent reads them. `reader` is the parent's contract, which decides how claims are put. */
 export function resultSections(trees: ResultTree[], reader: Contract): Section[] {
@@ -53,15 +53,8 @@ function linesOf(result: Result, claims: Map<string, Claim>, reader: Contract): 
   const said = new Set(Array.isArray(inValue) ? inValue : []);
   const unresolved = result.unresolved.filter((entry) => !said.has(entry));
   return [
-    summaryOf(result),
+    summarizeReturn(result.contract, result.value ?? null),
     ...listed.flatMap((id) => claims.get(id) ?? []).map((claim) => claimLine(claim, reader)),
     ...unresolved.map((entry) => `Unresolved: ${entry}`),
   ].filter((line) => line !== '');
-}
-
-function summaryOf({ contract, value }: Result): string {
-  const cited = ({ text, cites }: Sentence): string => [text, ...cites.map((id) => `[${id}]`)].join(' ');
-  if (contract === 'findings') return (value as unknown as FindingsReturn).summary;
-  if (contract === 'selection') return (value as unknown as SelectionReturn).summary.map(cited).join(' ');
-  return typeof value === 'string' ? value : JSON.stringify(value);
 }

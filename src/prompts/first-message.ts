@@ -1,3 +1,4 @@
+import type { Task } from '../agent/context.ts';
 import type { Source } from '../boundary/claim.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Ref } from '../boundary/json.ts';
@@ -6,14 +7,28 @@ import type { Cause, Result } from '../boundary/outcome.ts';
 import { itemFinder, type Scope } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Section } from '../boundary/transcript.ts';
+import type { Journal } from '../journal/journal.ts';
 import { claimsIn, loadTrees, readBy } from '../journal/results.ts';
-import { type AgentResources, runtimeOffers } from '../runtime/agent-resources.ts';
-import { getStopSignal, type StepContext } from '../runtime/runtime.ts';
+import type { SourceLibrary } from '../retrieval/source-library.ts';
 import { resultSections, tableSection } from './child-results.ts';
+import { formatBullets } from './lists.ts';
+import type { Bounds } from './messages.ts';
 import { roomOf, userText } from './messages.ts';
 import { bestPassages, present } from './passages.ts';
 import { fitSections, sectionTokens } from './sections.ts';
-import { afterSections } from './wording.ts';
+
+/** What a first message is made from. */
+export interface MessageContext {
+  task: Task;
+  job: { questions: Question[]; notes: [item: string, notes: string[]][]; hasSharedSources: boolean };
+  head: Head;
+  bounds: Bounds;
+  /** The head of a parent that cannot be shown every claim, and so needs the `recall` tool. */
+  buildHeadWithRecall(): Head;
+  journal: Journal;
+  library: SourceLibrary;
+  signal: AbortSignal;
+}
 
 export interface FirstMessage {
   head: Head;
@@ -28,46 +43,41 @@ const SHARES = { withTools: 0.5, withoutTools: 0.75, scope: 0.15, notes: 0.15 };
 
 /** What an agent starts from: its children's results if it has declared children, and else its best passages. */
 export async function firstMessage(
-  context: StepContext,
-  kit: AgentResources,
+  context: MessageContext,
   below: Ref<Result>[],
 ): Promise<FirstMessage | { stopped: Cause }> {
   const { hasDeclaredChildren, agent, brief } = context.task;
-  if (!hasDeclaredChildren) return forLeaf(context, kit);
-  const first = await forParent(context, kit, below);
+  if (!hasDeclaredChildren) return forLeaf(context);
+  const first = await forParent(context, below);
   if ('stopped' in first || !agent.tools.some(({ name }) => name === 'search' || name === 'read')) return first;
   // What a search does not find depends on its sources as much as what it does.
-  const { stored } = await context.runtime.library.sourcesFor(brief.scope, getStopSignal(context));
+  const { stored } = await context.library.sourcesFor(brief.scope, context.signal);
   return { ...first, sources: stored.map(({ ref }) => ref) };
 }
 
-async function forLeaf(context: StepContext, kit: AgentResources): Promise<FirstMessage | { stopped: Cause }> {
-  const { library, setup } = context.runtime;
+async function forLeaf(context: MessageContext): Promise<FirstMessage | { stopped: Cause }> {
+  const { library, job } = context;
   const { scope, contract, constraints, task } = context.task.brief;
-  const { stored, unreadable } = await library.sourcesFor(scope, getStopSignal(context));
+  const { stored, unreadable } = await library.sourcesFor(scope, context.signal);
   if (stored.length === 0 && unreadable.length > 0 && !canLookElsewhere(context)) {
     return { stopped: { code: 'source', message: unreadable.join(' ') } };
   }
 
   const isWorker = context.task.agent.type === 'worker';
-  const questions = contract.kind === 'findings' ? contract.questions : isWorker ? setup.questions : [];
-  const { entry, tokens } = frame(context, kit, kit.head, { questions, unreadable });
+  const questions = contract.kind === 'findings' ? contract.questions : isWorker ? job.questions : [];
+  const { entry, tokens } = frame(context, context.head, { questions, unreadable });
   const passages = bestPassages(library, stored, {
     questions: questions.length > 0 ? questions : [{ id: '', ask: task }],
-    item: setup.sources.all.length > 0 && context.task.above.length > 0 ? scope.join(' ') : undefined,
+    item: job.hasSharedSources && context.task.above.length > 0 ? scope.join(' ') : undefined,
     constraints,
-    contextTokens: kit.contextTokens,
+    contextTokens: context.bounds.contextTokens,
   });
   const material = passages.length > 0 ? present(passages, tokens) : {};
-  return { head: kit.head, entry: { ...entry, ...material }, sources: stored.map(({ ref }) => ref), unreadable };
+  return { head: context.head, entry: { ...entry, ...material }, sources: stored.map(({ ref }) => ref), unreadable };
 }
 
-async function forParent(
-  context: StepContext,
-  kit: AgentResources,
-  below: Ref<Result>[],
-): Promise<FirstMessage | { stopped: Cause }> {
-  const { journal, resources } = context.runtime;
+async function forParent(context: MessageContext, below: Ref<Result>[]): Promise<FirstMessage | { stopped: Cause }> {
+  const { journal } = context;
   const { contract } = context.task.brief;
   const trees = await loadTrees(journal, below);
   if (!readBy(trees).some(({ status }) => status === 'accepted')) {
@@ -76,37 +86,38 @@ async function forParent(
     };
   }
 
-  let head = kit.head;
+  let head = context.head;
   const sections = resultSections(trees, contract);
   const claims = contract.kind === 'prose' ? claimsIn(trees) : undefined;
   if (claims?.size) {
     const table = tableSection(claims.values());
-    const { tokens } = frame(context, kit, head);
+    const { tokens } = frame(context, head);
     // Each result may be cut to make way for the table, but not to less than its frame and a line.
     const fits =
       sectionTokens([table]) + Math.min(sectionTokens(sections), Math.max(tokens / 2, sections.length * 40)) <= tokens;
-    if (fits) return parentMessage(context, kit, { head, sections, table });
-    const names = new Set([...context.task.agent.tools.map(({ name }) => name), 'recall']);
-    head = resources.buildHead(context.task, [...kit.tools.values(), ...runtimeOffers([...names])]);
+    if (fits) return parentMessage(context, { head, sections, table });
+    head = context.buildHeadWithRecall();
   }
-  return parentMessage(context, kit, { head, sections });
+  return parentMessage(context, { head, sections });
 }
 
 function parentMessage(
-  context: StepContext,
-  kit: AgentResources,
+  context: MessageContext,
   parts: { head: Head; sections: Section[]; table?: Section },
 ): FirstMessage {
-  const { entry, tokens } = frame(context, kit, parts.head);
+  const { entry, tokens } = frame(context, parts.head);
   const tables = parts.table ? [parts.table] : [];
-  const sections = [...fitResults(context, parts.head, parts.sections, tokens - sectionTokens(tables)), ...tables];
+  const sections = [
+    ...fitResults(context.journal, parts.head, parts.sections, tokens - sectionTokens(tables)),
+    ...tables,
+  ];
   return { head: parts.head, entry: { ...entry, sections }, sources: [], unreadable: [] };
 }
 
 /** Fits children's results. An agent that can read on is told where the rest of each is. */
-export function fitResults({ runtime }: StepContext, head: Head, sections: Section[], tokens: number): Section[] {
+export function fitResults(journal: Journal, head: Head, sections: Section[], tokens: number): Section[] {
   if (sectionTokens(sections) <= tokens) return sections;
-  const stored = (section: Section): Section => ({ ...section, whole: runtime.journal.put({ text: section.text }) });
+  const stored = (section: Section): Section => ({ ...section, whole: journal.put({ text: section.text }) });
   return fitSections(canReadOn(head) ? sections.map(stored) : sections, tokens);
 }
 
@@ -114,23 +125,20 @@ export function canReadOn(head: Head): boolean {
   return head.tools.some(({ name }) => name === 'read_result');
 }
 
-function canLookElsewhere({ task: { agent } }: StepContext): boolean {
+function canLookElsewhere({ task: { agent } }: MessageContext): boolean {
   return agent.delegation !== undefined || agent.tools.some(({ name }) => name !== 'search' && name !== 'read');
 }
 
 /** A first message without its sections, and the tokens that are left for them. */
 function frame(
-  { runtime, task }: StepContext,
-  kit: AgentResources,
+  { job, task, bounds }: MessageContext,
   head: Head,
   { questions = [], unreadable = [] }: { questions?: Question[]; unreadable?: string[] } = {},
 ): { entry: FirstMessage['entry']; tokens: number } {
   const { boundaryId, parentId, scope } = task.brief;
-  const room = roomOf(kit, head);
-  const owns = runtime.setup.notes.length > 0 ? itemFinder(scope) : undefined;
-  const owned = runtime.setup.notes.flatMap(([item, texts]) =>
-    owns?.(item) ? texts.map((text) => `${item}: ${text}`) : [],
-  );
+  const room = roomOf(bounds, head);
+  const owns = job.notes.length > 0 ? itemFinder(scope) : undefined;
+  const owned = job.notes.flatMap(([item, texts]) => (owns?.(item) ? texts.map((text) => `${item}: ${text}`) : []));
   const notes = task.hasDeclaredChildren ? fitNotes(owned, room * SHARES.notes) : owned;
   const listed = task.hasDeclaredChildren ? fitScope(scope, room * SHARES.scope) : { scope };
   const brief = { boundaryId, parentId, ...listed, task: task.brief.task };
@@ -159,4 +167,16 @@ function firstOver(texts: string[], tokens: number): number {
     left -= estimateTokens(text) + 1;
     return left < 0;
   });
+}
+
+/** The end of a first message. */
+function afterSections(parts: { notes: string[]; unreadable: string[]; questions: Question[] }): string {
+  const list = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [`${title}\n${formatBullets(lines)}`] : [];
+  const questions = parts.questions.map(({ id, ask }) => `${id}: ${ask}`);
+  return [
+    ...list('These sources could not be read:', parts.unreadable),
+    ...list("The user's notes and corrections:", parts.notes),
+    ...list('Questions:', questions),
+  ].join('\n\n');
 }

@@ -2,8 +2,15 @@ import type { Head, Message } from '../boundary/message.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry } from '../boundary/transcript.ts';
 import type { Blobs } from '../journal/blobs.ts';
-import type { Bounds } from '../runtime/budget/limits.ts';
 import { renderSection } from './sections.ts';
+
+/** How much an agent's model can read and write in one call. */
+export interface Bounds {
+  contextTokens: number;
+  maxOutputTokens: number;
+  /** Room for reasoning, on top of `maxOutputTokens`. */
+  reasoningTokens: number;
+}
 
 /** Token counts are guesses, so part of the window stays free. */
 const USABLE = 0.85;

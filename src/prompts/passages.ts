@@ -1,19 +1,15 @@
-import type { Shown, SourceSpec } from '../boundary/claim.ts';
+import type { Shown } from '../boundary/claim.ts';
 import type { Constraint } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { forbids } from '../claims/constraints.ts';
 import type { LocatedPassage, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
+import { getSourceUri } from '../sources/uri.ts';
 import { sectionTokens } from './sections.ts';
 
 /** Passages for each question: fewer for a small model, which loses its way among more. */
 const TOP = { large: 5, small: 2 };
 const SMALL_WINDOW = 16_384;
-
-/** How a source is cited. A file that has no origin still needs a URI, for a contract that asks for one. */
-export function getSourceUri({ url, name }: SourceSpec & { name: string }): string {
-  return url ?? `file:${encodeURI(name)}`;
-}
 
 export function passagesIn(stored: StoredSource[]): LocatedPassage[] {
   return stored.flatMap((one) => one.source.passages.map((passage) => ({ ...one, passage })));
@@ -59,13 +55,4 @@ export function bestPassages(library: SourceLibrary, stored: StoredSource[], wan
   const inTurns = Array.from({ length: top + 1 }, (_, rank) => ranked.flatMap((list) => list[rank] ?? [])).flat();
   const best = [...new Map(inTurns.map((located) => [located.passage.id, located])).values()];
   return best.length > 0 ? best : passagesIn(stored).slice(0, top);
-}
-
-/** The passages that were shown, loaded. */
-export async function locate(library: SourceLibrary, shown: Shown[]): Promise<LocatedPassage[]> {
-  const stored = await library.load(shown.map(({ source }) => source));
-  return stored.flatMap((one, i) => {
-    const ids = new Set(shown[i]?.passages);
-    return one.source.passages.filter(({ id }) => ids.has(id)).map((passage) => ({ ...one, passage }));
-  });
 }

@@ -1,12 +1,11 @@
 import type { Ref } from '../boundary/json.ts';
 import type { AssistantMessage, Head, Message } from '../boundary/message.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
+import type { Journal } from '../journal/journal.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
-import type { AgentModel, AgentResources } from '../runtime/agent-resources.ts';
-import { FRAMING_TOKENS } from '../runtime/budget/write-up.ts';
-import type { StepContext } from '../runtime/runtime.ts';
 import { compact, unsigned } from './compact.ts';
 import { canReadOn } from './first-message.ts';
+import type { Bounds } from './messages.ts';
 import { bytesOf, messagesOf, roomOf, sizeOfHead, tokensOf } from './messages.ts';
 
 export interface Prompt {
@@ -22,22 +21,24 @@ interface PromptOptions {
   transcript: Ref<Transcript>;
   add: Entry[];
   squeeze: number;
-  /** The model that will read it. */
-  model: AgentModel;
+  runId: string;
+  /** The head that siblings share, which need not be loaded again. */
+  shared: { head: Head; headRef: Ref<Head> };
+  bounds: Bounds;
+  /** The id of the model that will read it, if that is a fallback model. */
+  fallback: string | undefined;
 }
 
+/** A token is at least a byte, so bytes bound tokens. This much more is for what a provider adds to a request. */
+export const FRAMING_TOKENS = 1000;
 const FRAMING_PER_MESSAGE = 30;
 
 /** A transcript and what is added to it, ready to send, and compacted if it is near the agent's own window. */
-export async function promptOf(
-  { runtime: { journal, runId } }: StepContext,
-  kit: AgentResources,
-  { transcript, add, squeeze, model }: PromptOptions,
-): Promise<Prompt> {
+export async function promptOf(journal: Journal, options: PromptOptions): Promise<Prompt> {
+  const { transcript, add, squeeze, runId, shared, bounds, fallback } = options;
   const loaded = await loadTranscript(journal, transcript);
-  const head = loaded.headRef === kit.headRef ? kit.head : loaded.head;
+  const head = loaded.headRef === shared.headRef ? shared.head : loaded.head;
   const entries = [...loaded.entries, ...add];
-  const fallback = model.facts.id === kit.facts.id ? undefined : model.facts.id;
   const isForeign = (entry: Entry): entry is AssistantMessage => entry.role === 'assistant' && entry.model !== fallback;
   // What one model signed means nothing to another, and may be refused by it.
   const readable = entries.map((entry) => (isForeign(entry) ? { ...entry, parts: unsigned(entry.parts) } : entry));
@@ -52,7 +53,7 @@ export async function promptOf(
   // The provider's count corrects a guess that is too low, within reason.
   const corrected = counted ? counted.tokens - sizeOfHead(head).tokens + tokensOf(uncounted) : guess;
   const size = Math.min(Math.max(guess, corrected), guess * 2);
-  const room = roomOf(model, head);
+  const room = roomOf(bounds, head);
   if (size <= room && squeeze === 1) {
     const link = { before: transcript, entries: add };
     return { head, messages, link, mostTokens: bound(counted?.tokens ?? unknownHead, uncounted) };

@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Passage, Source, SourceSpec } from '../boundary/claim.ts';
+import type { Passage, Shown, Source, SourceSpec } from '../boundary/claim.ts';
 import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { canonical, type Ref } from '../boundary/json.ts';
 import { fold, type Scope } from '../boundary/scope.ts';
 import type { Journal } from '../journal/journal.ts';
 import { digest } from '../journal/refs.ts';
-import type { Setup } from '../runtime/setup.ts';
 import type { ReadOptions } from '../sources/read.ts';
+import type { WebSettings } from '../sources/web/settings.ts';
 import { SourceIndex } from './source-index.ts';
 
 export interface StoredSource {
@@ -26,6 +26,17 @@ export type ReadSource = (spec: SourceSpec, options: ReadOptions) => Promise<Sou
 export const readHere: ReadSource = async (spec, options) =>
   (await import('../sources/read.ts')).readSource(spec, options);
 
+/** The part of a run's setup that says where its sources are. */
+export interface SourceSetup {
+  /** Globs are expanded. A worker gets those for `all`, and those of its item. */
+  sources: { all: SourceSpec[]; byItem: [item: string, sources: SourceSpec[]][] };
+  /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
+  allowHosts: string[];
+  web?: WebSettings;
+  /** The absolute folder that relative paths start from. */
+  baseDir: string;
+}
+
 interface LibraryOptions extends Pick<ReadOptions, 'env'> {
   readSource?: ReadSource;
 }
@@ -36,7 +47,7 @@ const INDEXES_KEPT = 32;
 /** A run's sources. Each is read once, however many agents ask, and a resumed run sees it as it was then. */
 export class SourceLibrary {
   readonly #journal: Journal;
-  readonly #setup: Setup;
+  readonly #setup: SourceSetup;
   readonly #readSource: ReadSource;
   readonly #env: ReadOptions['env'];
   readonly #byItem: Map<string, SourceSpec[]>;
@@ -47,7 +58,7 @@ export class SourceLibrary {
   readonly #limit = pLimit(READS_AT_ONCE);
   readonly #indexes = new LRUCache<string, SourceIndex>({ max: INDEXES_KEPT, dispose: (index) => index.close() });
 
-  constructor(journal: Journal, setup: Setup, { readSource = readHere, env }: LibraryOptions = {}) {
+  constructor(journal: Journal, setup: SourceSetup, { readSource = readHere, env }: LibraryOptions = {}) {
     this.#journal = journal;
     this.#setup = setup;
     this.#readSource = readSource;
@@ -83,6 +94,15 @@ export class SourceLibrary {
 
   load(refs: Ref<Source>[]): Promise<StoredSource[]> {
     return Promise.all(refs.map(async (ref) => ({ ref, source: await this.#journal.get(ref) })));
+  }
+
+  /** Loads the passages that an agent was shown. */
+  async loadShown(shown: Shown[]): Promise<LocatedPassage[]> {
+    const stored = await this.load(shown.map(({ source }) => source));
+    return stored.flatMap((one, i) => {
+      const ids = new Set(shown[i]?.passages);
+      return one.source.passages.filter(({ id }) => ids.has(id)).map((passage) => ({ ...one, passage }));
+    });
   }
 
   search(stored: StoredSource[], query: string, options: { top: number; terms?: string[] }): LocatedPassage[] {

@@ -3,21 +3,22 @@ import type { JsonObject, Ref } from '../boundary/json.ts';
 import type { Head, ToolOffer } from '../boundary/message.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType } from '../boundary/spec.ts';
-import { getReturnSchema } from '../contracts/returns.ts';
+import { getReturnSchema } from '../contracts/kinds.ts';
 import type { Journal } from '../journal/journal.ts';
 import { describeModel } from '../models/facts.ts';
-import type { Model, ModelFacts } from '../models/model.ts';
+import type { Env, Model, ModelFacts } from '../models/model.ts';
 import { fillHeaders } from '../models/requests/settings.ts';
 import { Availability } from '../models/scheduling/availability.ts';
 import { watchSaturation } from '../models/scheduling/saturation.ts';
 import { Scheduler } from '../models/scheduling/scheduler.ts';
-import { delegateOffer, finishOffer, systemPrompt } from '../prompts/wording.ts';
+import type { Bounds } from '../prompts/messages.ts';
+import { isRuntimeTool, runtimeOffers } from '../prompts/runtime-tool-offers.ts';
+import { systemPrompt } from '../prompts/system-prompt.ts';
+import { delegateOffer, finishOffer } from '../prompts/tool-offers.ts';
 import type { Toolbox } from '../tools/registry.ts';
 import type { Tool } from '../tools/tool.ts';
-import { type Bounds, boundsOf } from './budget/limits.ts';
-import type { RuntimeOptions, StepContext } from './runtime.ts';
-import { RUNTIME_TOOLS } from './runtime-tools.ts';
-import { findJobSecrets } from './setup.ts';
+import { boundsOf } from './budget/limits.ts';
+import { type Bindings, findJobSecrets, type Setup } from './setup.ts';
 
 /** One of the models that an agent may call, with the bounds and settings that hold for it. */
 export interface AgentModel extends Bounds {
@@ -36,7 +37,10 @@ export interface AgentResources extends AgentModel {
   headRef: Ref<Head>;
 }
 
-interface ResourceOptions extends RuntimeOptions {
+interface ResourceOptions {
+  setup: Setup;
+  bindings: Bindings;
+  env: Env;
   journal: Journal;
   toolbox: Toolbox;
 }
@@ -53,7 +57,7 @@ export class ResourceCache {
     this.#options = options;
   }
 
-  get({ task, place }: Pick<StepContext, 'task' | 'place'>): Promise<AgentResources> {
+  get({ task, place }: { task: Task; place: { kit: string } }): Promise<AgentResources> {
     return once(this.#resources, place.kit, () => this.#make(task));
   }
 
@@ -94,7 +98,7 @@ export class ResourceCache {
   }
 
   tools(specs: AgentSpec['tools']): Promise<Tool[]> {
-    return this.#options.toolbox.open(specs.filter(({ name }) => !RUNTIME_TOOLS.has(name)));
+    return this.#options.toolbox.open(specs.filter(({ name }) => !isRuntimeTool(name)));
   }
 
   /** The head of an agent that is given these tools besides its own. */
@@ -106,7 +110,7 @@ export class ResourceCache {
       offers.push(delegateOffer(agent.delegation.maxChildren, types));
     }
     // The runtime's own tools fit what they give to the window. The results of any other may have to be cut.
-    const mayBeCut = offers.some(({ name }) => !RUNTIME_TOOLS.has(name));
+    const mayBeCut = offers.some(({ name }) => !isRuntimeTool(name));
     if (mayBeCut) offers.push(...runtimeOffers(['read_result']));
 
     const hasTools = offers.length > 0;
@@ -148,10 +152,6 @@ export class ResourceCache {
   #type(name: string | undefined): AgentType | undefined {
     return name === undefined ? undefined : this.#options.setup.types[name];
   }
-}
-
-export function runtimeOffers(names: string[]): ToolOffer[] {
-  return names.flatMap((name) => RUNTIME_TOOLS.get(name)?.offer ?? []);
 }
 
 function once<T>(made: Map<string, T>, key: string, make: () => T): T {

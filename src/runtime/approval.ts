@@ -10,12 +10,12 @@ import { unlessStopped } from './unless-stopped.ts';
 /** Asks a person, once, whether a call may run. Nothing is approved by default: with no answer, the agent waits. */
 export async function approvalFor(
   context: StepContext,
-  slot: StepRecord,
+  record: StepRecord,
   asked: Pick<Approval, 'tool' | 'action'>,
 ): Promise<boolean | Stopped> {
   const { journal, approve } = context.runtime;
   const { boundaryId } = context.task.brief;
-  const id = hexDigest(slot.key + slot.inputs, 8);
+  const id = hexDigest(record.key + record.inputs, 8);
   const [earlier] = await journal.earlier(keyOf(id));
   if (earlier?.event.type === 'approval.answered') return earlier.event.approved;
 

@@ -31,7 +31,9 @@ async function stillHolds(context: StepContext, result: Result): Promise<boolean
   for (const claim of result.claims) {
     if ((await constraintFaults(claim, context.task.brief.constraints, bindings.predicates)).length > 0) return false;
   }
-  return (await validatorFaults(context, result.value ?? null)).length === 0;
+  return (
+    (await validatorFaults(bindings.validators.get(context.task.agent.type ?? ''), result.value ?? null)).length === 0
+  );
 }
 
 /** A predicate may pass today what it refused then. A refused claim is not kept whole, so it cannot be asked again. */

@@ -1,5 +1,4 @@
-import type { JsonObject, Ref } from '../boundary/json.ts';
-import type { ToolOffer } from '../boundary/message.ts';
+import type { Ref } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { fold } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
@@ -9,6 +8,7 @@ import { loadTranscript, shownIn } from '../journal/transcripts.ts';
 import { claimLine } from '../prompts/child-results.ts';
 import { stepsOf } from '../prompts/compact.ts';
 import { passagesIn, present } from '../prompts/passages.ts';
+import { DEFAULT_TOP } from '../prompts/runtime-tool-offers.ts';
 import { renderSection, startOf } from '../prompts/sections.ts';
 import { cutMark } from '../prompts/wording.ts';
 import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
@@ -22,42 +22,20 @@ export interface RuntimeCall extends StepContext {
 }
 
 interface RuntimeTool {
-  offer: ToolOffer;
   /** `input` has passed the offer's schema. What it throws goes to the model. */
   run(input: never, call: RuntimeCall): Promise<Output>;
 }
 
-const TOP = 5;
 const PAGE_PASSAGES = 12;
 
-function offer(name: string, description: string, required: string[], properties: JsonObject): ToolOffer {
-  return { name, description, input: { type: 'object', properties, required, additionalProperties: false } };
-}
-
-const text = (description: string): JsonObject => ({ type: 'string', description });
-const count = (description: string): JsonObject => ({ type: 'integer', minimum: 0, description });
-
 const search: RuntimeTool = {
-  offer: offer(
-    'search',
-    'Finds the best passages in your sources, and in the pages that you have fetched.',
-    ['query'],
-    {
-      query: text('Words that the passage would have.'),
-      top: count(`How many passages. Default ${TOP}.`),
-    },
-  ),
   async run({ query, top }: { query: string; top?: number }, call) {
-    const found = call.runtime.library.search(await sourcesOf(call), query, { top: Math.min(top || TOP, 50) });
+    const found = call.runtime.library.search(await sourcesOf(call), query, { top: Math.min(top || DEFAULT_TOP, 50) });
     return found.length > 0 ? outputOf(found, call) : { text: 'No passage matches. Try other words.' };
   },
 };
 
 const read: RuntimeTool = {
-  offer: offer('read', 'Reads a passage with its neighbours.', ['passage'], {
-    passage: text('Its id.'),
-    around: count('How many passages before and after it. Default 1.'),
-  }),
   async run({ passage, around = 1 }: { passage: string; around?: number }, call) {
     for (const stored of await sourcesOf(call)) {
       const at = stored.source.passages.findIndex(({ id }) => id === passage.trim());
@@ -73,18 +51,13 @@ const read: RuntimeTool = {
 };
 
 const fetchPage: RuntimeTool = {
-  offer: offer('fetch', 'Reads a web page, PDF or data file, as passages that you can cite.', ['url'], {
-    url: text('An http or https address.'),
-    query: text('For a long page: gives its best passages for these words, and not its first.'),
-    skip: count('For a long page: how many passages to skip.'),
-  }),
   async run({ url, query, skip = 0 }: { url: string; query?: string; skip?: number }, call) {
     const { library } = call.runtime;
     const reading = await library.fetch(url.trim(), getStopSignal(call));
     if ('error' in reading) throw new Error(reading.error);
     const stored = await library.load([reading.ref]);
     const all = passagesIn(stored);
-    const best = query && all.length > PAGE_PASSAGES ? library.search(stored, query, { top: TOP }) : [];
+    const best = query && all.length > PAGE_PASSAGES ? library.search(stored, query, { top: DEFAULT_TOP }) : [];
     const output = outputOf(best.length > 0 ? best : all.slice(skip, skip + PAGE_PASSAGES), call, all.length);
     // That a page has nothing more is something read in it too, so `reuse` must look at it again.
     return output.shown?.length ? output : { ...output, shown: [{ source: reading.ref, passages: [] }] };
@@ -92,17 +65,6 @@ const fetchPage: RuntimeTool = {
 };
 
 const recall: RuntimeTool = {
-  offer: offer(
-    'recall',
-    'Lists the claims made below you, those that were left out too. Each filter is optional.',
-    [],
-    {
-      item: text('The name of a scope item.'),
-      question: text('A question id.'),
-      text: text('Words that the claim has.'),
-      skip: count('How many claims to skip.'),
-    },
-  ),
   async run(query: { item?: string; question?: string; text?: string; skip?: number }, call) {
     const { journal } = call.runtime;
     const previous = call.task.state ? [(await journal.get(call.task.state)).result] : [];
@@ -127,10 +89,6 @@ const recall: RuntimeTool = {
 };
 
 const readResult: RuntimeTool = {
-  offer: offer('read_result', 'Reads on in a result that was cut.', ['ref'], {
-    ref: text('As the mark of the cut gives it.'),
-    offset: count('The character to start from.'),
-  }),
   async run({ ref, offset = 0 }: { ref: string; offset?: number }, call) {
     const { journal } = call.runtime;
     const stored = await journal.find<Partial<Output & Transcript>>(ref.trim());
@@ -144,7 +102,7 @@ const readResult: RuntimeTool = {
 
 /** The tools that read the run's own sources and results. They change nothing, and fit what they give to the window. */
 export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
-  [search, read, fetchPage, recall, readResult].map((tool) => [tool.offer.name, tool]),
+  Object.entries({ search, read, fetch: fetchPage, recall, read_result: readResult }),
 );
 
 async function sourcesOf(call: RuntimeCall): Promise<StoredSource[]> {

@@ -1,17 +1,16 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { AgentSpec } from '../agent/context.ts';
-import type { SourceSpec } from '../boundary/claim.ts';
 import type { Constraint, Predicate } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType, Limits, TreeNode } from '../boundary/spec.ts';
 import { findSecrets, hasVariable } from '../boundary/variables.ts';
 import type { CustomProviders, Env, LanguageModel, Prices } from '../models/model.ts';
-import type { WebSettings } from '../sources/web/settings.ts';
+import type { SourceSetup } from '../retrieval/source-library.ts';
 import type { McpServers, Tool } from '../tools/tool.ts';
 
 /** A job or a conversation with every choice made. It is plain JSON, stored with the run, and all that `resume` needs. */
-export interface Setup {
+export interface Setup extends SourceSetup {
   kind: 'job' | 'conversation';
   name: string;
   /** The declared agents. The root stands alone in a conversation, and in a job without a scope. */
@@ -29,16 +28,9 @@ export interface Setup {
   providers?: CustomProviders;
   /** The ids of the models that are objects in the caller's program. */
   modelObjects?: string[];
-  /** Globs are expanded. A worker gets those for `all`, and those of its item. */
-  sources: { all: SourceSpec[]; byItem: [item: string, sources: SourceSpec[]][] };
   notes: [item: string, notes: string[]][];
   limits: Limits;
   prices: Prices;
-  /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
-  allowHosts: string[];
-  web?: WebSettings;
-  /** The absolute folder that relative paths start from. */
-  baseDir: string;
   /** The absolute folder in which tools work. */
   workspace: string;
   /** Modules that register tools, relative to `baseDir`. */

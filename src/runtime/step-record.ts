@@ -1,4 +1,4 @@
-import type { EventOf, Recorded } from '../journal/events.ts';
+import type { Recorded } from '../journal/events.ts';
 import { digest } from '../journal/refs.ts';
 import type { Row } from '../journal/rows.ts';
 import type { AttemptId, StepContext } from './runtime.ts';
@@ -20,14 +20,13 @@ export class StepRecord {
     this.inputs = digest(JSON.stringify(args));
   }
 
-  /** The event of this type that an earlier process recorded here, with the rest of the step's result. */
-  async earlier<T extends Recorded['type'], R = undefined>(type: T): Promise<(EventOf<T> & { result: R }) | undefined> {
+  /** Finds the row of this type that an earlier process wrote for the step. */
+  async find(type: Recorded['type']): Promise<Row | undefined> {
     this.#rows ??= this.#context.runtime.journal.earlier(this.key);
-    const row = (await this.#rows).find(({ event, step }) => event.type === type && step?.inputs === this.inputs);
-    return row && { ...(row.event as EventOf<T>), result: row.step?.result as R };
+    return (await this.#rows).find(({ event, step }) => event.type === type && step?.inputs === this.inputs);
   }
 
-  record(event: Recorded, result?: unknown): void {
+  write(event: Recorded, result?: unknown): void {
     this.#context.runtime.journal.record(event, { key: this.key, step: { inputs: this.inputs, result } });
   }
 }

@@ -1,11 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { checkAssertion } from '../../src/claims/claim.ts';
 import { candidatesFor } from '../../src/contracts/grammar/candidates.ts';
-import { buildGrammar } from '../../src/contracts/grammar/custom.ts';
-import { getReturnSchema } from '../../src/contracts/returns.ts';
+import { buildGrammar, getReturnSchema } from '../../src/contracts/kinds.ts';
 import { claimLine, tableSection } from '../../src/prompts/child-results.ts';
+import { repairRequest } from '../../src/prompts/repair-request.ts';
 import { fitSections, renderSection } from '../../src/prompts/sections.ts';
-import { repairRequest } from '../../src/prompts/wording.ts';
 import { compileSchema } from '../../src/schema/validator.ts';
 
 const TABLE = `Statements of operations

@@ -1,6 +1,6 @@
 import { loadJob } from '../../job/load.ts';
-import { prepareJob } from '../../job/prepare.ts';
 import { masker, secretsOf } from '../../models/secrets.ts';
+import { prepareShapedJob } from '../../plan/prepare.ts';
 import { count } from '../../report/text.ts';
 import { findJobSecrets } from '../../runtime/setup.ts';
 import { type Check, type CheckContext, type Diagnosis, explain } from '../doctor/check.ts';
@@ -53,7 +53,7 @@ async function prepareContext(file: string | undefined, { call = false, model }:
   const context = { env: process.env, mayCall: call, file };
   try {
     const job = file === undefined ? { name: 'doctor', task: 'Any task.' } : await loadJob(file);
-    return { ...context, run: await prepareJob(job, { model, env: context.env }) };
+    return { ...context, run: await prepareShapedJob(job, { model, env: context.env }) };
   } catch (error) {
     return { ...context, refusal: explain(error) };
   }

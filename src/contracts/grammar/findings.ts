@@ -1,7 +1,7 @@
 import type { Question } from '../../boundary/contract.ts';
 import type { JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
-import { objectOf } from '../returns.ts';
+import { objectOf } from '../../schema/builders.ts';
 import { candidatesFor, denialOf } from './candidates.ts';
 import { constantOf, tupleOf } from './shapes.ts';
 import { earlierClaims, passagesShown } from './shown.ts';

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
-import { objectOf } from '../returns.ts';
+import { objectOf } from '../../schema/builders.ts';
 import { constantOf, tupleOf } from './shapes.ts';
 import { claimsShown, isAnythingAnswered, type ShownClaim } from './shown.ts';
 

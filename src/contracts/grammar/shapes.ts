@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../boundary/json.ts';
-import { objectOf } from '../returns.ts';
+import { objectOf } from '../../schema/builders.ts';
 
 /** An array of exactly these items. */
 export function tupleOf(items: JsonObject[]): JsonObject {

@@ -1,6 +1,6 @@
 import type { Sentence } from '../../boundary/claim.ts';
 import { displayValue } from '../../claims/amount.ts';
-import { DROPPED_SENTENCE } from '../../contracts/returns.ts';
+import { DROPPED_SENTENCE } from '../../contracts/sentences.ts';
 import type { Cell } from '../answers.ts';
 import type { Report, ReportSource } from '../report.ts';
 import { enforcementOf } from '../text.ts';

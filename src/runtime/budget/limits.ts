@@ -4,18 +4,12 @@ import type { AgentType, Limits, TreeNode } from '../../boundary/spec.ts';
 import { describeModel } from '../../models/facts.ts';
 import type { ModelFacts } from '../../models/model.ts';
 import { countReasoningTokens } from '../../models/requests/reasoning.ts';
+import type { Bounds } from '../../prompts/messages.ts';
 import { listModels, resolveModel, type Setup } from '../setup.ts';
 
 export type FullLimits = Limits & Required<Pick<Limits, 'usd' | 'depth' | 'agents' | 'turns' | 'repairs'>>;
 
 const DEFAULTS = { usd: 10, depth: 3, subAgents: 100, turns: 50, repairs: 2 };
-
-export interface Bounds {
-  contextTokens: number;
-  maxOutputTokens: number;
-  /** Room for reasoning, on top of `maxOutputTokens`. */
-  reasoningTokens: number;
-}
 
 /** An agent's window and the bound on its replies: its type's, or else its model's. */
 export function boundsOf(agent: Partial<Bounds> & { settings?: ModelSettings }, model: ModelFacts): Bounds {

@@ -2,14 +2,13 @@ import type { WriteUp } from '../../agent/context.ts';
 import type { Part } from '../../boundary/message.ts';
 import type { Blobs } from '../../journal/blobs.ts';
 import { parentOf, type RunRecord } from '../../journal/record.ts';
+import type { Bounds } from '../../prompts/messages.ts';
 import { bytesOf, sizeOfHead } from '../../prompts/messages.ts';
+import { FRAMING_TOKENS } from '../../prompts/prompt.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { clientAt } from '../steps/client.ts';
 import { unlessStopped } from '../unless-stopped.ts';
-import type { Bounds } from './limits.ts';
 
-/** A token is at least a byte, so bytes bound tokens. This much more is for what a provider adds to a request. */
-export const FRAMING_TOKENS = 1000;
 /** The most that a token is taken to be, where a bound in tokens must become one in bytes. */
 export const BYTES_PER_TOKEN = 4;
 /** The frame of one child's result, with the cause if it failed. */

@@ -7,8 +7,8 @@ import { roomOf } from '../../prompts/messages.ts';
 import { renderSection } from '../../prompts/sections.ts';
 import { writeUpOf } from '../budget/write-up.ts';
 import type { StepContext } from '../runtime.ts';
-import { StepRecord } from '../step-record.ts';
-import { answerOf, callAt, recordOutput } from './tool.ts';
+import { type Performed, recordedStep, type Step } from './recorded-step.ts';
+import { callAt, restoreOutput, saveOutput } from './tool.ts';
 
 // The steps behind the `delegate` tool. What a command means is decided in agent/.
 
@@ -31,21 +31,28 @@ export async function request(context: StepContext, args: StepArgs<'request'>): 
   };
 }
 
-/** A refusal is recorded too: the model reads it, and its later turns rest on it. */
-export async function admit(context: StepContext, args: StepArgs<'admit'>, key: string): Promise<StepResult<'admit'>> {
-  const event = { type: 'agents.spawned', boundaryId: context.task.brief.boundaryId } as const;
-  const refusal = new StepRecord(context, key, args);
-  const earlier = await refusal.earlier<'agents.spawned', string>('agents.spawned');
-  if (earlier) return { refused: earlier.result };
-  // The same agents count once, however many attempts their parent takes.
-  const admission = new StepRecord({ ...context, place: { ...context.place, attempt: 1 } }, 'admit', args);
-  if (await admission.earlier('agents.spawned')) return {};
+/** Counts new sub-agents against the limit. A refusal is recorded, since the model's later turns rest on it. */
+export const admit: Step<'admit'> = recordedStep<'admit', 'agents.spawned', string>({
+  type: 'agents.spawned',
+  async perform(context, args) {
+    // The same agents count once, however many attempts their parent takes.
+    const { refused } = await admitOnce({ ...context, place: { ...context.place, attempt: 1 } }, args, 'admit');
+    if (!refused) return { result: {} };
+    const { boundaryId } = context.task.brief;
+    return { result: { refused }, save: { event: { type: 'agents.spawned', boundaryId, agents: [] }, data: refused } };
+  },
+  restore: (_context, _args, { data }) => ({ refused: data }),
+});
 
-  const refused = await context.runtime.budget.admit(args.agents.length);
-  if (refused) refusal.record({ ...event, agents: [] }, refused);
-  else admission.record({ ...event, agents: args.agents });
-  return { refused };
-}
+const admitOnce = recordedStep<'admit', 'agents.spawned'>({
+  type: 'agents.spawned',
+  async perform({ runtime, task }, { agents }) {
+    const refused = await runtime.budget.admit(agents.length);
+    if (refused) return { result: { refused } };
+    return { result: {}, save: { event: { type: 'agents.spawned', boundaryId: task.brief.boundaryId, agents } } };
+  },
+  restore: () => ({}),
+});
 
 export async function release(
   { runtime }: StepContext,
@@ -55,17 +62,18 @@ export async function release(
   return null;
 }
 
-export async function observe(
+/** Answers a call that the loop handled itself, with a text and perhaps its children's results. */
+export const observe: Step<'observe'> = recordedStep<'observe', 'tool.ended'>({
+  type: 'tool.ended',
+  perform: describeResults,
+  restore: restoreOutput,
+});
+
+async function describeResults(
   context: StepContext,
   args: StepArgs<'observe'>,
-  key: string,
-): Promise<StepResult<'observe'>> {
+): Promise<Performed<'observe', 'tool.ended'>> {
   const { journal, resources } = context.runtime;
-  const call = await callAt(context, args);
-  const slot = new StepRecord(context, key, args);
-  const earlier = await slot.earlier('tool.ended');
-  if (earlier) return answerOf(call, earlier);
-
   const sections: Section[] = [];
   for (const { name, result } of args.results ?? []) {
     // A model knows its own sub-agents by the ids that it gave them.
@@ -73,8 +81,8 @@ export async function observe(
     if (own) sections.push({ ...own, attributes: { ...own.attributes, id: name } }, ...fromBelow);
   }
   const kit = await resources.get(context);
-  const fitted = fitResults(context, kit.head, sections, roomOf(kit, kit.head) * RESULTS_SHARE);
-  return recordOutput(context, slot, call, {
+  const fitted = fitResults(journal, kit.head, sections, roomOf(kit, kit.head) * RESULTS_SHARE);
+  return saveOutput(context, await callAt(context, args), {
     text: [args.text, ...fitted.map(renderSection)].join('\n\n'),
     isError: args.isError,
   });

@@ -6,9 +6,8 @@ import { close } from './close.ts';
 import { admit, observe, release, request } from './delegation.ts';
 import { model } from './model.ts';
 import { open } from './open.ts';
+import type { Step } from './recorded-step.ts';
 import { tool } from './tool.ts';
-
-type Step<K extends keyof Steps> = (context: StepContext, args: StepArgs<K>, key: string) => Promise<StepResult<K>>;
 
 const STEPS: { [K in keyof Steps]: Step<K> } = {
   assign,

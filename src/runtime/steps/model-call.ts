@@ -2,8 +2,8 @@ import type { StepArgs } from '../../agent/context.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.ts';
-import { buildGrammar } from '../../contracts/grammar/custom.ts';
-import type { EventOf } from '../../journal/events.ts';
+import { buildGrammar } from '../../contracts/kinds.ts';
+import type { Recorded } from '../../journal/events.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
 import { sizeOfHead } from '../../prompts/messages.ts';
 import { type Prompt, promptOf } from '../../prompts/prompt.ts';
@@ -12,18 +12,19 @@ import type { Reservation } from '../budget/ledger.ts';
 import { BYTES_PER_TOKEN, bytesToComeUp, replyBounds } from '../budget/write-up.ts';
 import type { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
-import type { StepRecord } from '../step-record.ts';
 
 export type Caller = Pick<Model, 'call' | 'addedTokens'>;
-export type Ended = Pick<EventOf<'call.ended'>, 'transcript' | 'stop'>;
-type Tried = { ok: true; ended: Ended } | { ok: true; refused: Cause } | CallFailure;
+export type CallEnded = Extract<Recorded, { type: 'call.ended' }>;
+
+/** The caller settles an answered call once it is recorded, so that no waiting call starts before that. */
+type Answered = { ok: true; event: CallEnded; settle(): Promise<void> };
+type Tried = Answered | { ok: true; refused: Cause } | CallFailure;
 
 /** One model step, over all its tries and models. */
 export interface Turn {
   context: StepContext;
   kit: AgentResources;
   args: StepArgs<'model'>;
-  slot: StepRecord;
   route: FallbackRoute;
   usage: Usage;
   /** Set if this call is the one that met an error which stops the run. */
@@ -94,10 +95,10 @@ export async function callModel(turn: Turn, model: AgentModel, caller: Caller): 
 async function tryCall(attempt: Attempt, onBegin: () => void): Promise<Tried> {
   const { turn, model, squeeze, fallback } = attempt;
   const { context, kit } = turn;
-  const { journal, budget } = context.runtime;
+  const { journal, budget, runId } = context.runtime;
   const { boundaryId } = context.task.brief;
   if (shouldHandOver(attempt)) return HANDED_OVER;
-  const prompt = await promptOf(context, kit, { ...turn.args, squeeze, model });
+  const prompt = await promptOf(journal, { ...turn.args, squeeze, runId, shared: kit, bounds: model, fallback });
 
   const reserved = await reserveCall(attempt, prompt.mostTokens);
   if ('code' in reserved) return { ok: true, refused: reserved };
@@ -111,21 +112,19 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<Tried> {
   const free = { ...NO_USAGE, usd: worst.usd === null ? null : 0 };
   const usage = answer.ok ? answer.usage : answer.maybeBilled ? worst : free;
   turn.usage = addUsage(turn.usage, usage);
-  let tried: Tried;
-  let outputBytes = 0;
-  if (!answer.ok) {
-    journal.record({ type: 'call.failed', boundaryId, message: answer.message, usage, model: fallback });
-    // Before the call is settled, since that would let a waiting one start.
-    tried = handleFailure(attempt, answer);
-  } else if (lowered && answer.stop === 'cut') {
-    // The budget cut this reply, so it is no fault of the agent's, and a raised limit must not replay it.
-    journal.record({ type: 'call.failed', boundaryId, message: lowered.message, usage, model: fallback });
-    tried = { ok: true, refused: lowered };
-  } else {
-    tried = { ok: true, ended: recordAnswer(attempt, prompt, answer) };
-    outputBytes = bytesToComeUp(answer.parts);
+  const settle = (outputBytes = 0): Promise<void> =>
+    budget.settle(reservation, { usd: usage.usd ?? 0, billed: wasBilled(usage), outputBytes });
+  // When the budget cut a reply, that is no fault of the agent's, and a raised limit must not replay it.
+  const cutByBudget = answer.ok && answer.stop === 'cut' ? lowered : undefined;
+  if (answer.ok && !cutByBudget) {
+    return { ok: true, event: storeAnswer(attempt, prompt, answer), settle: () => settle(bytesToComeUp(answer.parts)) };
   }
-  await budget.settle(reservation, { usd: usage.usd ?? 0, billed: wasBilled(usage), outputBytes });
+
+  // A failure is handled before the call is settled, since that would let a waiting call start.
+  const failure = answer.ok ? (cutByBudget as Cause) : answer;
+  journal.record({ type: 'call.failed', boundaryId, message: failure.message, usage, model: fallback });
+  const tried: Tried = 'code' in failure ? { ok: true, refused: failure } : handleFailure(attempt, failure);
+  await settle();
   return tried;
 }
 
@@ -194,13 +193,12 @@ async function reserveCall(
   return refusal as Cause;
 }
 
-function recordAnswer({ turn, fallback }: Attempt, { link }: Prompt, { parts, stop, usage }: Answer): Ended {
-  const { context, slot, args } = turn;
+function storeAnswer({ turn, fallback }: Attempt, { link }: Prompt, { parts, stop, usage }: Answer): CallEnded {
+  const { context, args } = turn;
   const tokens = usage.estimated ? undefined : usage.inputTokens + usage.outputTokens;
   const entries = [...link.entries, { role: 'assistant', parts, model: fallback } as const];
   const transcript = context.runtime.journal.put<Transcript>({ ...link, entries, tokens });
   const { boundaryId } = context.task.brief;
   const compacted = 'head' in link ? true : undefined;
-  slot.record({ type: 'call.ended', boundaryId, turn: args.turn, usage, stop, transcript, compacted, model: fallback });
-  return { transcript, stop };
+  return { type: 'call.ended', boundaryId, turn: args.turn, usage, stop, transcript, compacted, model: fallback };
 }

@@ -1,45 +1,51 @@
-import type { Reply, StepArgs, StepResult, Stopped } from '../../agent/context.ts';
+import type { Reply, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
+import type { Cause } from '../../boundary/outcome.ts';
 import { NO_USAGE } from '../../boundary/usage.ts';
 import { callsIn, lastReply } from '../../journal/transcripts.ts';
 import { fillHeaders } from '../../models/requests/settings.ts';
-import type { AgentResources } from '../agent-resources.ts';
 import { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
-import { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 import { clientAt, clientTurn } from './client.ts';
-import { type Caller, callModel, type Ended, isUnavailable, type Turn } from './model-call.ts';
+import { type CallEnded, type Caller, callModel, isUnavailable, type Turn } from './model-call.ts';
+import { type Performed, recordedStep, type Step } from './recorded-step.ts';
 
 /** Gets one reply for an agent: from the journal, from its model, or from the first fallback model that answers. */
-export async function model(context: StepContext, args: StepArgs<'model'>, key: string): Promise<StepResult<'model'>> {
+export const model: Step<'model'> = recordedStep<'model', 'call.ended'>({
+  type: 'call.ended',
+  perform: takeTurn,
+  restore: async (context, _args, { event }) => ({ ...(await replyOf(context, event)), usage: event.usage }),
+});
+
+async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<Performed<'model', 'call.ended'>> {
+  const client = clientAt(context);
+  if (client) {
+    const event = await clientTurn(client, context, args);
+    return { result: { ...(await replyOf(context, event)), usage: NO_USAGE }, save: { event } };
+  }
+
   const { resources } = context.runtime;
   const kit = await resources.get(context);
-  const slot = new StepRecord(context, key, args);
-  const earlier = await slot.earlier('call.ended');
-  if (earlier) return { ...(await replyOf(context, kit, earlier)), usage: earlier.usage };
-  const client = clientAt(context);
-  if (client)
-    return { ...(await replyOf(context, kit, await clientTurn(client, { context, slot, args }))), usage: NO_USAGE };
-
   const signal = getStopSignal(context);
-  const turn: Turn = { context, kit, args, slot, route: new FallbackRoute(kit.models, resources), usage: NO_USAGE };
+  const turn: Turn = { context, kit, args, route: new FallbackRoute(kit.models, resources), usage: NO_USAGE };
+  const stop = (stopped: Cause): Performed<'model', 'call.ended'> => ({ result: { stopped, usage: turn.usage } });
   while (!signal.aborted) {
     const model = turn.route.next();
     const caller = await unlessStopped(openCaller(context, model.facts.id, args.turn), signal);
-    if ('stopped' in caller) return { stopped: caller.stopped, usage: turn.usage };
+    if ('stopped' in caller) return stop(caller.stopped);
 
     const tried = await callModel(turn, model, caller);
-    const { usage } = turn;
-    if (tried.ok)
-      return 'ended' in tried
-        ? { ...(await replyOf(context, kit, tried.ended)), usage }
-        : { stopped: tried.refused, usage };
+    if ('refused' in tried) return stop(tried.refused);
+    if (tried.ok) {
+      const { event, settle } = tried;
+      return { result: { ...(await replyOf(context, event)), usage: turn.usage }, save: { event }, afterSave: settle };
+    }
     const goesOn = isUnavailable(tried) && turn.route.hasAlternative(model);
-    if (!goesOn && !signal.aborted) return { stopped: { code: 'model', message: tried.message }, usage };
+    if (!goesOn && !signal.aborted) return stop({ code: 'model', message: tried.message });
   }
-  return { stopped: turn.fatal ?? signal.reason, usage: turn.usage };
+  return stop(turn.fatal ?? signal.reason);
 }
 
 async function openCaller({ runtime, task }: StepContext, id: string, turn: number): Promise<Caller | Stopped> {
@@ -58,7 +64,9 @@ async function openCaller({ runtime, task }: StepContext, id: string, turn: numb
   }
 }
 
-async function replyOf({ runtime }: StepContext, kit: AgentResources, { transcript, stop }: Ended): Promise<Reply> {
+async function replyOf(context: StepContext, { transcript, stop }: CallEnded): Promise<Reply> {
+  const { runtime } = context;
+  const kit = await runtime.resources.get(context);
   const calls = callsIn(await lastReply(runtime.journal, transcript)).map(({ id, name }) => ({
     id,
     name,

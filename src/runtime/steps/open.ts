@@ -1,42 +1,75 @@
-import type { Opening, State, StepArgs, StepResult, Stopped } from '../../agent/context.ts';
+import type { Opening, State, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { canonical, type Ref } from '../../boundary/json.ts';
 import type { Entry, Transcript } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
 import { callsIn, loadTranscript } from '../../journal/transcripts.ts';
 import { unsigned } from '../../prompts/compact.ts';
+import type { MessageContext } from '../../prompts/first-message.ts';
 import { type FirstMessage, firstMessage } from '../../prompts/first-message.ts';
-import { ACCEPTED, addedConstraints, NOT_COMPLETED } from '../../prompts/wording.ts';
+import { runtimeOffers } from '../../prompts/runtime-tool-offers.ts';
+import { addedConstraints } from '../../prompts/system-prompt.ts';
+import { ACCEPTED, NOT_COMPLETED } from '../../prompts/wording.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { findReusable } from '../reuse.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
-import { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
+import { type Performed, recordedStep, type Step } from './recorded-step.ts';
 
-export async function open(context: StepContext, args: StepArgs<'open'>, key: string): Promise<StepResult<'open'>> {
+/** Writes an agent's first message. With `--reuse`, it may find that an earlier run has done the work. */
+export const open: Step<'open'> = recordedStep<'open', 'boundary.opened', Opening>({
+  type: 'boundary.opened',
+  perform: openBoundary,
+  async restore(context, _args, { event, data }) {
+    const members = structuredClone((await loadState(context))?.members ?? []);
+    return { transcript: event.transcript, members, opening: data as Opening };
+  },
+});
+
+export function createMessageContext(context: StepContext, kit: AgentResources): MessageContext {
+  const { task } = context;
+  const { journal, library, resources, setup } = context.runtime;
+  return {
+    task,
+    job: { questions: setup.questions, notes: setup.notes, hasSharedSources: setup.sources.all.length > 0 },
+    head: kit.head,
+    bounds: kit,
+    buildHeadWithRecall() {
+      const names = new Set([...task.agent.tools.map(({ name }) => name), 'recall']);
+      return resources.buildHead(task, [...kit.tools.values(), ...runtimeOffers([...names])]);
+    },
+    journal,
+    library,
+    signal: getStopSignal(context),
+  };
+}
+
+async function loadState({ runtime, task }: StepContext): Promise<State | undefined> {
+  return task.state && runtime.journal.get(task.state);
+}
+
+async function openBoundary(
+  context: StepContext,
+  args: StepArgs<'open'>,
+): Promise<Performed<'open', 'boundary.opened', Opening>> {
   const { journal, bindings, reuse } = context.runtime;
   const { boundaryId, scope, constraints } = context.task.brief;
-  const state = context.task.state && (await journal.get(context.task.state));
-  const members = structuredClone(state?.members ?? []);
-  const slot = new StepRecord(context, key, args);
-  const earlier = await slot.earlier<'boundary.opened', Opening>('boundary.opened');
-  if (earlier) return { transcript: earlier.transcript, members, opening: earlier.result };
-
+  const state = await loadState(context);
   const signal = getStopSignal(context);
-  if (signal.aborted) return { stopped: signal.reason };
+  if (signal.aborted) return { result: { stopped: signal.reason } };
   let kit: AgentResources | Stopped;
   try {
     kit = await unlessStopped(context.runtime.resources.get(context), signal);
   } catch (error) {
     // A sub-agent's model and tools are opened only when it starts.
     if (error instanceof BrieftreeError && error.code !== 'store')
-      return { stopped: { code: 'model', message: error.message } };
+      return { result: { stopped: { code: 'model', message: error.message } } };
     throw error;
   }
-  if ('stopped' in kit) return kit;
-  const first = await firstMessage(context, kit, args.below);
-  if (signal.aborted) return { stopped: signal.reason };
-  if ('stopped' in first) return first;
+  if ('stopped' in kit) return { result: kit };
+  const first = await firstMessage(createMessageContext(context, kit), args.below);
+  if (signal.aborted) return { result: { stopped: signal.reason } };
+  if ('stopped' in first) return { result: first };
 
   const head = first.head === kit.head ? kit.headRef : journal.put(first.head);
   const transcript = state?.transcript
@@ -50,8 +83,10 @@ export async function open(context: StepContext, args: StepArgs<'open'>, key: st
     ),
   };
   const reused = reuse ? await findReusable(context, opening.inputs) : undefined;
-  if (!reused) slot.record({ type: 'boundary.opened', boundaryId, transcript }, opening);
-  return { transcript, members, opening, reused };
+  const result = { transcript, members: structuredClone(state?.members ?? []), opening, reused };
+  return reused
+    ? { result }
+    : { result, save: { event: { type: 'boundary.opened', boundaryId, transcript }, data: opening } };
 }
 
 /** A further task for the same agent. Its transcript only grows, so a rule added since then comes as a message. */

@@ -1,4 +1,4 @@
-import type { Answered, CallAt, StepArgs, StepResult, Stopped } from '../../agent/context.ts';
+import type { Answered, CallAt, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { agentOf } from '../../boundary/ids.ts';
 import { canonical, type Json, parseLoosely } from '../../boundary/json.ts';
@@ -7,6 +7,7 @@ import type { Output, ToolEntry } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
 import { callsIn, lastReply, loadTranscript, toolsUsedIn } from '../../journal/transcripts.ts';
 import { roomOf } from '../../prompts/messages.ts';
+import { runtimeOffers } from '../../prompts/runtime-tool-offers.ts';
 import { cutText, startOf } from '../../prompts/sections.ts';
 import { DENIED, INTERRUPTED } from '../../prompts/wording.ts';
 import { compileSchema } from '../../schema/validator.ts';
@@ -16,8 +17,9 @@ import type { AgentResources } from '../agent-resources.ts';
 import { approvalFor } from '../approval.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
-import { StepRecord } from '../step-record.ts';
+import type { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
+import { recordedStep, type Saved, type Step } from './recorded-step.ts';
 
 type Gave = Output & { isError?: true };
 
@@ -32,41 +34,43 @@ interface Runnable {
 const RESULT_SHARE = 0.3;
 const MOST_RESULT_TOKENS = 25_000;
 
-export async function tool(context: StepContext, args: StepArgs<'tool'>, key: string): Promise<StepResult<'tool'>> {
-  const call = await callAt(context, args);
-  const slot = new StepRecord(context, key, args);
-  const earlier = await slot.earlier('tool.ended');
-  if (earlier) return answerOf(call, earlier);
-
-  const signal = getStopSignal(context);
-  if (signal.aborted) return { stopped: signal.reason };
-  const gave = await attempt(context, { args, call, slot });
-  return 'stopped' in gave ? gave : recordOutput(context, slot, call, gave);
-}
+/** Runs one tool call, after any approval that it needs. */
+export const tool: Step<'tool'> = recordedStep<'tool', 'tool.ended'>({
+  type: 'tool.ended',
+  async perform(context, args, record) {
+    const signal = getStopSignal(context);
+    if (signal.aborted) return { result: { stopped: signal.reason } };
+    const call = await callAt(context, args);
+    const gave = await attempt(context, { args, call, record });
+    return 'stopped' in gave ? { result: gave } : saveOutput(context, call, gave);
+  },
+  restore: restoreOutput,
+});
 
 export async function callAt({ runtime }: StepContext, { transcript, callId }: CallAt): Promise<CallPart> {
   return callsIn(await lastReply(runtime.journal, transcript)).find(({ id }) => id === callId) as CallPart;
 }
 
-export function recordOutput(
+export function saveOutput(
   { runtime, task }: StepContext,
-  slot: StepRecord,
   call: CallPart,
   { isError, ...gave }: Gave,
-): Answered {
+): { result: Answered; save: Saved<'tool.ended'> } {
   const output = runtime.journal.put<Output>(gave);
-  slot.record({
-    type: 'tool.ended',
-    boundaryId: task.brief.boundaryId,
-    callId: call.id,
-    tool: call.name,
-    output,
-    isError,
-  });
-  return answerOf(call, { output, isError });
+  const { boundaryId } = task.brief;
+  const event = { type: 'tool.ended', boundaryId, callId: call.id, tool: call.name, output, isError } as const;
+  return { result: answerOf(call, event), save: { event } };
 }
 
-export function answerOf(call: CallPart, { output, isError }: Pick<ToolEntry, 'output' | 'isError'>): Answered {
+export async function restoreOutput(
+  context: StepContext,
+  args: CallAt,
+  { event }: Saved<'tool.ended'>,
+): Promise<Answered> {
+  return answerOf(await callAt(context, args), event);
+}
+
+function answerOf(call: CallPart, { output, isError }: Pick<ToolEntry, 'output' | 'isError'>): Answered {
   const input = parseLoosely(call.input);
   return {
     entry: { role: 'tool', callId: call.id, name: call.name, output, isError },
@@ -76,10 +80,10 @@ export function answerOf(call: CallPart, { output, isError }: Pick<ToolEntry, 'o
 
 async function attempt(
   context: StepContext,
-  at: { args: StepArgs<'tool'>; call: CallPart; slot: StepRecord },
+  at: { args: StepArgs<'tool'>; call: CallPart; record: StepRecord },
 ): Promise<Gave | Stopped> {
   const { journal, budget, limits } = context.runtime;
-  const { call, slot } = at;
+  const { call, record } = at;
   const { boundaryId } = context.task.brief;
   const signal = getStopSignal(context);
   const kit = await context.runtime.resources.get(context);
@@ -91,9 +95,9 @@ async function attempt(
 
   const runnable = await prepare(context, kit, { ...at, tokens }).catch(failure);
   if (!('run' in runnable)) return runnable;
-  if (!runnable.readOnly && (await slot.earlier('tool.started'))) return { text: INTERRUPTED, isError: true };
+  if (!runnable.readOnly && (await record.find('tool.started'))) return { text: INTERRUPTED, isError: true };
   if (runnable.action !== undefined) {
-    const approved = await approvalFor(context, slot, { tool: call.name, action: runnable.action });
+    const approved = await approvalFor(context, record, { tool: call.name, action: runnable.action });
     if (approved !== true) return approved === false ? { text: DENIED, isError: true } : approved;
   }
 
@@ -102,7 +106,7 @@ async function attempt(
   if (refused) return { stopped: refused };
   try {
     if (signal.aborted) return { stopped: signal.reason };
-    slot.record({ type: 'tool.started', boundaryId, callId: call.id, tool: call.name });
+    record.write({ type: 'tool.started', boundaryId, callId: call.id, tool: call.name });
     // A side effect must never happen without a record that it may have.
     if (!runnable.readOnly) await journal.flush();
     if (signal.aborted) return { stopped: signal.reason };
@@ -130,13 +134,15 @@ async function prepare(
   }
 
   const offered = (await loadTranscript(journal, args.transcript)).head.tools.map(({ name }) => name);
-  const runtime = offered.includes(call.name) ? RUNTIME_TOOLS.get(call.name) : undefined;
-  if (!runtime) throw new Error(`You have no tool "${call.name}". Your tools are: ${offered.join(', ') || 'none'}.`);
+  const [offer] = offered.includes(call.name) ? runtimeOffers([call.name]) : [];
+  const runtimeTool = RUNTIME_TOOLS.get(call.name);
+  if (!offer || !runtimeTool)
+    throw new Error(`You have no tool "${call.name}". Your tools are: ${offered.join(', ') || 'none'}.`);
   const input = withoutNulls(inputOf(call));
-  const faults = (await compileSchema(runtime.offer.input))(input);
+  const faults = (await compileSchema(offer.input))(input);
   if (faults.length > 0) throw new Error(faults.join('\n'));
   const runtimeCall = { ...context, transcript: args.transcript, below: args.below ?? [], tokens };
-  return { readOnly: true, run: () => runtime.run(input as never, runtimeCall) };
+  return { readOnly: true, run: () => runtimeTool.run(input as never, runtimeCall) };
 }
 
 function inputOf(call: CallPart): Json {

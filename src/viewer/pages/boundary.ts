@@ -1,12 +1,10 @@
 import type { Brief } from '../../boundary/brief.ts';
 import type { Json } from '../../boundary/json.ts';
 import type { Refusal } from '../../boundary/outcome.ts';
-import {
-  type FindingsReturn,
-  getReturnSchema,
-  type ProseReturn,
-  type SelectionReturn,
-} from '../../contracts/returns.ts';
+import type { FindingsReturn } from '../../contracts/findings.ts';
+import { getReturnSchema } from '../../contracts/kinds.ts';
+import type { ProseReturn } from '../../contracts/prose.ts';
+import type { SelectionReturn } from '../../contracts/selection.ts';
 import type { BoundaryRecord } from '../../journal/record.ts';
 import { claimsIn } from '../../journal/results.ts';
 import type { Store } from '../../journal/store.ts';

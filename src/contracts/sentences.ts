@@ -4,50 +4,32 @@ import type { Json } from '../boundary/json.ts';
 import type { Checked, Refusal } from '../boundary/outcome.ts';
 import { checkSentence } from '../claims/prose.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
-import { DROPPED_SENTENCE, type ProseReturn, type SelectionReturn } from './returns.ts';
-import {
-  type CheckResult,
-  checkedGaps,
-  coverageOf,
-  offered,
-  Refusals,
-  type ReturnContext,
-  ruledOut,
-  withEarlier,
-} from './verdict.ts';
+import { arraySchema, objectOf, STRING_SCHEMA } from '../schema/builders.ts';
+import type { CheckResult, ReturnContext } from './contract-kind.ts';
+import { checkedGaps, coverageOf, Refusals, ruledOut, withEarlier } from './verdict.ts';
 
 // Guarantee 6, above the leaves: agents choose claims by id, and cannot rewrite them.
 
 const INLINE_CITATION = / ?[[(] ?c[0-9a-f]{10}(?:[,;] ?c[0-9a-f]{10})* ?[\])]/g;
 
-/** An accepted plain reply answers its scope, and hands up whatever its children did. */
-export function checkPlain(returned: ReturnContext): CheckResult {
-  const checked = { value: returned.value, answered: returned.task.brief.scope, kept: offered(returned) };
-  return { checks: [{ name: 'reply', faults: [] }], checked: { ...checked, unresolved: [], claims: [], refused: [] } };
-}
+/** Stands where a sentence was dropped. */
+export const DROPPED_SENTENCE = '[A sentence was dropped here: its figures are not in the claims that it cites.]';
 
-export async function checkSelection(returned: ReturnContext): Promise<CheckResult> {
-  const value = returned.value as unknown as SelectionReturn;
-  const prose = new Prose(returned);
-  for (const [i, id] of value.keep.entries()) await prose.keep(id.trim(), `keep[${i}]`);
-  const summary = await prose.check(value.summary, 'summary');
-  return prose.verdict({ keep: [...prose.kept], summary, unresolved: value.unresolved });
-}
+export const CITING_INSTRUCTIONS = `Each sentence lists the ids of the claims that it rests on. Code checks every number in it: a number must be in \
+a claim that the sentence cites, or be their sum, difference, ratio or growth.`;
 
-export async function checkProse(returned: ReturnContext): Promise<CheckResult> {
-  const value = returned.value as unknown as ProseReturn;
-  if (value.paragraphs.flat().every(({ text }) => text.trim() === '')) {
-    return { checks: [{ name: 'reply', faults: ['paragraphs: the write-up is empty.'] }] };
-  }
-  const prose = new Prose(returned);
-  const paragraphs: Sentence[][] = [];
-  for (const [i, paragraph] of value.paragraphs.entries())
-    paragraphs.push(await prose.check(paragraph, `paragraphs[${i}]`));
-  return prose.verdict({ paragraphs: paragraphs.filter(({ length }) => length > 0), unresolved: value.unresolved });
-}
+export const SENTENCE_SCHEMA = objectOf({
+  cites: arraySchema(STRING_SCHEMA, 'Ids of the claims that this sentence rests on.'),
+  text: { type: 'string', description: 'One sentence.' },
+});
+
+export const UNRESOLVED_SCHEMA = arraySchema(
+  STRING_SCHEMA,
+  'What you could not establish, beyond what your children already list.',
+);
 
 /** Checks one parent's sentences and the ids that it chose. */
-class Prose {
+export class SentenceChecker {
   readonly kept = new Set<string>();
   readonly #returned: ReturnContext;
   readonly #claims: Map<string, Claim>;
@@ -116,7 +98,7 @@ class Prose {
     return standing;
   }
 
-  verdict(value: SelectionReturn | ProseReturn): CheckResult {
+  verdict(value: { unresolved: string[] } & Record<string, unknown>): CheckResult {
     const unresolved = checkedGaps(this.#returned, value.unresolved, [...this.#claims.values()]);
     const checked: Checked = {
       value: { ...value, unresolved } as unknown as Json,

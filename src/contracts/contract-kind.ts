@@ -1,0 +1,50 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Task } from '../agent/context.ts';
+import type { Brief } from '../boundary/brief.ts';
+import type { Shown } from '../boundary/claim.ts';
+import type { Predicate } from '../boundary/constraint.ts';
+import type { Contract } from '../boundary/contract.ts';
+import type { Json, JsonObject } from '../boundary/json.ts';
+import type { Message } from '../boundary/message.ts';
+import type { Checked } from '../boundary/outcome.ts';
+import type { Scope } from '../boundary/scope.ts';
+import type { ResultTree } from '../journal/results.ts';
+import type { SourceLibrary } from '../retrieval/source-library.ts';
+
+/** All that is particular to one kind of contract. Each kind is one module, and `kinds.ts` lists them. */
+export interface ContractKind<C extends Contract = Contract> {
+  /** What the system prompt tells the agent to return. */
+  instructions(contract: C): string;
+  schema(contract: C): JsonObject;
+  /** Checks a return that has passed the schema. */
+  check(returned: ReturnContext, contract: C): CheckResult | Promise<CheckResult>;
+  /** A narrower schema for the embedded model, which turns writing a return into choosing one. By default, `schema`. */
+  grammar?(contract: C, request: { brief: Brief; messages: Message[] }): JsonObject;
+  /** How a parent is shown an accepted return, above its claims. By default, the whole of it. */
+  summarize?(value: Json): string;
+}
+
+/** An agent's return, with all that it is checked against. */
+export interface ReturnContext {
+  task: Task;
+  value: Json;
+  shown: Shown[];
+  below: ResultTree[];
+  /** The result of this agent's previous task, if it had one. */
+  previous: ResultTree[];
+  /** What stands of this agent's last refused return. */
+  earlier?: Checked;
+  library: SourceLibrary;
+  /** Every item of the job, and not only this agent's. */
+  allItems: Scope;
+  /** The caller's own checks of constraints, by the constraint's text. */
+  predicates: Map<string, Predicate>;
+  /** The caller's own schema, which runs after the JSON Schema. */
+  validator?: StandardSchemaV1;
+}
+
+export interface CheckResult {
+  checks: { name: string; faults: string[] }[];
+  /** What stands if the faults are not repaired. It is absent when one is a fault of schema or coverage. */
+  checked?: Checked;
+}

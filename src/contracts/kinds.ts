@@ -1,0 +1,45 @@
+import type { Brief } from '../boundary/brief.ts';
+import type { Contract } from '../boundary/contract.ts';
+import type { Json, JsonObject } from '../boundary/json.ts';
+import type { Message } from '../boundary/message.ts';
+import { compileSchema } from '../schema/validator.ts';
+import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
+import { custom } from './custom.ts';
+import { findings } from './findings.ts';
+import { plain } from './plain.ts';
+import { prose } from './prose.ts';
+import { selection } from './selection.ts';
+
+const KINDS: Record<Contract['kind'], ContractKind> = { findings, selection, prose, custom, plain };
+
+export function getInstructions(contract: Contract): string {
+  return KINDS[contract.kind].instructions(contract);
+}
+
+/** The schema of a return. For a plain reply it is the input of `finish`. */
+export function getReturnSchema(contract: Contract): JsonObject {
+  return KINDS[contract.kind].schema(contract);
+}
+
+/** The schema that the embedded model is held to. What it allows is checked like any other return. */
+export function buildGrammar(brief: Brief, messages: Message[]): JsonObject {
+  const { contract } = brief;
+  return KINDS[contract.kind].grammar?.(contract, { brief, messages }) ?? getReturnSchema(contract);
+}
+
+export function summarizeReturn(kind: Contract['kind'], value: Json): string {
+  return KINDS[kind].summarize?.(value) ?? (typeof value === 'string' ? value : JSON.stringify(value));
+}
+
+/** Checks a return against its schema and then by its kind. The caller passes `schema`, so that it is compiled once. */
+export async function checkReturn(returned: ReturnContext, schema: JsonObject): Promise<CheckResult> {
+  const { contract } = returned.task.brief;
+  const kind = KINDS[contract.kind];
+  // A plain reply is text by now, however it was sent.
+  if (contract.kind === 'plain') return kind.check(returned, contract);
+
+  const schemaCheck = { name: 'schema', faults: (await compileSchema(schema))(returned.value) };
+  if (schemaCheck.faults.length > 0) return { checks: [schemaCheck] };
+  const { checks, checked } = await kind.check(returned, contract);
+  return { checks: [schemaCheck, ...checks], checked };
+}

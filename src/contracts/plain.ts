@@ -1,0 +1,18 @@
+import { objectOf } from '../schema/builders.ts';
+import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
+import { offered } from './verdict.ts';
+
+const SCHEMA = objectOf({ message: { type: 'string', description: 'Your whole answer.' } });
+
+/** The contract of a conversation and of a sub-agent without a type: any reply that is not empty. */
+export const plain: ContractKind = {
+  instructions: () => 'Do the task, then give your whole answer. Its reader sees nothing else of your work.',
+  schema: () => SCHEMA,
+  check: checkPlain,
+};
+
+/** An accepted plain reply answers its scope, and hands up whatever its children did. */
+function checkPlain(returned: ReturnContext): CheckResult {
+  const checked = { value: returned.value, answered: returned.task.brief.scope, kept: offered(returned) };
+  return { checks: [{ name: 'reply', faults: [] }], checked: { ...checked, unresolved: [], claims: [], refused: [] } };
+}

@@ -1,0 +1,3 @@
+export function formatBullets(lines: string[]): string {
+  return lines.map((line) => `- ${line}`).join('\n');
+}
