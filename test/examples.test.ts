@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { join, resolve } from 'node:path';
 import { describe, expect, inject, it } from 'vitest';
 import { parse } from 'yaml';
-import { checkedForm } from '../src/job/validate.ts';
+import { validateJob } from '../src/job/validate.ts';
 import { cli, startNode } from './support/cli.ts';
 import { delegate, diligent, passagesOf, spawn } from './support/diligent.ts';
 import { folder } from './support/folder.ts';
@@ -43,7 +43,7 @@ describe('the docs', () => {
   it.each(blocksOf('yaml').filter(([, code]) => !/^(on|jobs):/m.test(code)))(
     'have a job, or a part of one, in %s',
     (_, code) => {
-      expect(() => checkedForm({ name: 'n', task: 't', ...parse(code) })).not.toThrow();
+      expect(() => validateJob({ name: 'n', task: 't', ...parse(code) })).not.toThrow();
     },
   );
 

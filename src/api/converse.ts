@@ -1,8 +1,8 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
-import { withLiveChecks } from '../job/constraints.ts';
+import { dropUnusableChecks } from '../job/constraints.ts';
 import type { Job } from '../job/job.ts';
-import { type Prepared, prepareJob } from '../job/prepare.ts';
+import { type PreparedJob, prepareJob } from '../job/prepare.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
@@ -74,7 +74,7 @@ async function checkOpening(
 }
 
 /** A message is a job without a scope, whose root ends with a plain reply. */
-async function prepareMessage(task: string, options: Options): Promise<Prepared> {
+async function prepareMessage(task: string, options: Options): Promise<PreparedJob> {
   const { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, ...role } =
     options.agent.options;
   const { workspace = '.', limits, env = process.env } = options;
@@ -84,7 +84,7 @@ async function prepareMessage(task: string, options: Options): Promise<Prepared>
   const job: Job = { name, task, ...shared, root: { ...role, tools }, baseDir: workspace, workspace: '.' };
   const { setup, ...prepared } = await prepareJob(job, { env });
   const types = { ...setup.types, root: { ...setup.types.root, contract: { kind: 'plain' } as const } };
-  const rules = withLiveChecks(setup.constraints, types, (message) => prepared.warnings.push(message));
+  const rules = dropUnusableChecks(setup.constraints, types, (message) => prepared.warnings.push(message));
   const tree = { ...setup.tree, scope: [] };
   return { ...prepared, setup: { ...setup, kind: 'conversation', tree, types, constraints: rules } };
 }

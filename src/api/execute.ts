@@ -9,7 +9,7 @@ import { storedRun } from '../report/stored-run.ts';
 import { type RunResult, summaryOf } from '../report/summary.ts';
 import type { DriveOptions } from '../runtime/run-lifecycle.ts';
 import type { Bindings } from '../runtime/setup.ts';
-import { standardFaults } from '../schema/validator.ts';
+import { runStandardValidator } from '../schema/validator.ts';
 import { drive } from './drive.ts';
 import type { CommonOptions } from './options.ts';
 
@@ -34,7 +34,7 @@ export async function resultOf(store: Store, record: RunRecord, { validators }: 
   const parsed = async (type: string | undefined, value: Json | undefined): Promise<unknown> => {
     const validator = validators.get(type ?? '');
     const checked =
-      validator && value !== undefined ? await standardFaults(validator, structuredClone(value)) : undefined;
+      validator && value !== undefined ? await runStandardValidator(validator, structuredClone(value)) : undefined;
     return checked && 'value' in checked ? checked.value : (value ?? null);
   };
   const summary = summaryOf(run);

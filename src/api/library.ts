@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { BrieftreeError } from '../boundary/errors.ts';
-import type { Job, ReturnOf, Returns } from '../job/job.ts';
+import type { InferReturn, Job, Returns } from '../job/job.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { Plan, PlanOptions } from '../plan/plan.ts';
 import type { ExportFormat } from '../report/export.ts';
@@ -17,20 +17,20 @@ import type { ResumeOptions, RunOptions } from './options.ts';
 export async function run<Worker extends Returns = Returns, Root extends Returns = Returns>(
   job: Job<Worker, Root>,
   options: RunOptions = {},
-): Promise<RunResult<ReturnOf<Root>, ReturnOf<Worker>>> {
+): Promise<RunResult<InferReturn<Root>, InferReturn<Worker>>> {
   checkOptions(options);
   const { prepareRun, startRun } = await import('./run.ts');
-  return (await startRun(await prepareRun(job, options), options)) as RunResult<ReturnOf<Root>, ReturnOf<Worker>>;
+  return (await startRun(await prepareRun(job, options), options)) as RunResult<InferReturn<Root>, InferReturn<Worker>>;
 }
 
 /** Continues a run, by default the latest. It repeats no recorded step, and retries only what did not succeed. */
 export async function resume<Worker extends Returns = Returns, Root extends Returns = Returns>(
   runId?: string,
   options: ResumeOptions & { job?: Job<Worker, Root> } = {},
-): Promise<RunResult<ReturnOf<Root>, ReturnOf<Worker>>> {
+): Promise<RunResult<InferReturn<Root>, InferReturn<Worker>>> {
   checkOptions(options);
   const { resumeRun } = await import('./resume.ts');
-  return (await resumeRun(runId, options)) as RunResult<ReturnOf<Root>, ReturnOf<Worker>>;
+  return (await resumeRun(runId, options)) as RunResult<InferReturn<Root>, InferReturn<Worker>>;
 }
 
 /** Works out what a job would cost, flat and as a tree. It needs no key, calls no model and stores nothing. */

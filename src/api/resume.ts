@@ -3,7 +3,7 @@ import type { Limits } from '../boundary/spec.ts';
 import { withoutUndefined } from '../job/agent-type.ts';
 import { bindModel } from '../job/models.ts';
 import { prepareJob } from '../job/prepare.ts';
-import { checkedForm } from '../job/validate.ts';
+import { validateJob } from '../job/validate.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
@@ -52,7 +52,7 @@ export async function unfinishedWork(
     throw new BrieftreeError('bad-usage', `${problem} Resume it from its program, with ${fix}.`);
   }
   if (runsHere) await loadModules(stored.modules, stored.baseDir);
-  const raised = checkedForm({ name: stored.name, task: stored.tree.task, limits }).limits ?? {};
+  const raised = validateJob({ name: stored.name, task: stored.tree.task, limits }).limits ?? {};
   const setup = { ...stored, limits: { ...stored.limits, ...withoutUndefined(raised) } };
   return { setup, bindings, state: record.start?.state, reuse: record.start?.reuse };
 }

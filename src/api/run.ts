@@ -1,7 +1,7 @@
 import { withoutUndefined } from '../job/agent-type.ts';
 import type { Job } from '../job/job.ts';
-import type { Prepared } from '../job/prepare.ts';
-import { checkedForm } from '../job/validate.ts';
+import type { PreparedJob } from '../job/prepare.ts';
+import { validateJob } from '../job/validate.ts';
 import { withStore } from '../journal/open-store.ts';
 import { newRunId } from '../journal/run-id.ts';
 import { partsOf } from '../models/choose.ts';
@@ -15,7 +15,7 @@ import { execute, warnAll } from './execute.ts';
 import type { RunOptions } from './options.ts';
 
 /** A job that has passed its checks, and has called no model yet. */
-export interface Ready extends Prepared {
+export interface Ready extends PreparedJob {
   replay?: Replay;
 }
 
@@ -23,7 +23,7 @@ export async function prepareRun(written: Job, options: RunOptions): Promise<Rea
   const { flat, only, model, env = process.env } = options;
   const limits = withoutUndefined(options.limits ?? {});
   const isLimited = Object.keys(limits).length > 0;
-  const job = isLimited ? { ...written, limits: { ...checkedForm(written).limits, ...limits } } : written;
+  const job = isLimited ? { ...written, limits: { ...validateJob(written).limits, ...limits } } : written;
   if (options.replay === undefined) return prepareShapedJob(job, { flat, only, model, env });
   const { loadRecording } = await import('../report/recording.ts');
   const recording = await loadRecording(options.replay);

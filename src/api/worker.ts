@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { BrieftreeError } from '../boundary/errors.ts';
 import { loadOptional } from '../engines/temporal/optional.ts';
-import { agentTypeOf } from '../job/agent-type.ts';
-import { constraintsOf } from '../job/constraints.ts';
-import { statOf } from '../job/files.ts';
+import { buildAgentType } from '../job/agent-type.ts';
+import { buildConstraints } from '../job/constraints.ts';
+import { tryStat } from '../job/files.ts';
 import type { Job } from '../job/job.ts';
 import { bindModel } from '../job/models.ts';
 import { printable } from '../report/text.ts';
@@ -36,7 +36,7 @@ export interface Worker {
 export async function startWorker(options: WorkerOptions = {}): Promise<Worker> {
   const { jobs = [], agent, steps = 100, env = process.env } = options;
   const workspace = options.workspace && resolve(options.workspace);
-  if (workspace && !statOf(workspace)?.isDirectory()) {
+  if (workspace && !tryStat(workspace)?.isDirectory()) {
     throw new BrieftreeError('bad-usage', `The workspace ${workspace} is not a folder. Make it, or name another.`);
   }
   if (!Number.isInteger(steps) || steps < 1) {
@@ -72,9 +72,9 @@ async function codeIn(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const { model, constraints = [], root, supervisor, worker, agentTypes, mcpServers, questions = { answer: '' } } = job;
   const options = { bindings: noBindings(), mcpServers, questionIds: Object.keys(questions) };
   if (model) bindModel(model, options);
-  constraintsOf(constraints, options);
+  buildConstraints(constraints, options);
   for (const [name, role] of Object.entries({ ...agentTypes, root, supervisor, worker })) {
-    if (role) await agentTypeOf(name, role, options);
+    if (role) await buildAgentType(name, role, options);
   }
   return options.bindings;
 }

@@ -1,5 +1,5 @@
 import type { Source } from '../boundary/claim.ts';
-import { covers, type DateParts, datesIn, formatDate, overlaps, parseDate } from '../text/dates.ts';
+import { areDatesCompatible, confirmsDate, type DateParts, findDates, formatDate, parseDate } from '../text/dates.ts';
 
 interface Calendar {
   dates: DateParts[];
@@ -23,7 +23,7 @@ function calendarOf(source: Source): Calendar {
   const namings = YEAR_NAMINGS.flatMap((pattern) => [...text.matchAll(pattern)]);
   const byStart = namings.filter(({ groups }) => Number(groups?.end) === Number(groups?.name) + 1);
   const calendar = {
-    dates: [...new Map(datesIn(text).map((date) => [formatDate(date), date])).values()],
+    dates: [...new Map(findDates(text).map((date) => [formatDate(date), date])).values()],
     namesYearByStart: byStart.length * 2 > namings.length,
   };
   calendars.set(source, calendar);
@@ -32,7 +32,10 @@ function calendarOf(source: Source): Calendar {
 
 export function sourceHasDate(source: Source, date: DateParts): boolean {
   const own = parseDate(source.date);
-  return (own !== undefined && covers(own, date)) || calendarOf(source).dates.some((written) => covers(written, date));
+  return (
+    (own !== undefined && confirmsDate(own, date)) ||
+    calendarOf(source).dates.some((written) => confirmsDate(written, date))
+  );
 }
 
 /** Whether two dates can name one period, in the way that this source names its fiscal years. */
@@ -40,5 +43,5 @@ export function samePeriod(a: DateParts, b: DateParts, source: Source): boolean 
   const [name, end] = a.month === undefined ? [a, b] : [b, a];
   const endsEarly = name.month === undefined && end.month !== undefined && end.month <= 3;
   if (endsEarly && calendarOf(source).namesYearByStart) return end.year === (name.year ?? 0) + 1;
-  return overlaps(a, b);
+  return areDatesCompatible(a, b);
 }

@@ -1,5 +1,5 @@
 import type { Assertion, Passage, Source } from '../boundary/claim.ts';
-import { covers, type DateParts, datesIn, formatDate, parseDate } from '../text/dates.ts';
+import { confirmsDate, type DateParts, findDates, formatDate, parseDate } from '../text/dates.ts';
 import type { Span } from '../text/spans.ts';
 import { inContext, plainText, statedIn, twinOf, valueFigures } from './amount.ts';
 import { samePeriod, sourceHasDate } from './calendar.ts';
@@ -95,7 +95,7 @@ function contradiction(
     const other = stated.find(
       (figure) => !isLoose(figure) && figure.percent === value.percent && (!isBare(figure) || !value.currency),
     );
-    const yearInStatement = datesIn(statement).some(({ year }) => year === sizeOf(value));
+    const yearInStatement = findDates(statement).some(({ year }) => year === sizeOf(value));
     if (!other || (yearInStatement && isBare(other))) return undefined;
     return `The value ${quote(value)} differs from the statement's ${quote(other)}; give one amount in both, the value in whole units unless the unit names a scale.`;
   }
@@ -158,9 +158,9 @@ function nounAfter(text: string, { end }: Span): string | undefined {
 function dateFault({ statement, value, asOf }: Assertion, where: Where, found: Printed[]): string | undefined {
   const { passage, source, item } = where;
   const periods = found.flatMap((figure) => figure.periods);
-  const written = [...periods, ...datesIn(passage.text)].filter(({ year }) => year);
+  const written = [...periods, ...findDates(passage.text)].filter(({ year }) => year);
   const isKnown = (date: DateParts): boolean =>
-    written.some((other) => covers(other, date)) ||
+    written.some((other) => confirmsDate(other, date)) ||
     sourceHasDate(source, date) ||
     (!date.month && periods.some((period) => samePeriod(date, period, source)));
   const known = [...new Set([...written.map(formatDate), ...(source.date ? [source.date] : [])])].slice(0, 4);
@@ -176,7 +176,9 @@ function dateFault({ statement, value, asOf }: Assertion, where: Where, found: P
     const counted = printedOf(passage).some(({ digits }) => String(digits) === text);
     const near =
       !isFact ||
-      readings.some((reading) => [...written, parseDate(source.date) ?? {}].some((other) => covers(other, reading)));
+      readings.some((reading) =>
+        [...written, parseDate(source.date) ?? {}].some((other) => confirmsDate(other, reading)),
+      );
     if (!counted && !(near && readings.some(isKnown))) return `The date "${text}" is not in the passage; ${has}.`;
   }
   if (!asOf) return undefined;
@@ -190,7 +192,7 @@ function textFault(assertion: Assertion, { passage, item, quoted }: Where, found
   const text = quoted ? passage.text.slice(quoted.start, quoted.end) : passage.text;
   const opening = `"${text.slice(0, 80).replace(/\s+/g, ' ')}"`;
   if (typeof value === 'string' && valueFigures(assertion).length === 0 && !YES_OR_NO.test(value.trim())) {
-    const isDate = datesIn(value).length > 0;
+    const isDate = findDates(value).length > 0;
     const verbatim = ` ${plainText(text)} `.includes(` ${plainText(value)} `);
     if (!isDate && !verbatim && (wordsOf(value).size === 0 || sharedPart(value, text) < 1)) {
       return `The value "${value}" is not in the passage, which begins ${opening}; use its own words.`;

@@ -1,5 +1,5 @@
-import { datesIn, type WrittenDate } from '../text/dates.ts';
-import { blank, type Span, textBefore } from '../text/spans.ts';
+import { findDates, type WrittenDate } from '../text/dates.ts';
+import { maskMatches, type Span, sliceBefore } from '../text/spans.ts';
 import { type Numeral, numeralsIn } from './numerals.ts';
 import { CURRENCY, currencyNamed, SCALE, scaleNamed } from './units.ts';
 
@@ -58,8 +58,8 @@ const HEDGES = [
 /** The figures and dates of a text. Digits in `names`, in codes (H100, 10-K) and in dates are no figures. */
 export function readText(text: string, names: string[] = []): Reading {
   const plain = hideNames(text, names).replace(FULL_WIDTH, (run) => run.normalize('NFKC'));
-  const visible = NO_FIGURES.reduce(blank, plain.replace(OTHER_DIGITS, plainDigit));
-  const dates = datesIn(visible).filter((date) => !isHeadcount(visible, date));
+  const visible = NO_FIGURES.reduce(maskMatches, plain.replace(OTHER_DIGITS, plainDigit));
+  const dates = findDates(visible).filter((date) => !isHeadcount(visible, date));
   const undated = hideSpans(visible, dates);
   const figures = numeralsIn(undated).flatMap((numeral) => dress(numeral, undated) ?? []);
   for (const [i, figure] of figures.entries()) shareRange(figure, figures[i + 1], text);
@@ -71,7 +71,7 @@ function isHeadcount(text: string, { start, end }: Span): boolean {
   return (
     end - start === 4 &&
     HEADS.test(text.slice(end, end + 24)) &&
-    /\b(?:has|had|have|employs|employed|about|over) $/.test(textBefore(text, start))
+    /\b(?:has|had|have|employs|employed|about|over) $/.test(sliceBefore(text, start))
   );
 }
 
@@ -86,7 +86,7 @@ function hideNames(text: string, names: string[]): string {
   for (const name of names) {
     if (!/\d/.test(name)) continue;
     const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
-    visible = blank(visible, new RegExp(`(?<![\\p{L}\\d$€£]|\\d[.,])${literal}(?![\\p{L}\\d%]|[.,]\\d)`, 'giu'));
+    visible = maskMatches(visible, new RegExp(`(?<![\\p{L}\\d$€£]|\\d[.,])${literal}(?![\\p{L}\\d%]|[.,]\\d)`, 'giu'));
   }
   return visible;
 }
@@ -98,7 +98,7 @@ function hideSpans(text: string, spans: Span[]): string {
 }
 
 function dress(numeral: Numeral, text: string): Figure | undefined {
-  const before = textBefore(text, numeral.start, 20);
+  const before = sliceBefore(text, numeral.start, 20);
   const after = text.slice(numeral.end, numeral.end + 48);
   const opening = OPENING.exec(before);
   const closing = CLOSING.exec(after);
@@ -114,7 +114,7 @@ function dress(numeral: Numeral, text: string): Figure | undefined {
   const strayParenthesis = enclosed ? 0 : (close.closedLate ?? close.closed ?? '').length;
   const ignored = close.scale && !scale;
   const end = numeral.end + (ignored ? 0 : (closing?.[0].length ?? 0) - strayParenthesis);
-  const lead = textBefore(text, start);
+  const lead = sliceBefore(text, start);
   const dashed = Boolean(open.dash ?? open.inner?.match(/[-−]/));
   const afterCurrency = Boolean(open.currency && open.inner);
   const beforeScale = Boolean(close.closed && (scale || close.percent));
@@ -156,7 +156,7 @@ function isAside(before: string, after: string): boolean {
 function shareRange(low: Figure, high: Figure | undefined, text: string): void {
   if (!high || low.percent || high.start - low.end > 5) return;
   const link = text.slice(low.end, high.start);
-  const between = link === ' and ' && /between $/i.test(textBefore(text, low.start));
+  const between = link === ' and ' && /between $/i.test(sliceBefore(text, low.start));
   if (!between && !/^(?: ?[-–—] ?| to )$/.test(link)) return;
   if (!high.percent) high.currency ??= low.currency;
   if (low.scale !== undefined || (low.digits > high.digits && link === ' to ' && low.currency)) return;

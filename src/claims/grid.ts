@@ -1,5 +1,5 @@
 import type { DateParts } from '../text/dates.ts';
-import { inside, type Span, splitAt } from '../text/spans.ts';
+import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
 import type { Reading } from './figures.ts';
 
 export interface Cell extends Span, Reading {
@@ -16,14 +16,14 @@ export function cellsOf(text: string, line: Span, reading: Reading): Cell[] | un
   return spans?.map((span) => ({
     ...span,
     text: text.slice(span.start, span.end).trim(),
-    figures: inside(reading.figures, span),
-    dates: inside(reading.dates, span),
+    figures: filterWithinSpan(reading.figures, span),
+    dates: filterWithinSpan(reading.dates, span),
   }));
 }
 
 function spacedCells(text: string, line: Span, reading: Reading): Span[] | undefined {
-  const figures = inside(reading.figures, line).filter(({ spelled }) => !spelled);
-  const things: Span[] = figures.length > 0 ? figures : inside(reading.dates, line);
+  const figures = filterWithinSpan(reading.figures, line).filter(({ spelled }) => !spelled);
+  const things: Span[] = figures.length > 0 ? figures : filterWithinSpan(reading.dates, line);
   const cells: Span[] = [];
   let edge = line.end;
   for (const thing of things.toReversed()) {

@@ -1,5 +1,5 @@
 import type { Source } from '../boundary/claim.ts';
-import { type DateParts, datesIn, formatDate, overlaps } from '../text/dates.ts';
+import { areDatesCompatible, type DateParts, findDates, formatDate } from '../text/dates.ts';
 import { samePeriod } from './calendar.ts';
 import { HEADS, sizeOf } from './figures.ts';
 import { isNegative, type Mention } from './mentions.ts';
@@ -187,10 +187,11 @@ function periodFault(claimed: Mention, figure: Printed, search: Search): string 
   const fits = ({ periods }: Printed, dates: DateParts[]): boolean =>
     dates.some((date) =>
       periods.some(
-        (period) => samePeriod(date, period, search.source) || (date === search.asOf && overlaps(date, period)),
+        (period) =>
+          samePeriod(date, period, search.source) || (date === search.asOf && areDatesCompatible(date, period)),
       ),
     );
-  const asked = datesIn(search.question ?? '').filter(({ year }) => year);
+  const asked = findDates(search.question ?? '').filter(({ year }) => year);
   const compares = /\b(?:since|from|than|after|before|compared|until|by)\b/i.test(search.question ?? '');
   const wanted = [claimed.periods, search.asOf ? [search.asOf] : [], compares ? [] : asked];
   const [missed] = wanted.find((dates) => dates.length > 0 && !fits(figure, dates)) ?? [];

@@ -1,5 +1,5 @@
 import type { DateParts, WrittenDate } from '../text/dates.ts';
-import { inside, type Span, spanOf, splitAt, textBefore } from '../text/spans.ts';
+import { filterWithinSpan, type Span, sliceBefore, splitAt, toSpan } from '../text/spans.ts';
 import type { Figure, Reading } from './figures.ts';
 import { rateAfter } from './units.ts';
 
@@ -53,7 +53,7 @@ export function mentionsIn(text: string, reading: Reading, within: Span = { star
 }
 
 function readSentence(text: string, sentence: Span, reading: Reading): Mention[] {
-  const figures = inside(reading.figures, sentence);
+  const figures = filterWithinSpan(reading.figures, sentence);
   if (figures.length === 0) return [];
   const periods = periodsIn(text, sentence, reading);
   const listed = /\brespectively\b/.test(text.slice(sentence.start, sentence.end));
@@ -63,7 +63,7 @@ function readSentence(text: string, sentence: Span, reading: Reading): Mention[]
     const following = text.slice(figure.end, Math.min(figures[i + 1]?.start ?? sentence.end, figure.end + 80));
     const [after = ''] = following.split(/[,(]|\b(?:and|on|with|from|versus|compared|against|while|but|or|after)\b/);
     const lead = i === 0 ? before : (before.split(/,|\b(?:and|on|while|but)\b/).at(-1) ?? '');
-    const move = MOVE_BEFORE.exec(textBefore(before, before.length)) ?? MOVE_AFTER.exec(after);
+    const move = MOVE_BEFORE.exec(sliceBefore(before, before.length)) ?? MOVE_AFTER.exec(after);
     const result = toneOf(after.split(' ', 4).join(' ')) ?? toneOf(lead);
     const continues = /^[\s,]*(?:(?:in \S+ )?(?:and|or|to|(?:up |down )?from|compared (?:to|with)) )?$/.test(before);
     inherited = result ?? (continues && inherited === 'loss' ? inherited : undefined);
@@ -77,17 +77,18 @@ function readSentence(text: string, sentence: Span, reading: Reading): Mention[]
 /** A comparison ("up from $4 in 2023") keeps its dates to itself, and takes none from the rest of the sentence. */
 function periodsIn(text: string, sentence: Span, reading: Reading): Map<Figure, DateParts[]> {
   const words = text.slice(sentence.start, sentence.end);
-  const comparisons = [...words.matchAll(COMPARISON)].map(spanOf);
+  const comparisons = [...words.matchAll(COMPARISON)].map(toSpan);
   const clauseOf = new Map<Span, number>();
   for (const [i, { start, end }] of comparisons.entries()) {
     const clause = { start: sentence.start + start, end: sentence.start + end };
-    for (const thing of [...inside(reading.figures, clause), ...inside(reading.dates, clause)])
+    for (const thing of [...filterWithinSpan(reading.figures, clause), ...filterWithinSpan(reading.dates, clause)])
       clauseOf.set(thing, i + 1);
   }
   const clauses = [sentence, ...comparisons].map(() => ({ figures: [] as Figure[], dates: [] as WrittenDate[] }));
-  for (const figure of inside(reading.figures, sentence)) clauses[clauseOf.get(figure) ?? 0]?.figures.push(figure);
-  for (const date of inside(reading.dates, sentence)) {
-    if (date.year && !NO_PERIOD.test(textBefore(text, date.start))) clauses[clauseOf.get(date) ?? 0]?.dates.push(date);
+  for (const figure of filterWithinSpan(reading.figures, sentence))
+    clauses[clauseOf.get(figure) ?? 0]?.figures.push(figure);
+  for (const date of filterWithinSpan(reading.dates, sentence)) {
+    if (date.year && !NO_PERIOD.test(sliceBefore(text, date.start))) clauses[clauseOf.get(date) ?? 0]?.dates.push(date);
   }
   const periods = new Map<Figure, DateParts[]>();
   for (const { figures, dates } of clauses) {

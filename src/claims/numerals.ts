@@ -1,4 +1,4 @@
-import { matchesOf, type Span, spanOf } from '../text/spans.ts';
+import { findMatches, type Span, toSpan } from '../text/spans.ts';
 
 /** An unsigned number as it is written, before any scale. */
 export interface Numeral extends Span {
@@ -63,9 +63,9 @@ const SPELLED = new RegExp(
 );
 
 function spelledIn(text: string): Numeral[] {
-  return matchesOf(text, SPELLED).map((match) => {
+  return findMatches(text, SPELLED).map((match) => {
     const digits = spelledValue(match[0].toLowerCase());
-    return { ...spanOf(match), digits, step: Number.isInteger(digits) ? 1 : 0.1, spelled: true };
+    return { ...toSpan(match), digits, step: Number.isInteger(digits) ? 1 : 0.1, spelled: true };
   });
 }
 

@@ -1,4 +1,4 @@
-import { type Span, spanOf, splitAt } from '../text/spans.ts';
+import { type Span, splitAt, toSpan } from '../text/spans.ts';
 import { SENTENCE_END } from './mentions.ts';
 
 // Whose figure is it? Only the plainest wording gives an answer. Any doubt gives none, and then nothing is refused.
@@ -40,7 +40,7 @@ export function namedIn(text: string, items: string[]): Named[] {
       const item = index.get(key);
       // "Target" is a company, and "target" is not.
       const isName = item !== undefined && (/^\P{Ll}/u.test(first[0]) || item.startsWith(first[0]));
-      if (isName) longest = { item, start: first.index, end: spanOf(word).end };
+      if (isName) longest = { item, start: first.index, end: toSpan(word).end };
     }
     if (longest) named.push(longest);
   }

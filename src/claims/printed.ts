@@ -1,5 +1,5 @@
-import { type DateParts, datesIn, type WrittenDate } from '../text/dates.ts';
-import { inside, type Span, splitAt } from '../text/spans.ts';
+import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
+import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
 import { type Figure, type Reading, readText } from './figures.ts';
 import { type Cell, cellsOf, columnOf } from './grid.ts';
 import { type Mention, mentionsIn, toneOf } from './mentions.ts';
@@ -73,7 +73,7 @@ export function printedIn(text: string): Printed[] {
     else if (!table.hasRows) table.header.push(cells);
     else if (rest.some(({ dates }) => dates.length > 0))
       Object.assign(table, { header: [cells], hasRows: false, sectionDates: [] });
-    return [...mentionsIn(text, reading, line).map(unscaled), ...yearsIn(text, inside(reading.dates, line))];
+    return [...mentionsIn(text, reading, line).map(unscaled), ...yearsIn(text, filterWithinSpan(reading.dates, line))];
   });
 }
 
@@ -142,7 +142,7 @@ function readRow(text: string, cells: Cell[], table: Table): Printed[] {
         scales: scalesOf(mention, { table, named, about, countsShares, maybePercent }),
         maybePercent,
         countsShares: countsShares && !mention.currency && mention.step !== 0.01,
-        row: { label, heading: table.heading, column: datesIn(column.name).length > 0 ? '' : column.name },
+        row: { label, heading: table.heading, column: findDates(column.name).length > 0 ? '' : column.name },
       };
     });
     const years = yearsIn(text, cell.dates).map((year) => ({
@@ -188,7 +188,7 @@ function shareScale({ caption, scale = 1 }: Table): number {
 function readProse(text: string, line: Span, reading: Reading, table: Table): Printed[] {
   const words = text.slice(line.start, line.end);
   const mentions = mentionsIn(text, reading, line);
-  const dates = inside(reading.dates, line);
+  const dates = filterWithinSpan(reading.dates, line);
   const key = /^([^:]{1,200}): /.exec(words)?.[1]?.replaceAll('_', ' ');
   const ownScale = statedScale(key ? `${key}:` : '') ?? statedScale(words);
   if (mentions.length === 0) {
@@ -201,7 +201,7 @@ function readProse(text: string, line: Span, reading: Reading, table: Table): Pr
 
   const valueAt = line.start + (key?.length ?? 0) + 2;
   const keyed = key !== undefined && !/[.!?] [A-Z]/.test(key);
-  const keyDates = datesIn(key ?? '').filter(({ year }) => year);
+  const keyDates = findDates(key ?? '').filter(({ year }) => year);
   const printed = mentions.map((mention): Printed => {
     const isValue = keyed && mention.start >= valueAt && mention.start <= valueAt + 2;
     const fixed = mention.scale || mention.percent || (mention.step === 0.01 && PER_SHARE.test(mention.subject));

@@ -1,5 +1,5 @@
 import type { Assertion } from '../boundary/claim.ts';
-import { type Span, textBefore } from '../text/spans.ts';
+import { type Span, sliceBefore } from '../text/spans.ts';
 import { answerOf, signedSize, statedIn } from './amount.ts';
 import { type Figure, isBare, isLoose, readText, sizeOf } from './figures.ts';
 import { isNegative, type Mention } from './mentions.ts';
@@ -118,7 +118,7 @@ function isCount(figure: Mention, text: string, items: number): boolean {
   if (figure.denominator) return true;
   if (!isBare(figure) || figure.step < 1 || figure.minus || TIMES.test(after)) return false;
   if (figure.digits <= SMALL_COUNT) return true;
-  const ranked = /\b(?:top|bottom|all|of(?: the)?|other|remaining|these) $/i.test(textBefore(text, figure.start));
+  const ranked = /\b(?:top|bottom|all|of(?: the)?|other|remaining|these) $/i.test(sliceBefore(text, figure.start));
   return (ranked || COUNTED.test(after)) && figure.digits <= Math.max(items, COUNTED.test(after) && ranked ? 200 : 0);
 }
 

@@ -1,5 +1,5 @@
 import type { Passage } from '../boundary/claim.ts';
-import { type Span, spanOf } from '../text/spans.ts';
+import { type Span, toSpan } from '../text/spans.ts';
 import { joinPassages } from './passage-figures.ts';
 
 interface Token extends Span {
@@ -9,7 +9,7 @@ interface Token extends Span {
 /** Words and whole numbers. Spacing, case, punctuation and table rules differ from one tool to the next. */
 function tokensOf(text: string): Token[] {
   const matches = [...text.matchAll(/\d+(?:[.,]\d+)*|\p{Ideographic}|[\p{L}\p{M}]+/gu)];
-  return matches.map((match) => ({ ...spanOf(match), text: match[0].normalize('NFKC').toLowerCase() }));
+  return matches.map((match) => ({ ...toSpan(match), text: match[0].normalize('NFKC').toLowerCase() }));
 }
 
 function lineOf(tokens: Token[]): string {

@@ -4,7 +4,7 @@ import { checkCoverage, impliedCoverage } from '../boundary/coverage.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import { withoutQuotedFigures } from '../claims/prose.ts';
 import { claimsIn } from '../journal/results.ts';
-import { compileSchema, standardFaults } from '../schema/validator.ts';
+import { compileSchema, runStandardValidator } from '../schema/validator.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { checkCustomClaims } from './custom-claims.ts';
 import { customGrammar } from './grammar/custom.ts';
@@ -67,6 +67,6 @@ async function checkCustom(returned: ReturnContext, contract: CustomContract): P
 
 export async function validatorFaults(validator: StandardSchemaV1 | undefined, value: Json): Promise<string[]> {
   if (!validator) return [];
-  const result = await standardFaults(validator, structuredClone(value));
+  const result = await runStandardValidator(validator, structuredClone(value));
   return 'faults' in result ? result.faults : [];
 }

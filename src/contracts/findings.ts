@@ -8,7 +8,7 @@ import { forbids } from '../claims/constraints.ts';
 import { checkSentence, withoutQuotedFigures } from '../claims/prose.ts';
 import { sharedPart } from '../claims/wording.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
-import { arraySchema, objectOf, STRING_SCHEMA } from '../schema/builders.ts';
+import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { findingsGrammar } from './grammar/findings.ts';
 import { DROPPED_SENTENCE } from './sentences.ts';
@@ -34,7 +34,7 @@ export const findings: ContractKind<FindingsContract> = {
 };
 
 function buildSchema({ questions }: FindingsContract): JsonObject {
-  const claim = objectOf({
+  const claim = objectSchema({
     question: { type: 'string', enum: questions.map(({ id }) => id) },
     passage: { type: 'string', description: 'Id of the passage that states it.' },
     statement: { type: 'string', description: 'The answer, as one sentence that can stand alone.' },
@@ -42,7 +42,7 @@ function buildSchema({ questions }: FindingsContract): JsonObject {
     unit: { type: ['string', 'null'], description: 'With the scale that the passage states, as in "USD millions".' },
     asOf: { type: ['string', 'null'], description: 'When it holds or its period ends: YYYY-MM-DD, YYYY-MM or YYYY.' },
   });
-  return objectOf({
+  return objectSchema({
     claims: arraySchema(claim, 'One for each question that the passages answer.'),
     unresolved: arraySchema(STRING_SCHEMA, '"QUESTION_ID: reason" for each question that they do not.'),
     summary: { type: 'string', description: 'One or two sentences.' },

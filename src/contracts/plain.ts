@@ -1,8 +1,8 @@
-import { objectOf } from '../schema/builders.ts';
+import { objectSchema } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { offered } from './verdict.ts';
 
-const SCHEMA = objectOf({ message: { type: 'string', description: 'Your whole answer.' } });
+const SCHEMA = objectSchema({ message: { type: 'string', description: 'Your whole answer.' } });
 
 /** The contract of a conversation and of a sub-agent without a type: any reply that is not empty. */
 export const plain: ContractKind = {

@@ -1,5 +1,5 @@
 import type { Sentence } from '../boundary/claim.ts';
-import { arraySchema, objectOf } from '../schema/builders.ts';
+import { arraySchema, objectSchema } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { proseGrammar } from './grammar/parents.ts';
 import { CITING_INSTRUCTIONS, SENTENCE_SCHEMA, SentenceChecker, UNRESOLVED_SCHEMA } from './sentences.ts';
@@ -12,7 +12,7 @@ export interface ProseReturn {
 const INSTRUCTIONS = `Write up the results for a busy reader, leading with what matters most. Code adds the table, the sources and \
 what is unresolved, so do not list them. ${CITING_INSTRUCTIONS}`;
 
-const SCHEMA = objectOf({
+const SCHEMA = objectSchema({
   paragraphs: { ...arraySchema(arraySchema(SENTENCE_SCHEMA, 'One paragraph.'), 'The write-up.'), minItems: 1 },
   unresolved: UNRESOLVED_SCHEMA,
 });

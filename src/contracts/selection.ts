@@ -1,6 +1,6 @@
 import type { Sentence } from '../boundary/claim.ts';
 import type { Json } from '../boundary/json.ts';
-import { arraySchema, objectOf, STRING_SCHEMA } from '../schema/builders.ts';
+import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { selectionGrammar } from './grammar/parents.ts';
 import { CITING_INSTRUCTIONS, SENTENCE_SCHEMA, SentenceChecker, UNRESOLVED_SCHEMA } from './sentences.ts';
@@ -14,7 +14,7 @@ export interface SelectionReturn {
 const INSTRUCTIONS = `Reconcile your children's results. Keep, by id, the claims that matter for the task, and sum them up in a few \
 sentences. ${CITING_INSTRUCTIONS}`;
 
-const SCHEMA = objectOf({
+const SCHEMA = objectSchema({
   keep: arraySchema(STRING_SCHEMA, 'Ids of the claims to hand up.'),
   summary: arraySchema(SENTENCE_SCHEMA, 'A few sentences.'),
   unresolved: UNRESOLVED_SCHEMA,

@@ -4,7 +4,7 @@ import type { Json } from '../boundary/json.ts';
 import type { Checked, Refusal } from '../boundary/outcome.ts';
 import { checkSentence } from '../claims/prose.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
-import { arraySchema, objectOf, STRING_SCHEMA } from '../schema/builders.ts';
+import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ReturnContext } from './contract-kind.ts';
 import { checkedGaps, coverageOf, Refusals, ruledOut, withEarlier } from './verdict.ts';
 
@@ -18,7 +18,7 @@ export const DROPPED_SENTENCE = '[A sentence was dropped here: its figures are n
 export const CITING_INSTRUCTIONS = `Each sentence lists the ids of the claims that it rests on. Code checks every number in it: a number must be in \
 a claim that the sentence cites, or be their sum, difference, ratio or growth.`;
 
-export const SENTENCE_SCHEMA = objectOf({
+export const SENTENCE_SCHEMA = objectSchema({
   cites: arraySchema(STRING_SCHEMA, 'Ids of the claims that this sentence rests on.'),
   text: { type: 'string', description: 'One sentence.' },
 });

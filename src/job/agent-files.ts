@@ -3,10 +3,10 @@ import { basename, extname, join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { messageOf } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
-import { metaFaults } from '../schema/validator.ts';
+import { checkAgainstMetaSchema } from '../schema/validator.ts';
 import { defaultTools } from '../tools/defaults.ts';
 import { isKnownTool } from '../tools/registry.ts';
-import { proseOf, readFrontMatter, wordOf, yamlOf } from './front-matter.ts';
+import { parseProse, parseWord, parseYaml, readFrontMatter } from './front-matter.ts';
 
 /** An agent type, as a Markdown file defines it. */
 export interface AgentFile {
@@ -33,7 +33,7 @@ const MAX_BYTES = 200_000;
 const INHERITING_MODELS = /^(?:|inherit|default|sonnet|opus|opusplan|haiku)(?:\[1m\])?$/i;
 
 /** What other programs call our tools. Searching maps to the editor, so that a reader is not given a shell. */
-const OTHER_NAMES: Record<string, string[]> = {
+const TOOL_ALIASES: Record<string, string[]> = {
   terminal: ['bash', 'shell', 'executebash', 'bashoutput', 'killbash', 'killshell'],
   file_editor: ['read', 'write', 'edit', 'multiedit', 'glob', 'grep', 'ls', 'strreplaceeditor', 'fileeditor'],
   task_tracker: ['todowrite', 'todoread', 'tasktracker'],
@@ -80,45 +80,45 @@ async function readAgent(file: string, warn: Warn): Promise<AgentFile> {
   const { fields, body } = readFrontMatter(text);
   const field = (key: string): string => fields.get(key) ?? '';
 
-  const name = wordOf(field('name')) || basename(file, extname(file));
+  const name = parseWord(field('name')) || basename(file, extname(file));
   if (name.includes('\n')) throw new Error('`name` must be one line');
-  const model = modelOf(wordOf(field('model')), warn);
-  const returns = await returnsOf(field('returns'));
-  const covers = wordOf(field('covers'));
-  const claims = wordOf(field('claims'));
+  const model = parseModel(parseWord(field('model')), warn);
+  const returns = await parseReturns(field('returns'));
+  const covers = parseWord(field('covers'));
+  const claims = parseWord(field('claims'));
   return {
     name,
-    description: proseOf(field('description')),
-    tools: toolsOf(namesOf(field('tools')), namesOf(field('disallowedtools')), warn),
+    description: parseProse(field('description')),
+    tools: resolveAllowedTools(parseToolNames(field('tools')), parseToolNames(field('disallowedtools')), warn),
     ...(model && { model }),
     ...(returns && { returns }),
     ...(covers && { covers }),
     ...(claims && { claims }),
-    constraints: constraintsOf(field('constraints')),
+    constraints: parseConstraints(field('constraints')),
     instructions: body,
     file,
   };
 }
 
-function modelOf(model: string, warn: Warn): string | undefined {
+function parseModel(model: string, warn: Warn): string | undefined {
   if (model.includes('/')) return model;
   if (!INHERITING_MODELS.test(model)) warn(`the model "${model}" is not provider/name, so the parent's is used`);
   return undefined;
 }
 
-async function returnsOf(source: string): Promise<JsonObject | undefined> {
-  const parsed = yamlOf(source);
+async function parseReturns(source: string): Promise<JsonObject | undefined> {
+  const parsed = parseYaml(source);
   if ('fault' in parsed) throw new Error(`\`returns\` is not valid YAML: ${parsed.fault}`);
   if (parsed.value === null) return undefined;
   if (!isObject(parsed.value)) throw new Error('`returns` must be a JSON Schema');
-  const [fault] = await metaFaults(parsed.value);
+  const [fault] = await checkAgainstMetaSchema(parsed.value);
   if (fault) throw new Error(`\`${['returns', ...fault.path].join('.')}\` ${fault.message}`);
   return parsed.value;
 }
 
 /** A rule such as `- Dates: ISO only` is text, though YAML would make a map of it. */
-function constraintsOf(source: string): string[] {
-  const parsed = yamlOf(source);
+function parseConstraints(source: string): string[] {
+  const parsed = parseYaml(source);
   if (source.trim().startsWith('[') && 'value' in parsed && Array.isArray(parsed.value)) {
     if (parsed.value.every((rule) => typeof rule === 'string')) return parsed.value;
     throw new Error('each of `constraints` must be text: put it in quotes');
@@ -130,13 +130,13 @@ function constraintsOf(source: string): string[] {
   if (rules.some((rule) => /^[ \t]*\{?(?:text|check):/m.test(rule))) {
     throw new Error('each of `constraints` must be text: a rule with a `check` belongs in a job file');
   }
-  return rules.map(proseOf).filter((rule) => rule !== '');
+  return rules.map(parseProse).filter((rule) => rule !== '');
 }
 
 /** From a list, or from one string with commas or spaces. Null if the field is empty, or is `*`. */
-function namesOf(source: string): string[] | null {
-  if (/^(?:\*|all)$/i.test(wordOf(source))) return null;
-  const parsed = yamlOf(source);
+function parseToolNames(source: string): string[] | null {
+  if (/^(?:\*|all)$/i.test(parseWord(source))) return null;
+  const parsed = parseYaml(source);
   const value = 'value' in parsed ? parsed.value : source;
   if (value === null) return null;
   const entries = [value].flat();
@@ -145,21 +145,21 @@ function namesOf(source: string): string[] | null {
   return names.includes('*') ? null : names.filter((name) => name !== '-');
 }
 
-function toolsOf(allowed: string[] | null, disallowed: string[] | null, warn: Warn): string[] | null {
+function resolveAllowedTools(allowed: string[] | null, disallowed: string[] | null, warn: Warn): string[] | null {
   if (!allowed && !disallowed?.length) return null;
   const tools = new Set<string>();
   for (const name of allowed ?? defaultTools().map((tool) => tool.name)) {
-    const ours = ourName(name);
+    const ours = resolveToolName(name);
     if (ours) tools.add(ours);
     else if (name.includes('(')) warn(`"${name}" is left out, because a tool cannot be limited to some of its uses`);
     else warn(`there is no tool "${name}", so it is left out`);
   }
-  const refused = (disallowed ?? []).map((name) => ourName(name.split('(')[0] ?? name));
+  const refused = (disallowed ?? []).map((name) => resolveToolName(name.split('(')[0] ?? name));
   return [...tools].filter((name) => !refused.includes(name));
 }
 
-function ourName(name: string): string | undefined {
+function resolveToolName(name: string): string | undefined {
   if (isKnownTool(name)) return name;
   const plain = name.toLowerCase().replace(/[-_]/g, '').replace(/tool$/, '');
-  return Object.entries(OTHER_NAMES).find(([ours, others]) => ours === plain || others.includes(plain))?.[0];
+  return Object.entries(TOOL_ALIASES).find(([ours, others]) => ours === plain || others.includes(plain))?.[0];
 }

@@ -5,9 +5,9 @@ import { quote, suggest } from '../text/suggestions.ts';
 import { isKnownTool, knownTools } from '../tools/registry.ts';
 import type { McpServers } from '../tools/tool.ts';
 import type { AgentFile } from './agent-files.ts';
-import { type ConstraintOptions, constraintsOf } from './constraints.ts';
-import { declaredContract } from './contracts.ts';
-import { faultText, type Report, refuse, within } from './faults.ts';
+import { buildConstraints, type ConstraintOptions } from './constraints.ts';
+import { buildDeclaredContract } from './contracts.ts';
+import { formatFault, prefixFaults, type ReportFault, throwFault } from './faults.ts';
 import type { JobAgentType, JobTool } from './job.ts';
 import { bindModel, checkModelOptions, type ModelOptions } from './models.ts';
 
@@ -15,7 +15,7 @@ const ROLES = ['root', 'supervisor', 'worker'] as const;
 
 export const DEFAULT_MAX_CHILDREN = 5;
 
-export interface TypeOptions extends ConstraintOptions, ModelOptions {
+export interface AgentTypeOptions extends ConstraintOptions, ModelOptions {
   /** The contract without `returns`. By default, `plain`. */
   contract?: Contract;
   mcpServers?: McpServers;
@@ -25,20 +25,20 @@ export interface TypeOptions extends ConstraintOptions, ModelOptions {
  * The stored form of a role or a kind of sub-agent; its code goes into `bindings`. If it may delegate, its `types` and
  * `grant` are empty until `offering` fills them. Without a `report`, the first fault is thrown.
  */
-export async function agentTypeOf(name: string, role: JobAgentType, options: TypeOptions): Promise<AgentType> {
-  const { bindings, contract = { kind: 'plain' }, report = refuse } = options;
-  const declared = await declaredContract(role, report);
+export async function buildAgentType(name: string, role: JobAgentType, options: AgentTypeOptions): Promise<AgentType> {
+  const { bindings, contract = { kind: 'plain' }, report = throwFault } = options;
+  const declared = await buildDeclaredContract(role, report);
   if (declared?.validator) bindings.validators.set(name, declared.validator);
-  const constraintOptions = { ...options, report: within(report, 'constraints') };
+  const constraintOptions = { ...options, report: prefixFaults(report, 'constraints') };
   return withoutUndefined({
     description: role.description,
     instructions: role.instructions,
-    model: role.model && bindModel(role.model, options, within(report, 'model')),
+    model: role.model && bindModel(role.model, options, prefixFaults(report, 'model')),
     ...checkModelOptions(role, options, report),
-    ...(role.tools && toolsOf(role.tools, options, within(report, 'tools'))),
+    ...(role.tools && resolveTools(role.tools, options, prefixFaults(report, 'tools'))),
     contract: declared?.contract ?? contract,
     validator: declared?.validator && true,
-    constraints: role.constraints?.length ? constraintsOf(role.constraints, constraintOptions) : undefined,
+    constraints: role.constraints?.length ? buildConstraints(role.constraints, constraintOptions) : undefined,
     maxOutputTokens: role.maxOutputTokens,
     contextTokens: role.contextTokens,
     estimate: role.estimate,
@@ -46,16 +46,16 @@ export async function agentTypeOf(name: string, role: JobAgentType, options: Typ
 }
 
 /** Agent files as types, by name. They are not the job's own, so one that cannot be used is only a warning. */
-export async function typesOfFiles(
+export async function buildTypesFromFiles(
   files: AgentFile[],
-  options: Omit<TypeOptions, 'report'>,
+  options: Omit<AgentTypeOptions, 'report'>,
 ): Promise<{ types: Record<string, AgentType>; warnings: string[] }> {
   const types: [string, AgentType][] = [];
   const warnings: string[] = [];
   for (const { name, file, tools, ...role } of files) {
     const faults = isRole(name) ? [`The name "${name}" belongs to a role. Rename it.`] : [];
-    const report: Report = (path, message) => faults.push(faultText(path, message));
-    const type = await agentTypeOf(name, { ...role, tools: tools ?? undefined }, { ...options, report });
+    const report: ReportFault = (path, message) => faults.push(formatFault(path, message));
+    const type = await buildAgentType(name, { ...role, tools: tools ?? undefined }, { ...options, report });
     if (faults.length === 0) types.push([name, type]);
     else warnings.push(`${file} is left out. ${faults.join(' ')}`);
   }
@@ -67,30 +67,34 @@ export function isRole(name: string): boolean {
 }
 
 /** `type` with the types that it may name and the tools that it may hand down, if it can delegate. */
-export function offering(type: AgentType, offer: Omit<Delegation, 'maxChildren'>): AgentType {
+export function withDelegationOptions(type: AgentType, offer: Omit<Delegation, 'maxChildren'>): AgentType {
   if (!type.delegation) return type;
   const grant = [...new Map(offer.grant.map((spec) => [canonical(spec), spec])).values()];
   return { ...type, delegation: { ...type.delegation, ...offer, grant } };
 }
 
-function toolsOf(
+function resolveTools(
   written: readonly JobTool[],
-  options: TypeOptions,
-  report: Report,
+  options: AgentTypeOptions,
+  report: ReportFault,
 ): Pick<AgentType, 'tools' | 'delegation'> {
   const specs = new Map<string, ToolSpec>();
   let delegation: Delegation | undefined;
   for (const [index, tool] of written.entries()) {
-    const spec = specOf(tool, options, within(report, index));
+    const spec = resolveToolSpec(tool, options, prefixFaults(report, index));
     if (specs.has(spec.name)) report([index], `${quote(spec.name)} is listed twice. Keep one of the two.`);
     specs.set(spec.name, spec);
-    if (spec.name === 'delegate') delegation = delegationOf(spec, within(report, index, 'params'));
+    if (spec.name === 'delegate') delegation = parseDelegation(spec, prefixFaults(report, index, 'params'));
   }
   specs.delete('delegate');
   return { tools: [...specs.values()], delegation };
 }
 
-function specOf(tool: JobTool, { bindings, mcpServers = {} }: TypeOptions, report: Report): ToolSpec {
+function resolveToolSpec(
+  tool: JobTool,
+  { bindings, mcpServers = {} }: AgentTypeOptions,
+  report: ReportFault,
+): ToolSpec {
   if (typeof tool !== 'string' && 'run' in tool) {
     if (tool.spec) return tool.spec;
     if ((bindings.tools.get(tool.name) ?? tool) !== tool) {
@@ -107,7 +111,7 @@ function specOf(tool: JobTool, { bindings, mcpServers = {} }: TypeOptions, repor
   return spec;
 }
 
-function delegationOf({ params = {} }: ToolSpec, report: Report): Delegation {
+function parseDelegation({ params = {} }: ToolSpec, report: ReportFault): Delegation {
   const { maxChildren = DEFAULT_MAX_CHILDREN, ...others } = params;
   for (const key of Object.keys(others)) report([key], `is not a known key. ${suggest(key, ['maxChildren'])}`);
   if (!Number.isInteger(maxChildren) || Number(maxChildren) < 1) {

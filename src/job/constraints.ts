@@ -2,21 +2,21 @@ import type { Check, Constraint } from '../boundary/constraint.ts';
 import type { AgentType } from '../boundary/spec.ts';
 import type { Bindings } from '../runtime/setup.ts';
 import { quote, suggest } from '../text/suggestions.ts';
-import { dateOf } from './dates.ts';
-import { type Report, refuse, within } from './faults.ts';
-import { type JobCheck, type JobConstraint, listOf } from './job.ts';
+import { parseJobDate } from './dates.ts';
+import { prefixFaults, type ReportFault, throwFault } from './faults.ts';
+import { type JobCheck, type JobConstraint, toArray } from './job.ts';
 
 export interface ConstraintOptions {
   /** Gets the predicates. */
   bindings: Bindings;
   /** The ids that a check may name. */
   questionIds?: string[];
-  report?: Report;
+  report?: ReportFault;
 }
 
 /** Constraints as they are stored. Their text is never touched. */
-export function constraintsOf(written: readonly JobConstraint[], options: ConstraintOptions): Constraint[] {
-  const { bindings, questionIds = [], report = refuse } = options;
+export function buildConstraints(written: readonly JobConstraint[], options: ConstraintOptions): Constraint[] {
+  const { bindings, questionIds = [], report = throwFault } = options;
   const seen = new Set<string>();
   return written.map((entry, index): Constraint => {
     const { text, check } = typeof entry === 'string' ? { text: entry, check: undefined } : entry;
@@ -25,14 +25,14 @@ export function constraintsOf(written: readonly JobConstraint[], options: Constr
     seen.add(text);
     if (check === undefined) return { text };
     if (typeof check !== 'function')
-      return { text, check: checkOf(check, questionIds, within(report, index, 'check')) };
+      return { text, check: buildCheck(check, questionIds, prefixFaults(report, index, 'check')) };
     bindings.predicates.set(text, check);
     return { text, check: { predicate: true } };
   });
 }
 
 /** A check that no claim would meet is taken off, so that no output says that code applied it. */
-export function withLiveChecks(
+export function dropUnusableChecks(
   constraints: Constraint[],
   types: Record<string, AgentType>,
   warn: (message: string) => void,
@@ -51,12 +51,13 @@ export function withLiveChecks(
   });
 }
 
-function checkOf(written: JobCheck, questionIds: string[], report: Report): Check {
+function buildCheck(written: JobCheck, questionIds: string[], report: ReportFault): Check {
   const check: Check = {};
-  if (written.asOfFrom) check.asOfFrom = dateOf(written.asOfFrom, (message) => report(['asOfFrom'], message), true);
+  if (written.asOfFrom)
+    check.asOfFrom = parseJobDate(written.asOfFrom, (message) => report(['asOfFrom'], message), true);
   for (const key of ['sources', 'notSources', 'questions'] as const) {
     if (written[key] === undefined) continue;
-    check[key] = listOf(written[key]);
+    check[key] = toArray(written[key]);
     if (check[key].length === 0) report([key], 'is empty. List at least one, or remove it.');
   }
   if (!written.asOfFrom && !check.sources && !check.notSources) {

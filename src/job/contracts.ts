@@ -3,18 +3,18 @@ import type { CustomContract } from '../boundary/contract.ts';
 import { messageOf } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
 import { type ClosedSchema, closeSchema } from '../schema/close.ts';
-import { claimsFault, coversFault } from '../schema/contract-paths.ts';
-import { compileSchema, isStandardSchema, jsonSchemaOf, metaFaults } from '../schema/validator.ts';
-import { type Report, within } from './faults.ts';
+import { checkClaimsPath, checkCoversPath } from '../schema/contract-paths.ts';
+import { checkAgainstMetaSchema, compileSchema, isStandardSchema, toJsonSchema } from '../schema/validator.ts';
+import { prefixFaults, type ReportFault } from './faults.ts';
 import type { Returns, Role } from './job.ts';
 
-export interface Declared {
+export interface DeclaredContract {
   contract: CustomContract;
   validator?: StandardSchemaV1;
 }
 
 /** The contract that a role declares with `returns`. Undefined if it declares none, or a bad one. */
-export async function declaredContract(role: Role, report: Report): Promise<Declared | undefined> {
+export async function buildDeclaredContract(role: Role, report: ReportFault): Promise<DeclaredContract | undefined> {
   const { returns, covers, claims } = role;
   if (returns === undefined) {
     for (const key of ['covers', 'claims'] as const) {
@@ -23,23 +23,26 @@ export async function declaredContract(role: Role, report: Report): Promise<Decl
     }
     return undefined;
   }
-  const closed = await closedSchema(returns, within(report, 'returns'));
+  const closed = await closeReturnSchema(returns, prefixFaults(report, 'returns'));
   if (!closed) return undefined;
 
   const { schema, addedUnresolved } = closed;
-  const faults = { covers: covers && coversFault(schema, covers), claims: claims && claimsFault(schema, claims) };
+  const faults = {
+    covers: covers && checkCoversPath(schema, covers),
+    claims: claims && checkClaimsPath(schema, claims),
+  };
   for (const [key, fault] of Object.entries(faults)) if (fault) report([key], fault);
 
   const contract: CustomContract = { kind: 'custom', schema, ...(covers && { covers }), ...(claims && { claims }) };
   if (!isStandardSchema(returns)) return { contract };
-  return { contract, validator: addedUnresolved ? sparingUnresolved(returns) : returns };
+  return { contract, validator: addedUnresolved ? wrapToAllowUnresolved(returns) : returns };
 }
 
-async function closedSchema(returns: Returns, report: Report): Promise<ClosedSchema | undefined> {
+async function closeReturnSchema(returns: Returns, report: ReportFault): Promise<ClosedSchema | undefined> {
   try {
-    const written = jsonSchemaOf(isStandardSchema(returns) ? returns : (returns as JsonObject));
+    const written = toJsonSchema(isStandardSchema(returns) ? returns : (returns as JsonObject));
     const closed = closeSchema(written);
-    const invalid = await metaFaults(written);
+    const invalid = await checkAgainstMetaSchema(written);
     const faults = invalid.length === 0 && 'message' in closed ? [closed] : invalid;
     for (const { path, message } of faults) report(path, message);
     if (faults.length > 0 || 'message' in closed) return undefined;
@@ -52,7 +55,7 @@ async function closedSchema(returns: Returns, report: Report): Promise<ClosedSch
 }
 
 /** The user's validator does not know the `unresolved` that was added, and would refuse it or drop it. */
-function sparingUnresolved(schema: StandardSchemaV1): StandardSchemaV1 {
+function wrapToAllowUnresolved(schema: StandardSchemaV1): StandardSchemaV1 {
   const own = schema['~standard'];
   const validate = async (value: unknown): Promise<StandardSchemaV1.Result<unknown>> => {
     if (!isObject(value) || value.unresolved === undefined) return own.validate(value);

@@ -7,9 +7,13 @@ type Day = [year: number, month: number, day: number];
 /**
  * YYYY-MM-DD from any spelling that can mean only one day. With `orStart`, a year or a month alone means its first day.
  */
-export function dateOf(value: string | Date, report: (message: string) => void, orStart = false): string | undefined {
+export function parseJobDate(
+  value: string | Date,
+  report: (message: string) => void,
+  orStart = false,
+): string | undefined {
   const text = typeof value === 'string' ? value.trim() : String(value.toJSON());
-  const [date, other] = new Set(readings(text, orStart).flatMap(isoOf));
+  const [date, other] = new Set(listInterpretations(text, orStart).flatMap(toIsoDate));
   if (date && !other) return date;
   report(
     other
@@ -19,7 +23,7 @@ export function dateOf(value: string | Date, report: (message: string) => void, 
   return undefined;
 }
 
-function readings(text: string, orStart: boolean): Day[] {
+function listInterpretations(text: string, orStart: boolean): Day[] {
   if (text.length > 60) return [];
   const withoutTime = text.toLowerCase().replace(/[t ]\d\d?:\d\d.*$/, '');
   const spaced = withoutTime.replace(/^(\d{4})(\d\d)(\d\d)$/, '$1 $2 $3').replace(/(?<=\d)(?:st|nd|rd|th)\b/, '');
@@ -31,17 +35,17 @@ function readings(text: string, orStart: boolean): Day[] {
   const rest = parts.toSpliced(yearAt, 1);
   const [first = '1', second = '1'] = rest;
   if (rest.length > 2 || (rest.length < 2 && !orStart)) return [];
-  const monthFirst: Day = [year, monthOf(first), Number(second)];
-  const dayFirst: Day = [year, monthOf(second), Number(first)];
+  const monthFirst: Day = [year, parseMonth(first), Number(second)];
+  const dayFirst: Day = [year, parseMonth(second), Number(first)];
   return yearAt === 0 || rest.length < 2 ? [monthFirst] : [dayFirst, monthFirst];
 }
 
-function monthOf(part: string): number {
+function parseMonth(part: string): number {
   const index = part.length >= 3 ? MONTHS.findIndex((month) => month.startsWith(part)) : -1;
   return index >= 0 ? index + 1 : Number(part);
 }
 
-function isoOf([year, month, day]: Day): string[] {
+function toIsoDate([year, month, day]: Day): string[] {
   const date = new Date(Date.UTC(year, month - 1, day));
   const exists = date.getUTCFullYear() === year && date.getUTCMonth() === month - 1 && date.getUTCDate() === day;
   return exists ? [date.toISOString().slice(0, 10)] : [];

@@ -7,24 +7,24 @@ import type { WebSettings } from '../sources/web/settings.ts';
 import type { Job, JobAgentType, Role } from './job.ts';
 
 /** The message of a union's branch that only code can take. A job file's author is never told of it. */
-export const IN_CODE = 'in code';
+export const CODE_ONLY = 'in code';
 
-function inCode(test: (value: unknown) => boolean): z.ZodType {
-  return z.custom(test, IN_CODE);
+function codeOnly(test: (value: unknown) => boolean): z.ZodType {
+  return z.custom(test, CODE_ONLY);
 }
 
-function hasMethod(name: string): z.ZodType {
-  return inCode((value) => isObject(value) && typeof value[name] === 'function');
+function objectWithMethod(name: string): z.ZodType {
+  return codeOnly((value) => isObject(value) && typeof value[name] === 'function');
 }
 
 /** The message for unknown keys lists the known ones, with spaces between, so that the nearest can be suggested. */
-function keys(shape: z.ZodRawShape): z.ZodType {
+function closedObject(shape: z.ZodRawShape): z.ZodType {
   const known = Object.keys(shape).join(' ');
   return z.strictObject(shape, { error: ({ code }) => (code === 'unrecognized_keys' ? known : undefined) });
 }
 
 /** Zod passes over an entry named `__proto__`, so it is checked under another name. */
-function mapOf(value: z.ZodType): z.ZodType {
+function namedMap(value: z.ZodType): z.ZodType {
   const renamed = (map: unknown): unknown =>
     isObject(map) && Object.hasOwn(map, '__proto__') ? { ...map, '__proto__ ': Reflect.get(map, '__proto__') } : map;
   return z.preprocess(renamed, z.record(z.string(), value));
@@ -38,41 +38,44 @@ function optional(schema: z.ZodType, description: string): z.ZodType {
   return schema.optional().describe(description);
 }
 
-type Keys<T> = Record<keyof T, z.ZodType>;
+type Shape<T> = Record<keyof T, z.ZodType>;
 
 const text = z.string().regex(/\S/, 'is blank. Fill it in or remove it.');
 const count = z.int().min(1);
 const amount = z.number().min(0);
-const date = z.union([text, inCode((value) => value instanceof Date)]);
-const model = z.union([text, hasMethod('doStream')]);
+const date = z.union([text, codeOnly((value) => value instanceof Date)]);
+const model = z.union([text, objectWithMethod('doStream')]);
 const freeForm = z.record(z.string(), z.unknown());
 
-const check = keys({
+const check = closedObject({
   asOfFrom: optional(date, 'The earliest date that a claim may be as of: YYYY-MM-DD.'),
   sources: optional(oneOrMore(text), "Globs, one of which the source's path or URL must match."),
   notSources: optional(oneOrMore(text), "Globs that the source's path and URL must not match."),
   questions: optional(oneOrMore(text), 'Limits the check to these question ids.'),
 });
 
-const checkedConstraint = keys({
+const checkedConstraint = closedObject({
   text: text.describe('The rule in your own words.'),
-  check: optional(z.union([check, inCode((value) => typeof value === 'function')]), 'What code checks in every claim.'),
+  check: optional(
+    z.union([check, codeOnly((value) => typeof value === 'function')]),
+    'What code checks in every claim.',
+  ),
 });
 const constraints = z.array(z.union([text, checkedConstraint]));
 
-const question = keys({
+const question = closedObject({
   ask: text.describe('The question.'),
   terms: optional(oneOrMore(text), 'More words to search for.'),
 });
 
-const sourceWithOrigin = keys({
+const sourceWithOrigin = closedObject({
   path: optional(text, 'A file, folder or glob, relative to the job file.'),
   url: optional(text, "The file's origin; without a path, the page to fetch."),
   date: optional(date, 'When it was published: YYYY-MM-DD.'),
 });
 const source = z.union([text, sourceWithOrigin]);
 
-const csvScope = keys({
+const csvScope = closedObject({
   from: text.describe('A CSV file with one row for each item.'),
   item: text.describe('The column that names the item.'),
   groupBy: optional(oneOrMore(text), 'The columns that name its groups, outermost first.'),
@@ -86,55 +89,58 @@ const groups: z.ZodType = z.union([
   ),
 ]);
 
-const tool = keys({ name: text, params: optional(freeForm, "The tool's settings, such as maxChildren for delegate.") });
+const tool = closedObject({
+  name: text,
+  params: optional(freeForm, "The tool's settings, such as maxChildren for delegate."),
+});
 
-const estimate = keys({
+const estimate = closedObject({
   calls: optional(amount, 'Model calls.'),
   toolCalls: optional(amount, 'Tool calls.'),
   input: optional(amount, "Input tokens, without the children's returns."),
   output: optional(amount, 'Tokens in the return.'),
 });
 
-const settings = keys({
+const settings = closedObject({
   temperature: optional(z.number().min(0).max(2), 'How freely the model samples. 0 is the most repeatable.'),
   topP: optional(z.number().positive().max(1), 'The share of probability that the model samples from.'),
   seed: optional(z.int(), 'Makes sampling repeatable, where the provider has seeds.'),
   reasoning: optional(z.enum(REASONING_EFFORTS), 'How hard the model thinks before it answers.'),
-  headers: optional(mapOf(z.string()), 'More HTTP headers. Take secrets from environment variables.'),
-  providerOptions: optional(mapOf(freeForm), "The AI SDK's own options, by provider."),
-} satisfies Keys<ModelSettings>).meta({ id: 'settings' });
+  headers: optional(namedMap(z.string()), 'More HTTP headers. Take secrets from environment variables.'),
+  providerOptions: optional(namedMap(freeForm), "The AI SDK's own options, by provider."),
+} satisfies Shape<ModelSettings>).meta({ id: 'settings' });
 
-const provider = keys({
+const provider = closedObject({
   baseUrl: text.describe('The address of its API, which often ends in /v1.'),
   apiKey: optional(text, 'Its key, as a reference to an environment variable.'),
 });
 
-const agentKeys: Keys<Omit<Role, 'task'>> = {
+const agentKeys: Shape<Omit<Role, 'task'>> = {
   instructions: optional(text, 'Added to its system prompt.'),
   model: optional(model, "provider/name. Wins over the job's model."),
   settings: optional(settings, "Laid over the job's settings, key by key."),
   fallback: optional(oneOrMore(model), "In place of the job's fallback models."),
-  tools: optional(z.array(z.union([hasMethod('run'), text, tool])), 'Tools and MCP servers, by name.'),
+  tools: optional(z.array(z.union([objectWithMethod('run'), text, tool])), 'Tools and MCP servers, by name.'),
   maxOutputTokens: optional(count, 'The most tokens in one reply.'),
   contextTokens: optional(count, "The model's window, where the built-in table lacks it."),
-  returns: optional(z.union([inCode(isStandardSchema), freeForm]), 'The JSON Schema of its return.'),
+  returns: optional(z.union([codeOnly(isStandardSchema), freeForm]), 'The JSON Schema of its return.'),
   covers: optional(text, 'Where the return names its scope items: companies[].name'),
   claims: optional(text, 'Where the return holds its claims: companies[].claims[]'),
   estimate: optional(estimate, 'What `plan` assumes for each such agent.'),
 };
 
-const role = keys({
+const role = closedObject({
   task: optional(text, 'The task in its brief. {item}, {group} and {COLUMN} are filled in.'),
   ...agentKeys,
-} satisfies Keys<Role>).meta({ id: 'role' });
+} satisfies Shape<Role>).meta({ id: 'role' });
 
-const agentType = keys({
+const agentType = closedObject({
   description: optional(text, 'Tells a delegating model when to choose this type.'),
   constraints: optional(constraints, 'Added to those that it inherits.'),
   ...agentKeys,
-} satisfies Keys<JobAgentType>);
+} satisfies Shape<JobAgentType>);
 
-const limits = keys({
+const limits = closedObject({
   usd: optional(z.number().positive(), 'Dollars for the run.'),
   calls: optional(count, 'Model calls for the run.'),
   seconds: optional(z.number().positive(), 'Time for the run.'),
@@ -144,61 +150,66 @@ const limits = keys({
   turns: optional(count, 'Turns for each agent.'),
   repairs: optional(z.int().min(0), 'How often a bad return goes back to its author.'),
   stallSeconds: optional(z.number().positive(), 'How long a model call may send nothing.'),
-} satisfies Keys<Limits>);
+} satisfies Shape<Limits>);
 
-const price = keys({ input: amount, output: amount, cacheRead: amount.optional(), cacheWrite: amount.optional() });
+const price = closedObject({
+  input: amount,
+  output: amount,
+  cacheRead: amount.optional(),
+  cacheWrite: amount.optional(),
+});
 
-const web = keys({
+const web = closedObject({
   userAgent: optional(text, 'The User-Agent header. SEC EDGAR asks for a name and an email address.'),
-  headers: optional(mapOf(mapOf(z.string())), 'More headers, by host. They are sent to that host alone.'),
+  headers: optional(namedMap(namedMap(z.string())), 'More headers, by host. They are sent to that host alone.'),
   requestsPerSecond: optional(z.number().positive(), 'The most requests that one host gets in a second.'),
-} satisfies Keys<WebSettings>);
+} satisfies Shape<WebSettings>);
 
-const stdioServer = keys({
+const stdioServer = closedObject({
   type: z.literal('stdio').optional(),
   command: text,
   args: z.array(z.string()).optional(),
-  env: mapOf(z.string()).optional(),
+  env: namedMap(z.string()).optional(),
   cwd: text.optional(),
 });
 
-const httpServer = keys({
+const httpServer = closedObject({
   type: z.enum(['http', 'streamable-http', 'sse']).optional(),
   url: text,
-  headers: mapOf(z.string()).optional(),
+  headers: namedMap(z.string()).optional(),
 });
 
 /** The keys of a job and the form of each value. It only checks: the job itself is never replaced by Zod's output. */
-export const jobDefinition = keys({
+export const jobDefinition = closedObject({
   $schema: optional(text, 'For editors.'),
   name: text.describe('Runs with the same name are runs of the same job.'),
   task: text.describe('What the whole tree is to do.'),
   scope: optional(z.union([groups, csvScope]), 'A list of items, named groups of items, or a CSV file of them.'),
   shape: optional(z.enum(['flat', 'tree', 'auto']), 'flat: no supervisors. auto: the shallowest tree that fits.'),
   constraints: optional(constraints, "Rules, copied unchanged into every agent's system prompt."),
-  questions: optional(mapOf(z.union([text, question])), 'Questions by id, asked of every item.'),
+  questions: optional(namedMap(z.union([text, question])), 'Questions by id, asked of every item.'),
   sources: optional(
-    z.union([text, z.array(source), mapOf(oneOrMore(source))]),
+    z.union([text, z.array(source), namedMap(oneOrMore(source))]),
     'Files, folders, globs or URLs: one list for all, or a map by item. {item} and {COLUMN} are filled in.',
   ),
-  notes: optional(mapOf(oneOrMore(text)), 'Corrections by item. They reach only the agents that own it.'),
+  notes: optional(namedMap(oneOrMore(text)), 'Corrections by item. They reach only the agents that own it.'),
   model: optional(model, 'provider/name, such as anthropic/claude-opus-5.'),
   settings: optional(settings, "How every agent's model is called."),
   fallback: optional(
     oneOrMore(model),
     "The models that take a call when an agent's own is overloaded, out of quota or gone.",
   ),
-  providers: optional(mapOf(provider), 'Chat-completions servers by name. Each name can be used as NAME/MODEL.'),
-  prices: optional(mapOf(price), 'Dollars per million tokens by model, over the built-in table.'),
+  providers: optional(namedMap(provider), 'Chat-completions servers by name. Each name can be used as NAME/MODEL.'),
+  prices: optional(namedMap(price), 'Dollars per million tokens by model, over the built-in table.'),
   worker: optional(role, 'The agent for each item.'),
   supervisor: optional(role, 'The agent for each group.'),
   root: optional(role, 'The agent at the top.'),
-  agentTypes: optional(mapOf(agentType), 'Kinds of sub-agent that delegate can name.'),
+  agentTypes: optional(namedMap(agentType), 'Kinds of sub-agent that delegate can name.'),
   limits: optional(limits, 'Bounds on the run and on each agent.'),
   allowHosts: optional(z.array(text), 'Private hosts that a model-chosen URL may reach: host or host:port.'),
   web: optional(web, 'The user agent, headers and pace of downloads.'),
   modules: optional(z.array(text), 'Modules that register tools, relative to the job file.'),
-  mcpServers: optional(mapOf(z.union([stdioServer, httpServer])), 'Servers that a role can list in its tools.'),
+  mcpServers: optional(namedMap(z.union([stdioServer, httpServer])), 'Servers that a role can list in its tools.'),
   workspace: optional(text, "The folder in which tools work. By default, the job file's."),
   baseDir: optional(text, "The folder that relative paths start from. By default, the job file's."),
-} satisfies Keys<Job>);
+} satisfies Shape<Job>);

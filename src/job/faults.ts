@@ -1,27 +1,27 @@
 import { BrieftreeError } from '../boundary/errors.ts';
-import { type Path, pathText } from '../schema/close.ts';
+import { formatPath, type Path } from '../schema/close.ts';
 
 /** Notes what is wrong with the key at `path`, and how to mend it. The caller goes on, to find the other faults. */
-export type Report = (path: Path, message: Message) => void;
+export type ReportFault = (path: Path, message: Message) => void;
 
 /** A message that is costly to write is a function, called only if it is shown. */
 type Message = string | (() => string);
 
-export function faultText(path: Path, message: Message): string {
-  return [pathText(path), typeof message === 'string' ? message : message()].filter(Boolean).join(': ');
+export function formatFault(path: Path, message: Message): string {
+  return [formatPath(path), typeof message === 'string' ? message : message()].filter(Boolean).join(': ');
 }
 
-export function within(report: Report, ...prefix: Path): Report {
+export function prefixFaults(report: ReportFault, ...prefix: Path): ReportFault {
   return (path, message) => report([...prefix, ...path], message);
 }
 
 /** The report that stops at the first fault. */
-export const refuse: Report = (path, message) => {
-  throw new BrieftreeError('bad-job', faultText(path, message));
+export const throwFault: ReportFault = (path, message) => {
+  throw new BrieftreeError('bad-job', formatFault(path, message));
 };
 
 /** Where a loaded job came from. */
-export interface Origin {
+export interface JobOrigin {
   file: string;
   /** The top-level values as loaded. One that was replaced since has no line. */
   values: Map<string, unknown>;
@@ -35,7 +35,7 @@ export const ORIGIN = Symbol('origin');
 const MAX_SHOWN = 20;
 
 /** Gathers the faults of one job, so that its author can mend them in one go. */
-export class Faults {
+export class FaultCollector {
   readonly #job: object;
   readonly #shown: { line: number; text: string }[] = [];
   #count = 0;
@@ -44,10 +44,10 @@ export class Faults {
     this.#job = job;
   }
 
-  readonly report: Report = (path, message) => {
+  readonly report: ReportFault = (path, message) => {
     if (++this.#count > MAX_SHOWN) return;
     const place = this.#placeOf(path);
-    const text = faultText(path, message);
+    const text = formatFault(path, message);
     this.#shown.push({ line: place?.line ?? 0, text: place ? `${place.file}:${place.line}: ${text}` : text });
   };
 
@@ -59,7 +59,7 @@ export class Faults {
   }
 
   #placeOf(path: Path): { file: string; line: number } | undefined {
-    const origin: Origin | undefined = Reflect.get(this.#job, ORIGIN);
+    const origin: JobOrigin | undefined = Reflect.get(this.#job, ORIGIN);
     const key = String(path[0]);
     if (!origin || origin.values.get(key) !== Reflect.get(this.#job, key)) return undefined;
     return { file: origin.file, line: origin.lineOf(path) };

@@ -5,7 +5,7 @@ import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 const MAX_MEGABYTES = 32;
 
 /** Undefined where there is nothing, or nothing that can be seen. */
-export function statOf(path: string): Stats | undefined {
+export function tryStat(path: string): Stats | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false });
   } catch {

@@ -42,8 +42,8 @@ export function readFrontMatter(text: string): FrontMatter {
 }
 
 /** A quoted or block string as YAML reads it, and anything else whole, with its colons and `#`. */
-export function proseOf(source: string): string {
-  const { node } = parse(source);
+export function parseProse(source: string): string {
+  const { node } = parseField(source);
   if (isScalar(node) && node.type !== 'PLAIN') return String(node.value).trim();
   return source
     .split('\n')
@@ -53,19 +53,19 @@ export function proseOf(source: string): string {
 }
 
 /** One word or path. A comment after it is dropped, and `1.10` stays text. */
-export function wordOf(source: string): string {
-  const { node } = parse(source);
+export function parseWord(source: string): string {
+  const { node } = parseField(source);
   if (!isScalar(node)) return source.trim();
   return node.value === null ? '' : (node.source ?? '').trim();
 }
 
 /** The value as strict YAML, or why it is not. */
-export function yamlOf(source: string): { value: Json } | { fault: string } {
-  const { document, fault } = parse(source);
+export function parseYaml(source: string): { value: Json } | { fault: string } {
+  const { document, fault } = parseField(source);
   return fault ? { fault } : { value: document.toJS().value };
 }
 
-function parse(source: string): { document: ReturnType<typeof parseDocument>; node: unknown; fault?: string } {
+function parseField(source: string): { document: ReturnType<typeof parseDocument>; node: unknown; fault?: string } {
   const document = parseDocument(`value: ${source}`, { prettyErrors: false });
   const fault = [...document.errors, ...document.warnings][0]?.message;
   return { document, fault, node: fault ? undefined : document.get('value', true) };

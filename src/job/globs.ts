@@ -1,30 +1,32 @@
 import { resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { globSync } from 'tinyglobby';
-import { fill, type Template, type Values } from './placeholders.ts';
+import { fillTemplate, type PlaceholderValues, type Template } from './placeholders.ts';
 
-const MAGIC = /[*?[{]/;
+const GLOB_SYNTAX = /[*?[{]/;
 /** Stands for a value while the rest of a pattern is read as a glob. */
-const HOLE = '\uE000';
+const VALUE_MARKER = '\uE000';
 
 export function isGlob(template: Template): boolean {
-  return template.some((part) => typeof part === 'string' && MAGIC.test(part));
+  return template.some((part) => typeof part === 'string' && GLOB_SYNTAX.test(part));
 }
 
 /**
  * The files that a glob matches, for each set of values. A value is never glob syntax. A folder is listed once however
  * many items look in it, and an item is tried only against the files whose names hold its value.
  */
-export function matchEach(template: Template, each: Values[], baseDir: string): string[][] {
+export function expandGlob(template: Template, each: PlaceholderValues[], baseDir: string): string[][] {
   const { folder, rest } = splitAtGlob(template);
-  const pattern = rest.map((part) => (typeof part === 'string' ? part.replace(/[()!|]/g, '\\$&') : HOLE)).join('');
+  const pattern = rest
+    .map((part) => (typeof part === 'string' ? part.replace(/[()!|]/g, '\\$&') : VALUE_MARKER))
+    .join('');
   const holes = rest.filter((part) => typeof part !== 'string');
 
-  const searches = new Map<string, { from: string; wide: string; items: Item[] }>();
-  const items = each.map((values): Item => {
-    const item = { values: holes.map((hole) => fill([hole], values).normalize()), files: [] };
-    const from = fill(folder, values);
-    const wide = substitute(pattern, item.values.map(anyName));
+  const searches = new Map<string, { from: string; wide: string; items: ItemMatches[] }>();
+  const items = each.map((values): ItemMatches => {
+    const item = { values: holes.map((hole) => fillTemplate([hole], values).normalize()), files: [] };
+    const from = fillTemplate(folder, values);
+    const wide = substitute(pattern, item.values.map(toWildcard));
     const search = searches.get(`${from}\0${wide}`) ?? { from, wide, items: [] };
     searches.set(`${from}\0${wide}`, search);
     search.items.push(item);
@@ -35,7 +37,7 @@ export function matchEach(template: Template, each: Values[], baseDir: string): 
   const exact = picomatch.makeRe(pattern.normalize(), { fastpaths: false }).source;
   for (const { from, wide, items } of searches.values()) {
     const files = globSync(wide, { cwd: resolve(baseDir, from), expandDirectories: false }).sort();
-    const candidates = holes.length > 0 ? filesHolding(files, items) : () => files;
+    const candidates = holes.length > 0 ? indexFilesByValue(files, items) : () => files;
     for (const item of items) {
       const matcher = holes.length > 0 ? new RegExp(substitute(exact, item.values.map(escapeRegExp))) : undefined;
       item.files = candidates(item)
@@ -46,7 +48,7 @@ export function matchEach(template: Template, each: Values[], baseDir: string): 
   return items.map(({ files }) => files);
 }
 
-interface Item {
+interface ItemMatches {
   values: string[];
   files: string[];
 }
@@ -64,10 +66,10 @@ function splitAtGlob(template: Template): { folder: Template; rest: Template } {
 
 function substitute(pattern: string, values: string[]): string {
   let next = 0;
-  return pattern.replaceAll(HOLE, () => values[next++ % values.length] ?? '');
+  return pattern.replaceAll(VALUE_MARKER, () => values[next++ % values.length] ?? '');
 }
 
-function anyName(value: string): string {
+function toWildcard(value: string): string {
   return value.replace(/[^/]+/g, (segment) => (segment.startsWith('.') ? '.*' : '*'));
 }
 
@@ -76,7 +78,7 @@ function escapeRegExp(text: string): string {
 }
 
 /** Returns a function that gives the files whose paths hold the rarest of an item's values. */
-function filesHolding(files: string[], items: Item[]): (item: Item) => string[] {
+function indexFilesByValue(files: string[], items: ItemMatches[]): (item: ItemMatches) => string[] {
   const byValue = new Map(items.flatMap(({ values }) => values.map((value): [string, string[]] => [value, []])));
   const lengths = new Set([...byValue.keys()].map((value) => value.length));
   for (const file of files) {

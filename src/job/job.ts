@@ -15,7 +15,7 @@ type JsonSchema = { readonly [keyword: string]: SchemaPart };
 type SchemaPart = null | boolean | number | string | undefined | readonly SchemaPart[] | JsonSchema;
 
 /** The value that an agent returns under `Schema`; `Otherwise` where the schema has no static type. */
-export type ReturnOf<Schema, Otherwise = unknown> = [Schema] extends [StandardSchemaV1]
+export type InferReturn<Schema, Otherwise = unknown> = [Schema] extends [StandardSchemaV1]
   ? StandardSchemaV1.InferOutput<Schema> & { unresolved?: string[] }
   : Otherwise;
 
@@ -136,7 +136,7 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   baseDir?: string;
 }
 
-export function listOf<T>(value: OneOrMore<T> | undefined): T[] {
+export function toArray<T>(value: OneOrMore<T> | undefined): T[] {
   if (value === undefined) return [];
   return Array.isArray(value) ? [...value] : [value as T];
 }

@@ -2,7 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { BrieftreeError } from '../boundary/errors.ts';
 import { isObject } from '../boundary/json.ts';
 import type { Path } from '../schema/close.ts';
-import { ORIGIN, type Origin } from './faults.ts';
+import { type JobOrigin, ORIGIN } from './faults.ts';
 import { readText } from './files.ts';
 import type { Job } from './job.ts';
 
@@ -21,13 +21,13 @@ export async function loadJob(file: string): Promise<Job> {
   }
   const { baseDir = '.' } = values;
   if (typeof baseDir === 'string') values.baseDir = resolve(dirname(file), baseDir);
-  const origin: Origin = { file, values: new Map(Object.entries(values)), lineOf: (path) => yaml.lineOf(path) };
-  return form.checkedForm({ ...values, [ORIGIN]: origin });
+  const origin: JobOrigin = { file, values: new Map(Object.entries(values)), lineOf: (path) => yaml.findLine(path) };
+  return form.validateJob({ ...values, [ORIGIN]: origin });
 }
 
 /** Outside the few places that hold numbers or free JSON, a value is the text that was typed: `NO`, `1.10`, `007`. */
 function readScalar(path: Path, typed: string, parsed: unknown): unknown {
-  if (holdsAnyJson(path)) return parsed instanceof Date ? typed : parsed;
+  if (acceptsJsonValue(path)) return parsed instanceof Date ? typed : parsed;
   if (parsed !== null) return typed;
   if (typeof path.at(-1) === 'number') return typed;
   // A key with no value counts as left out, except where that would quietly change what runs.
@@ -37,7 +37,7 @@ function readScalar(path: Path, typed: string, parsed: unknown): unknown {
 const ROLES = new Set<unknown>(['root', 'supervisor', 'worker']);
 const JSON_KEYS = new Set<unknown>(['returns', 'estimate', 'maxOutputTokens', 'contextTokens']);
 
-function holdsAnyJson(path: Path): boolean {
+function acceptsJsonValue(path: Path): boolean {
   if (path[0] === 'limits' || path[0] === 'prices') return path.length > 1;
   if (path[0] === 'settings') return isJsonSetting(path[1]);
   if (path[0] === 'web') return path[1] === 'requestsPerSecond';

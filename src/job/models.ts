@@ -7,9 +7,9 @@ import { BUILT_IN_PREFIXES, modelId, splitId } from '../models/choose.ts';
 import type { CustomProviders, LanguageModel } from '../models/model.ts';
 import type { Bindings } from '../runtime/setup.ts';
 import { quote } from '../text/suggestions.ts';
-import { type Report, refuse, within } from './faults.ts';
+import { prefixFaults, type ReportFault, throwFault } from './faults.ts';
 import { checkHeaders, SECRET_ADVICE } from './headers.ts';
-import { listOf, type Role } from './job.ts';
+import { type Role, toArray } from './job.ts';
 
 export interface ModelOptions {
   bindings: Bindings;
@@ -17,13 +17,13 @@ export interface ModelOptions {
 }
 
 /** These options would raise the bound on a reply without the budget knowing. */
-const REPLY_BOUND = /^(max_?(completion_?|output_?)?tokens|num_predict)$/i;
+const MAX_TOKENS_OPTION = /^(max_?(completion_?|output_?)?tokens|num_predict)$/i;
 
 /** Returns the model's id. A model object goes into `bindings` under it. */
 export function bindModel(
   model: string | LanguageModel,
   { bindings, providers }: ModelOptions,
-  report: Report = refuse,
+  report: ReportFault = throwFault,
 ): string | undefined {
   let id: string;
   try {
@@ -45,16 +45,18 @@ export function bindModel(
 export function checkModelOptions(
   { settings, fallback }: Pick<Role, 'settings' | 'fallback'>,
   options: ModelOptions,
-  report: Report,
+  report: ReportFault,
 ): Pick<AgentType, 'settings' | 'fallback'> {
-  const ids = listOf(fallback).flatMap((model, i) => bindModel(model, options, within(report, 'fallback', i)) ?? []);
+  const ids = toArray(fallback).flatMap(
+    (model, i) => bindModel(model, options, prefixFaults(report, 'fallback', i)) ?? [],
+  );
   return {
-    ...(settings && { settings: checkSettings(settings, within(report, 'settings')) }),
+    ...(settings && { settings: checkSettings(settings, prefixFaults(report, 'settings')) }),
     ...(fallback !== undefined && { fallback: ids }),
   };
 }
 
-export function checkProviders(providers: CustomProviders, report: Report): void {
+export function checkProviders(providers: CustomProviders, report: ReportFault): void {
   for (const [name, { baseUrl, apiKey }] of Object.entries(providers)) {
     if (BUILT_IN_PREFIXES.includes(name)) report([name], 'is the name of a built-in provider. Choose another.');
     if (!/^[a-z][a-z0-9_-]*$/.test(name)) report([name], 'needs a name of lower-case letters, digits, - and _.');
@@ -65,16 +67,17 @@ export function checkProviders(providers: CustomProviders, report: Report): void
   }
 }
 
-function checkSettings(settings: ModelSettings, report: Report): ModelSettings {
-  checkHeaders(settings.headers ?? {}, within(report, 'headers'));
-  refuseReplyBounds(settings.providerOptions ?? {}, within(report, 'providerOptions'));
+function checkSettings(settings: ModelSettings, report: ReportFault): ModelSettings {
+  checkHeaders(settings.headers ?? {}, prefixFaults(report, 'headers'));
+  rejectMaxTokenOptions(settings.providerOptions ?? {}, prefixFaults(report, 'providerOptions'));
   return JSON.parse(JSON.stringify(settings));
 }
 
-function refuseReplyBounds(options: Readonly<Record<string, Json | undefined>>, report: Report): void {
+function rejectMaxTokenOptions(options: Readonly<Record<string, Json | undefined>>, report: ReportFault): void {
   for (const [key, value] of Object.entries(options)) {
-    if (REPLY_BOUND.test(key)) report([key], "would get past the budget. Set the role's maxOutputTokens instead.");
+    if (MAX_TOKENS_OPTION.test(key))
+      report([key], "would get past the budget. Set the role's maxOutputTokens instead.");
     // OpenRouter's `reasoning.max_tokens` is a part of the reply's bound, and does not raise it.
-    else if (isObject(value) && key !== 'reasoning') refuseReplyBounds(value, within(report, key));
+    else if (isObject(value) && key !== 'reasoning') rejectMaxTokenOptions(value, prefixFaults(report, key));
   }
 }

@@ -2,7 +2,7 @@ import { fold } from '../boundary/scope.ts';
 import { suggest } from '../text/suggestions.ts';
 
 /** The value of each placeholder, by its folded name. */
-export type Values = (name: string) => string | undefined;
+export type PlaceholderValues = (name: string) => string | undefined;
 
 /** Text as written, and the folded names of the placeholders in it. */
 export type Template = (string | { name: string })[];
@@ -11,7 +11,7 @@ const BRACES = /(\{\{[^{}\n]{1,100}\}\}|\{[^{}\n]{1,100}\})/;
 const NAME = /^\s*[\p{L}_][\p{L}\p{N}\p{M}_ -]*$/u;
 
 /** Braces around anything but a name, as in JSON or `*.{md,html}`, are text. So is `{{name}}`, which gives `{name}`. */
-export function templateOf(text: string, known: string[], report: (message: string) => void): Template {
+export function parseTemplate(text: string, known: string[], report: (message: string) => void): Template {
   return text.split(BRACES).map((part, index) => {
     if (index % 2 === 0) return part;
     const inner = part.slice(1, -1);
@@ -29,10 +29,10 @@ export function templateOf(text: string, known: string[], report: (message: stri
   });
 }
 
-export function fill(template: Template, values: Values): string {
+export function fillTemplate(template: Template, values: PlaceholderValues): string {
   return template.map((part) => (typeof part === 'string' ? part : (values(part.name) ?? ''))).join('');
 }
 
-export function namesIn(template: Template): string[] {
+export function listPlaceholders(template: Template): string[] {
   return template.flatMap((part) => (typeof part === 'string' ? [] : [part.name]));
 }

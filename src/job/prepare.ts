@@ -9,19 +9,19 @@ import { type Bindings, listModels, noBindings, type Setup } from '../runtime/se
 import { quote, suggest } from '../text/suggestions.ts';
 import { isKnownTool, loadModules } from '../tools/registry.ts';
 import { withoutUndefined } from './agent-type.ts';
-import { constraintsOf, withLiveChecks } from './constraints.ts';
-import { Faults, faultText, type Report, within } from './faults.ts';
-import { statOf } from './files.ts';
+import { buildConstraints, dropUnusableChecks } from './constraints.ts';
+import { FaultCollector, formatFault, prefixFaults, type ReportFault } from './faults.ts';
+import { tryStat } from './files.ts';
 import { checkHeaders } from './headers.ts';
-import { type CsvScope, type Groups, type Job, listOf } from './job.ts';
+import { type CsvScope, type Groups, type Job, toArray } from './job.ts';
 import { bindModel, checkModelOptions, checkProviders } from './models.ts';
-import { fill, templateOf } from './placeholders.ts';
-import { questionsOf, typesOf } from './roles.ts';
-import { type DeclaredScope, type Entry, itemEntry, writtenScope } from './scope.ts';
-import { csvScope } from './scope-csv.ts';
-import { sourcesOf } from './sources.ts';
-import { branchOf, itemsOf, type Member, sizeOf, treeOf } from './tree.ts';
-import { checkedForm } from './validate.ts';
+import { fillTemplate, parseTemplate } from './placeholders.ts';
+import { buildAgentTypes, buildQuestions } from './roles.ts';
+import { createItemEntry, type DeclaredScope, parseInlineScope, type ScopeEntry } from './scope.ts';
+import { loadCsvScope } from './scope-csv.ts';
+import { resolveSources } from './sources.ts';
+import { buildTree, flattenItems, measureTree, pruneToItem, type TreeEntry } from './tree.ts';
+import { validateJob } from './validate.ts';
 
 export interface PrepareOptions {
   /** Leaves out the supervisors. */
@@ -36,11 +36,11 @@ export interface PrepareOptions {
 }
 
 export type ChooseTree = (
-  prepared: Pick<Prepared, 'setup' | 'bindings'>,
-  scope: { members: Entry[]; treeOf(members: Entry[]): TreeNode; warn(message: string): void },
+  prepared: Pick<PreparedJob, 'setup' | 'bindings'>,
+  scope: { members: ScopeEntry[]; treeOf(members: ScopeEntry[]): TreeNode; warn(message: string): void },
 ) => Promise<TreeNode>;
 
-export interface Prepared {
+export interface PreparedJob {
   setup: Setup;
   bindings: Bindings;
   modelReason: string;
@@ -48,9 +48,9 @@ export interface Prepared {
 }
 
 /** Checks a job and makes every choice in it. It needs no key, opens no model and reads no source. */
-export async function prepareJob(written: Job, options: PrepareOptions): Promise<Prepared> {
-  const job = checkedForm(written);
-  const faults = new Faults(job);
+export async function prepareJob(written: Job, options: PrepareOptions): Promise<PreparedJob> {
+  const job = validateJob(written);
+  const faults = new FaultCollector(job);
   const { report } = faults;
   const warnings: string[] = [];
   const warn = (message: string): void => void warnings.push(message);
@@ -59,14 +59,14 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const { mcpServers = {}, providers } = job;
 
   await checkTools(job, baseDir, report);
-  checkProviders(providers ?? {}, within(report, 'providers'));
+  checkProviders(providers ?? {}, prefixFaults(report, 'providers'));
   for (const [host, headers] of Object.entries(job.web?.headers ?? {})) {
-    checkHeaders(headers, within(report, 'web', 'headers', host));
+    checkHeaders(headers, prefixFaults(report, 'web', 'headers', host));
   }
   const named = options.model ?? job.model;
-  if (named) bindModel(named, { bindings, providers }, options.model ? refuseUsage : within(report, 'model'));
+  if (named) bindModel(named, { bindings, providers }, options.model ? throwUsageError : prefixFaults(report, 'model'));
   const { settings, fallback } = checkModelOptions(job, { bindings, providers }, report);
-  const questions = questionsOf(job, report);
+  const questions = buildQuestions(job, report);
   const shared = {
     bindings,
     providers,
@@ -77,26 +77,29 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     report,
     warn,
   };
-  const constraints = constraintsOf(job.constraints ?? [], { ...shared, report: within(report, 'constraints') });
-  const types = await typesOf(job, shared);
+  const constraints = buildConstraints(job.constraints ?? [], {
+    ...shared,
+    report: prefixFaults(report, 'constraints'),
+  });
+  const types = await buildAgentTypes(job, shared);
 
-  const scope = await scopeOf(job, types.root?.contract.kind === 'findings', baseDir, report);
+  const scope = await loadScope(job, types.root?.contract.kind === 'findings', baseDir, report);
   // With nothing read of the scope, every item and placeholder would be reported as unknown.
   if (job.scope && scope.members.length === 0) faults.throwIfAny();
-  const { members, items, itemAt } = select(scope, options.only);
-  const tree = declaredTree(job, { ...scope, members }, options, report);
+  const { members, items, itemAt } = selectItems(scope, options.only);
+  const tree = buildDeclaredTree(job, { ...scope, members }, options, report);
   const placeholders = scope.itemNames;
-  const sources = sourcesOf(job.sources, {
+  const sources = resolveSources(job.sources, {
     items,
     itemAt,
     placeholders,
     baseDir,
-    report: within(report, 'sources'),
+    report: prefixFaults(report, 'sources'),
     warn,
   });
-  const notes = notesOf(job, itemAt, within(report, 'notes'));
+  const notes = collectNotes(job, itemAt, prefixFaults(report, 'notes'));
   const isAuto = job.shape === 'auto' && job.scope !== undefined && !options.flat;
-  if (!isAuto) checkLimits(job, tree, within(report, 'limits'));
+  if (!isAuto) checkLimits(job, tree, prefixFaults(report, 'limits'));
   faults.throwIfAny();
 
   const model = chooseModel({ flag: options.model, job: job.model, env: options.env, providers });
@@ -106,7 +109,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     kind: 'job',
     name: job.name,
     tree,
-    constraints: withLiveChecks(constraints, types, warn),
+    constraints: dropUnusableChecks(constraints, types, warn),
     questions: job.questions ? questions : [],
     types,
     model: model.id,
@@ -116,93 +119,101 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     notes,
     limits: withoutUndefined(job.limits ?? {}),
     prices: Object.fromEntries(Object.entries(job.prices ?? {}).map(([id, price]) => [modelId(id), price])),
-    allowHosts: listOf(job.allowHosts),
+    allowHosts: toArray(job.allowHosts),
     ...(job.web && { web: withoutUndefined(job.web) }),
     baseDir,
     workspace: resolve(baseDir, job.workspace ?? '.'),
-    modules: listOf(job.modules),
+    modules: toArray(job.modules),
     mcpServers,
   };
   if (settings?.headers && !listModels(setup).some((id) => isSameProvider(id, writtenFor.model))) {
     warn(`\`settings.headers\` go only to the provider of ${writtenFor.model}, which no agent calls.`);
   }
   if (isAuto && options.chooseTree) {
-    const treeOver = (top: Entry[]): TreeNode => declaredTree(job, { ...scope, members: top }, options, report);
+    const treeOver = (top: ScopeEntry[]): TreeNode =>
+      buildDeclaredTree(job, { ...scope, members: top }, options, report);
     setup.tree = await options.chooseTree({ setup, bindings }, { members, treeOf: treeOver, warn });
-    checkLimits(job, setup.tree, within(report, 'limits'));
+    checkLimits(job, setup.tree, prefixFaults(report, 'limits'));
     faults.throwIfAny();
   }
   return { setup, bindings, modelReason: model.reason, warnings };
 }
 
-const refuseUsage: Report = (path, message) => {
-  throw new BrieftreeError('bad-usage', faultText(path, message));
+const throwUsageError: ReportFault = (path, message) => {
+  throw new BrieftreeError('bad-usage', formatFault(path, message));
 };
 
 /** Runs the job's modules, so that their tools are known, and checks what else tools will need. */
-async function checkTools(job: Job, baseDir: string, report: Report): Promise<void> {
-  for (const [index, module] of listOf(job.modules).entries()) {
+async function checkTools(job: Job, baseDir: string, report: ReportFault): Promise<void> {
+  for (const [index, module] of toArray(job.modules).entries()) {
     await loadModules([module], baseDir).catch((error) => report(['modules', index], messageOf(error)));
   }
   for (const name of Object.keys(job.mcpServers ?? {})) {
     if (isKnownTool(name)) report(['mcpServers', name], 'is the name of a tool. Give the server another.');
   }
-  for (const [index, host] of listOf(job.allowHosts).entries()) {
+  for (const [index, host] of toArray(job.allowHosts).entries()) {
     if (/[/*@\s]/.test(host)) report(['allowHosts', index], `${quote(host)} is not a host. Write host or host:port.`);
   }
   const workspace = resolve(baseDir, job.workspace ?? '.');
-  if (!statOf(workspace)?.isDirectory()) {
+  if (!tryStat(workspace)?.isDirectory()) {
     report([job.workspace ? 'workspace' : 'baseDir'], `${workspace} is not a folder. Make it, or name another.`);
   }
 }
 
 /** A root that answers the questions itself has the job's name as its one item. */
-async function scopeOf(job: Job, rootAnswers: boolean, baseDir: string, report: Report): Promise<DeclaredScope> {
+async function loadScope(job: Job, rootAnswers: boolean, baseDir: string, report: ReportFault): Promise<DeclaredScope> {
   const { scope, name } = job;
   if (!scope)
-    return { members: rootAnswers ? [itemEntry(name)] : [], itemNames: rootAnswers ? ['item'] : [], groupNames: [] };
+    return {
+      members: rootAnswers ? [createItemEntry(name)] : [],
+      itemNames: rootAnswers ? ['item'] : [],
+      groupNames: [],
+    };
   return isCsv(scope)
-    ? csvScope(scope, baseDir, within(report, 'scope'))
-    : writtenScope(scope, within(report, 'scope'));
+    ? loadCsvScope(scope, baseDir, prefixFaults(report, 'scope'))
+    : parseInlineScope(scope, prefixFaults(report, 'scope'));
 }
 
 function isCsv(scope: Groups | CsvScope): scope is CsvScope {
   return 'from' in scope && typeof scope.from === 'string';
 }
 
-interface Selection {
-  members: Entry[];
-  items: Entry[];
-  itemAt(key: string, report: Report): Entry | undefined;
+interface ItemSelection {
+  members: ScopeEntry[];
+  items: ScopeEntry[];
+  itemAt(key: string, report: ReportFault): ScopeEntry | undefined;
 }
 
 /** The part of the scope that will run. */
-function select(scope: DeclaredScope, only: string | undefined): Selection {
-  const all = itemsOf(scope.members);
+function selectItems(scope: DeclaredScope, only: string | undefined): ItemSelection {
+  const all = flattenItems(scope.members);
   const byName = new Map(all.map((item) => [fold(item.name), item]));
   const names = all.map(({ name }) => name);
   const kept = only === undefined ? undefined : byName.get(fold(only));
   if (only !== undefined && !kept) {
     throw new BrieftreeError('bad-job', `--only: ${quote(only)} is not an item of the scope. ${suggest(only, names)}`);
   }
-  const itemAt = (key: string, report: Report): Entry | undefined => {
+  const itemAt = (key: string, report: ReportFault): ScopeEntry | undefined => {
     const item = byName.get(fold(key));
     if (!item) report([key], () => `${quote(key)} is not an item of the scope. ${suggest(key, names)}`);
     return kept && item !== kept ? undefined : item;
   };
   return kept
-    ? { members: branchOf(scope.members, kept), items: [kept], itemAt }
+    ? { members: pruneToItem(scope.members, kept), items: [kept], itemAt }
     : { members: scope.members, items: all, itemAt };
 }
 
-function declaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOptions, report: Report): TreeNode {
-  const taskOf = (role: 'root' | 'supervisor' | 'worker', known: string[]): ((entry: Entry) => string | undefined) => {
+function buildDeclaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOptions, report: ReportFault): TreeNode {
+  const taskOf = (
+    role: 'root' | 'supervisor' | 'worker',
+    known: string[],
+  ): ((entry: ScopeEntry) => string | undefined) => {
     const task = job[role]?.task;
-    const template = task && templateOf(task, known, (message) => report([role, 'task'], message));
-    return ({ values }) => template && fill(template, values);
+    const template = task && parseTemplate(task, known, (message) => report([role, 'task'], message));
+    return ({ values }) => template && fillTemplate(template, values);
   };
-  const root = { ...job, root: { task: taskOf('root', job.scope ? [] : scope.itemNames)(itemEntry(job.name)) } };
-  if (!job.scope) return { ...treeOf(root, []), scope: scope.members.map(({ name }) => name) };
+  const root = { ...job, root: { task: taskOf('root', job.scope ? [] : scope.itemNames)(createItemEntry(job.name)) } };
+  if (!job.scope) return { ...buildTree(root, []), scope: scope.members.map(({ name }) => name) };
 
   const isFlat = flat || job.shape === 'flat';
   if (!isFlat && job.shape === 'tree' && scope.members.every(({ members }) => !members)) {
@@ -210,26 +221,26 @@ function declaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOptions, 
   }
   const workerTask = taskOf('worker', scope.itemNames);
   const supervisorTask = taskOf('supervisor', scope.groupNames);
-  const memberOf = (entry: Entry): Member => {
+  const memberOf = (entry: ScopeEntry): TreeEntry => {
     const { name, members } = entry;
     return members
       ? { name, task: supervisorTask(entry), members: members.map(memberOf) }
       : { name, task: workerTask(entry) };
   };
-  return treeOf(root, (isFlat ? itemsOf(scope.members) : scope.members).map(memberOf));
+  return buildTree(root, (isFlat ? flattenItems(scope.members) : scope.members).map(memberOf));
 }
 
-function notesOf(job: Job, itemAt: Selection['itemAt'], report: Report): Setup['notes'] {
+function collectNotes(job: Job, itemAt: ItemSelection['itemAt'], report: ReportFault): Setup['notes'] {
   const notes = new Map<string, string[]>();
   for (const [key, texts] of Object.entries(job.notes ?? {})) {
     const item = itemAt(key, report);
-    if (item) notes.set(item.name, [...(notes.get(item.name) ?? []), ...listOf(texts)]);
+    if (item) notes.set(item.name, [...(notes.get(item.name) ?? []), ...toArray(texts)]);
   }
   return [...notes];
 }
 
-function checkLimits({ limits = {} }: Job, tree: TreeNode, report: Report): void {
-  const { depth, boundaries } = sizeOf(tree);
+function checkLimits({ limits = {} }: Job, tree: TreeNode, report: ReportFault): void {
+  const { depth, boundaries } = measureTree(tree);
   if (limits.depth !== undefined && limits.depth < depth) {
     report(['depth'], `is ${limits.depth}, but the declared tree has depth ${depth}. Raise it, or use fewer levels.`);
   }

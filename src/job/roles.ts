@@ -1,21 +1,27 @@
 import type { Contract, Question } from '../boundary/contract.ts';
 import type { AgentType } from '../boundary/spec.ts';
-import { agentTypeOf, isRole, offering, type TypeOptions, typesOfFiles } from './agent-type.ts';
-import { type Report, within } from './faults.ts';
-import { type Job, listOf } from './job.ts';
-import { entriesInOrder } from './key-order.ts';
+import {
+  type AgentTypeOptions,
+  buildAgentType,
+  buildTypesFromFiles,
+  isRole,
+  withDelegationOptions,
+} from './agent-type.ts';
+import { prefixFaults, type ReportFault } from './faults.ts';
+import { type Job, toArray } from './job.ts';
+import { listOrderedEntries } from './key-order.ts';
 
-export interface RoleOptions extends TypeOptions {
+export interface RoleOptions extends AgentTypeOptions {
   questions: Question[];
   baseDir: string;
-  report: Report;
+  report: ReportFault;
   warn(message: string): void;
 }
 
 /** Without `questions`, the job's task is the one question. */
-export function questionsOf(job: Job, report: Report): Question[] {
+export function buildQuestions(job: Job, report: ReportFault): Question[] {
   if (!job.questions) return [{ id: 'answer', ask: job.task }];
-  const entries = entriesInOrder(job.questions);
+  const entries = listOrderedEntries(job.questions);
   if (entries.length === 0) report(['questions'], 'is empty. Add a question, or remove it.');
   return entries.map(([id, question]) => {
     // The id stands between colons in an `unresolved` entry.
@@ -23,19 +29,19 @@ export function questionsOf(job: Job, report: Report): Question[] {
       report(['questions', id], 'cannot be an id. Use a short name without a colon, such as revenue.');
     }
     if (typeof question === 'string') return { id, ask: question };
-    return { id, ask: question.ask, ...(question.terms && { terms: listOf(question.terms) }) };
+    return { id, ask: question.ask, ...(question.terms && { terms: toArray(question.terms) }) };
   });
 }
 
 /** Every agent type of a job: its roles, its `agentTypes` and, if any of those can delegate, the agent files. */
-export async function typesOf(job: Job, options: RoleOptions): Promise<Record<string, AgentType>> {
-  const roles = await rolesOf(job, options);
-  const own = await ownTypesOf(job, options);
+export async function buildAgentTypes(job: Job, options: RoleOptions): Promise<Record<string, AgentType>> {
+  const roles = await buildRoles(job, options);
+  const own = await buildCustomTypes(job, options);
   if (![...roles.values(), ...own.values()].some(({ delegation }) => delegation)) return Object.fromEntries(roles);
 
   const { loadAgentFiles } = await import('./agent-files.ts');
   const found = await loadAgentFiles(options.baseDir);
-  const files = await typesOfFiles(
+  const files = await buildTypesFromFiles(
     found.agents.filter(({ name }) => !own.has(name)),
     options,
   );
@@ -50,16 +56,16 @@ export async function typesOf(job: Job, options: RoleOptions): Promise<Record<st
     ...(worker && { defaultType: 'worker' }),
   };
   const all = [...roles, ...own, ...Object.entries(files.types)];
-  return Object.fromEntries(all.map(([name, type]) => [name, offering(type, offer)]));
+  return Object.fromEntries(all.map(([name, type]) => [name, withDelegationOptions(type, offer)]));
 }
 
-async function rolesOf(job: Job, options: RoleOptions): Promise<Map<string, AgentType>> {
+async function buildRoles(job: Job, options: RoleOptions): Promise<Map<string, AgentType>> {
   const { questions, report, warn } = options;
   const findings: Contract = { kind: 'findings', questions };
   const roles = new Map<string, AgentType>();
   const add = async (name: 'root' | 'supervisor' | 'worker', contract: Contract): Promise<AgentType> => {
     const role = { ...job[name], tools: job[name]?.tools ?? [] };
-    const type = await agentTypeOf(name, role, { ...options, contract, report: within(report, name) });
+    const type = await buildAgentType(name, role, { ...options, contract, report: prefixFaults(report, name) });
     roles.set(name, type);
     return type;
   };
@@ -80,12 +86,12 @@ async function rolesOf(job: Job, options: RoleOptions): Promise<Map<string, Agen
   return roles;
 }
 
-async function ownTypesOf(job: Job, options: RoleOptions): Promise<Map<string, AgentType>> {
+async function buildCustomTypes(job: Job, options: RoleOptions): Promise<Map<string, AgentType>> {
   const types = new Map<string, AgentType>();
-  for (const [name, written] of entriesInOrder(job.agentTypes ?? {})) {
-    const report = within(options.report, 'agentTypes', name);
+  for (const [name, written] of listOrderedEntries(job.agentTypes ?? {})) {
+    const report = prefixFaults(options.report, 'agentTypes', name);
     if (isRole(name) || name.trim() === '') report([], 'needs a name other than root, supervisor and worker.');
-    else types.set(name, await agentTypeOf(name, written, { ...options, report }));
+    else types.set(name, await buildAgentType(name, written, { ...options, report }));
   }
   return types;
 }

@@ -3,42 +3,42 @@ import { messageOf } from '../boundary/errors.ts';
 import { fold } from '../boundary/scope.ts';
 import { type CsvRow, csvRows } from '../sources/formats/csv-rows.ts';
 import { quote, suggest } from '../text/suggestions.ts';
-import type { Report } from './faults.ts';
+import type { ReportFault } from './faults.ts';
 import { readText } from './files.ts';
-import { type CsvScope, listOf } from './job.ts';
-import { type DeclaredScope, type Entry, MAX_ITEMS, nameFault, TOO_MANY_ITEMS } from './scope.ts';
+import { type CsvScope, toArray } from './job.ts';
+import { checkName, type DeclaredScope, MAX_ITEMS, type ScopeEntry, TOO_MANY_ITEMS } from './scope.ts';
 
 /** How far down the header may be. */
 const HEADER_ROWS = 50;
 
-const NOTHING: DeclaredScope = { members: [], itemNames: [], groupNames: [] };
+const EMPTY_SCOPE: DeclaredScope = { members: [], itemNames: [], groupNames: [] };
 
 /** A scope with one item for each row of a CSV file. */
-export async function csvScope(scope: CsvScope, baseDir: string, report: Report): Promise<DeclaredScope> {
+export async function loadCsvScope(scope: CsvScope, baseDir: string, report: ReportFault): Promise<DeclaredScope> {
   const rows = await readRows(scope.from, baseDir, report);
   const header = rows && findHeader(rows, scope, report);
-  if (!rows || !header) return NOTHING;
+  if (!rows || !header) return EMPTY_SCOPE;
 
   const body = rows.filter((row) => row.line > header.line && !repeatsHeader(row, header));
   if (body.length === 0) report(['from'], `${scope.from} has no rows below its header. Add one for each item.`);
   if (body.length > MAX_ITEMS) {
     report(['from'], `${scope.from} ${TOO_MANY_ITEMS}`);
-    return NOTHING;
+    return EMPTY_SCOPE;
   }
-  const groupBy = listOf(scope.groupBy);
-  const table = new Table(header, scope.item, groupBy);
+  const groupBy = toArray(scope.groupBy);
+  const table = new ScopeBuilder(header, scope.item, groupBy);
   for (const row of body) {
     const fault = table.add(row);
     if (fault) report(['from'], `${scope.from}:${row.line}: ${fault}`);
   }
   return {
     members: table.members,
-    itemNames: ['item', ...(groupBy.length > 0 ? ['group'] : []), ...distinctColumns(header)],
+    itemNames: ['item', ...(groupBy.length > 0 ? ['group'] : []), ...listUniqueColumns(header)],
     groupNames: ['group', ...groupBy],
   };
 }
 
-async function readRows(file: string, baseDir: string, report: Report): Promise<CsvRow[] | undefined> {
+async function readRows(file: string, baseDir: string, report: ReportFault): Promise<CsvRow[] | undefined> {
   try {
     const rows = csvRows(await readText(resolve(baseDir, file), file));
     return rows.map(({ line, cells }) => ({ line, cells: cells.map((cell) => cell.replace(/\s+/g, ' ')) }));
@@ -50,8 +50,8 @@ async function readRows(file: string, baseDir: string, report: Report): Promise<
 }
 
 /** The row with the most of the named columns. Of several the widest, since a title may be a column's name too. */
-function findHeader(rows: CsvRow[], scope: CsvScope, report: Report): CsvRow | undefined {
-  const wanted = [scope.item, ...listOf(scope.groupBy)];
+function findHeader(rows: CsvRow[], scope: CsvScope, report: ReportFault): CsvRow | undefined {
+  const wanted = [scope.item, ...toArray(scope.groupBy)];
   const matches = ({ cells }: CsvRow, name: string): number => cells.filter((cell) => fold(cell) === fold(name)).length;
   const found = (row: CsvRow): number => wanted.filter((name) => matches(row, name) > 0).length;
   const width = ({ cells }: CsvRow): number => cells.filter(Boolean).length;
@@ -64,14 +64,14 @@ function findHeader(rows: CsvRow[], scope: CsvScope, report: Report): CsvRow | u
   for (const [index, name] of wanted.entries()) {
     const path = index === 0 ? ['item'] : ['groupBy', index - 1];
     const count = matches(header, name);
-    if (count === 0) report(path, `${place} has no column ${quote(name)}. ${suggest(name, distinctColumns(header))}`);
+    if (count === 0) report(path, `${place} has no column ${quote(name)}. ${suggest(name, listUniqueColumns(header))}`);
     if (count > 1) report(path, `${place} has ${count} columns named ${quote(name)}. Rename all but one.`);
   }
   return wanted.every((name) => matches(header, name) === 1) ? header : undefined;
 }
 
 /** A name that two columns share fills no placeholder. */
-function distinctColumns({ cells }: CsvRow): string[] {
+function listUniqueColumns({ cells }: CsvRow): string[] {
   const counts = new Map<string, number>();
   for (const cell of cells) counts.set(fold(cell), (counts.get(fold(cell)) ?? 0) + 1);
   return cells.filter((cell) => cell !== '' && counts.get(fold(cell)) === 1);
@@ -83,13 +83,13 @@ function repeatsHeader({ cells }: CsvRow, header: CsvRow): boolean {
 }
 
 /** Sorts rows into groups, in the order in which they first appear. */
-class Table {
-  readonly members: Entry[] = [];
+class ScopeBuilder {
+  readonly members: ScopeEntry[] = [];
   readonly #width: number;
   readonly #columns: Map<string, number>;
   readonly #item: string;
   readonly #groupBy: string[];
-  readonly #groups = new Map<string, Entry[]>();
+  readonly #groups = new Map<string, ScopeEntry[]>();
   readonly #lines = new Map<string, number>();
 
   constructor(header: CsvRow, item: string, groupBy: string[]) {
@@ -105,7 +105,7 @@ class Table {
       return 'This row has more cells than the header. Put quotes around a cell that holds the separator.';
     }
     for (const column of [this.#item, ...this.#groupBy]) {
-      const fault = cellFault(this.#cell(cells, fold(column)) ?? '');
+      const fault = checkCell(this.#cell(cells, fold(column)) ?? '');
       if (fault) return `The ${quote(column)} cell ${fault}`;
     }
     const name = this.#cell(cells, fold(this.#item)) ?? '';
@@ -123,7 +123,7 @@ class Table {
     return index === undefined ? undefined : (cells[index] ?? '');
   }
 
-  #groupOf(cells: string[]): { members: Entry[]; group?: string } {
+  #groupOf(cells: string[]): { members: ScopeEntry[]; group?: string } {
     const names = this.#groupBy.map((column) => this.#cell(cells, fold(column)) ?? '');
     let members = this.members;
     for (const [level, name] of names.entries()) {
@@ -146,8 +146,8 @@ class Table {
   }
 }
 
-function cellFault(cell: string): string | undefined {
+function checkCell(cell: string): string | undefined {
   return cell === ''
     ? 'is blank. Fill it in (a merged cell is saved only in its first row), or delete the row.'
-    : nameFault(cell);
+    : checkName(cell);
 }

@@ -1,23 +1,23 @@
 import { fold } from '../boundary/scope.ts';
 import type { Path } from '../schema/close.ts';
 import { quote } from '../text/suggestions.ts';
-import type { Report } from './faults.ts';
+import type { ReportFault } from './faults.ts';
 import type { Groups } from './job.ts';
-import { entriesInOrder } from './key-order.ts';
-import type { Values } from './placeholders.ts';
+import { listOrderedEntries } from './key-order.ts';
+import type { PlaceholderValues } from './placeholders.ts';
 
 export const MAX_ITEMS = 250_000;
 const MAX_NAME = 500;
 
 /** An item, or with `members` a group, and what fills its placeholders. */
-export interface Entry {
+export interface ScopeEntry {
   name: string;
-  values: Values;
-  members?: Entry[];
+  values: PlaceholderValues;
+  members?: ScopeEntry[];
 }
 
 export interface DeclaredScope {
-  members: Entry[];
+  members: ScopeEntry[];
   /** The placeholders that every item has, and those that groups have. */
   itemNames: string[];
   groupNames: string[];
@@ -25,45 +25,45 @@ export interface DeclaredScope {
 
 export const TOO_MANY_ITEMS = `has more than ${MAX_ITEMS.toLocaleString('en')} items. Split the job.`;
 
-export function nameFault(name: string): string | undefined {
+export function checkName(name: string): string | undefined {
   if (name.trim() === '') return 'is blank. Give it a name.';
   if (name.length > MAX_NAME) return `is over ${MAX_NAME} characters long. Shorten it.`;
   return /\p{Cc}/u.test(name.trim()) ? 'holds a line break or a control character. Remove that.' : undefined;
 }
 
-export function itemEntry(name: string, group?: string): Entry {
+export function createItemEntry(name: string, group?: string): ScopeEntry {
   return { name, values: (key) => (key === 'item' ? name : group) };
 }
 
 /** A scope that is written out in the job. */
-export function writtenScope(scope: Groups, report: Report): DeclaredScope {
+export function parseInlineScope(scope: Groups, report: ReportFault): DeclaredScope {
   const owners = new Map<string, { name: string; group?: string }>();
 
-  const items = (names: readonly string[], path: Path, group?: string): Entry[] => {
+  const items = (names: readonly string[], path: Path, group?: string): ScopeEntry[] => {
     if (owners.size + names.length > MAX_ITEMS) {
       report([], TOO_MANY_ITEMS);
       return [];
     }
     return names.map((name, index) => {
       const first = owners.get(fold(name));
-      const fault = first ? repeatFault(name, first) : nameFault(name);
+      const fault = first ? describeDuplicate(name, first) : checkName(name);
       if (fault) report([...path, index], fault);
       else owners.set(fold(name), { name, group });
-      return itemEntry(name, group);
+      return createItemEntry(name, group);
     });
   };
 
-  const groups = (map: Readonly<Record<string, Groups>>, path: Path): Entry[] => {
+  const groups = (map: Readonly<Record<string, Groups>>, path: Path): ScopeEntry[] => {
     const siblings = new Set<string>();
-    return entriesInOrder(map).map(([name, inner]) => {
-      const fault = siblings.has(fold(name)) ? 'names a group twice. Merge the two or rename one.' : nameFault(name);
+    return listOrderedEntries(map).map(([name, inner]) => {
+      const fault = siblings.has(fold(name)) ? 'names a group twice. Merge the two or rename one.' : checkName(name);
       if (fault) report([...path, name], fault);
       siblings.add(fold(name));
       return { name, values: () => name, members: members(inner, [...path, name], name) };
     });
   };
 
-  const members = (inner: Groups, path: Path, group?: string): Entry[] => {
+  const members = (inner: Groups, path: Path, group?: string): ScopeEntry[] => {
     if (Object.keys(inner).length === 0) report(path, 'is empty. List at least one item, or remove it.');
     return isList(inner) ? items(inner, path, group) : groups(inner, path);
   };
@@ -79,7 +79,7 @@ function isList(groups: Groups): groups is readonly string[] {
   return Array.isArray(groups);
 }
 
-function repeatFault(name: string, first: { name: string; group?: string }): string {
+function describeDuplicate(name: string, first: { name: string; group?: string }): string {
   const where = first.group === undefined ? 'the scope' : `the group ${quote(first.group)}`;
   const spelling = first.name === name ? '' : `, as ${quote(first.name)}`;
   return `${quote(name)} is already in ${where}${spelling}. Scopes cannot overlap: keep one of the two.`;

@@ -2,26 +2,32 @@ import { posix, resolve } from 'node:path';
 import type { SourceSpec } from '../boundary/claim.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { quote } from '../text/suggestions.ts';
-import { dateOf } from './dates.ts';
-import { type Report, within } from './faults.ts';
-import { statOf } from './files.ts';
-import { isGlob, matchEach } from './globs.ts';
-import { type Job, type JobSource, listOf } from './job.ts';
-import { fill, namesIn, type Template, templateOf, type Values } from './placeholders.ts';
-import type { Entry } from './scope.ts';
+import { parseJobDate } from './dates.ts';
+import { prefixFaults, type ReportFault } from './faults.ts';
+import { tryStat } from './files.ts';
+import { expandGlob, isGlob } from './globs.ts';
+import { type Job, type JobSource, toArray } from './job.ts';
+import {
+  fillTemplate,
+  listPlaceholders,
+  type PlaceholderValues,
+  parseTemplate,
+  type Template,
+} from './placeholders.ts';
+import type { ScopeEntry } from './scope.ts';
 
 export interface SourceOptions {
   /** The items that will run. */
-  items: Entry[];
+  items: ScopeEntry[];
   /** The item that a key names. Undefined if it will not run, or is unknown, which is reported. */
-  itemAt(key: string, report: Report): Entry | undefined;
+  itemAt(key: string, report: ReportFault): ScopeEntry | undefined;
   placeholders: string[];
   baseDir: string;
-  report: Report;
+  report: ReportFault;
   warn(message: string): void;
 }
 
-interface Pattern {
+interface SourcePattern {
   path?: Template;
   url?: Template;
   date?: Template;
@@ -30,58 +36,59 @@ interface Pattern {
 const HAS_SCHEME = /^[a-z][a-z\d+.-]+:\/\//i;
 
 /** Fills in placeholders and expands globs and folders. No source is read. */
-export function sourcesOf(written: Job['sources'], options: SourceOptions): Setup['sources'] {
+export function resolveSources(written: Job['sources'], options: SourceOptions): Setup['sources'] {
   const all: SourceSpec[] = [];
-  const byItem = new Map(options.items.map((item): [Entry, SourceSpec[]] => [item, []]));
+  const byItem = new Map(options.items.map((item): [ScopeEntry, SourceSpec[]] => [item, []]));
 
-  const add = (sources: JobSource[], owner: Entry | undefined, report: Report): void => {
+  const add = (sources: JobSource[], owner: ScopeEntry | undefined, report: ReportFault): void => {
     for (const [index, source] of sources.entries()) {
-      const here = { ...options, report: within(report, index) };
-      const pattern = patternOf(source, here);
+      const here = { ...options, report: prefixFaults(report, index) };
+      const pattern = parseSourcePattern(source, here);
       if (!pattern) continue;
-      const isShared = !owner && Object.values(pattern).flatMap(namesIn).length === 0;
-      const owners = owner ? [owner] : isShared ? [EVERYONE] : options.items;
-      for (const [item, specs] of expand(pattern, owners, here)) {
+      const isShared = !owner && Object.values(pattern).flatMap(listPlaceholders).length === 0;
+      const owners = owner ? [owner] : isShared ? [ALL_ITEMS] : options.items;
+      for (const [item, specs] of expandPattern(pattern, owners, here)) {
         for (const spec of specs) (byItem.get(item) ?? all).push(spec);
       }
     }
   };
 
   if (written === undefined || typeof written === 'string' || Array.isArray(written)) {
-    add(listOf<JobSource>(written), undefined, options.report);
+    add(toArray<JobSource>(written), undefined, options.report);
   } else {
     for (const [key, sources] of Object.entries(written)) {
       const owner = options.itemAt(key, options.report);
-      if (owner) add(listOf(sources), owner, within(options.report, key));
+      if (owner) add(toArray(sources), owner, prefixFaults(options.report, key));
     }
   }
 
   const without = [...byItem].filter(([, specs]) => specs.length === 0).map(([item]) => item);
-  if (written && all.length === 0 && without.length > 0) options.warn(`There are no sources for ${some(without)}.`);
-  const shared = distinct(all);
+  if (written && all.length === 0 && without.length > 0)
+    options.warn(`There are no sources for ${formatItemNames(without)}.`);
+  const shared = mergeDuplicates(all);
   const own = [...byItem].filter(([, specs]) => specs.length > 0);
-  return { all: shared, byItem: own.map(([{ name }, specs]) => [name, distinct(specs)]) };
+  return { all: shared, byItem: own.map(([{ name }, specs]) => [name, mergeDuplicates(specs)]) };
 }
 
-const EVERYONE: Entry = { name: '', values: () => undefined };
+const ALL_ITEMS: ScopeEntry = { name: '', values: () => undefined };
 
 /** A file that is listed twice is read once, with the origin that either entry gives it. */
-function distinct(specs: SourceSpec[]): SourceSpec[] {
+function mergeDuplicates(specs: SourceSpec[]): SourceSpec[] {
   const byName = new Map<string | undefined, SourceSpec>();
   for (const spec of specs) byName.set(spec.path ?? spec.url, { ...byName.get(spec.path ?? spec.url), ...spec });
   return [...byName.values()];
 }
 
-function patternOf(source: JobSource, { placeholders, report }: SourceOptions): Pattern | undefined {
+function parseSourcePattern(source: JobSource, { placeholders, report }: SourceOptions): SourcePattern | undefined {
   const fields = typeof source === 'string' ? { path: source } : source;
   let isValid = fields.path !== undefined || fields.url !== undefined;
   if (!isValid) report([], 'names no source. Give it a `path`, a `url` or both.');
-  const pattern: Pattern = {};
+  const pattern: SourcePattern = {};
   for (const key of ['path', 'url', 'date'] as const) {
     const value = fields[key];
     if (value === undefined) continue;
     const text = typeof value === 'string' ? value.trim() : String(value.toJSON());
-    pattern[key] = templateOf(text, placeholders, (message) => {
+    pattern[key] = parseTemplate(text, placeholders, (message) => {
       isValid = false;
       report([], message);
     });
@@ -90,66 +97,79 @@ function patternOf(source: JobSource, { placeholders, report }: SourceOptions): 
 }
 
 /** One entry of `sources`, for each of the items that it applies to. */
-function expand(pattern: Pattern, items: Entry[], options: SourceOptions): [Entry, SourceSpec[]][] {
+function expandPattern(
+  pattern: SourcePattern,
+  items: ScopeEntry[],
+  options: SourceOptions,
+): [ScopeEntry, SourceSpec[]][] {
   const where = pattern.path ?? pattern.url ?? [];
   // A blank cell would make `{ticker}*.html` match every item's files.
   const filled = items.filter(({ values }) => isFilled(where, values));
-  const isUrl = ({ values }: Entry): boolean => !pattern.path || HAS_SCHEME.test(fill(where, values));
-  const pages = filled.filter(isUrl).map((item): [Entry, SourceSpec[]] => {
-    return [item, [originOf({ ...pattern, url: where }, item, options.report)]];
+  const isUrl = ({ values }: ScopeEntry): boolean => !pattern.path || HAS_SCHEME.test(fillTemplate(where, values));
+  const pages = filled.filter(isUrl).map((item): [ScopeEntry, SourceSpec[]] => {
+    return [item, [resolveOrigin({ ...pattern, url: where }, item, options.report)]];
   });
   const onDisk = filled.filter((item) => !isUrl(item));
-  const files = filesOf(where, onDisk, options).map(([item, paths]): [Entry, SourceSpec[]] => {
-    const origin = originOf(pattern, item, options.report);
+  const files = findFiles(where, onDisk, options).map(([item, paths]): [ScopeEntry, SourceSpec[]] => {
+    const origin = resolveOrigin(pattern, item, options.report);
     return [item, paths.map((path) => ({ path: posix.normalize(path), ...origin }))];
   });
   return [...pages, ...files];
 }
 
-function isFilled(template: Template, values: Values): boolean {
-  return namesIn(template).every((name) => values(name));
+function isFilled(template: Template, values: PlaceholderValues): boolean {
+  return listPlaceholders(template).every((name) => values(name));
 }
 
-function originOf({ url, date }: Pattern, { name: item, values }: Entry, report: Report): SourceSpec {
+function resolveOrigin(
+  { url, date }: SourcePattern,
+  { name: item, values }: ScopeEntry,
+  report: ReportFault,
+): SourceSpec {
   const origin: SourceSpec = {};
   if (url && isFilled(url, values)) {
-    origin.url = fill(url, (name) => inUrl(values(name) ?? ''));
+    origin.url = fillTemplate(url, (name) => encodeUrlValue(values(name) ?? ''));
     if (!/^https?:\/\//i.test(origin.url) || !URL.canParse(origin.url)) {
       report([], `${quote(origin.url)} is not a web address. Write it as https://host/page.`);
     }
   }
   if (date && isFilled(date, values)) {
-    const whose = namesIn(date).length > 0 ? `for ${quote(item)}, ` : '';
-    origin.date = dateOf(fill(date, values), (message) => report(['date'], whose + message));
+    const whose = listPlaceholders(date).length > 0 ? `for ${quote(item)}, ` : '';
+    origin.date = parseJobDate(fillTemplate(date, values), (message) => report(['date'], whose + message));
   }
   return origin;
 }
 
 /** `C#` and `AT&T` stay one part of the address. A value may also be a whole URL, a host and port, or a path. */
-function inUrl(value: string): string {
+function encodeUrlValue(value: string): string {
   return HAS_SCHEME.test(value) ? value : value.replace(/[^/:\p{Cs}]+/gu, encodeURIComponent);
 }
 
-function filesOf(template: Template, items: Entry[], options: SourceOptions): [Entry, string[]][] {
+function findFiles(template: Template, items: ScopeEntry[], options: SourceOptions): [ScopeEntry, string[]][] {
   const { baseDir, report, warn } = options;
-  const pathOf = ({ values }: Entry): string => fill(template, values);
-  const found = new Map<Entry, string[]>();
-  const folders: Entry[] = [];
-  const absent: Entry[] = [];
+  const pathOf = ({ values }: ScopeEntry): string => fillTemplate(template, values);
+  const found = new Map<ScopeEntry, string[]>();
+  const folders: ScopeEntry[] = [];
+  const absent: ScopeEntry[] = [];
   for (const item of items) {
     // A file may really be named `report [final].pdf`.
-    const stats = statOf(resolve(baseDir, pathOf(item)));
+    const stats = tryStat(resolve(baseDir, pathOf(item)));
     if (!stats) absent.push(item);
     else if (stats.isDirectory()) folders.push(item);
     else found.set(item, [pathOf(item)]);
   }
 
-  const search = (glob: Template, owners: Entry[], valuesOf: (item: Entry) => Values, problem: string): void => {
+  const search = (
+    glob: Template,
+    owners: ScopeEntry[],
+    valuesOf: (item: ScopeEntry) => PlaceholderValues,
+    problem: string,
+  ): void => {
     if (owners.length === 0) return;
-    const matches = matchEach(glob, owners.map(valuesOf), baseDir);
+    const matches = expandGlob(glob, owners.map(valuesOf), baseDir);
     for (const [index, item] of owners.entries()) {
       found.set(item, matches[index] ?? []);
-      if (!matches[index]?.length) report([], `${quote(pathOf(item))} ${problem}. ${lookedIn(baseDir)}`);
+      if (!matches[index]?.length) report([], `${quote(pathOf(item))} ${problem}. ${formatPathAdvice(baseDir)}`);
     }
   };
   search([{ name: 'folder' }, '/**/*'], folders, (item) => () => pathOf(item), 'is a folder with no files');
@@ -158,19 +178,21 @@ function filesOf(template: Template, items: Entry[], options: SourceOptions): [E
   if (isGlob(template)) search(template, absent, ({ values }) => values, 'matches no file');
   else if (first && absent.length === items.length) {
     const others = items.length > 1 ? ', nor does the file of any other item' : '';
-    report([], `${quote(pathOf(first))} does not exist${others}. ${lookedIn(baseDir)}`);
+    report([], `${quote(pathOf(first))} does not exist${others}. ${formatPathAdvice(baseDir)}`);
   } else if (first) {
-    warn(`A source is missing for ${some(absent)} (${quote(pathOf(first))}), and will be reported as unresolved.`);
+    warn(
+      `A source is missing for ${formatItemNames(absent)} (${quote(pathOf(first))}), and will be reported as unresolved.`,
+    );
     for (const item of absent) found.set(item, [pathOf(item)]);
   }
   return [...found];
 }
 
-function lookedIn(baseDir: string): string {
+function formatPathAdvice(baseDir: string): string {
   return `Check the path, which starts from ${baseDir}, or add the file.`;
 }
 
-function some(items: Entry[]): string {
+function formatItemNames(items: ScopeEntry[]): string {
   const names = items.slice(0, 3).map(({ name }) => quote(name));
   return names.join(', ') + (items.length > 3 ? ` and ${items.length - 3} more` : '');
 }

@@ -1,20 +1,23 @@
 import type { TreeNode } from '../boundary/spec.ts';
 
 /** An item, or with `members` a group. */
-export interface Member {
+export interface TreeEntry {
   name: string;
   /** Its own task. By default, its part of the job's. */
   task?: string;
-  members?: Member[];
+  members?: TreeEntry[];
 }
 
 /** The declared agents: a worker for each item and a supervisor for each group, under the root. */
-export function treeOf(job: { name: string; task: string; root?: { task?: string } }, members: Member[]): TreeNode {
-  const parent = (type: TreeNode['type'], name: string, task: string, below: Member[]): TreeNode => {
+export function buildTree(
+  job: { name: string; task: string; root?: { task?: string } },
+  members: TreeEntry[],
+): TreeNode {
+  const parent = (type: TreeNode['type'], name: string, task: string, below: TreeEntry[]): TreeNode => {
     const children = below.map(nodeOf);
     return { name, type, task, scope: children.flatMap(({ scope }) => scope), children };
   };
-  const nodeOf = ({ name, task, members: below }: Member): TreeNode => {
+  const nodeOf = ({ name, task, members: below }: TreeEntry): TreeNode => {
     if (below) return parent('supervisor', name, task ?? `${job.task}\nYour part is the group ${name}.`, below);
     return { name, type: 'worker', task: task ?? `${job.task}\nYour part is ${name}.`, scope: [name], children: [] };
   };
@@ -22,22 +25,22 @@ export function treeOf(job: { name: string; task: string; root?: { task?: string
 }
 
 /** The items alone, in order. */
-export function itemsOf<T extends { members?: T[] }>(members: T[]): T[] {
-  return members.flatMap((member) => (member.members ? itemsOf(member.members) : [member]));
+export function flattenItems<T extends { members?: T[] }>(members: T[]): T[] {
+  return members.flatMap((member) => (member.members ? flattenItems(member.members) : [member]));
 }
 
 /** `item` and the groups above it. */
-export function branchOf<T extends { members?: T[] }>(members: T[], item: T): T[] {
+export function pruneToItem<T extends { members?: T[] }>(members: T[], item: T): T[] {
   return members.flatMap((member) => {
-    const below = branchOf(member.members ?? [], item);
+    const below = pruneToItem(member.members ?? [], item);
     if (member === item) return [member];
     return below.length > 0 ? [{ ...member, members: below }] : [];
   });
 }
 
-export function sizeOf(node: TreeNode): { depth: number; boundaries: number } {
+export function measureTree(node: TreeNode): { depth: number; boundaries: number } {
   const size = { depth: 0, boundaries: 0 };
-  for (const child of node.children.map(sizeOf)) {
+  for (const child of node.children.map(measureTree)) {
     size.depth = Math.max(size.depth, child.depth + 1);
     size.boundaries += child.boundaries + 1;
   }

@@ -2,8 +2,8 @@ import type { z } from 'zod';
 import { isObject } from '../boundary/json.ts';
 import type { Path } from '../schema/close.ts';
 import { quote, suggest } from '../text/suggestions.ts';
-import { IN_CODE, jobDefinition } from './definition.ts';
-import { Faults, type Report } from './faults.ts';
+import { CODE_ONLY, jobDefinition } from './definition.ts';
+import { FaultCollector, type ReportFault } from './faults.ts';
 import type { Job } from './job.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -11,9 +11,9 @@ type Issue = z.core.$ZodIssue;
 export const MAX_GROUP_DEPTH = 32;
 
 /** Throws unless every key is known and every value has the right form. What the values mean is `prepareJob`'s to check. */
-export function checkedForm(job: unknown): Job {
-  const faults = new Faults(isObject(job) ? job : {});
-  if (!isObject(job)) faults.report([], `A job is a map with a name and a task, not ${show(job)}.`);
+export function validateJob(job: unknown): Job {
+  const faults = new FaultCollector(isObject(job) ? job : {});
+  if (!isObject(job)) faults.report([], `A job is a map with a name and a task, not ${describeValue(job)}.`);
   else if (job instanceof Promise) faults.report([], 'The job is a promise. Write `await` before it.');
   else if (nestsDeeperThan(job.scope, MAX_GROUP_DEPTH)) {
     faults.report(['scope'], `has more than ${MAX_GROUP_DEPTH} levels of groups. Use fewer.`);
@@ -30,37 +30,37 @@ function nestsDeeperThan(value: unknown, levels: number): boolean {
   return isObject(value) && (levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1)));
 }
 
-function reportIssue(issue: Issue, above: Path, report: Report): void {
+function reportIssue(issue: Issue, above: Path, report: ReportFault): void {
   const path = [...above, ...issue.path.map((key) => (typeof key === 'number' ? key : String(key)))];
   if (issue.code === 'unrecognized_keys') {
     const known = issue.message.split(' ');
     for (const key of issue.keys) report([...path, key], () => `is not a known key. ${suggest(key, known)}`);
     return;
   }
-  const meant = issue.code === 'invalid_union' ? meantBranch(issue.errors, issue.input) : undefined;
-  if (!meant) report(path, wording(issue, path));
+  const meant = issue.code === 'invalid_union' ? pickIntendedBranch(issue.errors, issue.input) : undefined;
+  if (!meant) report(path, describeIssue(issue, path));
   for (const inner of meant ?? []) reportIssue(inner, path, report);
 }
 
 /** What a value of the wrong kind should have been. Undefined if its kind is right and the fault lies inside. */
-function expectedKinds(issue: Issue): string[] | undefined {
+function listExpectedKinds(issue: Issue): string[] | undefined {
   if (issue.path.length > 0) return undefined;
-  if (issue.code === 'invalid_type') return [kindName(issue.expected)];
-  if (issue.code !== 'invalid_union') return issue.message === IN_CODE ? [] : undefined;
-  const kinds = issue.errors.map(([first]) => first && expectedKinds(first));
+  if (issue.code === 'invalid_type') return [describeKind(issue.expected)];
+  if (issue.code !== 'invalid_union') return issue.message === CODE_ONLY ? [] : undefined;
+  const kinds = issue.errors.map(([first]) => first && listExpectedKinds(first));
   return kinds.every((kind) => kind !== undefined) ? kinds.flat() : undefined;
 }
 
 /** Of a union's branches, the one that takes this kind of value and the most of its keys. */
-function meantBranch(branches: Issue[][], input: unknown): Issue[] | undefined {
+function pickIntendedBranch(branches: Issue[][], input: unknown): Issue[] | undefined {
   const misfits = (issues: Issue[]): number =>
     issues.reduce((sum, issue) => {
       if (issue.code === 'unrecognized_keys') return sum + (issue.path.length === 0 ? issue.keys.length : 0);
-      const deeper = issue.code === 'invalid_union' && meantBranch(issue.errors, issue.input);
+      const deeper = issue.code === 'invalid_union' && pickIntendedBranch(issue.errors, issue.input);
       if (deeper) return sum + (issue.path.length === 0 ? misfits(deeper) : 0);
       return sum + Number(isObject(input) && issue.path.length === 1 && Object.hasOwn(input, issue.path[0] ?? ''));
     }, 0);
-  const entered = branches.filter(([first]) => first && !expectedKinds(first));
+  const entered = branches.filter(([first]) => first && !listExpectedKinds(first));
   return entered.toSorted((a, b) => misfits(a) - misfits(b))[0];
 }
 
@@ -72,30 +72,30 @@ const KINDS = new Map([
   ['record', 'a map'],
 ]);
 
-function kindName(kind: string): string {
+function describeKind(kind: string): string {
   return KINDS.get(kind) ?? `a ${kind}`;
 }
 
-function wording(issue: Issue, path: Path): string {
+function describeIssue(issue: Issue, path: Path): string {
   switch (issue.code) {
     case 'invalid_type':
     case 'invalid_union': {
-      const kinds = [...new Set(expectedKinds({ ...issue, path: [] }))].join(' or ');
+      const kinds = [...new Set(listExpectedKinds({ ...issue, path: [] }))].join(' or ');
       if (issue.input === undefined) return `is missing. Add it, as ${kinds}.`;
-      return `must be ${kinds}, got ${show(issue.input)}.${hint(kinds, issue.input, path)}`;
+      return `must be ${kinds}, got ${describeValue(issue.input)}.${suggestFix(kinds, issue.input, path)}`;
     }
     case 'invalid_value':
-      return `cannot be ${show(issue.input)}. ${suggest(String(issue.input), issue.values.map(String))}`;
+      return `cannot be ${describeValue(issue.input)}. ${suggest(String(issue.input), issue.values.map(String))}`;
     case 'too_small':
-      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}, got ${show(issue.input)}.`;
+      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}, got ${describeValue(issue.input)}.`;
     case 'too_big':
-      return `must be at most ${issue.maximum}, got ${show(issue.input)}.`;
+      return `must be at most ${issue.maximum}, got ${describeValue(issue.input)}.`;
     default:
       return issue.message;
   }
 }
 
-function hint(kinds: string, input: unknown, path: Path): string {
+function suggestFix(kinds: string, input: unknown, path: Path): string {
   if (input === null) return ' Fill it in or remove it.';
   if (kinds === 'text' && !Array.isArray(input)) return ' If it is meant as text, put it in quotes.';
   if (typeof input !== 'string') return '';
@@ -104,7 +104,7 @@ function hint(kinds: string, input: unknown, path: Path): string {
   return kinds.includes('list') ? ' Write it as [first, second].' : '';
 }
 
-function show(value: unknown): string {
+function describeValue(value: unknown): string {
   if (value === null || value === undefined) return 'nothing';
   if (typeof value === 'string') return quote(value);
   if (typeof value === 'function') return 'a function';

@@ -16,14 +16,14 @@ import {
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Path } from '../schema/close.ts';
 import { quote } from '../text/suggestions.ts';
-import { objectInOrder } from './key-order.ts';
+import { createOrderedObject } from './key-order.ts';
 
 const MAX_DEPTH = 128;
 /** How many values aliases may repeat. A long text counts once for every 100 characters. */
 const MAX_REPEATED = 1_000_000;
 
 /** What comes with pasted text, and the library reports as something else. Looked for only in a file that does not parse. */
-const PASTED: [RegExp, string][] = [
+const PASTE_MISTAKES: [RegExp, string][] = [
   [/^```/m, 'This line is a Markdown code fence. Remove it, and the one that closes it.'],
   [/^[ \t]*\/[/*]/m, 'A comment starts with #, not with /. Change it, or remove it.'],
   [
@@ -51,9 +51,10 @@ export class YamlFile {
     const document = parseDocument(text, { lineCounter: this.#lines, uniqueKeys: false, prettyErrors: false });
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
     const pasted =
-      error && PASTED.map(([pattern, fault]) => ({ at: text.search(pattern), fault })).find(({ at }) => at >= 0);
+      error &&
+      PASTE_MISTAKES.map(([pattern, fault]) => ({ at: text.search(pattern), fault })).find(({ at }) => at >= 0);
     if (pasted) this.#fail(pasted.at, pasted.fault);
-    if (error) this.#fail(error.pos[0], syntaxFault(error));
+    if (error) this.#fail(error.pos[0], describeSyntaxError(error));
     this.#root = document.contents;
 
     const anchors = new Map<string, unknown>();
@@ -71,22 +72,22 @@ export class YamlFile {
       const node = this.#resolve(written);
       const via = repeatedAt ?? (isAlias(written) ? written : undefined);
       if (path.length > MAX_DEPTH) this.#fail(via ?? node, 'This alias is inside its own anchor. Write it out.');
-      if (via) this.#repeat(via, 1 + (isScalar(node) ? typedText(node).length / 100 : 0));
+      if (via) this.#repeat(via, 1 + (isScalar(node) ? readSourceText(node).length / 100 : 0));
       if (isSeq(node)) return node.items.map((item, index) => walk(item, [...path, index], via));
       if (!isMap(node))
-        return isScalar(node) ? readScalar(path, typedText(node), node.value) : readScalar(path, '', null);
+        return isScalar(node) ? readScalar(path, readSourceText(node), node.value) : readScalar(path, '', null);
       const own = new Set(node.items);
       const entries = [...this.#pairsOf(node)].map(([key, pair]): [string, unknown] => [
         key,
         walk(pair.value, [...path, key], own.has(pair) ? via : (via ?? node)),
       ]);
-      return objectInOrder(entries.filter(([, value]) => value !== undefined));
+      return createOrderedObject(entries.filter(([, value]) => value !== undefined));
     };
     return walk(this.#root, []);
   }
 
   /** The line of the key at `path`, or else of the nearest one above it. */
-  lineOf(path: Path): number {
+  findLine(path: Path): number {
     let value = this.#root;
     let place = value;
     for (const key of path) {
@@ -114,7 +115,7 @@ export class YamlFile {
     for (const pair of map.items) {
       const key = this.#resolve(pair.key);
       if (!isScalar(key)) this.#fail(key ?? map, 'A key must be text. Put it in quotes.');
-      const name = typedText(key);
+      const name = readSourceText(key);
       const first = own.get(name);
       if (first) this.#fail(key, `${quote(name)} is already on line ${this.#lineAt(first.key)}. Keep one of the two.`);
       if (name !== '<<' || key.type !== 'PLAIN') own.set(name, pair);
@@ -152,11 +153,11 @@ export class YamlFile {
   }
 }
 
-function typedText(scalar: Scalar): string {
+function readSourceText(scalar: Scalar): string {
   return scalar.source ?? String(scalar.value ?? '');
 }
 
-function syntaxFault({ code, message }: YAMLError): string {
+function describeSyntaxError({ code, message }: YAMLError): string {
   if (code === 'TAB_AS_INDENT') return 'This line is indented with a tab. Use spaces.';
   if (code === 'MULTIPLE_DOCS') return 'A second document starts here. Keep one job in a file.';
   if (code === 'RESOURCE_EXHAUSTION') return `This is over ${MAX_DEPTH} levels deep. Use fewer.`;

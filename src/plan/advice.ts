@@ -1,28 +1,28 @@
-import { sizeOf } from '../job/tree.ts';
+import { measureTree } from '../job/tree.ts';
 import { type Design, figure } from '../report/compare/design.ts';
 import { count, dollars } from '../report/text.ts';
 import type { Setup } from '../runtime/setup.ts';
-import { comfortOf } from './auto-shape.ts';
-import type { Agents } from './prompt-sizes.ts';
-import { typeOf } from './sample-results.ts';
+import { computeComfortableInput } from './auto-shape.ts';
+import type { SizedAgents } from './prompt-sizes.ts';
+import { getAgentType } from './sample-results.ts';
 
 export interface Advice {
   shape: Design['shape'];
   reason: string;
 }
 
-interface Candidates extends Record<'flat' | 'written' | 'advised' | 'current', Agents> {
+interface Candidates extends Record<'flat' | 'written' | 'advised' | 'current', SizedAgents> {
   /** The `worker.estimate.output` without which `shape: auto` would build another tree. */
   needs?: number;
 }
 
-const MOST_UNREADABLE = 5;
+const MAX_UNREADABLE_SHOWN = 5;
 
 /** Stay flat while the root's input fits comfortably; otherwise the shallowest tree that fits. */
-export function adviceOf({ flat, written, advised, current, needs }: Candidates): Advice {
+export function adviseShape({ flat, written, advised, current, needs }: Candidates): Advice {
   const [root] = flat;
   if (flat.length === 1) return { shape: 'flat', reason: 'The job has no scope, so there is no shape to choose.' };
-  const comfort = comfortOf(root.kit);
+  const comfort = computeComfortableInput(root.kit);
   const load = `Flat, ${count(root.comesUp, 'token')} come up to the root, which reads about ${figure(Number(comfort.toPrecision(2)))} comfortably.`;
   const estimate = needs === undefined ? '' : ` with \`worker.estimate.output: ${needs}\`, as measured,`;
   const setting =
@@ -39,7 +39,7 @@ export function adviceOf({ flat, written, advised, current, needs }: Candidates)
     };
   }
   const supervisors = count(advised.filter(({ node }) => node.type === 'supervisor').length, 'supervisor');
-  const tree = `${supervisors}, depth ${sizeOf(advised[0].node).depth}, and ${count(advised[0].comesUp, 'token')} at the root`;
+  const tree = `${supervisors}, depth ${measureTree(advised[0].node).depth}, and ${count(advised[0].comesUp, 'token')} at the root`;
   const verdict =
     advised[0].comesUp <= comfort
       ? `The shallowest tree that fits has ${tree}.`
@@ -48,7 +48,7 @@ export function adviceOf({ flat, written, advised, current, needs }: Candidates)
 }
 
 /** What would go wrong in the design that `run` would use, and what the plan cannot count. */
-export function warningsOf(agents: Agents, design: Design, setup: Setup): string[] {
+export function collectWarnings(agents: SizedAgents, design: Design, setup: Setup): string[] {
   const { usd = Infinity, calls = Infinity } = setup.limits;
   const unreadable = [...new Set(agents.flatMap((agent) => agent.unreadable))];
   const resources = new Map(agents.map(({ node, kit }) => [node.type, kit]));
@@ -57,12 +57,12 @@ export function warningsOf(agents: Agents, design: Design, setup: Setup): string
   );
   const cut = agents.filter((agent) => agent.cut > 0);
   const tooLong = agents.find(
-    ({ node, kit, returns }) => (typeOf(setup, node.type).estimate?.output ?? returns) > kit.maxOutputTokens,
+    ({ node, kit, returns }) => (getAgentType(setup, node.type).estimate?.output ?? returns) > kit.maxOutputTokens,
   );
   const warnings = [
     ...[...unpriced].map((id) => `The price of ${id} is unknown. Add it to the job's \`prices\` to see dollars.`),
     ...[...resources.keys()].map(
-      (role) => typeOf(setup, role).delegation && `The ${role} may delegate. Its sub-agents are not counted.`,
+      (role) => getAgentType(setup, role).delegation && `The ${role} may delegate. Its sub-agents are not counted.`,
     ),
     cut[0] &&
       `Results would be cut to fit at ${count(cut.length, 'agent')}: ${cut[0].id} would lose ${count(cut[0].cut, 'token')}.`,
@@ -71,9 +71,9 @@ export function warningsOf(agents: Agents, design: Design, setup: Setup): string
     (design.usd ?? 0) > usd && `limits.usd is ${usd}, and the run is expected to cost ${dollars(design.usd)}.`,
     design.modelCalls > calls &&
       `limits.calls is ${calls}, and the run is expected to make ${figure(design.modelCalls)}.`,
-    ...unreadable.slice(0, MOST_UNREADABLE),
-    unreadable.length > MOST_UNREADABLE &&
-      `${count(unreadable.length - MOST_UNREADABLE, 'more source')} cannot be read.`,
+    ...unreadable.slice(0, MAX_UNREADABLE_SHOWN),
+    unreadable.length > MAX_UNREADABLE_SHOWN &&
+      `${count(unreadable.length - MAX_UNREADABLE_SHOWN, 'more source')} cannot be read.`,
   ];
   return warnings.filter((warning) => typeof warning === 'string');
 }

@@ -1,18 +1,18 @@
 import { ROOT } from '../boundary/ids.ts';
 import type { TreeNode } from '../boundary/spec.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
-import type { Entry } from '../job/scope.ts';
-import { itemsOf, sizeOf } from '../job/tree.ts';
+import type { ScopeEntry } from '../job/scope.ts';
+import { flattenItems, measureTree } from '../job/tree.ts';
 import type { ResultTree } from '../journal/results.ts';
 import { roomOf } from '../prompts/messages.ts';
 import type { AgentResources } from '../runtime/agent-resources.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
 import { childrenOf } from '../runtime/steps/assign.ts';
-import { rehearse } from './dry-run.ts';
-import { handedUp, sampleOf, standIn, typeOf } from './sample-results.ts';
+import { withDryRun } from './dry-run.ts';
+import { createSampleResult, createSampleValue, estimateResultTokens, getAgentType } from './sample-results.ts';
 
 /** The share of a parent's room that its children's results may fill. The rest is for the table, and for repairs. */
-const COMFORT = 0.3;
+const COMFORTABLE_SHARE = 0.3;
 /** The share of a supervisor's longest reply that naming its children's claims or items may fill. */
 const REPLY_SHARE = 0.8;
 /** Hex digits take more tokens than words do. */
@@ -20,14 +20,14 @@ const TOKENS_PER_CLAIM_ID = 10;
 /** A result that is cut still takes this much. */
 const TOKENS_PER_CUT_RESULT = 50;
 /** A level is worth its calls only if it hands up at most this share of what it reads. */
-const SHRINKS_TO = 0.9;
+const MAX_PASS_THROUGH_SHARE = 0.9;
 
 /** The tokens of children's results that a parent reads with room to spare, and so with no cut. */
-export function comfortOf(kit: AgentResources): number {
-  return Math.max(0, Math.floor(roomOf(kit, kit.head) * COMFORT));
+export function computeComfortableInput(kit: AgentResources): number {
+  return Math.max(0, Math.floor(roomOf(kit, kit.head) * COMFORTABLE_SHARE));
 }
 
-interface Sizing {
+interface SizingContext {
   setup: Setup;
   root: AgentResources;
   supervisor: AgentResources;
@@ -37,12 +37,16 @@ interface Sizing {
  * The shallowest tree in which every parent's input fits comfortably: flat, else the written groups, else parts of equal
  * size. It goes by the job alone, never by sources or earlier runs, so the same job always gets the same boundary ids.
  */
-export async function autoTree(
+export async function chooseAutoTree(
   prepared: { setup: Setup; bindings: Bindings },
-  { members, treeOf, warn }: { members: Entry[]; treeOf(members: Entry[]): TreeNode; warn(message: string): void },
+  {
+    members,
+    treeOf,
+    warn,
+  }: { members: ScopeEntry[]; treeOf(members: ScopeEntry[]): TreeNode; warn(message: string): void },
 ): Promise<TreeNode> {
   const { setup } = prepared;
-  const sizing = await rehearse(prepared, async ({ getContext }): Promise<Sizing> => {
+  const sizing = await withDryRun(prepared, async ({ getContext }): Promise<SizingContext> => {
     const kitOf = (type: TreeNode['type']): Promise<AgentResources> => {
       const context = getContext({ ...setup.tree, type }, [ROOT]);
       return context.runtime.resources.get(context);
@@ -50,23 +54,24 @@ export async function autoTree(
     return { setup, root: await kitOf('root'), supervisor: await kitOf('supervisor') };
   });
 
-  let level = itemsOf(members);
-  let built = weigh(sizing, treeOf(level));
-  while (built.reads > comfortOf(sizing.root) && level.length > 1) {
-    const parts = partsOf(level, groupSize(sizing, built.result.below));
-    const deeper = parts && weigh(sizing, treeOf(parts));
-    const isCrowded = level.length * TOKENS_PER_CUT_RESULT > comfortOf(sizing.root);
-    if (!parts || !deeper || (deeper.reads > built.reads * SHRINKS_TO && !isCrowded)) break;
+  let level = flattenItems(members);
+  let built = evaluateTree(sizing, treeOf(level));
+  while (built.reads > computeComfortableInput(sizing.root) && level.length > 1) {
+    const parts = splitIntoParts(level, computeGroupSize(sizing, built.result.below));
+    const deeper = parts && evaluateTree(sizing, treeOf(parts));
+    const isCrowded = level.length * TOKENS_PER_CUT_RESULT > computeComfortableInput(sizing.root);
+    if (!parts || !deeper || (deeper.reads > built.reads * MAX_PASS_THROUGH_SHARE && !isCrowded)) break;
     [level, built] = [parts, deeper];
   }
-  const written = weigh(sizing, setup.tree);
-  const prefersWritten = written.fits && (!built.fits || sizeOf(written.tree).depth <= sizeOf(built.tree).depth);
+  const written = evaluateTree(sizing, setup.tree);
+  const prefersWritten =
+    written.fits && (!built.fits || measureTree(written.tree).depth <= measureTree(built.tree).depth);
   const { tree, fits } = prefersWritten ? written : built;
   if (!fits) warn('`shape: auto` found no tree in which all results fit comfortably. Some may be cut, with a mark.');
   return tree;
 }
 
-interface Weighed {
+interface TreeEvaluation {
   tree: TreeNode;
   result: ResultTree;
   /** The tokens that come up to its top agent. */
@@ -74,39 +79,41 @@ interface Weighed {
   fits: boolean;
 }
 
-function weigh(sizing: Sizing, tree: TreeNode, id = ROOT): Weighed {
-  const children = childrenOf(tree, id).map(([child, node]) => weigh(sizing, node, child));
+function evaluateTree(sizing: SizingContext, tree: TreeNode, id = ROOT): TreeEvaluation {
+  const children = childrenOf(tree, id).map(([child, node]) => evaluateTree(sizing, node, child));
   const below = children.map(({ result }) => result);
-  const reads = below.reduce((sum, child) => sum + handedUp(sizing.setup, child, tree.type), 0);
-  const writes = tree.type === 'supervisor' ? below.reduce((sum, child) => sum + replyFor(sizing, child), 0) : 0;
+  const reads = below.reduce((sum, child) => sum + estimateResultTokens(sizing.setup, child, tree.type), 0);
+  const writes =
+    tree.type === 'supervisor' ? below.reduce((sum, child) => sum + estimateReplyTokens(sizing, child), 0) : 0;
   const fits =
-    reads <= comfortOf(id === ROOT ? sizing.root : sizing.supervisor) &&
+    reads <= computeComfortableInput(id === ROOT ? sizing.root : sizing.supervisor) &&
     writes <= sizing.supervisor.maxOutputTokens * REPLY_SHARE &&
     children.every((child) => child.fits);
-  return { tree, result: standIn(sizing.setup, { id, node: tree, below }), reads, fits };
+  return { tree, result: createSampleResult(sizing.setup, { id, node: tree, below }), reads, fits };
 }
 
 /** What one child may add to its supervisor's reply, which must be able to keep every claim and name every item. */
-function replyFor({ setup }: Sizing, { result }: ResultTree): number {
-  const { contract, estimate } = typeOf(setup, 'supervisor');
+function estimateReplyTokens({ setup }: SizingContext, { result }: ResultTree): number {
+  const { contract, estimate } = getAgentType(setup, 'supervisor');
   if (contract.kind === 'selection') return result.kept.length * TOKENS_PER_CLAIM_ID;
   if (contract.kind !== 'custom' || !contract.covers) return 0;
   if (estimate?.output !== undefined) return estimateTokens(JSON.stringify(result.scope));
-  const sizeFor = (scope: string[]): number => estimateTokens(JSON.stringify(sampleOf(contract, scope)));
+  const sizeFor = (scope: string[]): number => estimateTokens(JSON.stringify(createSampleValue(contract, scope)));
   return sizeFor(result.scope) - sizeFor([]);
 }
 
 /** How many of these one supervisor can take. */
-function groupSize(sizing: Sizing, children: ResultTree[]): number {
+function computeGroupSize(sizing: SizingContext, children: ResultTree[]): number {
   const { setup, supervisor } = sizing;
   const most = (size: (child: ResultTree) => number): number => children.reduce((n, one) => Math.max(n, size(one)), 1);
-  const canRead = comfortOf(supervisor) / most((child) => handedUp(setup, child, 'supervisor'));
-  const canWrite = (supervisor.maxOutputTokens * REPLY_SHARE) / most((child) => replyFor(sizing, child));
+  const canRead =
+    computeComfortableInput(supervisor) / most((child) => estimateResultTokens(setup, child, 'supervisor'));
+  const canWrite = (supervisor.maxOutputTokens * REPLY_SHARE) / most((child) => estimateReplyTokens(sizing, child));
   return Math.floor(Math.min(canRead, canWrite));
 }
 
 /** Undefined where a supervisor cannot take two. */
-function partsOf(members: Entry[], size: number): Entry[] | undefined {
+function splitIntoParts(members: ScopeEntry[], size: number): ScopeEntry[] | undefined {
   if (size < 2) return undefined;
   const length = Math.ceil(members.length / size);
   const startOf = (part: number): number => Math.ceil((part * members.length) / length);

@@ -11,7 +11,7 @@ import type { Runtime, StepContext } from '../runtime/runtime.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
 import { assignmentOf } from '../runtime/steps/assign.ts';
 
-export interface Rehearsal {
+export interface DryRun {
   /** Where this agent's steps would run. `path` has the boundary ids from the root down to its own. */
   getContext(node: TreeNode, path: string[]): StepContext;
   /** Tools whose descriptions are not in the prompts, and why. */
@@ -22,18 +22,18 @@ export interface Rehearsal {
  * Gives `work` a runtime like a run's, so that prompts are sized by the code that builds them. Its journal is in memory,
  * and it opens no model and starts no MCP server. `env` gives downloads their variables.
  */
-export async function rehearse<T>(
+export async function withDryRun<T>(
   { setup, bindings, env = {} }: { setup: Setup; bindings: Bindings; env?: Runtime['env'] },
-  work: (rehearsal: Rehearsal) => Promise<T>,
+  work: (rehearsal: DryRun) => Promise<T>,
 ): Promise<T> {
   const store = openSqliteStore(undefined, { create: true });
   const runId = newRunId();
   const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env };
   const runtime = await openRuntime(store, newRecord(runId), options);
   try {
-    const leftOut = await unavailableTools(runtime);
+    const leftOut = await findUnavailableTools(runtime);
     const getContext = (node: TreeNode, path: string[]): StepContext => {
-      const task = taskOf(runtime, node, path);
+      const task = buildTask(runtime, node, path);
       const tools = task.agent.tools.filter((spec) => !leftOut.has(spec));
       return {
         runtime,
@@ -49,7 +49,7 @@ export async function rehearse<T>(
   }
 }
 
-async function unavailableTools({ setup, resources }: Runtime): Promise<Map<ToolSpec, string>> {
+async function findUnavailableTools({ setup, resources }: Runtime): Promise<Map<ToolSpec, string>> {
   const reasons = new Map<ToolSpec, string>();
   for (const spec of Object.values(setup.types).flatMap(({ tools = [] }: AgentType) => tools)) {
     if (Object.hasOwn(setup.mcpServers, spec.name)) reasons.set(spec, `The MCP server "${spec.name}" is not started.`);
@@ -58,7 +58,7 @@ async function unavailableTools({ setup, resources }: Runtime): Promise<Map<Tool
   return reasons;
 }
 
-function taskOf({ runId, setup, limits }: Runtime, node: TreeNode, path: string[]): Task {
+function buildTask({ runId, setup, limits }: Runtime, node: TreeNode, path: string[]): Task {
   const [boundaryId = ROOT, parent = ROOT] = path.toReversed();
   const { task, scope, contract, constraints, agent, hasDeclaredChildren } = assignmentOf(setup, node, boundaryId);
   const parentId = parent === ROOT ? null : parent;

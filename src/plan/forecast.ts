@@ -1,7 +1,7 @@
 import type { AgentType, Estimate } from '../boundary/spec.ts';
 import type { Share } from '../report/compare/design.ts';
-import { type Habit, unitsOf } from './history.ts';
-import type { Sized } from './prompt-sizes.ts';
+import { countOutputUnits, type UsageProfile } from './history.ts';
+import type { SizedAgent } from './prompt-sizes.ts';
 
 /** For an agent with tools of which nothing is known. */
 const GUESS = { toolCalls: 3, tokensPerResult: 1000, tokensPerCall: 50 };
@@ -10,7 +10,7 @@ const GUESS = { toolCalls: 3, tokensPerResult: 1000, tokensPerCall: 50 };
 export type Basis = 'estimate' | 'runs' | 'prompts' | 'guess';
 
 /** What one agent is expected to use: each figure from the job's estimate, else from its habit, else from its prompt. */
-export function forecast(agent: Sized, type: AgentType, habit: Habit | undefined): Share {
+export function forecastUsage(agent: SizedAgent, type: AgentType, habit: UsageProfile | undefined): Share {
   const { id, node, depth, kit, own, comesUp, cut } = agent;
   const { estimate = {} } = type;
   const usualToolCalls = hasTools(type) ? Math.max(0, (estimate.calls ?? GUESS.toolCalls + 1) - 1) : 0;
@@ -28,7 +28,7 @@ export function forecast(agent: Sized, type: AgentType, habit: Habit | undefined
     input = (habit.input * sent * calls) / habit.calls;
     largestInput = habit.largest * (own + comesUp);
   }
-  const measured = habit && habit.output * unitsOf(type, node.scope);
+  const measured = habit && habit.output * countOutputUnits(type, node.scope);
   const output = estimate.output ?? measured ?? agent.returns + GUESS.tokensPerCall * toolCalls;
 
   // By the call, since a provider's rate may depend on the size of one.
@@ -46,7 +46,7 @@ export function forecast(agent: Sized, type: AgentType, habit: Habit | undefined
   };
 }
 
-export function basisOf(key: keyof Estimate, type: AgentType, habit: Habit | undefined): Basis {
+export function determineBasis(key: keyof Estimate, type: AgentType, habit: UsageProfile | undefined): Basis {
   const { estimate = {} } = type;
   if (estimate[key] !== undefined) return 'estimate';
   if (habit) return 'runs';

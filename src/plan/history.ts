@@ -11,14 +11,14 @@ import { loadTranscript } from '../journal/transcripts.ts';
 import { messagesOf, sizeOfHead, tokensOf } from '../prompts/messages.ts';
 import { type StoredRun, storedRun } from '../report/stored-run.ts';
 import type { Setup } from '../runtime/setup.ts';
-import { claimIdOf, typeOf } from './sample-results.ts';
+import { createSampleClaimId, getAgentType } from './sample-results.ts';
 
-const MOST_RUNS = 5;
+const MAX_RUNS = 5;
 /** Of each role, in each run. */
-const MOST_AGENTS = 100;
+const MAX_SAMPLED_AGENTS = 100;
 
 /** What an agent used, in a form that carries over to another prompt. */
-export interface Habit {
+export interface UsageProfile {
   calls: number;
   toolCalls: number;
   /** The provider's count over all its calls, for each token that code counts in its first prompt. */
@@ -29,13 +29,13 @@ export interface Habit {
   output: number;
 }
 
-export interface Habits extends Record<'usual' | 'least' | 'most', Habit> {
+export interface RoleUsage extends Record<'usual' | 'least' | 'most', UsageProfile> {
   runs: string[];
 }
 
 /** What the latest runs of a job say of its next. */
 export interface History {
-  habits: Map<string, Habits>;
+  habits: Map<string, RoleUsage>;
   /** What this agent returned last time. A new worker gets another's return. */
   returnOf(node: TreeNode): Checked | undefined;
 }
@@ -50,37 +50,39 @@ interface Sample {
 }
 
 /** A return that names every item grows with them. */
-export function unitsOf({ contract }: AgentType, scope: Scope): number {
+export function countOutputUnits({ contract }: AgentType, scope: Scope): number {
   return contract.kind === 'custom' && contract.covers ? Math.max(1, scope.length) : 1;
 }
 
 /** A run counts for a role if it had the job's name, and the role had the same model, tools and contract. */
-export async function historyOf(store: Store, setup: Setup): Promise<History> {
+export async function loadHistory(store: Store, setup: Setup): Promise<History> {
   const samples = new Map<string, Sample[]>();
   const results = new Map<string, Result>();
   const listed = (await listRuns(store)).filter((run) => run.name === setup.name && !run.replay && run.usage.calls > 0);
   let used = 0;
-  for (const { runId } of listed.slice(0, MOST_RUNS * 4)) {
-    const run = await storedRun(store, await withoutLostCalls(store, runId));
-    const roles = ['root', 'supervisor', 'worker'].filter((role) => kindOf(setup, role) === kindOf(run.setup, role));
+  for (const { runId } of listed.slice(0, MAX_RUNS * 4)) {
+    const run = await storedRun(store, await loadWithoutLostCalls(store, runId));
+    const roles = ['root', 'supervisor', 'worker'].filter(
+      (role) => fingerprintRole(setup, role) === fingerprintRole(run.setup, role),
+    );
     const known = roles.filter((role) => Object.hasOwn(setup.types, role));
-    for (const role of known) samples.set(role, [...(samples.get(role) ?? []), ...(await samplesOf(run, role))]);
+    for (const role of known) samples.set(role, [...(samples.get(role) ?? []), ...(await collectSamples(run, role))]);
     // A parent's return names its workers' claims, so it is of no use without theirs.
     for (const result of roles.includes('worker') ? resultsIn([run.tree]) : []) {
-      const key = keyOf(result);
+      const key = buildResultKey(result);
       if (result.status === 'accepted' && known.includes(result.type ?? '') && !results.has(key))
         results.set(key, result);
     }
-    if (known.length > 0 && ++used === MOST_RUNS) break;
+    if (known.length > 0 && ++used === MAX_RUNS) break;
   }
   const habits = [...samples]
     .filter(([, some]) => some.length > 0)
-    .map(([role, some]) => [role, habitsOf(some)] as const);
-  return { habits: new Map(habits), returnOf: returnsFrom(results) };
+    .map(([role, some]) => [role, summarizeSamples(some)] as const);
+  return { habits: new Map(habits), returnOf: createReturnLookup(results) };
 }
 
 /** A call that was cut off counts at its worst case, which says nothing of the next run. */
-async function withoutLostCalls(store: Store, runId: string): Promise<RunRecord> {
+async function loadWithoutLostCalls(store: Store, runId: string): Promise<RunRecord> {
   const record = newRecord(runId);
   for await (const { event } of rowsOf(store, runId)) {
     if (event.type !== 'call.started' && event.type !== 'call.failed') applyEvent(record, event);
@@ -88,34 +90,39 @@ async function withoutLostCalls(store: Store, runId: string): Promise<RunRecord>
   return record;
 }
 
-function kindOf(setup: Setup, role: string): string {
+function fingerprintRole(setup: Setup, role: string): string {
   const { model = setup.model, tools = [], contract, settings } = setup.types[role] ?? {};
   return canonical([model, tools, contract ?? null, settings?.reasoning ?? setup.settings?.reasoning]);
 }
 
-function keyOf({ type, scope }: Pick<Result, 'type' | 'scope'>): string {
+function buildResultKey({ type, scope }: Pick<Result, 'type' | 'scope'>): string {
   return JSON.stringify([type, scope]);
 }
 
-async function samplesOf({ record, blobs, setup }: StoredRun, role: string): Promise<Sample[]> {
+async function collectSamples({ record, blobs, setup }: StoredRun, role: string): Promise<Sample[]> {
   const ended = [...record.boundaries.values()].filter(
     ({ agentType, status, usage }) => agentType === role && usage.calls > 0 && ['accepted', 'failed'].includes(status),
   );
   const samples: Sample[] = [];
-  for (const boundary of ended.filter((_, i) => i % Math.ceil(ended.length / MOST_AGENTS) === 0)) {
+  for (const boundary of ended.filter((_, i) => i % Math.ceil(ended.length / MAX_SAMPLED_AGENTS) === 0)) {
     if (!boundary.transcript) continue;
     const { head, entries } = await loadTranscript(blobs, boundary.transcript);
     const prompt = sizeOfHead(head).tokens + tokensOf(await messagesOf(blobs, entries.slice(0, 1), record.id));
-    samples.push({ runId: record.id, boundary, prompt, units: unitsOf(typeOf(setup, role), boundary.scope) });
+    samples.push({
+      runId: record.id,
+      boundary,
+      prompt,
+      units: countOutputUnits(getAgentType(setup, role), boundary.scope),
+    });
   }
   return samples;
 }
 
-function habitsOf(samples: Sample[]): Habits {
-  const each = samples.map((sample) => habitOf([sample]));
-  const usual = habitOf(samples);
-  const extreme = (pick: (...values: number[]) => number): Habit => {
-    const keys = Object.keys(usual) as (keyof Habit)[];
+function summarizeSamples(samples: Sample[]): RoleUsage {
+  const each = samples.map((sample) => averageSamples([sample]));
+  const usual = averageSamples(samples);
+  const extreme = (pick: (...values: number[]) => number): UsageProfile => {
+    const keys = Object.keys(usual) as (keyof UsageProfile)[];
     return { ...usual, ...Object.fromEntries(keys.map((key) => [key, pick(...each.map((habit) => habit[key]))])) };
   };
   return {
@@ -126,7 +133,7 @@ function habitsOf(samples: Sample[]): Habits {
   };
 }
 
-function habitOf(samples: Sample[]): Habit {
+function averageSamples(samples: Sample[]): UsageProfile {
   const sum = (of: (sample: Sample) => number): number => samples.reduce((total, one) => total + of(one), 0);
   const prompts = sum(({ prompt }) => prompt);
   return {
@@ -138,15 +145,19 @@ function habitOf(samples: Sample[]): Habit {
   };
 }
 
-function returnsFrom(results: Map<string, Result>): History['returnOf'] {
+function createReturnLookup(results: Map<string, Result>): History['returnOf'] {
   const workers = [...results.values()].filter(({ type }) => type === 'worker');
   return (node) => {
-    const own = results.get(keyOf(node));
+    const own = results.get(buildResultKey(node));
     if (own) return { ...own, value: own.value ?? null };
-    const other = workers[Number.parseInt(claimIdOf(node.name), 16) % workers.length];
+    const other = workers[Number.parseInt(createSampleClaimId(node.name), 16) % workers.length];
     if (!other || node.type !== 'worker') return undefined;
     // Claims are told apart by id, and unresolved entries by their text.
-    const claims = other.claims.map((claim) => ({ ...claim, id: claimIdOf(claim.id + node.name), item: node.name }));
+    const claims = other.claims.map((claim) => ({
+      ...claim,
+      id: createSampleClaimId(claim.id + node.name),
+      item: node.name,
+    }));
     const unresolved = other.unresolved.map((entry) => entry.replace(other.scope[0] ?? '', () => node.name));
     const kept = claims.map(({ id }) => id);
     return { value: other.value ?? null, answered: node.scope, claims, kept, unresolved, refused: [] };

@@ -7,13 +7,13 @@ import type { LanguageModel } from '../models/model.ts';
 import { type Design, designOf, type Share } from '../report/compare/design.ts';
 import { limitsOf } from '../runtime/budget/limits.ts';
 import type { Setup } from '../runtime/setup.ts';
-import { type Advice, adviceOf, warningsOf } from './advice.ts';
-import { rehearse } from './dry-run.ts';
-import { type Basis, basisOf, forecast } from './forecast.ts';
-import { type History, historyOf, NO_HISTORY } from './history.ts';
+import { type Advice, adviseShape, collectWarnings } from './advice.ts';
+import { withDryRun } from './dry-run.ts';
+import { type Basis, determineBasis, forecastUsage } from './forecast.ts';
+import { type History, loadHistory, NO_HISTORY } from './history.ts';
 import { prepareShapedJob } from './prepare.ts';
-import { type Agents, type Sized, sizePrompts } from './prompt-sizes.ts';
-import { typeOf } from './sample-results.ts';
+import { measurePrompts, type SizedAgent, type SizedAgents } from './prompt-sizes.ts';
+import { getAgentType } from './sample-results.ts';
 
 export interface PlanOptions extends StoreOptions {
   /** In place of the job's `model`. A role's own model stays. */
@@ -54,7 +54,7 @@ export async function planJob(
   const { model, env = process.env } = options;
   const prepared = await prepareShapedJob(job, { model, env });
   const { setup } = prepared;
-  const history = await withStore(options, (store) => historyOf(store, setup)).catch((error) => {
+  const history = await withStore(options, (store) => loadHistory(store, setup)).catch((error) => {
     if (!(error instanceof BrieftreeError && error.code === 'store')) throw error;
     prepared.warnings.push(`Earlier runs are not counted. ${error.message}`);
     return NO_HISTORY;
@@ -62,11 +62,11 @@ export async function planJob(
   const treeWith = async (more: Partial<Job>): Promise<TreeNode> =>
     (await prepareShapedJob({ ...job, sources: undefined, limits: undefined, ...more }, { model, env })).setup.tree;
 
-  return rehearse({ ...prepared, env }, async (rehearsal) => {
-    const sized = new Map<string, Agents>();
-    const size = async (tree: TreeNode): Promise<Agents> => {
+  return withDryRun({ ...prepared, env }, async (rehearsal) => {
+    const sized = new Map<string, SizedAgents>();
+    const size = async (tree: TreeNode): Promise<SizedAgents> => {
       const key = canonical(tree);
-      const agents = sized.get(key) ?? (await sizePrompts(tree, rehearsal, history));
+      const agents = sized.get(key) ?? (await measurePrompts(tree, rehearsal, history));
       sized.set(key, agents);
       return agents;
     };
@@ -76,7 +76,7 @@ export async function planJob(
     // `shape: auto` knows nothing of earlier runs. The advice does, and says so where that makes a difference.
     const auto = await treeWith({ shape: 'auto' });
     const output =
-      history.habits.has('worker') && job.scope ? meanOf(flat.slice(1).map(({ handsUp }) => handsUp)) : undefined;
+      history.habits.has('worker') && job.scope ? average(flat.slice(1).map(({ handsUp }) => handsUp)) : undefined;
     const worker = { ...job.worker, estimate: { output: Math.round(output ?? 0) } };
     const best = output === undefined ? auto : await treeWith({ shape: 'auto', worker });
     const advised = await size(best);
@@ -84,7 +84,7 @@ export async function planJob(
 
     const all = [...sized.values()];
     const designs = all.map((agents) => ({
-      ...designFor(agents, setup, history),
+      ...forecastDesign(agents, setup, history),
       current: agents === current,
       advised: agents === advised,
     }));
@@ -92,8 +92,8 @@ export async function planJob(
     const plan = {
       model: setup.model,
       designs,
-      advice: adviceOf({ flat, written, advised, current, needs }),
-      assumptions: assumptionsOf(all.flat(), setup, history),
+      advice: adviseShape({ flat, written, advised, current, needs }),
+      assumptions: listAssumptions(all.flat(), setup, history),
       warnings: [
         ...prepared.warnings,
         ...rehearsal.leftOut.map((reason) => `${reason} Its tools are not counted in the prompts.`),
@@ -101,17 +101,17 @@ export async function planJob(
           () => [],
           (error) => [messageOf(error)],
         )),
-        ...warningsOf(current, designs[all.indexOf(current)] as Design, setup),
+        ...collectWarnings(current, designs[all.indexOf(current)] as Design, setup),
       ],
     };
     return { plan, trees: all.map(([root]) => root.node), modelReason: prepared.modelReason };
   });
 }
 
-function designFor(agents: Agents, setup: Setup, { habits }: History): Design & Pick<PlannedDesign, 'range'> {
+function forecastDesign(agents: SizedAgents, setup: Setup, { habits }: History): Design & Pick<PlannedDesign, 'range'> {
   const at = (end: 'usual' | 'least' | 'most'): Design => {
-    const shareOf = (agent: Sized): Share =>
-      forecast(agent, typeOf(setup, agent.node.type), habits.get(agent.node.type)?.[end]);
+    const shareOf = (agent: SizedAgent): Share =>
+      forecastUsage(agent, getAgentType(setup, agent.node.type), habits.get(agent.node.type)?.[end]);
     return designOf(agents.map(shareOf), agents[0].node.scope.length);
   };
   const [usual, least, most] = [at('usual'), at('least'), at('most')];
@@ -120,16 +120,16 @@ function designFor(agents: Agents, setup: Setup, { habits }: History): Design & 
   return { ...usual, range: { tokens, usd: least.usd === null || most.usd === null ? null : [least.usd, most.usd] } };
 }
 
-function assumptionsOf(agents: Sized[], setup: Setup, { habits }: History): Assumption[] {
+function listAssumptions(agents: SizedAgent[], setup: Setup, { habits }: History): Assumption[] {
   return (['worker', 'supervisor', 'root'] as const).flatMap((role) => {
-    const type = typeOf(setup, role);
+    const type = getAgentType(setup, role);
     const { usual, runs = [] } = habits.get(role) ?? {};
     const alone = agents.filter(({ node }) => node.type === role).map((agent) => ({ ...agent, comesUp: 0, cut: 0 }));
-    const shares = alone.map((agent) => forecast(agent, type, usual));
+    const shares = alone.map((agent) => forecastUsage(agent, type, usual));
     if (shares.length === 0) return [];
     const assumed = (key: keyof Estimate, of: (share: Share) => number, step: number): Assumption['calls'] => ({
-      value: Math.round(meanOf(shares.map(of)) * step) / step,
-      from: basisOf(key, type, usual),
+      value: Math.round(average(shares.map(of)) * step) / step,
+      from: determineBasis(key, type, usual),
     });
     const figures = {
       calls: assumed('calls', ({ usage }) => usage.calls, 10),
@@ -142,6 +142,6 @@ function assumptionsOf(agents: Sized[], setup: Setup, { habits }: History): Assu
   });
 }
 
-function meanOf(values: number[]): number {
+function average(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }

@@ -11,12 +11,12 @@ import type { AgentResources } from '../runtime/agent-resources.ts';
 import type { StepContext } from '../runtime/runtime.ts';
 import { childrenOf } from '../runtime/steps/assign.ts';
 import { createMessageContext } from '../runtime/steps/open.ts';
-import type { Rehearsal } from './dry-run.ts';
+import type { DryRun } from './dry-run.ts';
 import type { History } from './history.ts';
-import { handedUp, standIn, typeOf } from './sample-results.ts';
+import { createSampleResult, estimateResultTokens, getAgentType } from './sample-results.ts';
 
 /** One agent's first prompt and its return, in tokens as code counts them. */
-export interface Sized {
+export interface SizedAgent {
   id: string;
   node: TreeNode;
   depth: number;
@@ -34,16 +34,16 @@ export interface Sized {
 }
 
 /** The agents of a tree, its top one first. */
-export type Agents = [Sized, ...Sized[]];
+export type SizedAgents = [SizedAgent, ...SizedAgent[]];
 
 interface Branch {
   result: ResultTree;
   ref: Ref<Result>;
-  agents: Agents;
+  agents: SizedAgents;
 }
 
 /** Builds every agent's first message as a run would, from the leaves up. */
-export async function sizePrompts(tree: TreeNode, rehearsal: Rehearsal, history: History): Promise<Agents> {
+export async function measurePrompts(tree: TreeNode, rehearsal: DryRun, history: History): Promise<SizedAgents> {
   async function walk(node: TreeNode, path: string[], parent: TreeNode): Promise<Branch> {
     const id = path.at(-1) ?? ROOT;
     const children: Branch[] = [];
@@ -52,12 +52,16 @@ export async function sizePrompts(tree: TreeNode, rehearsal: Rehearsal, history:
     const context = rehearsal.getContext(node, path);
     const { setup, resources, journal } = context.runtime;
     const kit = await resources.get(context);
-    const result = standIn(setup, { id, node, below: children.map((child) => child.result) }, history.returnOf(node));
+    const result = createSampleResult(
+      setup,
+      { id, node, below: children.map((child) => child.result) },
+      history.returnOf(node),
+    );
     const agent = {
       ...{ id, node, depth: path.length - 1, kit },
-      ...(await promptOf(context, kit, children)),
+      ...(await measurePrompt(context, kit, children)),
       returns: estimateTokens(JSON.stringify(result.result.value)),
-      handsUp: id === ROOT ? 0 : handedUp(setup, result, parent.type),
+      handsUp: id === ROOT ? 0 : estimateResultTokens(setup, result, parent.type),
     };
     const ref = journal.put<Result>({ ...result.result, below: children.map((child) => child.ref) });
     return { result, ref, agents: [agent, ...children.flatMap((child) => child.agents)] };
@@ -65,15 +69,15 @@ export async function sizePrompts(tree: TreeNode, rehearsal: Rehearsal, history:
   return (await walk(tree, [ROOT], tree)).agents;
 }
 
-async function promptOf(
+async function measurePrompt(
   context: StepContext,
   kit: AgentResources,
   children: Branch[],
-): Promise<Pick<Sized, 'own' | 'comesUp' | 'cut' | 'unreadable'>> {
+): Promise<Pick<SizedAgent, 'own' | 'comesUp' | 'cut' | 'unreadable'>> {
   const { setup, journal, runId } = context.runtime;
   const bare = { own: sizeOfHead(kit.head).tokens, comesUp: 0, cut: 0, unreadable: [] };
   // No source is read for a figure that the job gives.
-  if (children.length === 0 && typeOf(setup, context.task.agent.type).estimate?.input !== undefined) return bare;
+  if (children.length === 0 && getAgentType(setup, context.task.agent.type).estimate?.input !== undefined) return bare;
   const first = await firstMessage(
     createMessageContext(context, kit),
     children.map(({ ref }) => ref),

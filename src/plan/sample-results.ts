@@ -11,29 +11,29 @@ import type { ResultTree } from '../journal/results.ts';
 import { resultSections } from '../prompts/child-results.ts';
 import { sectionTokens } from '../prompts/sections.ts';
 import type { Setup } from '../runtime/setup.ts';
-import { formsOf } from '../schema/parts.ts';
+import { listAlternatives } from '../schema/parts.ts';
 
 // Returns of a usual size, for agents that have not run. They are only ever measured, and never stored or shown.
 
 const SENTENCE = 'word '.repeat(20);
 const LIST_LENGTH = 3;
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 /** A supervisor is taken to keep a quarter of the claims that come up, within these bounds. */
 const KEPT = { share: 0.25, fewest: 6, most: 20 };
 
-export interface Placed {
+export interface PlacedNode {
   id: string;
   node: TreeNode;
   below: ResultTree[];
 }
 
-export function typeOf(setup: Setup, role: string | undefined): AgentType {
+export function getAgentType(setup: Setup, role: string | undefined): AgentType {
   return setup.types[role ?? 'root'] as AgentType;
 }
 
 /** The result that this agent would leave, given its return or else one of a usual size. */
-export function standIn(setup: Setup, { id, node, below }: Placed, returned?: Checked): ResultTree {
-  const { contract } = typeOf(setup, node.type);
+export function createSampleResult(setup: Setup, { id, node, below }: PlacedNode, returned?: Checked): ResultTree {
+  const { contract } = getAgentType(setup, node.type);
   const children = below.map(({ result }) => result);
   const answered = below.length > 0 ? answeredBy(children) : node.scope;
   const offered = children.flatMap(({ kept }) => kept);
@@ -41,7 +41,7 @@ export function standIn(setup: Setup, { id, node, below }: Placed, returned?: Ch
     unresolved: [],
     refused: [],
     answered,
-    ...usual(contract, { id, node, below }, offered),
+    ...createTypicalReturn(contract, { id, node, below }, offered),
   };
   const own = { boundaryId: id, scope: node.scope };
   const ending = { status: 'accepted' } as const;
@@ -53,24 +53,28 @@ export function standIn(setup: Setup, { id, node, below }: Placed, returned?: Ch
 }
 
 /** The tokens of one child's result in its parent's prompt. */
-export function handedUp(setup: Setup, child: ResultTree, parent: TreeNode['type']): number {
-  const { estimate } = typeOf(setup, child.result.type);
-  return estimate?.output ?? sectionTokens(resultSections([child], typeOf(setup, parent).contract));
+export function estimateResultTokens(setup: Setup, child: ResultTree, parent: TreeNode['type']): number {
+  const { estimate } = getAgentType(setup, child.result.type);
+  return estimate?.output ?? sectionTokens(resultSections([child], getAgentType(setup, parent).contract));
 }
 
-export function claimIdOf(seed: string): string {
+export function createSampleClaimId(seed: string): string {
   return `c${digest(seed).slice(0, 10)}`;
 }
 
-function usual(contract: Contract, at: Placed, offered: string[]): Pick<Checked, 'value' | 'claims' | 'kept'> {
+function createTypicalReturn(
+  contract: Contract,
+  at: PlacedNode,
+  offered: string[],
+): Pick<Checked, 'value' | 'claims' | 'kept'> {
   const kept = offered.slice(0, Math.min(KEPT.most, Math.max(KEPT.fewest, Math.ceil(offered.length * KEPT.share))));
   const sentences = Array<Sentence>(LIST_LENGTH).fill({ cites: kept.slice(0, 2), text: SENTENCE });
-  const making = (value: unknown, claims: Claim[]): ReturnType<typeof usual> => {
+  const making = (value: unknown, claims: Claim[]): ReturnType<typeof createTypicalReturn> => {
     return { value: value as Json, claims, kept: [...claims.map(({ id }) => id), ...kept] };
   };
   switch (contract.kind) {
     case 'findings': {
-      const claims = contract.questions.map(({ id }) => claimOf(at, id, id));
+      const claims = contract.questions.map(({ id }) => createSampleClaim(at, id, id));
       const listed = claims.map(({ id: _, item: __, source: ___, passage, ...said }) => ({
         ...said,
         passage: passage.id,
@@ -84,19 +88,19 @@ function usual(contract: Contract, at: Placed, offered: string[]): Pick<Checked,
     case 'plain':
       return making(SENTENCE.repeat(LIST_LENGTH * LIST_LENGTH), []);
     case 'custom': {
-      const value = sampleOf(contract, at.node.scope);
+      const value = createSampleValue(contract, at.node.scope);
       const made = contract.claims && at.below.length === 0 ? valuesAt(value, contract.claims) : [];
       return making(
         value,
-        made.map((claim) => claimOf(at, null, claim.at)),
+        made.map((claim) => createSampleClaim(at, null, claim.at)),
       );
     }
   }
 }
 
-function claimOf({ id, node }: Placed, question: string | null, key: string): Claim {
+function createSampleClaim({ id, node }: PlacedNode, question: string | null, key: string): Claim {
   return {
-    id: claimIdOf(`${id} ${key}`),
+    id: createSampleClaimId(`${id} ${key}`),
     item: node.scope[0] ?? null,
     question,
     statement: SENTENCE,
@@ -109,13 +113,13 @@ function claimOf({ id, node }: Placed, question: string | null, key: string): Cl
 }
 
 /** A value of the schema: a sentence for each text, a few elements in each list, and one for each item it covers. */
-export function sampleOf({ schema: root, covers }: CustomContract, scope: Scope): Json {
+export function createSampleValue({ schema: root, covers }: CustomContract, scope: Scope): Json {
   const toName = segmentsOf(covers ?? '');
   const perItem = toName.lastIndexOf('[]');
   const sample = (written: Json | undefined, path: string[], item: string | undefined): Json => {
-    const [schema = {}] = formsOf([written ?? true], root);
+    const [schema = {}] = listAlternatives([written ?? true], root);
     const isOnTheWay = path.every((segment, i) => segment === toName[i]);
-    if (path.length > DEEPEST) return null;
+    if (path.length > MAX_DEPTH) return null;
     if (covers && isOnTheWay && path.length === toName.length) return item ?? '';
     if (Array.isArray(schema.enum)) return schema.enum[0] ?? null;
     if (isObject(schema.properties)) {

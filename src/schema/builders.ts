@@ -3,7 +3,7 @@ import type { JsonObject } from '../boundary/json.ts';
 export const STRING_SCHEMA = { type: 'string' };
 
 /** The schema of a closed object in which every property is required. */
-export function objectOf(properties: Record<string, JsonObject>): JsonObject {
+export function objectSchema(properties: Record<string, JsonObject>): JsonObject {
   return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
 }
 

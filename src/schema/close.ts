@@ -1,5 +1,13 @@
 import { canonical, isObject, type Json, type JsonObject } from '../boundary/json.ts';
-import { fieldsOf, formsOf, isText, listAt, mapValues, targetOf, UNIONS } from './parts.ts';
+import {
+  getArrayKeyword,
+  getProperties,
+  isStringSchema,
+  listAlternatives,
+  mapValues,
+  resolveRef,
+  UNIONS,
+} from './parts.ts';
 
 export type Path = (string | number)[];
 
@@ -18,7 +26,7 @@ const MAX_DEPTH = 64;
 const MAX_PARTS = 20_000;
 
 /** `['companies', 0, 'name']` becomes `companies[0].name`. */
-export function pathText(path: readonly PropertyKey[]): string {
+export function formatPath(path: readonly PropertyKey[]): string {
   const parts = path.map((key) => {
     if (typeof key === 'number') return `[${key}]`;
     return /^[\p{L}_$][\p{L}\p{N}_$-]*$/u.test(String(key)) ? `.${String(key)}` : `[${JSON.stringify(String(key))}]`;
@@ -32,19 +40,22 @@ export function pathText(path: readonly PropertyKey[]): string {
  */
 export function closeSchema(schema: JsonObject): ClosedSchema | SchemaFault {
   try {
-    const walk: Walk = { root: schema, parts: 0 };
-    const root = close(merged(schema, [], walk, true), [], walk);
+    const walk: WalkState = { root: schema, parts: 0 };
+    const root = close(mergeAllOf(schema, [], walk, true), [], walk);
     if (!isObject(root) || ![root.type].flat().every((type) => type === 'object')) {
-      throw new Unclosable([], 'must describe an object. Write `type: object`, and put the rest under `properties`.');
+      throw new UnclosableSchemaError(
+        [],
+        'must describe an object. Write `type: object`, and put the rest under `properties`.',
+      );
     }
-    return withUnresolved(root);
+    return addUnresolved(root);
   } catch (error) {
-    if (error instanceof Unclosable) return { path: error.path, message: error.message };
+    if (error instanceof UnclosableSchemaError) return { path: error.path, message: error.message };
     throw error;
   }
 }
 
-class Unclosable extends Error {
+class UnclosableSchemaError extends Error {
   readonly path: Path;
 
   constructor(path: Path, message: string) {
@@ -53,18 +64,18 @@ class Unclosable extends Error {
   }
 }
 
-interface Walk {
+interface WalkState {
   root: JsonObject;
   parts: number;
 }
 
 const CONDITIONALS = ['if', 'then', 'else', 'dependentSchemas', 'dependencies'];
-const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions'];
-const SCHEMAS = ['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'additionalProperties'];
+const SCHEMA_MAP_KEYWORDS = ['properties', 'patternProperties', '$defs', 'definitions'];
+const SUBSCHEMA_KEYWORDS = ['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'additionalProperties'];
 
-function close(schema: Json, path: Path, walk: Walk): Json {
+function close(schema: Json, path: Path, walk: WalkState): Json {
   if (!isObject(schema)) return schema;
-  const node = merged(schema, path, walk, 'properties' in schema || 'allOf' in schema);
+  const node = mergeAllOf(schema, path, walk, 'properties' in schema || 'allOf' in schema);
   const inner = (value: Json, ...keys: Path): Json =>
     Array.isArray(value) ? value.map((one, i) => inner(one, ...keys, i)) : close(value, [...path, ...keys], walk);
 
@@ -73,46 +84,47 @@ function close(schema: Json, path: Path, walk: Walk): Json {
   if (!isOpen) checkRefinements(node, path, walk);
 
   const closed = mapValues(node, (value, key) => {
-    if (SCHEMA_MAPS.includes(key) && isObject(value)) return mapValues(value, (one, name) => inner(one, key, name));
-    return SCHEMAS.includes(key) || (UNIONS.includes(key) && !hasFields) ? inner(value, key) : value;
+    if (SCHEMA_MAP_KEYWORDS.includes(key) && isObject(value))
+      return mapValues(value, (one, name) => inner(one, key, name));
+    return SUBSCHEMA_KEYWORDS.includes(key) || (UNIONS.includes(key) && !hasFields) ? inner(value, key) : value;
   });
   return hasFields && !isOpen ? { type: 'object', ...closed, additionalProperties: false } : closed;
 }
 
 /** Whatever applies to an object beside its `properties` may narrow them, but a field that it adds could never be given. */
-function checkRefinements(node: JsonObject, path: Path, walk: Walk): void {
+function checkRefinements(node: JsonObject, path: Path, walk: WalkState): void {
   const visit = (schema: Json, base: JsonObject, at: Path): void => {
     if (!isObject(schema)) return;
-    const part = schema === base ? base : merged(schema, at, walk, true);
-    const fields = fieldsOf(base);
+    const part = schema === base ? base : mergeAllOf(schema, at, walk, true);
+    const fields = getProperties(base);
     const isClosed = isObject(base.properties) && !base.patternProperties && !base.additionalProperties;
-    const added = Object.keys(fieldsOf(part)).find((name) => !Object.hasOwn(fields, name));
+    const added = Object.keys(getProperties(part)).find((name) => !Object.hasOwn(fields, name));
     if (added !== undefined && (isClosed || !base.additionalProperties)) {
       const fix = 'List every field under its `properties`, or make each alternative a whole object under `anyOf`.';
-      throw new Unclosable(
+      throw new UnclosableSchemaError(
         [...at, 'properties', added],
         `cannot be closed: the object around it lacks this field. ${fix}`,
       );
     }
-    const missing = listAt(part, 'required').find((name) => !Object.hasOwn(fields, String(name)));
+    const missing = getArrayKeyword(part, 'required').find((name) => !Object.hasOwn(fields, String(name)));
     if (missing !== undefined && isClosed) {
-      throw new Unclosable(
+      throw new UnclosableSchemaError(
         [...at, 'required'],
         `names "${missing}", which is not a field. Add it under \`properties\`.`,
       );
     }
-    for (const [name, field] of part === base ? [] : Object.entries(fieldsOf(part))) {
+    for (const [name, field] of part === base ? [] : Object.entries(getProperties(part))) {
       const own = fields[name];
-      if (isObject(own)) visit(field, merged(own, at, walk, true), [...at, 'properties', name]);
+      if (isObject(own)) visit(field, mergeAllOf(own, at, walk, true), [...at, 'properties', name]);
     }
-    for (const [keys, refinement] of refinementsOf(part, isObject(base.properties))) {
+    for (const [keys, refinement] of listRefinements(part, isObject(base.properties))) {
       visit(refinement, base, [...at, ...keys]);
     }
   };
   visit(node, node, path);
 }
 
-function refinementsOf(node: JsonObject, withUnions: boolean): [Path, Json][] {
+function listRefinements(node: JsonObject, withUnions: boolean): [Path, Json][] {
   const keys = ['allOf', 'then', 'else', 'dependentSchemas', 'dependencies', ...(withUnions ? UNIONS : [])];
   return keys.flatMap((key): [Path, Json][] => {
     const value = node[key];
@@ -123,28 +135,28 @@ function refinementsOf(node: JsonObject, withUnions: boolean): [Path, Json][] {
 }
 
 /** One schema in place of `allOf` and, if asked, `$ref`. What cannot be said in one stays in `allOf`. */
-function merged(schema: JsonObject, path: Path, walk: Walk, inlineRef: boolean, depth = 0): JsonObject {
+function mergeAllOf(schema: JsonObject, path: Path, walk: WalkState, inlineRef: boolean, depth = 0): JsonObject {
   if (path.length > 2 * MAX_DEPTH || depth > MAX_DEPTH || ++walk.parts > MAX_PARTS) {
     const limits = `over ${MAX_DEPTH} levels or ${MAX_PARTS} parts`;
-    throw new Unclosable(
+    throw new UnclosableSchemaError(
       path.slice(0, 4),
       `cannot be closed: it is merged into itself, or has ${limits}. Simplify it.`,
     );
   }
   const { allOf: _, $ref, ...own } = schema;
-  const target = typeof $ref === 'string' ? targetOf($ref, walk.root) : undefined;
+  const target = typeof $ref === 'string' ? resolveRef($ref, walk.root) : undefined;
   if ($ref !== undefined && target === undefined) {
-    throw new Unclosable(
+    throw new UnclosableSchemaError(
       [...path, '$ref'],
       'leads nowhere in this schema. Point it at "#/$defs/NAME", and define that.',
     );
   }
-  const parts = [...(inlineRef && target !== undefined ? [target] : []), ...listAt(schema, 'allOf')];
+  const parts = [...(inlineRef && target !== undefined ? [target] : []), ...getArrayKeyword(schema, 'allOf')];
   const result: JsonObject = $ref === undefined || inlineRef ? own : { $ref, ...own };
   const rest: Json[] = [];
   for (const part of parts) {
     if (part === false) rest.push(part);
-    if (isObject(part)) rest.push(...absorb(result, merged(part, path, walk, true, depth + 1), path));
+    if (isObject(part)) rest.push(...mergeKeywords(result, mergeAllOf(part, path, walk, true, depth + 1), path));
   }
   return rest.length > 0 ? { ...result, allOf: rest } : result;
 }
@@ -153,23 +165,29 @@ const NOT_INHERITED = ['$id', '$schema', '$anchor', '$defs', 'definitions', 'all
 const ANNOTATIONS = ['title', 'description', 'default', 'examples', '$comment'];
 
 /** Adds the keywords of `part` to `into`, and returns those that must stand apart. */
-function absorb(into: JsonObject, part: JsonObject, path: Path): Json[] {
+function mergeKeywords(into: JsonObject, part: JsonObject, path: Path): Json[] {
   const entries = Object.entries(part).filter(([key]) => !NOT_INHERITED.includes(key));
   const conditional = entries.filter(([key]) => CONDITIONALS.includes(key));
-  const apart = [...listAt(part, 'allOf'), ...(conditional.length > 0 ? [Object.fromEntries(conditional)] : [])];
+  const apart = [
+    ...getArrayKeyword(part, 'allOf'),
+    ...(conditional.length > 0 ? [Object.fromEntries(conditional)] : []),
+  ];
   for (const [key, value] of entries.filter(([key]) => !CONDITIONALS.includes(key))) {
     const mine = Object.hasOwn(into, key) ? into[key] : undefined;
-    const both = mine === undefined || canonical(mine) === canonical(value) ? value : combine(key, mine, value);
+    const both = mine === undefined || canonical(mine) === canonical(value) ? value : combineKeyword(key, mine, value);
     if (both === undefined) apart.push({ [key]: value });
     else into[key] = both;
   }
   if (Array.isArray(into.type) && into.type.length === 0) {
-    throw new Unclosable([...path, 'allOf'], 'asks for types that no value has at once. Keep one, or use `anyOf`.');
+    throw new UnclosableSchemaError(
+      [...path, 'allOf'],
+      'asks for types that no value has at once. Keep one, or use `anyOf`.',
+    );
   }
   return apart;
 }
 
-function combine(key: string, a: Json, b: Json): Json | undefined {
+function combineKeyword(key: string, a: Json, b: Json): Json | undefined {
   if (ANNOTATIONS.includes(key)) return a;
   if (key === 'required') return [...new Set([a, b].flat())];
   if (key === 'type') {
@@ -179,31 +197,34 @@ function combine(key: string, a: Json, b: Json): Json | undefined {
     const types = [...new Set([...left.filter((t) => fits(t, right)), ...right.filter((t) => fits(t, left))])];
     return types.length === 1 ? types[0] : types;
   }
-  if (SCHEMAS.includes(key) && (a === false || b === false)) return false;
+  if (SUBSCHEMA_KEYWORDS.includes(key) && (a === false || b === false)) return false;
   if (!isObject(a) || !isObject(b)) return undefined;
-  if (SCHEMAS.includes(key)) return { allOf: [a, b] };
-  if (!SCHEMA_MAPS.includes(key)) return undefined;
+  if (SUBSCHEMA_KEYWORDS.includes(key)) return { allOf: [a, b] };
+  if (!SCHEMA_MAP_KEYWORDS.includes(key)) return undefined;
   return { ...a, ...mapValues(b, (one, name) => (Object.hasOwn(a, name) ? { allOf: [a[name] ?? true, one] } : one)) };
 }
 
-function withUnresolved(root: JsonObject): ClosedSchema {
+function addUnresolved(root: JsonObject): ClosedSchema {
   if (!root.properties && UNIONS.some((key) => key in root)) {
-    throw new Unclosable([], 'must describe one object. Put the alternatives in a field under `properties`.');
+    throw new UnclosableSchemaError(
+      [],
+      'must describe one object. Put the alternatives in a field under `properties`.',
+    );
   }
   const list = { type: 'array', items: { type: 'string' } };
-  const own = fieldsOf(root).unresolved;
+  const own = getProperties(root).unresolved;
   if (own !== undefined) {
-    const forms = formsOf([own], root);
-    const entries = formsOf(
+    const forms = listAlternatives([own], root);
+    const entries = listAlternatives(
       forms.map(({ items }) => items ?? true),
       root,
     );
-    if (forms.every(({ type }) => type === 'array') && entries.every(isText))
+    if (forms.every(({ type }) => type === 'array') && entries.every(isStringSchema))
       return { schema: root, addedUnresolved: false };
     const fix = 'Write `{ type: array, items: { type: string } }`, or remove it and it is added for you.';
-    throw new Unclosable(['properties', 'unresolved'], `must be a list of strings. ${fix}`);
+    throw new UnclosableSchemaError(['properties', 'unresolved'], `must be a list of strings. ${fix}`);
   }
-  const schema: JsonObject = { ...root, properties: { ...fieldsOf(root), unresolved: list } };
+  const schema: JsonObject = { ...root, properties: { ...getProperties(root), unresolved: list } };
   if (root.propertyNames) schema.propertyNames = { anyOf: [root.propertyNames, { const: 'unresolved' }] };
   return { schema, addedUnresolved: true };
 }

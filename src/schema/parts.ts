@@ -3,25 +3,27 @@ import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 export const UNIONS = ['anyOf', 'oneOf'];
 
 /** The alternatives that these schemas allow, with references followed. */
-export function formsOf(schemas: Json[], root: JsonObject): JsonObject[] {
+export function listAlternatives(schemas: Json[], root: JsonObject): JsonObject[] {
   const seen = new Set(schemas);
   const forms: JsonObject[] = [];
   for (const schema of seen) {
     const node = isObject(schema) ? schema : {};
     const others =
-      typeof node.$ref === 'string' ? [targetOf(node.$ref, root) ?? true] : UNIONS.flatMap((key) => listAt(node, key));
+      typeof node.$ref === 'string'
+        ? [resolveRef(node.$ref, root) ?? true]
+        : UNIONS.flatMap((key) => getArrayKeyword(node, key));
     if (others.length === 0 || node.properties || node.type) forms.push(node);
     if (!node.properties) for (const other of others) seen.add(other);
   }
   return forms;
 }
 
-export function isText(form: JsonObject): boolean {
+export function isStringSchema(form: JsonObject): boolean {
   if (form.type) return [form.type].flat().includes('string');
   return [form.enum ?? form.const].flat().every((value) => typeof value === 'string');
 }
 
-export function targetOf(ref: string, root: JsonObject): Json | undefined {
+export function resolveRef(ref: string, root: JsonObject): Json | undefined {
   const [start, ...keys] = ref.split('/');
   let node: Json | undefined = start === '#' ? root : undefined;
   for (const written of keys) {
@@ -40,11 +42,11 @@ function unescapePointer(key: string): string {
   }
 }
 
-export function fieldsOf(schema: JsonObject): JsonObject {
+export function getProperties(schema: JsonObject): JsonObject {
   return isObject(schema.properties) ? schema.properties : {};
 }
 
-export function listAt(schema: JsonObject, key: string): Json[] {
+export function getArrayKeyword(schema: JsonObject, key: string): Json[] {
   const value = schema[key];
   return Array.isArray(value) ? value : [];
 }

@@ -2,7 +2,7 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/sp
 import type { Ajv, ErrorObject, Options } from 'ajv';
 import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { canonical, isObject, type Json, type JsonObject } from '../boundary/json.ts';
-import { type Path, pathText, type SchemaFault } from './close.ts';
+import { formatPath, type Path, type SchemaFault } from './close.ts';
 
 /** Gives the faults of a value, in words that its author can act on. None means valid. */
 export type Validate = (value: Json) => string[];
@@ -29,14 +29,14 @@ export function compileSchema(schema: JsonObject): Promise<Validate> {
 }
 
 async function compile({ $schema, $async: _, ...schema }: JsonObject): Promise<Validate> {
-  const [Dialect, formats] = await Promise.all([dialectOf($schema), import('ajv-formats')]);
+  const [Dialect, formats] = await Promise.all([loadDialect($schema), import('ajv-formats')]);
   // An instance for each schema, since an instance refuses an `$id` that it has seen.
   const ajv = new Dialect({ ...OPTIONS, meta: false, validateSchema: false });
   formats.default.default(ajv);
   const isUri = formats.default.default.get('uri');
   ajv.addFormat('uri', (text) => !ACTIVE_SCHEME.test(text) && typeof isUri === 'function' && isUri(text));
   const validate = ajv.compile(schema);
-  return (value) => (validate(value) ? [] : capped(describeAll(validate.errors ?? [], value)));
+  return (value) => (validate(value) ? [] : truncateFaults(describeErrors(validate.errors ?? [], value)));
 }
 
 const OPTIONS: Options = { allErrors: true, verbose: true, strict: false, logger: false, ownProperties: true };
@@ -44,7 +44,7 @@ const OPTIONS: Options = { allErrors: true, verbose: true, strict: false, logger
 /** Schemes that run code or carry content, rather than name a document. */
 const ACTIVE_SCHEME = /^(?:javascript|vbscript|livescript|data|blob|about|view-source|jar):/i;
 
-async function dialectOf(uri: Json | undefined): Promise<new (options: Options) => Ajv> {
+async function loadDialect(uri: Json | undefined): Promise<new (options: Options) => Ajv> {
   const name = String(uri ?? '2020-12');
   if (name.includes('2020-12')) return (await import('ajv/dist/2020.js')).Ajv2020;
   if (name.includes('2019-09')) return (await import('ajv/dist/2019.js')).Ajv2019;
@@ -53,20 +53,20 @@ async function dialectOf(uri: Json | undefined): Promise<new (options: Options) 
 }
 
 /** Where a user's schema breaks the rules of JSON Schema itself. */
-export async function metaFaults({ $schema, ...schema }: JsonObject): Promise<SchemaFault[]> {
-  const Dialect = await dialectOf($schema);
+export async function checkAgainstMetaSchema({ $schema, ...schema }: JsonObject): Promise<SchemaFault[]> {
+  const Dialect = await loadDialect($schema);
   const ajv = metaCheckers.get(Dialect) ?? new Dialect(OPTIONS);
   metaCheckers.set(Dialect, ajv);
   if (ajv.validateSchema(schema)) return [];
   const first = new Map((ajv.errors ?? []).toReversed().map((error) => [error.instancePath, error]));
-  return [...first.values()].toReversed().map((error) => describe(error, schema));
+  return [...first.values()].toReversed().map((error) => describeError(error, schema));
 }
 
-function describeAll(errors: ErrorObject[], value: Json): string[] {
+function describeErrors(errors: ErrorObject[], value: Json): string[] {
   const unions = new Set(errors.filter(isUnion).map((error) => error.instancePath));
   const isBranchType = (error: ErrorObject): boolean => error.keyword === 'type' && unions.has(error.instancePath);
   // Of a union, the branches of the value's own type say what is wrong; the others only add noise.
-  const entered = new Set(errors.filter((e) => !isUnion(e) && !isBranchType(e)).flatMap(pointersAbove));
+  const entered = new Set(errors.filter((e) => !isUnion(e) && !isBranchType(e)).flatMap(listEnclosingPointers));
   const types = new Map<string, string[]>();
   for (const { instancePath, params } of errors.filter(isBranchType)) {
     types.set(instancePath, (types.get(instancePath) ?? []).concat(params.type));
@@ -79,14 +79,18 @@ function describeAll(errors: ErrorObject[], value: Json): string[] {
       return type.length ? [{ ...error, keyword: 'type', params: { type } }] : [error];
     return Array.isArray(error.schema) && error.schema.length - type.length > 1 ? [error] : [];
   });
-  return [...new Set(faults.map((error) => describe(error, value)).map(({ path, message }) => fault(path, message)))];
+  return [
+    ...new Set(
+      faults.map((error) => describeError(error, value)).map(({ path, message }) => formatFault(path, message)),
+    ),
+  ];
 }
 
 function isUnion(error: ErrorObject): boolean {
   return error.keyword === 'anyOf' || error.keyword === 'oneOf';
 }
 
-function pointersAbove({ instancePath }: ErrorObject): string[] {
+function listEnclosingPointers({ instancePath }: ErrorObject): string[] {
   return instancePath.split('/').map((_, i, parts) => parts.slice(0, i + 1).join('/'));
 }
 
@@ -97,12 +101,12 @@ const FORMATS = new Map([
   ['email', 'an email address'],
 ]);
 
-function describe(error: ErrorObject, root: Json): SchemaFault {
+function describeError(error: ErrorObject, root: Json): SchemaFault {
   const { keyword, params, parentSchema } = error;
-  const path = pathOf(error.instancePath, root);
+  const path = parsePointer(error.instancePath, root);
   const got = (rule: string): SchemaFault => ({
     path,
-    message: `${rule}, got ${show(error.data)}`,
+    message: `${rule}, got ${describeValue(error.data)}`,
   });
   switch (keyword) {
     case 'required':
@@ -116,9 +120,9 @@ function describe(error: ErrorObject, root: Json): SchemaFault {
     case 'type':
       return got(`must be ${[...new Set<string>([params.type].flat())].map(withArticle).join(' or ')}`);
     case 'enum':
-      return got(`must be one of ${params.allowedValues.slice(0, MAX_FAULTS).map(show).join(', ')}`);
+      return got(`must be one of ${params.allowedValues.slice(0, MAX_FAULTS).map(describeValue).join(', ')}`);
     case 'const':
-      return got(`must be ${show(params.allowedValue)}`);
+      return got(`must be ${describeValue(params.allowedValue)}`);
     case 'format':
       return got(`must be ${FORMATS.get(params.format) ?? `in the format "${params.format}"`}`);
     case 'anyOf':
@@ -134,7 +138,7 @@ function withArticle(type: string): string {
 }
 
 /** Only the value can tell whether `/0` is an index or a key. */
-function pathOf(pointer: string, root: Json): Path {
+function parsePointer(pointer: string, root: Json): Path {
   let value: Json | undefined = root;
   return pointer
     .split('/')
@@ -147,7 +151,7 @@ function pathOf(pointer: string, root: Json): Path {
     });
 }
 
-function show(value: unknown): string {
+function describeValue(value: unknown): string {
   if (Array.isArray(value)) return `an array of ${value.length}`;
   if (isObject(value)) return 'an object';
   return JSON.stringify(
@@ -155,11 +159,11 @@ function show(value: unknown): string {
   );
 }
 
-function fault(path: readonly PropertyKey[], message: string): string {
-  return `${pathText(path) || 'the value'}: ${message}`;
+function formatFault(path: readonly PropertyKey[], message: string): string {
+  return `${formatPath(path) || 'the value'}: ${message}`;
 }
 
-function capped(faults: string[]): string[] {
+function truncateFaults(faults: string[]): string[] {
   const more = faults.length - MAX_FAULTS;
   return more > 0 ? [...faults.slice(0, MAX_FAULTS), `and ${more} more`] : faults;
 }
@@ -170,7 +174,7 @@ export function isStandardSchema(schema: unknown): schema is StandardSchemaV1 {
 }
 
 /** The JSON Schema of what a schema takes in. Refinements and transforms have none: `standardFaults` applies them. */
-export function jsonSchemaOf(schema: JsonObject | StandardSchemaV1): JsonObject {
+export function toJsonSchema(schema: JsonObject | StandardSchemaV1): JsonObject {
   if (!isStandardSchema(schema)) return schema;
   const { vendor, jsonSchema }: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props> = schema['~standard'];
   if (!jsonSchema) {
@@ -186,7 +190,7 @@ export function jsonSchemaOf(schema: JsonObject | StandardSchemaV1): JsonObject 
 }
 
 /** Runs the user's own validator. One that throws refuses the value. */
-export async function standardFaults(
+export async function runStandardValidator(
   schema: StandardSchemaV1,
   value: unknown,
 ): Promise<{ value: unknown } | { faults: string[] }> {
@@ -194,13 +198,13 @@ export async function standardFaults(
     const result = await schema['~standard'].validate(value);
     if (!result.issues) return { value: result.value };
     const faults = result.issues.map(({ path = [], message }) =>
-      fault(
+      formatFault(
         path.map((part) => (typeof part === 'object' ? part.key : part)),
         message,
       ),
     );
-    return { faults: capped(faults) };
+    return { faults: truncateFaults(faults) };
   } catch (error) {
-    return { faults: [fault([], messageOf(error))] };
+    return { faults: [formatFault([], messageOf(error))] };
   }
 }

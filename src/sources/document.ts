@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { BrieftreeError } from '../boundary/errors.ts';
-import { datesIn, formatDate } from '../text/dates.ts';
+import { findDates, formatDate } from '../text/dates.ts';
 
 /** What every format is read into, before it is cut into passages. */
 export interface Document {
@@ -66,7 +66,7 @@ export function clip(text: string, length: number): string {
 /** A date from metadata as YYYY-MM-DD. A spelling such as 01/02/2024 could be either month, and gives none. */
 export function declaredDate(value: unknown): string | undefined {
   if (typeof value !== 'string' || value.length > 60) return undefined;
-  const [date, other] = datesIn(value.trim().replace(/^(?:D:)?(\d{4})-?(\d\d)-?(\d\d).*/, '$1-$2-$3'));
+  const [date, other] = findDates(value.trim().replace(/^(?:D:)?(\d{4})-?(\d\d)-?(\d\d).*/, '$1-$2-$3'));
   if (!date?.year || !date.day) return undefined;
   const day = formatDate(date);
   const isAmbiguous = other?.start === date.start && formatDate(other) !== day;

@@ -1,4 +1,4 @@
-import { blank, matchesOf, type Span, spanOf, textBefore } from './spans.ts';
+import { findMatches, maskMatches, type Span, sliceBefore, toSpan } from './spans.ts';
 
 export interface DateParts {
   year?: number;
@@ -17,7 +17,7 @@ const YEAR = '(?<year>1[6-9]\\d\\d|20\\d\\d)';
 const GAP = '[^\\S\\n\\t]{1,2}';
 
 /** Longest first: what one spelling has read, the next does not see. */
-const SPELLINGS = [
+const DATE_PATTERNS = [
   `${YEAR}[-/.](?<month>1[0-2]|0?[1-9])[-/.]${DAY}(?:T\\d\\d:[\\d:.]{2,12}(?:Z|[+-][\\d:]{4,5})?)?`,
   `(?<first>[0-3]?\\d)[-/.](?<second>[0-3]?\\d)[-/.]${YEAR}`,
   '(?<first>[0-3]?\\d)/(?<second>[0-3]?\\d)/(?<year>\\d\\d)',
@@ -36,27 +36,27 @@ const MONEY_BEFORE = /(?:[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|CHF))\s?\(?$/;
 const AMOUNT_AFTER = /^\s?(?:€|(?:thousand|[mb]illion|percent|dollars|euros|USD|EUR)\b)/;
 
 /** Every date and year in a text, in order. 03/04/2025 is returned in both of its readings. */
-export function datesIn(text: string): WrittenDate[] {
+export function findDates(text: string): WrittenDate[] {
   const dates: WrittenDate[] = [];
   if (!/\d/.test(text)) return dates;
   let rest = text;
-  for (const spelling of SPELLINGS) {
-    const matches = matchesOf(rest, spelling);
+  for (const spelling of DATE_PATTERNS) {
+    const matches = findMatches(rest, spelling);
     for (const match of matches) {
-      const span = spanOf(match);
+      const span = toSpan(match);
       if (/^\d{4}$/.test(match[0]) && isAmount(text, span)) continue;
-      for (const parts of readingsOf(match.groups ?? {})) dates.push({ ...span, ...parts });
+      for (const parts of interpretMatch(match.groups ?? {})) dates.push({ ...span, ...parts });
     }
-    if (matches.length > 0) rest = blank(rest, spelling);
+    if (matches.length > 0) rest = maskMatches(rest, spelling);
   }
   return dates.sort((a, b) => a.start - b.start);
 }
 
 function isAmount(text: string, { start, end }: Span): boolean {
-  return MONEY_BEFORE.test(textBefore(text, start, 6)) || AMOUNT_AFTER.test(text.slice(end, end + 12));
+  return MONEY_BEFORE.test(sliceBefore(text, start, 6)) || AMOUNT_AFTER.test(text.slice(end, end + 12));
 }
 
-function readingsOf(groups: Record<string, string | undefined>): DateParts[] {
+function interpretMatch(groups: Record<string, string | undefined>): DateParts[] {
   const year = groups.year === undefined ? undefined : Number(groups.year.padStart(4, '20'));
   if (groups.first) {
     const [first, second] = [Number(groups.first), Number(groups.second)];
@@ -71,7 +71,7 @@ function readingsOf(groups: Record<string, string | undefined>): DateParts[] {
 }
 
 export function parseDate(text: string | null | undefined): DateParts | undefined {
-  return datesIn(text ?? '').find(({ year }) => year !== undefined);
+  return findDates(text ?? '').find(({ year }) => year !== undefined);
 }
 
 /** YYYY-MM-DD, as far as it is known. */
@@ -83,11 +83,11 @@ export function formatDate({ year, month, day }: DateParts): string {
 const PARTS = ['year', 'month', 'day'] as const;
 
 /** `written` says all that `claimed` says. */
-export function covers(written: DateParts, claimed: DateParts): boolean {
+export function confirmsDate(written: DateParts, claimed: DateParts): boolean {
   return PARTS.every((part) => claimed[part] === undefined || claimed[part] === written[part]);
 }
 
 /** The two agree wherever both speak. */
-export function overlaps(a: DateParts, b: DateParts): boolean {
+export function areDatesCompatible(a: DateParts, b: DateParts): boolean {
   return PARTS.every((part) => a[part] === undefined || b[part] === undefined || a[part] === b[part]);
 }

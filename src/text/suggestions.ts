@@ -11,36 +11,36 @@ export function quote(name: string): string {
 
 /** The fix for a name that is not among `known`: the nearest ones, or else what there is to choose from. */
 export function suggest(name: string, known: readonly string[]): string {
-  const near = nearest(name, known);
+  const near = findNearest(name, known);
   if (near.length > 0) return `Did you mean ${near.map(quote).join(' or ')}?`;
   if (known.length === 0) return 'Remove it.';
   const more = known.length > MAX_LISTED ? ` and ${known.length - MAX_LISTED} more` : '';
   return `Use one of ${known.slice(0, MAX_LISTED).map(quote).join(', ')}${more}.`;
 }
 
-function nearest(name: string, known: readonly string[]): string[] {
-  const typed = letters(name);
+function findNearest(name: string, known: readonly string[]): string[] {
+  const typed = normalizeName(name);
   let best = Math.min(3, Math.max(1, Math.floor(typed.length / 3)));
   let found: string[] = [];
   for (const candidate of known) {
-    const other = letters(candidate);
+    const other = normalizeName(candidate);
     const isPrefix = Math.min(typed.length, other.length) >= 3 && (other.startsWith(typed) || typed.startsWith(other));
     if (!isPrefix && Math.abs(typed.length - other.length) > best) continue;
-    const edits = isPrefix && typed !== other ? 1 : distance(typed, other);
+    const edits = isPrefix && typed !== other ? 1 : computeEditDistance(typed, other);
     if (edits < best) [best, found] = [edits, []];
     if (edits === best && found.length < 3) found.push(candidate);
   }
   return found;
 }
 
-function letters(name: string): string {
+function normalizeName(name: string): string {
   return fold(name.slice(0, MAX_COMPARED))
     .normalize('NFD')
     .replace(/[\p{M}\s_-]/gu, '');
 }
 
 /** Insertions, deletions, substitutions and swaps of neighbours. */
-function distance(a: string, b: string): number {
+function computeEditDistance(a: string, b: string): number {
   let older: number[] = [];
   let last = Array.from({ length: b.length + 1 }, (_, j) => j);
   const at = (row: number[], j: number): number => row[j] ?? Infinity;

@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
-import { compileSchema, isStandardSchema, jsonSchemaOf, standardFaults } from '../schema/validator.ts';
+import { compileSchema, isStandardSchema, runStandardValidator, toJsonSchema } from '../schema/validator.ts';
 import { nameFault } from './names.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
@@ -66,7 +66,7 @@ async function check<Input>(
   raw: Json,
 ): Promise<{ value: Input } | { faults: string[] }> {
   if (isStandardSchema(schema)) {
-    const result = await standardFaults(schema, raw);
+    const result = await runStandardValidator(schema, raw);
     return 'faults' in result ? result : { value: result.value as Input };
   }
   const faults = (await compileSchema(schema))(raw);
@@ -82,7 +82,7 @@ function definitionFault<Input>({ description, input, run }: ToolDefinition<Inpu
 function offeredSchema(name: string, schema: StandardSchemaV1 | JsonObject): JsonObject {
   let offered: JsonObject;
   try {
-    offered = jsonSchemaOf(schema);
+    offered = toJsonSchema(schema);
   } catch (error) {
     throw cannotDefine(name, messageOf(error).replace(/\.$/, ''));
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
-import { editorSchema } from '../../src/job/editor-schema.ts';
+import { buildEditorSchema } from '../../src/job/editor-schema.ts';
 import { loadJob } from '../../src/job/load.ts';
 import { prepareJob } from '../../src/job/prepare.ts';
 import { folder } from '../support/folder.ts';
@@ -22,12 +22,12 @@ test('the example has two sectors, and three sources with a URL for each company
 });
 
 test("the example's editor schema is current (`vitest -u` writes it again)", async () => {
-  const text = `${JSON.stringify(editorSchema(), null, 2)}\n`;
+  const text = `${JSON.stringify(buildEditorSchema(), null, 2)}\n`;
   await expect(text).toMatchFileSnapshot('../../examples/weekly-brief/job.schema.json');
 });
 
 test('an editor accepts the example and marks what a run would refuse', async () => {
-  const validate = new Ajv({ strict: false }).compile(editorSchema());
+  const validate = new Ajv({ strict: false }).compile(buildEditorSchema());
   const job = await loadJob(EXAMPLE);
   expect(validate(job)).toBe(true);
   for (const change of [
@@ -43,7 +43,7 @@ test('an editor accepts the example and marks what a run would refuse', async ()
 test('the manual names every key, and its example is a good job', async () => {
   const manual = readFileSync('docs/job-file.md', 'utf8');
   const keys = [];
-  JSON.stringify(editorSchema(), (key, value) => {
+  JSON.stringify(buildEditorSchema(), (key, value) => {
     if (key === 'properties') keys.push(...Object.keys(value));
     return value;
   });

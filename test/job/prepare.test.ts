@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { standardFaults } from '../../src/schema/validator.ts';
+import { runStandardValidator } from '../../src/schema/validator.ts';
 import { folder } from '../support/folder.ts';
 import { outline, prepare, refusal } from './jobs.ts';
 
@@ -117,8 +117,10 @@ test('code goes into the bindings, and the setup survives JSON', async () => {
   );
 
   const validator = bindings.validators.get('worker');
-  expect(await standardFaults(validator, { n: 1, unresolved: ['a'] })).toEqual({ value: { n: 1, unresolved: ['a'] } });
-  expect(await standardFaults(validator, { n: 0 })).toEqual({ faults: ['n: must be positive'] });
+  expect(await runStandardValidator(validator, { n: 1, unresolved: ['a'] })).toEqual({
+    value: { n: 1, unresolved: ['a'] },
+  });
+  expect(await runStandardValidator(validator, { n: 0 })).toEqual({ faults: ['n: must be positive'] });
 });
 
 test.each([

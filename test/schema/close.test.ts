@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { closeSchema, pathText } from '../../src/schema/close.ts';
-import { claimsFault, coversFault } from '../../src/schema/contract-paths.ts';
+import { closeSchema, formatPath } from '../../src/schema/close.ts';
+import { checkClaimsPath, checkCoversPath } from '../../src/schema/contract-paths.ts';
 import { compileSchema } from '../../src/schema/validator.ts';
 
 const text = { type: 'string' };
@@ -63,20 +63,20 @@ test.each([
   [{ allOf: [{ $ref: '#' }] }, '', 'merged into itself'],
 ])('what cannot be closed is refused with its path: %#', (schema, path, message) => {
   const fault = closeSchema(schema);
-  expect([pathText(fault.path), fault.message]).toEqual([path, expect.stringContaining(message)]);
+  expect([formatPath(fault.path), fault.message]).toEqual([path, expect.stringContaining(message)]);
 });
 
 test('covers and claims must lead to names and to claims', () => {
   const claim = object({ statement: text, source_url: text });
   const company = object({ name: text, claims: { anyOf: [{ type: 'array', items: ref('claim') }, { type: 'null' }] } });
   const { schema } = closeSchema(object({ companies: { type: 'array', items: company } }, { $defs: { claim } }));
-  expect([coversFault(schema, 'companies[].name'), claimsFault(schema, 'companies[].claims[]')]).toEqual([
+  expect([checkCoversPath(schema, 'companies[].name'), checkClaimsPath(schema, 'companies[].claims[]')]).toEqual([
     undefined,
     undefined,
   ]);
-  expect(coversFault(schema, 'companies.name')).toContain('write companies[]');
-  expect(coversFault(schema, 'companies[].title')).toContain('The fields of companies[] are name, claims');
-  expect(coversFault(schema, 'companies[]')).toContain('which are strings');
-  expect(claimsFault(schema, 'companies[].claims')).toContain('write companies[].claims[]');
-  expect(claimsFault(schema, 'companies[]')).toContain('"statement" and "source_url"');
+  expect(checkCoversPath(schema, 'companies.name')).toContain('write companies[]');
+  expect(checkCoversPath(schema, 'companies[].title')).toContain('The fields of companies[] are name, claims');
+  expect(checkCoversPath(schema, 'companies[]')).toContain('which are strings');
+  expect(checkClaimsPath(schema, 'companies[].claims')).toContain('write companies[].claims[]');
+  expect(checkClaimsPath(schema, 'companies[]')).toContain('"statement" and "source_url"');
 });

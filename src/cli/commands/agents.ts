@@ -1,13 +1,13 @@
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { loadAgentFiles } from '../../job/agent-files.ts';
-import { statOf } from '../../job/files.ts';
+import { tryStat } from '../../job/files.ts';
 import { columns, shortened } from '../../report/text.ts';
 import { type JsonFlag, report, say } from '../output.ts';
 
 const DESCRIPTION_LENGTH = 70;
 
 export async function agents(dir = '.', flags: JsonFlag = {}): Promise<undefined> {
-  if (!statOf(dir)?.isDirectory()) throw new BrieftreeError('bad-usage', `${dir} is not a folder.`);
+  if (!tryStat(dir)?.isDirectory()) throw new BrieftreeError('bad-usage', `${dir} is not a folder.`);
   const found = await loadAgentFiles(dir);
   for (const warning of found.warnings) say(`Warning: ${warning}`);
   const listed = found.agents.map(({ name, description, tools, file }) => ({ name, description, tools, file }));

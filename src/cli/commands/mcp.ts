@@ -2,8 +2,8 @@ import { dirname, join, resolve } from 'node:path';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
 import { BrieftreeError } from '../../boundary/errors.ts';
-import { statOf } from '../../job/files.ts';
-import { checkedForm } from '../../job/validate.ts';
+import { tryStat } from '../../job/files.ts';
+import { validateJob } from '../../job/validate.ts';
 import type { DelegationOptions } from '../../mcp/delegation.ts';
 import { mcpService } from '../../mcp/server.ts';
 import { type DrivingFlags, limitsOf, STOP_SIGNALS } from '../foreground.ts';
@@ -14,8 +14,8 @@ export async function mcp(flags: DrivingFlags & Partial<DelegationOptions>, comm
     const problem = `The server was started in ${workspace}, which would give its agents every file on this machine.`;
     throw new BrieftreeError('bad-usage', `${problem} Add --workspace with the absolute path of your project.`);
   }
-  if (!statOf(workspace)?.isDirectory()) throw new BrieftreeError('bad-usage', `${workspace} is not a folder.`);
-  const { limits = {} } = checkedForm({ name: 'mcp', task: 'Serve.', limits: limitsOf(flags) });
+  if (!tryStat(workspace)?.isDirectory()) throw new BrieftreeError('bad-usage', `${workspace} is not a folder.`);
+  const { limits = {} } = validateJob({ name: 'mcp', task: 'Serve.', limits: limitsOf(flags) });
   // A client may start the server in any folder, so the store is kept with the workspace.
   const home = resolve(process.env.BRIEFTREE_HOME || join(workspace, '.brieftree'));
   const service = await mcpService({ ...flags, workspace, home, limits, version: command.parent?.version() ?? '' });

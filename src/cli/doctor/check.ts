@@ -1,6 +1,6 @@
 import { BrieftreeError } from '../../boundary/errors.ts';
 import type { Usage } from '../../boundary/usage.ts';
-import type { Prepared } from '../../job/prepare.ts';
+import type { PreparedJob } from '../../job/prepare.ts';
 import type { Env } from '../../models/model.ts';
 
 /** What the checks are given. */
@@ -11,7 +11,7 @@ export interface CheckContext {
   /** The job's file, if the user named one. */
   file?: string;
   /** The run as it would start. It is absent if the job or the choice of its model was refused. */
-  run?: Prepared;
+  run?: PreparedJob;
   /** Why `run` is absent. */
   refusal?: string;
 }

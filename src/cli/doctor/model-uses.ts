@@ -1,5 +1,5 @@
 import { inheritSettings, type ModelSettings } from '../../boundary/model-settings.ts';
-import type { Prepared } from '../../job/prepare.ts';
+import type { PreparedJob } from '../../job/prepare.ts';
 import { NO_MODEL_NAMED } from '../../models/local/facts.ts';
 import { embeddedModelStatus } from '../../models/local/status.ts';
 import type { Env } from '../../models/model.ts';
@@ -18,7 +18,7 @@ export interface ModelUse {
 const LIST = new Intl.ListFormat('en-GB');
 
 /** Lists the models of the declared agents and, if one of those may delegate, the models that agent types name. */
-export function listModelUses({ setup: prepared, modelReason }: Prepared, env: Env): ModelUse[] {
+export function listModelUses({ setup: prepared, modelReason }: PreparedJob, env: Env): ModelUse[] {
   const cached = modelReason === NO_MODEL_NAMED ? embeddedModelStatus(env).cached : undefined;
   const setup = { ...prepared, model: cached?.id ?? prepared.model };
   const declared = new Set(declaredAgents(setup).map(({ type }) => type));

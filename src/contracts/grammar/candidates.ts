@@ -5,8 +5,8 @@ import { printedOf } from '../../claims/passage-figures.ts';
 import type { Printed } from '../../claims/printed.ts';
 import { scaleName } from '../../claims/units.ts';
 import { sharedPart } from '../../claims/wording.ts';
-import { type DateParts, datesIn, formatDate } from '../../text/dates.ts';
-import { inside, splitAt } from '../../text/spans.ts';
+import { type DateParts, findDates, formatDate } from '../../text/dates.ts';
+import { filterWithinSpan, splitAt } from '../../text/spans.ts';
 
 /** A whole claim that a passage could be cited for. It has not been checked: most are of the wrong row or year. */
 export interface Candidate {
@@ -97,7 +97,7 @@ function isKindAsked({ percent, maybePercent, countsShares }: Printed, { ask }: 
 function rowsOf(passage: Passage, all: Printed[], question: Question): Line[] {
   const amounts = all.filter(({ row }) => row);
   return splitAt(passage.text, /\n/g).flatMap((line) => {
-    const figures = inside(amounts, line);
+    const figures = filterWithinSpan(amounts, line);
     const row = figures[0]?.row;
     if (!row) return [];
     const label = plainLabel(row.label);
@@ -127,11 +127,11 @@ function plainLabel(label: string): string {
 function sentencesOf(passage: Passage, amounts: Printed[], wantsFigure: boolean): Line[] {
   return splitAt(passage.text, SENTENCE_END).flatMap((span) => {
     const statement = passage.text.slice(span.start, span.end).trim();
-    const figures = inside(amounts, span);
+    const figures = filterWithinSpan(amounts, span);
     const isRow = figures.some(({ row }) => row);
     if (isRow || statement === '' || statement.length > LONGEST_SENTENCE) return [];
     if (wantsFigure && figures.length === 0) return [];
-    const quoted = { statement, value: null, unit: null, asOf: soleDate(datesIn(statement)), passage: passage.id };
+    const quoted = { statement, value: null, unit: null, asOf: soleDate(findDates(statement)), passage: passage.id };
     const valued = figures.map((figure) => ({
       ...quoted,
       ...amountOf(figure, passage),

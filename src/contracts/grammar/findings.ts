@@ -1,7 +1,7 @@
 import type { Question } from '../../boundary/contract.ts';
 import type { JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
-import { objectOf } from '../../schema/builders.ts';
+import { objectSchema } from '../../schema/builders.ts';
 import { candidatesFor, denialOf } from './candidates.ts';
 import { constantOf, tupleOf } from './shapes.ts';
 import { earlierClaims, passagesShown } from './shown.ts';
@@ -36,7 +36,7 @@ export function findingsGrammar(questions: Question[], messages: Message[]): Jso
   // Claims come first: asked for its gaps first, a small model calls everything a gap. Its summary stays empty,
   // since the parent reads the claims.
   const returnOf = (answered: Slot[]): JsonObject =>
-    objectOf({
+    objectSchema({
       claims: tupleOf(answered.map(({ claim }) => claim)),
       unresolved: tupleOf(slots.filter((slot) => !answered.includes(slot)).map(({ gap }) => gap)),
       summary: { const: '' },

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
-import { objectOf } from '../../schema/builders.ts';
+import { objectSchema } from '../../schema/builders.ts';
 import { constantOf, tupleOf } from './shapes.ts';
 import { claimsShown, isAnythingAnswered, type ShownClaim } from './shown.ts';
 
@@ -17,7 +17,7 @@ const NOTHING_FOUND = tupleOf([constantOf({ text: 'No question was answered.', c
 /** For returns that hold no claims, such as those of a custom contract. */
 const OWN_WORDS = {
   type: 'array',
-  items: objectOf({ text: { type: 'string', minLength: 1, maxLength: 400 }, cites: NONE }),
+  items: objectSchema({ text: { type: 'string', minLength: 1, maxLength: 400 }, cites: NONE }),
   minItems: 1,
   maxItems: SENTENCES.paragraph,
 };
@@ -27,7 +27,7 @@ export function selectionGrammar(messages: Message[]): JsonObject {
   const unquoted = isAnythingAnswered(messages) ? OWN_WORDS : NONE;
   const summary = claims.length > 0 ? quotesOf(claims, SENTENCES.summary) : unquoted;
   const ids = runsOf(claims, MOST_KEPT).map((run) => ({ enum: run.map(({ id }) => id) }));
-  return objectOf({ keep: tupleOf(ids), summary, unresolved: NONE });
+  return objectSchema({ keep: tupleOf(ids), summary, unresolved: NONE });
 }
 
 /** A paragraph for each of the first questions. */
@@ -41,7 +41,7 @@ export function proseGrammar(messages: Message[]): JsonObject {
     ),
   );
   const unquoted = isAnythingAnswered(messages) ? OWN_WORDS : NOTHING_FOUND;
-  return objectOf({ paragraphs: tupleOf(claims.length > 0 ? paragraphs : [unquoted]), unresolved: NONE });
+  return objectSchema({ paragraphs: tupleOf(claims.length > 0 ? paragraphs : [unquoted]), unresolved: NONE });
 }
 
 function quotesOf(claims: ShownClaim[], most: number): JsonObject {

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../boundary/json.ts';
-import { objectOf } from '../../schema/builders.ts';
+import { objectSchema } from '../../schema/builders.ts';
 
 /** An array of exactly these items. */
 export function tupleOf(items: JsonObject[]): JsonObject {
@@ -9,5 +9,5 @@ export function tupleOf(items: JsonObject[]): JsonObject {
 
 /** Field by field, not one `const`, so that the model may space it as it would by itself. */
 export function constantOf(fields: JsonObject): JsonObject {
-  return objectOf(Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, { const: value }])));
+  return objectSchema(Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, { const: value }])));
 }
