@@ -67,7 +67,7 @@ export function scriptedModel(script: Script, { name = 'model' }: { name?: strin
     const serial = calls.push(call);
     const turn = typeof script === 'function' ? script : written.get(boundaryId)?.[call.turn - 1];
     if (turn === undefined) throw new Error(`The script has no turn ${call.turn} for ${boundaryId}.`);
-    return resultOf(typeof turn === 'function' ? await turn(call) : turn, call, serial);
+    return toGenerateResult(typeof turn === 'function' ? await turn(call) : turn, call, serial);
   }
 
   function done(): void {
@@ -89,7 +89,7 @@ function readCall(options: LanguageModelV3CallOptions): Omit<ScriptedCall, 'turn
   const messages = prompt.flatMap((message) => {
     const { role } = message;
     if (role === 'system') return [];
-    const texts = textsOf(message);
+    const texts = extractTexts(message);
     return (role === 'assistant' ? [texts.join('\n')] : texts).map((text) => ({ role, text }));
   });
   const briefs = messages.flatMap(
@@ -105,7 +105,7 @@ function readCall(options: LanguageModelV3CallOptions): Omit<ScriptedCall, 'turn
   };
 }
 
-function textsOf({ content }: LanguageModelV3Message): string[] {
+function extractTexts({ content }: LanguageModelV3Message): string[] {
   if (typeof content === 'string') return [content];
   return content.flatMap((part) => {
     if (part.type === 'text') return [part.text];
@@ -114,7 +114,7 @@ function textsOf({ content }: LanguageModelV3Message): string[] {
   });
 }
 
-function resultOf(reply: ScriptedReply, call: ScriptedCall, serial: number): LanguageModelV3GenerateResult {
+function toGenerateResult(reply: ScriptedReply, call: ScriptedCall, serial: number): LanguageModelV3GenerateResult {
   const { returns, calls = [], cut, usage, ...said } = typeof reply === 'string' ? { text: reply } : reply;
   const finishes = returns !== undefined && call.tools.includes('finish');
   const text = returns === undefined || finishes ? said.text : JSON.stringify(returns);

@@ -2,14 +2,14 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import { isObject } from '../boundary/json.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 
-const is = (type: string) => (value: unknown) => typeof value === type;
-const TEXT = ['text', is('string')] as const;
-const FLAG = ['true or false', is('boolean')] as const;
-const FUNCTION = ['a function', is('function')] as const;
+const hasType = (type: string) => (value: unknown) => typeof value === type;
+const TEXT = ['text', hasType('string')] as const;
+const FLAG = ['true or false', hasType('boolean')] as const;
+const FUNCTION = ['a function', hasType('function')] as const;
 const OBJECT = ['an object', isObject] as const;
 
 /** The options of every public function, since one object is often passed to several. */
-const FORMS = new Map<string, readonly [form: string, fits: (value: unknown) => boolean]>(
+const OPTION_TYPES = new Map<string, readonly [form: string, fits: (value: unknown) => boolean]>(
   Object.entries({
     agent: ['an Agent: write `new Agent({ … })`', (value: unknown) => isObject(value) && isObject(value.options)],
     approve: FUNCTION,
@@ -37,8 +37,9 @@ export function checkOptions(options: unknown, required: string[] = []): void {
   for (const key of new Set([...required, ...Object.keys(options)])) {
     const value = options[key];
     if (value === undefined && !required.includes(key)) continue;
-    const [form, fits] = FORMS.get(key) ?? [];
-    if (!fits) process.emitWarning(`brieftree ignores the option ${quote(key)}. ${suggest(key, [...FORMS.keys()])}`);
+    const [form, fits] = OPTION_TYPES.get(key) ?? [];
+    if (!fits)
+      process.emitWarning(`brieftree ignores the option ${quote(key)}. ${suggest(key, [...OPTION_TYPES.keys()])}`);
     else if (!fits(value)) throw new BrieftreeError('bad-usage', `The option ${quote(key)} must be ${form}.`);
   }
 }

@@ -13,13 +13,13 @@ import type { RunResult } from '../report/summary.ts';
 import { shortened } from '../report/text.ts';
 import type { Client } from '../runtime/runtime.ts';
 import type { ToolState } from '../runtime/tool-state.ts';
-import { withRun } from './drive.ts';
-import { execute, resultOf, warnAll } from './execute.ts';
+import { withRunLock } from './drive.ts';
+import { buildRunResult, emitWarnings, execute } from './execute.ts';
 import type { CommonOptions, ConversationOptions } from './options.ts';
-import { unfinishedWork } from './resume.ts';
+import { loadUnfinishedWork } from './resume.ts';
 
 /** What a conversation keeps in memory between messages. */
-interface Thread {
+interface ConversationState {
   id: string;
   unsent: string[];
   toolState: ToolState;
@@ -33,19 +33,19 @@ const NAME_LENGTH = 60;
 const UNFINISHED: RunRecord['status'][] = ['interrupted', 'waiting', 'running'];
 
 /** Takes a conversation one reply further. A message leaves `unsent` only once the journal has it. */
-export async function converse({ id, unsent, ...kept }: Thread, options: Options): Promise<RunResult> {
+export async function converse({ id, unsent, ...kept }: ConversationState, options: Options): Promise<RunResult> {
   const messages = [...unsent];
   const { setup, bindings, warnings, modelReason } = await prepareMessage(messages.join('\n\n') || 'Go on.', options);
   return withStore({ ...options, create: options.id === undefined }, (store) =>
-    withRun(store, id, async (record) => {
+    withRunLock(store, id, async (record) => {
       const start = record.start;
-      await checkOpening(store, record, { mustExist: options.id !== undefined, hasMessage: messages.length > 0 });
-      if (!start) warnAll(warnings, id, options);
-      if (messages.length === 0 && record.status === 'complete') return resultOf(store, record, bindings);
+      await assertCanOpen(store, record, { mustExist: options.id !== undefined, hasMessage: messages.length > 0 });
+      if (!start) emitWarnings(warnings, id, options);
+      if (messages.length === 0 && record.status === 'complete') return buildRunResult(store, record, bindings);
 
       // A message that was cut off, or that waits for approval, comes before a new one.
       if (start && (messages.length === 0 || UNFINISHED.includes(record.status))) {
-        const work = await unfinishedWork(store, record, { ...options, bindings });
+        const work = await loadUnfinishedWork(store, record, { ...options, bindings });
         const result = await execute(store, record, { ...work, ...kept }, options);
         if (messages.length === 0 || result.status === 'waiting' || result.status === 'cancelled') return result;
       }
@@ -61,7 +61,7 @@ export async function converse({ id, unsent, ...kept }: Thread, options: Options
   );
 }
 
-async function checkOpening(
+async function assertCanOpen(
   store: Store,
   record: RunRecord,
   { mustExist, hasMessage }: { mustExist: boolean; hasMessage: boolean },

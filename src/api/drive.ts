@@ -22,7 +22,7 @@ import { unlessStopped } from '../runtime/unless-stopped.ts';
 export type Engine = 'embedded' | 'temporal';
 
 /** Holds a run's lock while `work` reads its record and drives it. */
-export async function withRun<T>(store: Store, runId: string, work: (record: RunRecord) => Promise<T>): Promise<T> {
+export async function withRunLock<T>(store: Store, runId: string, work: (record: RunRecord) => Promise<T>): Promise<T> {
   const unlock = await store.lock(runId);
   if (!unlock) {
     throw new BrieftreeError(
@@ -38,7 +38,7 @@ export async function withRun<T>(store: Store, runId: string, work: (record: Run
 }
 
 /** The engine that was asked for, or else the one that the run had last. */
-export function engineFor({ id, start, status }: RunRecord, asked: Engine | undefined): Engine {
+export function chooseEngine({ id, start, status }: RunRecord, asked: Engine | undefined): Engine {
   if (asked !== undefined && asked !== 'embedded' && asked !== 'temporal') {
     throw new BrieftreeError('bad-usage', `There is no engine "${asked}". The engines are embedded and temporal.`);
   }
@@ -55,7 +55,7 @@ export async function drive(
   record: RunRecord,
   options: DriveOptions & { engine?: Engine },
 ): Promise<void> {
-  if (engineFor(record, options.engine) === 'embedded') {
+  if (chooseEngine(record, options.engine) === 'embedded') {
     return driveEmbedded(store, record, { ...options, setup: await settleDefaultModel(options) });
   }
   const { driveOnCluster } = await loadOptional('client', () => import('../engines/temporal/client.ts'));

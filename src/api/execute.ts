@@ -25,11 +25,11 @@ export async function execute(store: Store, record: RunRecord, work: Work, optio
   };
   const driving = { ...work, runId: record.id, home: homeOf(options), env, signal, onEvent, approve, engine };
   await drive(store, record, driving).finally(() => spans.close());
-  return resultOf(store, record, work.bindings);
+  return buildRunResult(store, record, work.bindings);
 }
 
 /** The journal holds returns as they were written. A caller gets them as its own validators read them. */
-export async function resultOf(store: Store, record: RunRecord, { validators }: Bindings): Promise<RunResult> {
+export async function buildRunResult(store: Store, record: RunRecord, { validators }: Bindings): Promise<RunResult> {
   const run = await storedRun(store, record);
   const parsed = async (type: string | undefined, value: Json | undefined): Promise<unknown> => {
     const validator = validators.get(type ?? '');
@@ -44,6 +44,6 @@ export async function resultOf(store: Store, record: RunRecord, { validators }: 
   return { ...summary, items, output: await parsed('root', run.tree.result.value) };
 }
 
-export function warnAll(warnings: string[], runId: string, { onEvent }: CommonOptions): void {
+export function emitWarnings(warnings: string[], runId: string, { onEvent }: CommonOptions): void {
   for (const message of warnings) onEvent?.({ type: 'warning', message, runId, at: Date.now() });
 }

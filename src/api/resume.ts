@@ -13,8 +13,8 @@ import { setupOf } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
 import { type Bindings, missingCode, noBindings, type Setup } from '../runtime/setup.ts';
 import { loadModules } from '../tools/registry.ts';
-import { type Engine, engineFor, withRun } from './drive.ts';
-import { execute, resultOf, type Work } from './execute.ts';
+import { chooseEngine, type Engine, withRunLock } from './drive.ts';
+import { buildRunResult, execute, type Work } from './execute.ts';
 import type { ResumeOptions } from './options.ts';
 
 /** `onFound` sees the run as it was left, once this process holds it. */
@@ -24,17 +24,17 @@ export function resumeRun(
   onFound?: (record: RunRecord, setup: Setup) => void,
 ): Promise<RunResult> {
   return withStore(options, async (store) =>
-    withRun(store, await findRun(store, name), async (record) => {
-      const bindings = await bindingsOf(options);
+    withRunLock(store, await findRun(store, name), async (record) => {
+      const bindings = await collectBindings(options);
       onFound?.(record, await setupOf(new Blobs(store), record));
-      if (record.status === 'complete') return resultOf(store, record, bindings);
-      return execute(store, record, await unfinishedWork(store, record, { ...options, bindings }), options);
+      if (record.status === 'complete') return buildRunResult(store, record, bindings);
+      return execute(store, record, await loadUnfinishedWork(store, record, { ...options, bindings }), options);
     }),
   );
 }
 
 /** The job as it was stored with the run, whatever has happened to its file since. */
-export async function unfinishedWork(
+export async function loadUnfinishedWork(
   store: Store,
   record: RunRecord,
   { bindings, limits = {}, engine }: { bindings: Bindings; limits?: Limits; engine?: Engine },
@@ -44,7 +44,7 @@ export async function unfinishedWork(
   }
   const stored = await setupOf(new Blobs(store), record);
   // On a cluster it is the workers that need the code.
-  const runsHere = engineFor(record, engine) === 'embedded';
+  const runsHere = chooseEngine(record, engine) === 'embedded';
   const missing = runsHere ? missingCode(stored, bindings) : [];
   if (missing.length > 0) {
     const fix = stored.kind === 'job' ? 'resume(id, { job, model })' : 'new Conversation({ id, agent }).run()';
@@ -57,7 +57,7 @@ export async function unfinishedWork(
   return { setup, bindings, state: record.start?.state, reuse: record.start?.reuse };
 }
 
-async function bindingsOf({ job, model, env = process.env }: ResumeOptions): Promise<Bindings> {
+async function collectBindings({ job, model, env = process.env }: ResumeOptions): Promise<Bindings> {
   if (job) return (await prepareJob(job, { model, env })).bindings;
   const bindings = noBindings();
   if (model) bindModel(model, { bindings });

@@ -45,9 +45,9 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   const byName = new Map<string, Bindings>();
   for (const job of jobs) {
     if (byName.has(job.name)) throw new BrieftreeError('bad-usage', `Two jobs are named "${job.name}". Rename one.`);
-    byName.set(job.name, await codeIn(job));
+    byName.set(job.name, await bindJobCode(job));
   }
-  const ofAgent = agent && (await codeIn({ ...agent.options, root: { tools: agent.options.tools } }));
+  const ofAgent = agent && (await bindJobCode({ ...agent.options, root: { tools: agent.options.tools } }));
 
   const { work } = await loadOptional('worker', () => import('../engines/temporal/worker.ts'));
   const { queue, stop, stopped } = await work({
@@ -68,7 +68,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 }
 
 /** Only the code of a job. Its scope and sources come with each run, and may be on no disk of this machine. */
-async function codeIn(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
+async function bindJobCode(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const { model, constraints = [], root, supervisor, worker, agentTypes, mcpServers, questions = { answer: '' } } = job;
   const options = { bindings: noBindings(), mcpServers, questionIds: Object.keys(questions) };
   if (model) bindModel(model, options);

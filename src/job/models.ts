@@ -3,7 +3,7 @@ import { isObject, type Json } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType } from '../boundary/spec.ts';
 import { hasVariable } from '../boundary/variables.ts';
-import { BUILT_IN_PREFIXES, modelId, splitId } from '../models/choose.ts';
+import { BUILT_IN_PREFIXES, parseModelId, toModelId } from '../models/choose.ts';
 import type { CustomProviders, LanguageModel } from '../models/model.ts';
 import type { Bindings } from '../runtime/setup.ts';
 import { quote } from '../text/suggestions.ts';
@@ -27,8 +27,8 @@ export function bindModel(
 ): string | undefined {
   let id: string;
   try {
-    id = modelId(model);
-    splitId(id, providers);
+    id = toModelId(model);
+    parseModelId(id, providers);
   } catch (error) {
     report([], messageOf(error));
     return undefined;

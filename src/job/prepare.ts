@@ -3,7 +3,7 @@ import { BrieftreeError, messageOf } from '../boundary/errors.ts';
 import { inheritSettings, isSameProvider } from '../boundary/model-settings.ts';
 import { fold } from '../boundary/scope.ts';
 import type { TreeNode } from '../boundary/spec.ts';
-import { chooseModel, modelId } from '../models/choose.ts';
+import { chooseModel, toModelId } from '../models/choose.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { type Bindings, listModels, noBindings, type Setup } from '../runtime/setup.ts';
 import { quote, suggest } from '../text/suggestions.ts';
@@ -104,7 +104,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
 
   const model = chooseModel({ flag: options.model, job: job.model, env: options.env, providers });
   // The job's headers were written for the job's model, which `--model` may have replaced.
-  const writtenFor = { model: job.model ? modelId(job.model) : model.id, settings };
+  const writtenFor = { model: job.model ? toModelId(job.model) : model.id, settings };
   const setup: Setup = {
     kind: 'job',
     name: job.name,
@@ -118,7 +118,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     sources,
     notes,
     limits: withoutUndefined(job.limits ?? {}),
-    prices: Object.fromEntries(Object.entries(job.prices ?? {}).map(([id, price]) => [modelId(id), price])),
+    prices: Object.fromEntries(Object.entries(job.prices ?? {}).map(([id, price]) => [toModelId(id), price])),
     allowHosts: toArray(job.allowHosts),
     ...(job.web && { web: withoutUndefined(job.web) }),
     baseDir,

@@ -3,7 +3,7 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import type { Limits } from '../boundary/spec.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, newRecord, type RunRecord } from '../journal/record.ts';
-import { partsOf } from '../models/choose.ts';
+import { splitModelId } from '../models/choose.ts';
 import { describeModel } from '../models/facts.ts';
 import { listModels, type Setup } from '../runtime/setup.ts';
 
@@ -49,7 +49,7 @@ export class Allowance {
     if (this.#limits.usd === undefined) return prices;
     const listed: string[] = [];
     for (const id of listModels(setup)) {
-      if ((await describeModel(id, {})).price(1, 1) !== null) listed.push(id, partsOf(id).name);
+      if ((await describeModel(id, {})).price(1, 1) !== null) listed.push(id, splitModelId(id).name);
     }
     return Object.fromEntries(Object.entries(prices).filter(([id]) => !listed.includes(id)));
   }

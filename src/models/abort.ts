@@ -18,6 +18,6 @@ function listen(signal: AbortSignal): Set<() => void> {
   return all;
 }
 
-export function cancelled(maybeBilled: boolean): CallFailure {
+export function cancelledFailure(maybeBilled: boolean): CallFailure {
   return { ok: false, kind: 'cancelled', message: 'The call was cancelled.', maybeBilled };
 }

@@ -23,9 +23,9 @@ export function chooseModel(options: {
     { model: env.LLM_MODEL, reason: 'from LLM_MODEL' },
   ];
   for (const { model, reason } of named) {
-    const id = model && modelId(model);
+    const id = model && toModelId(model);
     if (!id) continue;
-    splitId(id, providers);
+    parseModelId(id, providers);
     return { id, reason };
   }
 
@@ -44,7 +44,7 @@ export function chooseModel(options: {
 }
 
 /** `provider/name`. An object whose provider is `anthropic.messages` has the prefix `anthropic`. */
-export function modelId(model: string | LanguageModel): string {
+export function toModelId(model: string | LanguageModel): string {
   if (typeof model === 'string') return model.trim().replace(/^[^/]+\//, (prefix) => prefix.toLowerCase());
   if (model.specificationVersion !== 'v3' && model.specificationVersion !== 'v4') {
     const problem = model.specificationVersion ? `has specification ${model.specificationVersion}` : 'is not a model';
@@ -55,26 +55,26 @@ export function modelId(model: string | LanguageModel): string {
   return id;
 }
 
-export function partsOf(id: string): { prefix: string; name: string } {
+export function splitModelId(id: string): { prefix: string; name: string } {
   const slash = id.indexOf('/');
   return { prefix: id.slice(0, Math.max(slash, 0)), name: id.slice(slash + 1) };
 }
 
 /** Refuses an id that is neither a model object's nor has one of the prefixes. */
-export function splitId(id: string, providers: CustomProviders = {}): { prefix: string; name: string } {
-  const { prefix, name } = partsOf(id);
+export function parseModelId(id: string, providers: CustomProviders = {}): { prefix: string; name: string } {
+  const { prefix, name } = splitModelId(id);
   const prefixes = [...BUILT_IN_PREFIXES, ...Object.keys(providers)];
   if (objectIds.has(id) || (name && prefixes.includes(prefix))) return { prefix, name };
 
   const problem = !prefix ? 'names no provider' : name ? 'has an unknown provider' : 'has no name after its provider';
-  const example = `${likelyPrefix(name)}/${name || 'NAME'}`;
+  const example = `${guessPrefix(name)}/${name || 'NAME'}`;
   throw new BrieftreeError(
     'bad-usage',
     `The model "${id}" ${problem}. Write PROVIDER/NAME, such as ${example}. The providers are ${prefixes.join(', ')}.`,
   );
 }
 
-function likelyPrefix(name: string): string {
+function guessPrefix(name: string): string {
   if (name.startsWith('claude')) return 'anthropic';
   if (name.startsWith('gemini')) return 'google';
   return /^(gpt-|o\d)/.test(name) ? 'openai' : 'openai-compatible';

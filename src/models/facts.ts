@@ -1,10 +1,10 @@
 import type { ModelPrice, PriceCalculation } from '@pydantic/genai-prices';
-import { partsOf } from './choose.ts';
+import { splitModelId } from './choose.ts';
 import { localFacts } from './local/facts.ts';
 import type { ModelFacts, Prices } from './model.ts';
 
 /** `input` includes the tokens read from the cache and written to it. */
-export interface Tokens {
+export interface TokenCounts {
   input: number;
   output: number;
   cacheRead?: number;
@@ -13,30 +13,32 @@ export interface Tokens {
 
 export interface PricedFacts extends ModelFacts {
   /** Dollars for what a call really used. */
-  charge(tokens: Tokens): number | null;
+  charge(tokens: TokenCounts): number | null;
 }
 
 /** Dollars per million tokens. A tier applies to the whole call, once its input is over the tier's start. */
 type Rate = NonNullable<ModelPrice[string]>;
-type Rates = Record<keyof Tokens, Rate>;
-type Bounds = Pick<ModelFacts, 'contextTokens' | 'maxOutputTokens' | 'minCachedTokens'>;
+type Rates = Record<keyof TokenCounts, Rate>;
+type TokenLimits = Pick<ModelFacts, 'contextTokens' | 'maxOutputTokens' | 'minCachedTokens'>;
 
 /** Anyone can serve any model under these, so its name says nothing of its price. */
 const UNLISTED = new Set(['local', 'ollama', 'openai-compatible', 'openhands', 'scripted']);
 
 /** What is known of a model without a key or a call. The job's prices come before the built-in table. */
 export async function describeModel(id: string, prices: Prices): Promise<PricedFacts> {
-  const { prefix, name } = partsOf(id);
-  const listed = UNLISTED.has(prefix) ? null : await lookUp(prefix, name);
+  const { prefix, name } = splitModelId(id);
+  const listed = UNLISTED.has(prefix) ? null : await lookUpPrice(prefix, name);
   const key = [id, name].find((candidate) => Object.hasOwn(prices, candidate));
   const own = key === undefined ? undefined : prices[key];
   const free = prefix === 'local' ? { input: 0, output: 0 } : undefined;
   const given = own ?? free;
-  const rates = given ? givenRates(given, findMaker(prefix, name)) : listed && listedRates(listed.model_price);
+  const rates = given ? completeRates(given, findMaker(prefix, name)) : listed && readListedRates(listed.model_price);
 
-  const charge = (tokens: Tokens): number | null => (rates ? dollars(rates, tokens) : null);
+  const charge = (tokens: TokenCounts): number | null => (rates ? computeCost(rates, tokens) : null);
   const bounds =
-    prefix === 'local' ? localFacts(id) : boundsOf(findMaker(prefix, name), name, listed?.model.context_window);
+    prefix === 'local'
+      ? localFacts(id)
+      : chooseTokenLimits(findMaker(prefix, name), name, listed?.model.context_window);
   return {
     ...bounds,
     id,
@@ -45,14 +47,14 @@ export async function describeModel(id: string, prices: Prices): Promise<PricedF
     worstPrice: (input, output) =>
       rates &&
       Math.max(
-        dollars(rates, { input, output }),
-        dollars(rates, { input, output, cacheRead: input }),
-        dollars(rates, { input, output, cacheWrite: input }),
+        computeCost(rates, { input, output }),
+        computeCost(rates, { input, output, cacheRead: input }),
+        computeCost(rates, { input, output, cacheWrite: input }),
       ),
   };
 }
 
-async function lookUp(providerId: string, name: string): Promise<PriceCalculation | null> {
+async function lookUpPrice(providerId: string, name: string): Promise<PriceCalculation | null> {
   const { calcPrice } = await import('@pydantic/genai-prices');
   return calcPrice({ input_tokens: 1, output_tokens: 1 }, name, { providerId });
 }
@@ -65,34 +67,34 @@ function findMaker(prefix: string, name: string): string {
   return prefix === 'vertex' ? 'google' : prefix;
 }
 
-function boundsOf(prefix: string, name: string, listedWindow: number | undefined): Bounds {
+function chooseTokenLimits(prefix: string, name: string, listedWindow: number | undefined): TokenLimits {
   if (prefix === 'ollama') return { contextTokens: 16_384, maxOutputTokens: 4096 };
   const contextTokens = listedWindow ?? 128_000;
   const reasons = ['anthropic', 'openai', 'google'].includes(prefix) && !/^gemini-(1|2\.0)/.test(name);
   const usual = /(^|\.)(claude-3|gpt-3|gpt-4-)/.test(name) ? 4096 : reasons ? 16_384 : 8192;
   const maxOutputTokens = Math.min(usual, Math.floor(contextTokens / 4));
-  return { contextTokens, maxOutputTokens, minCachedTokens: shortestCached(prefix, name) };
+  return { contextTokens, maxOutputTokens, minCachedTokens: findMinCachedTokens(prefix, name) };
 }
 
 /** Where a model's own minimum is not known, the provider's highest is taken, so that no sibling waits in vain. */
-function shortestCached(prefix: string, name: string): number | undefined {
+function findMinCachedTokens(prefix: string, name: string): number | undefined {
   if (prefix === 'anthropic') return /sonnet-4-[05]|opus-4-[01]/.test(name) ? 1024 : 4096;
   if (prefix === 'openai') return 1024;
   return prefix === 'google' ? 4096 : undefined;
 }
 
-function givenRates({ input, output, cacheRead, cacheWrite }: Prices[string], prefix: string): Rates {
+function completeRates({ input, output, cacheRead, cacheWrite }: Prices[string], prefix: string): Rates {
   const usualWrite = prefix === 'anthropic' ? input * 1.25 : input;
   return { input, output, cacheRead: cacheRead ?? input, cacheWrite: cacheWrite ?? usualWrite };
 }
 
-function listedRates(price: ModelPrice): Rates | null {
+function readListedRates(price: ModelPrice): Rates | null {
   const { input_mtok: input, output_mtok: output } = price;
   if (input === undefined || output === undefined) return null;
   return { input, output, cacheRead: price.cache_read_mtok ?? input, cacheWrite: price.cache_write_mtok ?? input };
 }
 
-function dollars(rates: Rates, { input, output, cacheRead = 0, cacheWrite = 0 }: Tokens): number {
+function computeCost(rates: Rates, { input, output, cacheRead = 0, cacheWrite = 0 }: TokenCounts): number {
   const at = (rate: Rate): number =>
     typeof rate === 'number' ? rate : (rate.tiers.findLast((tier) => input > tier.start)?.price ?? rate.base);
   const millionths =

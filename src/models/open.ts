@@ -1,12 +1,12 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { modelId, partsOf, splitId } from './choose.ts';
+import { parseModelId, splitModelId, toModelId } from './choose.ts';
 import { describeModel } from './facts.ts';
 import type { CustomProviders, Env, LanguageModel, Model, Prices } from './model.ts';
 import { resolveEndpoint } from './providers/endpoint.ts';
 import { mayAddTokens, watchAddedTokens } from './requests/added-tokens.ts';
 import { applySettings } from './requests/settings.ts';
 import { SdkModel } from './sdk-model.ts';
-import { masker, secretsOf } from './secrets.ts';
+import { createMasker, findSecrets } from './secrets.ts';
 
 export interface OpenOptions {
   env: Env;
@@ -37,22 +37,23 @@ const LONGEST_TIMER_SECONDS = 2_000_000;
 /** Makes a model ready for calls, without making one. A missing key or address is refused here. */
 export async function openModel(model: string | LanguageModel, options: OpenOptions): Promise<Model> {
   const { env, onProgress } = options;
-  const id = modelId(model);
-  if (typeof model === 'string' && splitId(id, options.providers).prefix === 'local') {
+  const id = toModelId(model);
+  if (typeof model === 'string' && parseModelId(id, options.providers).prefix === 'local') {
     const { openLocalModel } = await import('./local/model.ts');
     return openLocalModel(id, { env, onProgress });
   }
 
-  const { client, origin, addedTokens } = typeof model === 'string' ? await connect(id, options) : adopt(model);
+  const { client, origin, addedTokens } =
+    typeof model === 'string' ? await connect(id, options) : wrapModelObject(model);
   const facts = await describeModel(id, options.prices);
   const stallSeconds = Math.min(options.stallSeconds ?? STALL_SECONDS, LONGEST_TIMER_SECONDS);
-  const mask = masker([...secretsOf(env), ...(options.secrets ?? [])]);
+  const mask = createMasker([...findSecrets(env), ...(options.secrets ?? [])]);
   const sdkModel = new SdkModel(client, { facts, stallSeconds, origin, mask, onWarning: options.onWarning });
   const target = { id, provider: client.provider, env };
   return { ...facts, addedTokens, call: (request) => sdkModel.call(applySettings(request, target)) };
 }
 
-function adopt(model: LanguageModel): Client {
+function wrapModelObject(model: LanguageModel): Client {
   // V4 differs from V3 only in parts that are neither sent nor read here, such as files.
   const client = model as LanguageModelV3;
   return mayAddTokens(client) ? watchAddedTokens(client) : { client };
@@ -64,5 +65,5 @@ async function connect(id: string, options: OpenOptions): Promise<Client> {
   const path = url.pathname.replace(/\/$/, '') || (provider.path ?? '');
   const { createFetch } = await import('./providers/transport.ts');
   const connection = { apiKey, baseURL: url.origin + path, fetch: createFetch(env, url.search) };
-  return { client: await provider.load(partsOf(id).name, connection, env), origin: url.origin };
+  return { client: await provider.load(splitModelId(id).name, connection, env), origin: url.origin };
 }

@@ -1,7 +1,7 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions, SharedV3Warning } from '@ai-sdk/provider';
 import { messageOf } from '../boundary/errors.ts';
 import type { Head } from '../boundary/message.ts';
-import { cancelled } from './abort.ts';
+import { cancelledFailure } from './abort.ts';
 import { type Adjustment, findAdjustment, LearntAdjustments, selectBound, selectEdits } from './errors/adjustments.ts';
 import { BrokenReply } from './errors/error-report.ts';
 import { diagnose } from './errors/failure.ts';
@@ -14,7 +14,7 @@ import { estimateInput, toAnswer } from './replies/answer.ts';
 import { type Reply, type ReplyListener, readStream, readWhole } from './replies/reply.ts';
 import { skipThinking } from './replies/think-tags.ts';
 import { toCallOptions } from './requests/call-options.ts';
-import { type Dialect, dialectOf } from './requests/dialects.ts';
+import { type Dialect, selectDialect } from './requests/dialects.ts';
 import { type AdaptedHead, adaptHead } from './requests/head.ts';
 import { readAddedBudget } from './requests/reasoning.ts';
 
@@ -37,7 +37,7 @@ interface Call {
 }
 
 /** Each adjustment removes a field or lowers the bound, so they come to an end. This limit holds for any server. */
-const MOST_ADJUSTMENTS = 16;
+const MAX_ADJUSTMENTS = 16;
 
 /** Makes calls through an AI SDK language model. */
 export class SdkModel {
@@ -54,7 +54,7 @@ export class SdkModel {
     const { facts, origin, mask, onWarning } = options;
     this.#model = model;
     this.#options = options;
-    this.#dialect = dialectOf(model);
+    this.#dialect = selectDialect(model);
     this.#streams = typeof model.doStream === 'function';
     this.#learnt = new LearntAdjustments((message) => onWarning?.(mask(`${facts.id} ${message}`)));
     this.#health = new ServerHealth(facts.id, origin);
@@ -68,7 +68,7 @@ export class SdkModel {
       if ('ok' in result) return result;
       call.tried.push(result);
     }
-    return cancelled(false);
+    return cancelledFailure(false);
   }
 
   /** Sends one request. Returns how the call ends, or the adjustment with which to send it again. */
@@ -91,7 +91,7 @@ export class SdkModel {
       const usual = toCallOptions({ ...request, maxOutputTokens: bound - thinkingBudget }, head, this.#dialect);
       options = { ...editFields(usual, selectEdits(adjustments, 'options')), abortSignal: exchange.signal };
       const reply = await Promise.race([this.#send(options, exchange, listener), exchange.interrupted]);
-      if (reply === 'cancelled') return cancelled(true);
+      if (reply === 'cancelled') return cancelledFailure(true);
       if (reply === 'stalled') {
         const message = `${facts.id} sent nothing for ${stallSeconds} s`;
         return { ok: false, kind: 'transient', message, stalled: true, maybeBilled: true };
@@ -102,7 +102,7 @@ export class SdkModel {
       heard();
       const diagnosis = diagnose(error, mask, this.#dialect.ifNotFound);
       const { failure, report, adjustable } = diagnosis;
-      if (options && adjustable && !listener.hasOutput && tried.length < MOST_ADJUSTMENTS) {
+      if (options && adjustable && !listener.hasOutput && tried.length < MAX_ADJUSTMENTS) {
         const adjustment = findAdjustment(report, {
           level: exchange.body === undefined ? 'options' : 'body',
           fields: exchange.body === undefined ? options : JSON.parse(exchange.body),

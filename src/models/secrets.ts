@@ -4,11 +4,11 @@ const MASK = '[secret]';
 const SECRET_NAME =
   /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|PAT)(_\d+)?$|^PGPASSWORD$/i;
 const URL_PASSWORD = /^[a-z][a-z0-9+.-]*:\/\/[^:/@]*:([^@/]+)@/i;
-const SHORTEST = 8;
-const SHORTEST_OF_LETTERS = 16;
+const MIN_LENGTH = 8;
+const MIN_LENGTH_IF_ALL_LETTERS = 16;
 
 /** The values of variables that are named as secrets, and passwords inside URLs. */
-export function secretsOf(env: Env): string[] {
+export function findSecrets(env: Env): string[] {
   const values = Object.entries(env).map(([name, value = '']) =>
     SECRET_NAME.test(name) ? value.trim() : (URL_PASSWORD.exec(value)?.[1] ?? ''),
   );
@@ -18,17 +18,19 @@ export function secretsOf(env: Env): string[] {
 /** A stand-in such as `password` is also an ordinary word, and digits alone are also a figure or a JSON number. */
 function isDistinctive(value: string): boolean {
   if (/^[\d.+-]*$/.test(value)) return false;
-  return value.length >= (/^[a-z]+$/i.test(value) ? SHORTEST_OF_LETTERS : SHORTEST);
+  return value.length >= (/^[a-z]+$/i.test(value) ? MIN_LENGTH_IF_ALL_LETTERS : MIN_LENGTH);
 }
 
 /** Replaces each secret, as it is and as JSON encodes it once or twice. JSON text stays valid. */
-export function masker(secrets: string[]): (text: string) => string {
-  const spellings = secrets.filter(Boolean).flatMap((secret) => [secret, encode(secret), encode(encode(secret))]);
+export function createMasker(secrets: string[]): (text: string) => string {
+  const spellings = secrets
+    .filter(Boolean)
+    .flatMap((secret) => [secret, escapeAsJson(secret), escapeAsJson(escapeAsJson(secret))]);
   const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce(maskOne, text);
 }
 
-function encode(text: string): string {
+function escapeAsJson(text: string): string {
   return JSON.stringify(text).slice(1, -1);
 }
 
@@ -36,14 +38,14 @@ function maskOne(text: string, secret: string): string {
   let masked = '';
   let from = 0;
   for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, from)) {
-    masked += text.slice(from, escapeStart(text, at, from)) + MASK;
+    masked += text.slice(from, findEscapeStart(text, at, from)) + MASK;
     from = at + secret.length;
   }
   return masked + text.slice(from);
 }
 
 /** A match that begins inside an escape, as after the backslash of `\n`, takes the whole escape with it. */
-function escapeStart(text: string, at: number, floor: number): number {
+function findEscapeStart(text: string, at: number, floor: number): number {
   const open = /\\(u[0-9a-f]{0,3})?$/i.exec(text.slice(Math.max(floor, at - 5), at));
   if (!open) return at;
   const start = at - open[0].length;

@@ -5,7 +5,7 @@ import type { Usage } from '../boundary/usage.ts';
 import type { Blobs } from '../journal/blobs.ts';
 import type { EventOf, RunEvent } from '../journal/events.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
-import { partsOf } from '../models/choose.ts';
+import { splitModelId } from '../models/choose.ts';
 import { messagesOf } from '../prompts/messages.ts';
 
 /** The GenAI conventions' names for our prefixes, where they differ. */
@@ -161,7 +161,7 @@ function end(span: Span | undefined, at: number, errorType: string | undefined):
 }
 
 function modelOf(id: string): { 'gen_ai.provider.name': string; 'gen_ai.request.model': string } {
-  const { prefix, name } = partsOf(id);
+  const { prefix, name } = splitModelId(id);
   return { 'gen_ai.provider.name': PROVIDERS.get(prefix) ?? prefix, 'gen_ai.request.model': name };
 }
 

@@ -5,7 +5,7 @@ import type { RunEvent } from '../journal/events.ts';
 import { Journal } from '../journal/journal.ts';
 import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
-import { masker, secretsOf } from '../models/secrets.ts';
+import { createMasker, findSecrets } from '../models/secrets.ts';
 import { SourceLibrary } from '../retrieval/source-library.ts';
 import { Toolbox } from '../tools/registry.ts';
 import { ResourceCache } from './agent-resources.ts';
@@ -23,13 +23,13 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
   const { runId, setup, bindings, env } = options;
   const limits = await limitsOf(setup);
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  const secrets = [...secretsOf(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)];
+  const secrets = [...findSecrets(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)];
   const stops = new StopSignals(limits.seconds);
   const journal = new Journal({
     store,
     runId,
     isNew: record.start === undefined,
-    mask: masker(secrets),
+    mask: createMasker(secrets),
     onEvent: (event) => tell(options.onEvent, event),
     onError: (error) => stops.stop({ code: 'fatal', message: messageOf(error) }),
   });

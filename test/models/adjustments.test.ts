@@ -4,7 +4,7 @@ import { createGoogleGenerativeAI } from '@ai-sdk/google';
 import { createOpenAI } from '@ai-sdk/openai';
 import { describe, expect, it } from 'vitest';
 import { describeModel } from '../../src/models/facts.ts';
-import { chatCompletionsModel } from '../../src/models/providers/chat-completions.ts';
+import { createChatCompletionsModel } from '../../src/models/providers/chat-completions.ts';
 import { createFetch } from '../../src/models/providers/transport.ts';
 import { SdkModel } from '../../src/models/sdk-model.ts';
 import { chat, claude, gemini, gpt } from './streams.ts';
@@ -14,7 +14,7 @@ const error = (message, more) => ({ error: { message, type: 'invalid_request_err
 const refuse = (message, status = 400, more = {}) => whole(error(message, more), status);
 
 const SERVERS = {
-  chat: [(connection) => chatCompletionsModel('served', connection), events(chat())],
+  chat: [(connection) => createChatCompletionsModel('served', connection), events(chat())],
   claude: [(connection) => createAnthropic(connection)('claude-sonnet-4-5'), events(claude())],
   gpt: [(connection) => createOpenAI(connection).responses('gpt-5.4'), events(gpt())],
   gemini: [(connection) => createGoogleGenerativeAI(connection)('gemini-3.5-flash'), events(gemini())],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { masker, secretsOf } from '../../src/models/secrets.ts';
+import { createMasker, findSecrets } from '../../src/models/secrets.ts';
 
 it('finds secrets by the name of their variable, and passwords in URLs', () => {
   const secret = {
@@ -15,11 +15,11 @@ it('finds secrets by the name of their variable, and passwords in URLs', () => {
     DB_PASSWORD: 'password',
     MAX_TOKEN: '100000000',
   };
-  expect(secretsOf({ ...secret, ...harmless })).toEqual(['sk-0123456789', 'ghp_0123456789', 's3cret-word']);
+  expect(findSecrets({ ...secret, ...harmless })).toEqual(['sk-0123456789', 'ghp_0123456789', 's3cret-word']);
 });
 
 it('masks a secret that holds another as a whole', () => {
-  expect(masker(['sk-012345', 'sk-0123456789'])('a sk-0123456789 b')).toBe('a [secret] b');
+  expect(createMasker(['sk-012345', 'sk-0123456789'])('a sk-0123456789 b')).toBe('a [secret] b');
 });
 
 it('leaves JSON valid, and without the secret, whatever is around it', () => {
@@ -29,7 +29,7 @@ it('leaves JSON valid, and without the secret, whatever is around it', () => {
   });
   const property = fc.property(awkward, awkward, awkward, awkward, (before, head, tail, after) => {
     const secret = `${head}key-2345${tail}`;
-    const { text } = JSON.parse(masker([secret])(JSON.stringify({ text: before + secret + after })));
+    const { text } = JSON.parse(createMasker([secret])(JSON.stringify({ text: before + secret + after })));
     expect(text).toContain('[secret]');
     expect(text).not.toContain('key-2345');
   });

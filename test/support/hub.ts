@@ -3,8 +3,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { cachedModel } from '../../src/models/local/download.ts';
-import { locate } from '../../src/models/local/location.ts';
+import { ensureModelCached } from '../../src/models/local/download.ts';
+import { parseLocation } from '../../src/models/local/location.ts';
 import { folder } from './folder.ts';
 
 /** A stand-in for the hub on this machine, with an empty cache to go with it. */
@@ -17,7 +17,7 @@ export async function hub(handle) {
   await once(server, 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const env = { HF_ENDPOINT: `http://127.0.0.1:${server.address().port}/`, XDG_CACHE_HOME: folder(), HF_TOKEN: 'hf_x' };
-  const get = (id, onProgress, signal) => cachedModel(id, locate(id), { env, onProgress, signal });
+  const get = (id, onProgress, signal) => ensureModelCached(id, parseLocation(id), { env, onProgress, signal });
   return { server, env, requests, get };
 }
 

@@ -1,5 +1,5 @@
 import { loadJob } from '../../job/load.ts';
-import { masker, secretsOf } from '../../models/secrets.ts';
+import { createMasker, findSecrets } from '../../models/secrets.ts';
 import { prepareShapedJob } from '../../plan/prepare.ts';
 import { count } from '../../report/text.ts';
 import { findJobSecrets } from '../../runtime/setup.ts';
@@ -35,7 +35,7 @@ type Entry = Diagnosis & { check: string };
 export async function doctor(file: string | undefined, flags: Flags): Promise<number> {
   const context = await prepareContext(file, flags);
   const { env, run } = context;
-  const mask = masker([...secretsOf(env), ...(run ? findJobSecrets(run.setup, env) : [])]);
+  const mask = createMasker([...findSecrets(env), ...(run ? findJobSecrets(run.setup, env) : [])]);
   const checks: Entry[] = [];
   for (const [id, { check }] of Object.entries(CHECKS)) {
     const found = await check(context).catch((error): Diagnosis[] => [{ status: 'fault', message: explain(error) }]);

@@ -1,5 +1,5 @@
 import { importLibrary, startLlama } from '../../models/local/load.ts';
-import { embeddedModelStatus } from '../../models/local/status.ts';
+import { readEmbeddedModelStatus } from '../../models/local/status.ts';
 import { type CheckContext, type Diagnosis, explain } from './check.ts';
 import { listModelUses } from './model-uses.ts';
 
@@ -11,7 +11,7 @@ export async function checkEmbeddedModel({ env, run }: CheckContext): Promise<Di
     if (isNeeded) return [{ status: 'fault', message: `${explain(error)}\nOr set an API key, or name another model.` }];
     return [{ status: 'note', message: `${run ? 'This run does not use it. ' : ''}${explain(error)}` }];
   }
-  const { cached, defaults, cacheFolder } = embeddedModelStatus(env);
+  const { cached, defaults, cacheFolder } = readEmbeddedModelStatus(env);
   const cache = cached
     ? `The default model in the cache is ${cached.id}.`
     : `No default model is in ${cacheFolder}. A run that needs one downloads the first of these that it can:` +

@@ -1,7 +1,7 @@
 import { inheritSettings, type ModelSettings } from '../../boundary/model-settings.ts';
 import type { PreparedJob } from '../../job/prepare.ts';
 import { NO_MODEL_NAMED } from '../../models/local/facts.ts';
-import { embeddedModelStatus } from '../../models/local/status.ts';
+import { readEmbeddedModelStatus } from '../../models/local/status.ts';
 import type { Env } from '../../models/model.ts';
 import { declaredAgents } from '../../runtime/budget/limits.ts';
 import { listModels, resolveModel } from '../../runtime/setup.ts';
@@ -19,7 +19,7 @@ const LIST = new Intl.ListFormat('en-GB');
 
 /** Lists the models of the declared agents and, if one of those may delegate, the models that agent types name. */
 export function listModelUses({ setup: prepared, modelReason }: PreparedJob, env: Env): ModelUse[] {
-  const cached = modelReason === NO_MODEL_NAMED ? embeddedModelStatus(env).cached : undefined;
+  const cached = modelReason === NO_MODEL_NAMED ? readEmbeddedModelStatus(env).cached : undefined;
   const setup = { ...prepared, model: cached?.id ?? prepared.model };
   const declared = new Set(declaredAgents(setup).map(({ type }) => type));
   const delegates = [...declared].some(({ delegation }) => delegation);

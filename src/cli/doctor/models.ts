@@ -1,7 +1,7 @@
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { findCached } from '../../models/local/cache.ts';
 import { startsAsGguf } from '../../models/local/download.ts';
-import { locate } from '../../models/local/location.ts';
+import { parseLocation } from '../../models/local/location.ts';
 import type { Env, Model } from '../../models/model.ts';
 import { openModel } from '../../models/open.ts';
 import { resolveEndpoint } from '../../models/providers/endpoint.ts';
@@ -54,7 +54,7 @@ async function checkModel(use: ModelUse, setup: Setup, { env, mayCall }: CheckCo
 
 /** Gives undefined for a model on the hub that is not in the cache. */
 async function findModelFile(id: string, env: Env): Promise<string | undefined> {
-  const location = locate(id);
+  const location = parseLocation(id);
   const path = 'path' in location ? location.path : findCached(location, env);
   if (!path) return undefined;
   const isGguf = await startsAsGguf(path).catch((error: unknown) => {

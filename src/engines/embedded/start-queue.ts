@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Task } from '../../agent/context.ts';
-import { MOST_SLOTS } from '../../models/scheduling/capacity.ts';
+import { MAX_SLOTS } from '../../models/scheduling/capacity.ts';
 
 const STARTS_A_TURN = 32;
 
@@ -18,7 +18,7 @@ export class StartQueue {
   #started = 0;
 
   constructor(concurrency = 0) {
-    this.#workers = pLimit(Math.max(concurrency, MOST_SLOTS));
+    this.#workers = pLimit(Math.max(concurrency, MAX_SLOTS));
   }
 
   run<T>({ hasDeclaredChildren, agent }: Task, start: () => Promise<T>): Promise<T> {

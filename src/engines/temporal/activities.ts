@@ -9,7 +9,7 @@ import { agentOf } from '../../boundary/ids.ts';
 import { Blobs } from '../../journal/blobs.ts';
 import { DatabaseFault } from '../../journal/postgres/database.ts';
 import { newRecord } from '../../journal/record.ts';
-import { masker, secretsOf } from '../../models/secrets.ts';
+import { createMasker, findSecrets } from '../../models/secrets.ts';
 import { CANCELLED, rootTask } from '../../runtime/run-lifecycle.ts';
 import { getStopSignal, type StepContext } from '../../runtime/runtime.ts';
 import { RUNTIME_TOOLS } from '../../runtime/runtime-tools.ts';
@@ -89,7 +89,7 @@ export class Dispatcher {
       try {
         return await activity(input);
       } catch (error) {
-        const message = masker(secretsOf(this.#equipment.env))(messageOf(error));
+        const message = createMasker(findSecrets(this.#equipment.env))(messageOf(error));
         const mayPass = error instanceof Unable || error instanceof DatabaseFault;
         throw ApplicationFailure.create({ message, nonRetryable: !mayPass });
       } finally {

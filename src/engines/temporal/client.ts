@@ -11,7 +11,7 @@ import type { Journal } from '../../journal/journal.ts';
 import type { PostgresStore } from '../../journal/postgres/store.ts';
 import { markInterrupted, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
-import { secretsOf } from '../../models/secrets.ts';
+import { findSecrets } from '../../models/secrets.ts';
 import { ledgerOf } from '../../runtime/open-runtime.ts';
 import { CANCELLED, type DriveOptions, recordStart } from '../../runtime/run-lifecycle.ts';
 import type { Setup } from '../../runtime/setup.ts';
@@ -93,7 +93,11 @@ async function begin(driver: Driver): Promise<Shift> {
   const { store, record, options, client, queue, settings } = driver;
   const { setup, env, signal, bindings } = options;
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  const journal = journalOf(store, record.id, [...secretsOf(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)]);
+  const journal = journalOf(store, record.id, [
+    ...findSecrets(env),
+    ...toolbox.secrets(),
+    ...findJobSecrets(setup, env),
+  ]);
   await offer(driver, journal);
 
   const files = await storeFiles(journal, setup, { earlier: record.start?.cluster?.files as Ref<Files>, signal });

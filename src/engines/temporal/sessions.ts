@@ -6,7 +6,7 @@ import type { PostgresStore } from '../../journal/postgres/store.ts';
 import { markInterrupted } from '../../journal/record.ts';
 import { loadTree } from '../../journal/results.ts';
 import { readRecord } from '../../journal/runs.ts';
-import { masker } from '../../models/secrets.ts';
+import { createMasker } from '../../models/secrets.ts';
 import type { Ledger } from '../../runtime/budget/ledger.ts';
 import { endOf, recordEnd, stoppedBy } from '../../runtime/run-lifecycle.ts';
 import type { Shift } from './protocol.ts';
@@ -62,7 +62,7 @@ export async function endShift(store: PostgresStore, shift: Shift, end: Ref<Resu
 
 /** For a process that writes to a run without taking its steps. It hears of its own events as it does of all others. */
 export function journalOf(store: PostgresStore, runId: string, secrets: string[] = []): Journal {
-  return new Journal({ store, runId, isNew: false, mask: masker(secrets), onEvent() {}, onError() {} });
+  return new Journal({ store, runId, isNew: false, mask: createMasker(secrets), onEvent() {}, onError() {} });
 }
 
 /** Leaves a message that is no part of the record. It is dropped when the shift ends. */

@@ -10,7 +10,7 @@ import { newRecord, type RunRecord } from '../../journal/record.ts';
 import { parseRow } from '../../journal/rows.ts';
 import { RUN_KEY } from '../../journal/runs.ts';
 import type { Env } from '../../models/model.ts';
-import { masker } from '../../models/secrets.ts';
+import { createMasker } from '../../models/secrets.ts';
 import { openRuntime } from '../../runtime/open-runtime.ts';
 import { preflight } from '../../runtime/run-lifecycle.ts';
 import type { Runtime, RuntimeOptions } from '../../runtime/runtime.ts';
@@ -56,7 +56,7 @@ export async function openFitHost(
     return runtime;
   } catch (error) {
     await runtime?.close();
-    throw new Unable(masker(runtime?.secrets ?? [])(messageOf(error)));
+    throw new Unable(createMasker(runtime?.secrets ?? [])(messageOf(error)));
   }
 }
 
@@ -183,5 +183,5 @@ export interface Opened {
 }
 
 function masked<T>(value: T, secrets: string[]): T {
-  return JSON.parse(masker(secrets)(JSON.stringify(value)));
+  return JSON.parse(createMasker(secrets)(JSON.stringify(value)));
 }

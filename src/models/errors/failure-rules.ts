@@ -1,5 +1,5 @@
 import type { CallFailure } from '../model.ts';
-import { LONGEST_RETRY_AFTER_MS } from '../scheduling/backoff.ts';
+import { MAX_RETRY_AFTER_MS } from '../scheduling/backoff.ts';
 import type { ErrorReport } from './error-report.ts';
 
 /** An error as the rules see it. `text` is its codes and its message together, and `status` is 0 if it has none. */
@@ -87,17 +87,17 @@ const OVER_LIMIT = anyOf(
   /range of input length|tokens[^.]{0,40}(must be (<=|less than|at most)|> ?\d)|(less than|at most|only|up to) \d+ tokens/,
 );
 
-function unreachable(sign: RegExp, advice: string): FailureRule {
+function createConnectionRule(sign: RegExp, advice: string): FailureRule {
   const matches = ({ accepted, status, text }: Signs): boolean => !accepted && !status && sign.test(text);
   return { kind: 'transient', about: 'connection', advice, matches };
 }
 
-function says(pattern: RegExp): FailureRule['matches'] {
+function textMatches(pattern: RegExp): FailureRule['matches'] {
   return ({ text }) => pattern.test(text);
 }
 
 function asksForShortWait({ retryAfterMs }: Signs): boolean {
-  return retryAfterMs !== undefined && retryAfterMs <= LONGEST_RETRY_AFTER_MS;
+  return retryAfterMs !== undefined && retryAfterMs <= MAX_RETRY_AFTER_MS;
 }
 
 function isClientError({ status }: Signs): boolean {
@@ -118,13 +118,16 @@ function isOverflow({ text, message }: Signs): boolean {
 
 /** The first rule that matches decides, so a specific sign stands before the status that it overrules. */
 const RULES: FailureRule[] = [
-  unreachable(/_CERT\b|\bCERT_|UNABLE_TO_VERIFY/, 'to trust a private authority, name its file in NODE_EXTRA_CA_CERTS'),
-  unreachable(/Proxy (Authentication Required|response) \(40/, "check the proxy's credentials and rules"),
-  unreachable(NO_SERVER, 'check the base URL, any proxy, and that the server is running'),
+  createConnectionRule(
+    /_CERT\b|\bCERT_|UNABLE_TO_VERIFY/,
+    'to trust a private authority, name its file in NODE_EXTRA_CA_CERTS',
+  ),
+  createConnectionRule(/Proxy (Authentication Required|response) \(40/, "check the proxy's credentials and rules"),
+  createConnectionRule(NO_SERVER, 'check the base URL, any proxy, and that the server is running'),
 
   // The model wrote something that the provider could not read. Its next reply may be sound.
   { kind: 'transient', about: 'content', matches: ({ codes }) => FAILED_GENERATION.test(codes.join(' ')) },
-  { kind: 'fatal', about: 'account', advice: 'check the account', matches: says(CLOSED_ACCOUNT) },
+  { kind: 'fatal', about: 'account', advice: 'check the account', matches: textMatches(CLOSED_ACCOUNT) },
   {
     kind: 'rejected',
     about: 'content',
@@ -135,13 +138,18 @@ const RULES: FailureRule[] = [
   // OpenRouter answers so while the calls in flight could use up the balance.
   { kind: 'busy', matches: (signs) => signs.status === 402 && asksForShortWait(signs) },
   { kind: 'fatal', about: 'account', advice: "check the account's quota and billing", matches: isSpent },
-  { kind: 'fatal', advice: 'the provider does not serve this region', matches: says(UNSERVED_REGION) },
-  { kind: 'fatal', about: 'account', advice: 'sign in or renew the credentials', matches: says(BAD_CLOUD_CREDENTIALS) },
+  { kind: 'fatal', advice: 'the provider does not serve this region', matches: textMatches(UNSERVED_REGION) },
+  {
+    kind: 'fatal',
+    about: 'account',
+    advice: 'sign in or renew the credentials',
+    matches: textMatches(BAD_CLOUD_CREDENTIALS),
+  },
   {
     kind: 'fatal',
     about: 'account',
     advice: 'check the key, and that it may use this model',
-    matches: says(/AccessDenied|PERMISSION_DENIED/),
+    matches: textMatches(/AccessDenied|PERMISSION_DENIED/),
   },
   {
     kind: 'fatal',
@@ -150,7 +158,7 @@ const RULES: FailureRule[] = [
     matches: ({ status, text }) => status === 401 || status === 403 || BAD_KEY.test(text),
   },
   { kind: 'fatal', advice: "check the proxy's credentials", matches: ({ status }) => status === 407 },
-  { kind: 'fatal', advice: 'choose a model that does tool calls', matches: says(NO_TOOLS) },
+  { kind: 'fatal', advice: 'choose a model that does tool calls', matches: textMatches(NO_TOOLS) },
   {
     kind: 'fatal',
     about: 'missing',
@@ -162,11 +170,11 @@ const RULES: FailureRule[] = [
   { kind: 'overflow', matches: ({ status, message }) => status === 413 || /Request too large for/.test(message) },
   { kind: 'busy', matches: ({ status }) => status === 429 || status === 529 },
   { kind: 'overflow', matches: (signs) => isOverflow(signs) && !FULL.test(signs.text) },
-  { kind: 'fatal', advice: "every call would meet this; check the server's setup", matches: says(BAD_SETUP) },
+  { kind: 'fatal', advice: "every call would meet this; check the server's setup", matches: textMatches(BAD_SETUP) },
   { kind: 'busy', matches: ({ text, codes }) => FULL.test(text) || codes.includes('429') },
   { kind: 'busy', matches: ({ codes }) => /\bUNAVAILABLE\b|ServiceUnavailableException/.test(codes.join(' ')) },
   { kind: 'busy', matches: ({ status, retryAfterMs }) => status === 503 && retryAfterMs !== undefined },
-  { kind: 'transient', about: 'content', matches: says(FAILED_GENERATION) },
+  { kind: 'transient', about: 'content', matches: textMatches(FAILED_GENERATION) },
   { kind: 'rejected', matches: (signs) => isClientError(signs) || signs.codes.includes('invalid_request_error') },
   {
     kind: 'transient',

@@ -22,7 +22,7 @@ export interface RefusedBound {
   again: boolean;
 }
 
-const LEAST_BOUND = 64;
+const MIN_BOUND = 64;
 /** With less room than this for the reply, it is better to shorten the input. */
 const USEFUL_ROOM = 1024;
 const MARGIN = 32;
@@ -55,7 +55,7 @@ function lowerToOwnLimit(text: string, status: number | undefined, bound: number
   const excluded = Number(/exclusive|less than \W?\d/i.test(text));
   const stated = (text.match(/(?<![\w.-])\d+(?![\w-])/g) ?? [])
     .map(Number)
-    .filter((number) => number !== status && number >= LEAST_BOUND && number < bound);
+    .filter((number) => number !== status && number >= MIN_BOUND && number < bound);
   return stated.length > 0 ? { bound: Math.max(...stated) - excluded } : halve(bound);
 }
 
@@ -74,15 +74,15 @@ function lowerToSharedLimit(text: string, total: number | undefined, refused: Re
   const room = tokens - counted - MARGIN;
   const isUnsure = refused.again || room >= bound || (isPartial && counted > estimated);
   const lowered = isUnsure ? Math.min(room, Math.floor(bound / 2)) : room;
-  if (lowered < leastRoom(tokens)) return undefined;
+  if (lowered < computeMinRoom(tokens)) return undefined;
   return { bound: lowered, shared: { tokens, estimated, counted: tokens - lowered - MARGIN } };
 }
 
 function halve(bound: number): LoweredBound | undefined {
-  return bound >= LEAST_BOUND * 2 ? { bound: Math.floor(bound / 2) } : undefined;
+  return bound >= MIN_BOUND * 2 ? { bound: Math.floor(bound / 2) } : undefined;
 }
 
-function leastRoom(limit: number): number {
+function computeMinRoom(limit: number): number {
   return Math.min(USEFUL_ROOM, Math.ceil(limit / 8));
 }
 
@@ -91,5 +91,5 @@ export function estimateRoom({ tokens, counted, estimated }: SharedLimit, estima
   // The provider's count may be higher by a factor or by a fixed amount. Guessing low costs only a free refusal.
   const corrected = Math.min((estimatedInput * counted) / estimated, estimatedInput + counted - estimated);
   const input = Math.max(corrected, estimatedInput) + estimatedInput * 0.1;
-  return Math.max(Math.floor(tokens - input - MARGIN), leastRoom(tokens));
+  return Math.max(Math.floor(tokens - input - MARGIN), computeMinRoom(tokens));
 }

@@ -39,7 +39,7 @@ export function isBound({ path }: Field): boolean {
 
 /** The fields that a request can do without, and its bound on the reply. */
 export function listFields(request: JsonObject): Field[] {
-  const inLists = LIST_FIELDS.filter((path) => has(request, path)).map((path) => ({ path, value: null }));
+  const inLists = LIST_FIELDS.filter((path) => hasPath(request, path)).map((path) => ({ path, value: null }));
   return [...listSettings(request, []), ...inLists];
 }
 
@@ -53,10 +53,10 @@ function listSettings(object: JsonObject, parent: string[]): Field[] {
   });
 }
 
-function has(value: Json | undefined, [name, ...rest]: string[]): boolean {
+function hasPath(value: Json | undefined, [name, ...rest]: string[]): boolean {
   if (name === undefined) return value !== undefined;
-  if (name === '*') return Array.isArray(value) && value.some((item) => has(item, rest));
-  return isObject(value) && has(value[name], rest);
+  if (name === '*') return Array.isArray(value) && value.some((item) => hasPath(item, rest));
+  return isObject(value) && hasPath(value[name], rest);
 }
 
 /** The field that an error is about: the one that it gives as its parameter, or quotes, or else mentions first. */

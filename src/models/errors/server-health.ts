@@ -6,7 +6,7 @@ const RESTART_GRACE_MS = 5000;
 /** How long a fatal error waits for the other first calls to meet it too. */
 const REFUSAL_GRACE_MS = 300;
 /** This many refusals in the same words, from a server that has answered nothing, are no fault of single requests. */
-const TELLING_REFUSALS = 10;
+const CONCLUSIVE_REFUSALS = 10;
 
 /** Judges one call's failure by how the server has treated the others. */
 export class ServerHealth {
@@ -46,7 +46,7 @@ export class ServerHealth {
   async judge(diagnosis: Diagnosis, begun: boolean): Promise<CallFailure> {
     const failure = this.#describe(diagnosis, begun);
     if (this.#everBegun) return failure;
-    const repeated = this.#countRefusal(diagnosis) >= TELLING_REFUSALS;
+    const repeated = this.#countRefusal(diagnosis) >= CONCLUSIVE_REFUSALS;
     if (failure.kind === 'fatal' || repeated) await this.#othersHeard();
     // A request that is still silent may be one that the server is working on.
     if (!repeated || this.#everBegun || this.#silent.size > 0) return failure;

@@ -1,7 +1,7 @@
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { DOWNLOAD_ADVICE, DownloadError, type DownloadOptions } from './download.ts';
 import { fetchModelFile } from './model.ts';
-import { embeddedModelStatus } from './status.ts';
+import { readEmbeddedModelStatus } from './status.ts';
 
 /**
  * Gives the id of the first default model that is in the cache, or else of the first that can be downloaded. After
@@ -10,7 +10,7 @@ import { embeddedModelStatus } from './status.ts';
 export async function obtainDefaultModel(
   options: DownloadOptions & { onWarning: (message: string) => void },
 ): Promise<string> {
-  const { cached, defaults } = embeddedModelStatus(options.env);
+  const { cached, defaults } = readEmbeddedModelStatus(options.env);
   if (cached) return cached.id;
 
   const failures: string[] = [];

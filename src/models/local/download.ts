@@ -40,7 +40,7 @@ export const DOWNLOAD_ADVICE =
   'Set HF_ENDPOINT to a mirror, name a GGUF file that you have (--model local/./FILE.gguf), or use another provider ' +
   '(--model ollama/NAME, or set an API key).';
 
-interface Workspace {
+interface DownloadContext {
   env: Env;
   /** Holds all that is unfinished, and outlives an interruption. */
   folder: string;
@@ -48,14 +48,14 @@ interface Workspace {
 }
 
 /** The path of a hub model in the user's cache. If it is not there, it is downloaded first, and converted if need be. */
-export async function cachedModel(id: string, location: HubLocation, options: DownloadOptions): Promise<string> {
+export async function ensureModelCached(id: string, location: HubLocation, options: DownloadOptions): Promise<string> {
   const { env, signal, onProgress } = options;
   const cached = findCached(location, env);
   if (cached) return cached;
 
   const key = createHash('sha256').update(JSON.stringify(location).toLowerCase()).digest('hex').slice(0, 16);
   const folder = join(cacheFolder(env), '.unfinished', key);
-  const onBytes: Workspace['onBytes'] = (doneBytes, totalBytes, stage) =>
+  const onBytes: DownloadContext['onBytes'] = (doneBytes, totalBytes, stage) =>
     onProgress?.({ model: id, doneBytes, totalBytes, ...(stage && { stage }) });
   const hub = new Hub(location.repo, options);
   let unlock: (() => void) | undefined;
@@ -83,18 +83,18 @@ export async function cachedModel(id: string, location: HubLocation, options: Do
 }
 
 /** A repository's own GGUF file is preferred to a conversion of its safetensors. */
-async function fetchModel(hub: Hub, location: HubLocation, workspace: Workspace): Promise<string> {
+async function fetchModel(hub: Hub, location: HubLocation, workspace: DownloadContext): Promise<string> {
   await mkdir(workspace.folder, { recursive: true });
   const path = downloadedPath(location, workspace.env);
-  if ('file' in location) return publish(await downloadGguf(hub, location.file, workspace), path);
+  if ('file' in location) return moveIntoCache(await downloadGguf(hub, location.file, workspace), path);
   const file = await hub.findGguf(location.quant);
-  if (file) return publish(await downloadGguf(hub, file, workspace), path);
+  if (file) return moveIntoCache(await downloadGguf(hub, file, workspace), path);
 
   const { quant, path: convertedPath } = conversionTarget(location, workspace.env);
-  return publish(await convertRepository(hub, { ...workspace, quant }), convertedPath);
+  return moveIntoCache(await convertRepository(hub, { ...workspace, quant }), convertedPath);
 }
 
-async function downloadGguf(hub: Hub, file: string, { folder, onBytes }: Workspace): Promise<string> {
+async function downloadGguf(hub: Hub, file: string, { folder, onBytes }: DownloadContext): Promise<string> {
   if (/-\d{5}-of-\d{5}\.gguf$/i.test(file)) throw new Error('it is split into several files; fetch them yourself');
   const part = join(folder, 'model.part');
   await transferFile(hub, file, part, onBytes);
@@ -104,7 +104,7 @@ async function downloadGguf(hub: Hub, file: string, { folder, onBytes }: Workspa
 }
 
 /** A file gets its name only once it is whole and on the disk, so an interrupted one is never taken for a model. */
-async function publish(part: string, path: string): Promise<string> {
+async function moveIntoCache(part: string, path: string): Promise<string> {
   const file = await open(part, 'r+');
   await file.sync().finally(() => file.close());
   await mkdir(dirname(path), { recursive: true });

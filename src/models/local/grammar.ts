@@ -1,5 +1,14 @@
 import type { Json, JsonObject } from '../../boundary/json.ts';
-import { alternativesOf, follow, itemsOf, listOf, merge, objectOf, typeOf, valuesOf } from './schema.ts';
+import {
+  asArray,
+  asObject,
+  inferType,
+  listAllowedValues,
+  listAlternatives,
+  mergeSchemas,
+  readItemSchemas,
+  resolveReference,
+} from './schema.ts';
 
 /** Where a schema sets no bound these apply, so that a small model cannot run on for ever. */
 const DEFAULT_MAX_LENGTH = 1000;
@@ -40,7 +49,7 @@ type Expression = string | undefined;
  * A llama.cpp grammar for one line of JSON that fits any of the schemas or, with `orProse`, for plain text.
  * node-llama-cpp's own converter is not used: it requires every property and allows any amount of digits.
  */
-export function grammarOf(choices: Choice[], options: { orProse?: boolean } = {}): string {
+export function buildGrammar(choices: GrammarChoice[], options: { orProse?: boolean } = {}): string {
   const rules: string[] = [];
   const starts = choices.map(({ schema, before = '', after = '' }) => {
     const value = new RuleWriter(schema, rules).value(schema);
@@ -52,7 +61,7 @@ export function grammarOf(choices: Choice[], options: { orProse?: boolean } = {}
 }
 
 /** A schema, and the fixed text around its value. */
-export interface Choice {
+export interface GrammarChoice {
   schema: JsonObject;
   before?: string;
   after?: string;
@@ -75,7 +84,7 @@ class RuleWriter {
     if (known) return known;
     const index = this.#rules.push('"null"') - 1;
     this.#named.set(schema, `r${index}`);
-    const body = this.#body(objectOf(schema));
+    const body = this.#body(asObject(schema));
     if (body) this.#rules[index] = body;
     else this.#named.delete(schema);
     return body && `r${index}`;
@@ -86,24 +95,24 @@ class RuleWriter {
   }
 
   #body(schema: JsonObject): Expression {
-    if (schema.allOf || (schema.$ref && schema.properties)) return this.#body(merge([schema], this.#root));
-    if (typeof schema.$ref === 'string') return this.value(follow(this.#root, schema.$ref));
-    const values = valuesOf(schema);
+    if (schema.allOf || (schema.$ref && schema.properties)) return this.#body(mergeSchemas([schema], this.#root));
+    if (typeof schema.$ref === 'string') return this.value(resolveReference(this.#root, schema.$ref));
+    const values = listAllowedValues(schema);
     if (values) return either(values.map((value) => literal(JSON.stringify(value))));
-    const alternatives = alternativesOf(schema, this.#root);
+    const alternatives = listAlternatives(schema, this.#root);
     if (alternatives) return either(alternatives.map((alternative) => this.value(alternative)));
 
-    switch (typeOf(schema)) {
+    switch (inferType(schema)) {
       case 'null':
         return '"null"';
       case 'boolean':
         return '"true" | "false"';
       case 'integer':
-        return integer(schema);
+        return writeInteger(schema);
       case 'number':
-        return `${sign(schema)} natural fraction?`;
+        return `${writeSign(schema)} natural fraction?`;
       case 'string':
-        return string(schema);
+        return writeString(schema);
       case 'array':
         return this.#array(schema);
       case 'object':
@@ -114,7 +123,7 @@ class RuleWriter {
   }
 
   #array(schema: JsonObject): Expression {
-    const { prefix, rest } = itemsOf(schema);
+    const { prefix, rest } = readItemSchemas(schema);
     const min = Number(schema.minItems ?? 0);
     const max = Number(schema.maxItems ?? Math.max(min, prefix.length, DEFAULT_MAX_ITEMS));
     const leading = prefix.slice(0, max).map((item) => this.value(item));
@@ -127,7 +136,7 @@ class RuleWriter {
   }
 
   #record(schema: JsonObject): Expression {
-    const key = this.value({ type: 'string', maxLength: 100, ...objectOf(schema.propertyNames) });
+    const key = this.value({ type: 'string', maxLength: 100, ...asObject(schema.propertyNames) });
     const value = this.value(schema.additionalProperties ?? true);
     if (!key || !value) return '"{}"';
     const min = Number(schema.minProperties ?? 0);
@@ -142,10 +151,10 @@ class RuleWriter {
 
   /** Built from the last property back: `opening` is the remainder with no comma before it, `following` with one. */
   #object(schema: JsonObject): Expression {
-    const required = new Set(listOf(schema.required));
+    const required = new Set(asArray(schema.required));
     let opening = '"}"';
     let following = '"}"';
-    for (const [name, property] of Object.entries(objectOf(schema.properties)).reverse()) {
+    for (const [name, property] of Object.entries(asObject(schema.properties)).reverse()) {
       const value = this.value(property);
       if (!value && required.has(name)) return undefined;
       if (!value) continue;
@@ -167,22 +176,22 @@ function repeat(rule: string, { min, max }: Counts): string {
   return `${rule}{${Math.min(Math.max(min, 0), MAX_REPEATS)},${Math.min(max, MAX_REPEATS)}}`;
 }
 
-function string(schema: JsonObject): string {
+function writeString(schema: JsonObject): string {
   const min = Number(schema.minLength ?? 0);
   const max = Number(schema.maxLength ?? min + DEFAULT_MAX_LENGTH);
   return `"\\"" ${FORMATS.get(schema.format) ?? repeat('char', { min, max })} "\\""`;
 }
 
 /** A short range, such as a rating, is spelled out. A longer one is left to the contract. */
-function integer(schema: JsonObject): Expression {
+function writeInteger(schema: JsonObject): Expression {
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity } = schema;
   const low = Math.max(Math.ceil(Number(minimum)), Math.floor(Number(exclusiveMinimum)) + 1);
   const high = Math.min(Math.floor(Number(maximum)), Math.ceil(Number(exclusiveMaximum)) - 1);
   if (high - low <= 100) return either(Array.from({ length: high - low + 1 }, (_, step) => `"${low + step}"`));
-  return low > 0 ? 'positive' : `${sign(schema)} natural`;
+  return low > 0 ? 'positive' : `${writeSign(schema)} natural`;
 }
 
-function sign(schema: JsonObject): string {
+function writeSign(schema: JsonObject): string {
   return Number(schema.minimum ?? schema.exclusiveMinimum ?? -1) >= 0 ? '' : '"-"?';
 }
 

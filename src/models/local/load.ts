@@ -3,7 +3,7 @@ import type { Llama } from 'node-llama-cpp';
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { startsAsGguf } from './download.ts';
 import { INSTALL_COMMAND } from './facts.ts';
-import { type Library, MEMORIES, Runner } from './runner.ts';
+import { CACHED_PROMPTS, type Library, Runner } from './runner.ts';
 import { watchFreeCores } from './threads.ts';
 
 /** Roles and runs that name the same file share one copy of it in memory. */
@@ -64,7 +64,7 @@ async function load(library: Library, { path, contextTokens, threads }: LoadOpti
     const mostThreads = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
     // A context can never use more threads than the cap at its creation, which another runner may have lowered.
     llama.maxThreads = mostThreads;
-    const context = await model.createContext({ contextSize, sequences: MEMORIES, threads: mostThreads });
+    const context = await model.createContext({ contextSize, sequences: CACHED_PROMPTS, threads: mostThreads });
     return new Runner(library, context, () => threads ?? Math.min(mostThreads, countFreeCores()));
   } catch (cause) {
     const advice =

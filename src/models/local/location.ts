@@ -9,7 +9,7 @@ const PATH = /^(\.{0,2}[/\\]|[a-z]:[/\\])/i;
 const NAME = /^\w[\w.+-]*$/;
 
 /** Where the file of a `local/…` model is. */
-export function locate(id: string): Location {
+export function parseLocation(id: string): Location {
   const name = id.slice('local/'.length);
   if (PATH.test(name)) return { path: resolve(name) };
 

@@ -1,17 +1,17 @@
 import pLimit from 'p-limit';
 import { messageOf } from '../../boundary/errors.ts';
 import type { Answer, CallFailure, Model, ModelRequest } from '../model.ts';
-import { cachedModel, type DownloadOptions } from './download.ts';
+import { type DownloadOptions, ensureModelCached } from './download.ts';
 import { localFacts } from './facts.ts';
 import { importLibrary, loadRunner, startLlama } from './load.ts';
-import { locate } from './location.ts';
-import { historyOf } from './prompt.ts';
-import { isCall, partsOf, replyGrammar } from './reply.ts';
+import { parseLocation } from './location.ts';
+import { toChatHistory } from './prompt.ts';
+import { buildReplyGrammar, isCall, parseReply } from './reply.ts';
 import type { Generation, Runner } from './runner.ts';
 import { parseThreads } from './threads.ts';
 
 /** One call at a time in the process, whatever the model: llama.cpp collapses when its threads are contended. */
-const inTurn = pLimit(1);
+const oneAtATime = pLimit(1);
 const waiting: { isFollowUp: boolean; start: () => Promise<void> }[] = [];
 
 /** Loads a `local/…` model, downloading it first if it is on the hub and not yet in the cache. */
@@ -20,30 +20,30 @@ export async function openLocalModel(id: string, options: DownloadOptions): Prom
   const path = await fetchModelFile(id, options);
   const facts = localFacts(id);
   const runner = await loadRunner(await importLibrary(), { path, threads, contextTokens: facts.contextTokens });
-  return { ...facts, contextTokens: runner.contextTokens, call: (request) => call(runner, request) };
+  return { ...facts, contextTokens: runner.contextTokens, call: (request) => enqueueCall(runner, request) };
 }
 
 /** The path of a model's GGUF file. Nobody waits for a download that their machine then cannot run. */
 export async function fetchModelFile(id: string, options: DownloadOptions): Promise<string> {
-  const location = locate(id);
+  const location = parseLocation(id);
   if ('path' in location) return location.path;
   await startLlama(await importLibrary());
-  return cachedModel(id, location, options);
+  return ensureModelCached(id, location, options);
 }
 
 /** A cancelled call returns at once, but keeps its turn until llama.cpp has finished the piece that it is on. */
-function call(runner: Runner, request: ModelRequest): Promise<Answer | CallFailure> {
+function enqueueCall(runner: Runner, request: ModelRequest): Promise<Answer | CallFailure> {
   const { signal } = request;
   return new Promise((resolve) => {
-    const cancel = (): void => resolve(failure('cancelled', 'The call was cancelled.'));
+    const cancel = (): void => resolve(createFailure('cancelled', 'The call was cancelled.'));
     if (signal.aborted) return cancel();
     signal.addEventListener('abort', cancel, { once: true });
     const start = (): Promise<void> =>
-      answer(runner, request)
-        .then(resolve, (error) => resolve(failure('rejected', `The embedded model failed: ${messageOf(error)}`)))
+      generateAnswer(runner, request)
+        .then(resolve, (error) => resolve(createFailure('rejected', `The embedded model failed: ${messageOf(error)}`)))
         .finally(() => signal.removeEventListener('abort', cancel));
     waiting.push({ isFollowUp: request.messages.length > 1, start });
-    inTurn(startNext);
+    oneAtATime(startNext);
   });
 }
 
@@ -53,15 +53,15 @@ async function startNext(): Promise<void> {
   await waiting.splice(Math.max(followUp, 0), 1)[0]?.start();
 }
 
-async function answer(runner: Runner, request: ModelRequest): Promise<Answer | CallFailure> {
+async function generateAnswer(runner: Runner, request: ModelRequest): Promise<Answer | CallFailure> {
   const { head, maxOutputTokens, signal } = request;
   signal.throwIfAborted();
-  const prompt = runner.tokenize(historyOf(head, request.messages));
+  const prompt = runner.tokenize(toChatHistory(head, request.messages));
   if (prompt.length + maxOutputTokens >= runner.contextTokens) {
     const need = `${prompt.length} tokens of input and up to ${maxOutputTokens} of output`;
-    return failure('overflow', `${need} do not fit the embedded model's window of ${runner.contextTokens}.`);
+    return createFailure('overflow', `${need} do not fit the embedded model's window of ${runner.contextTokens}.`);
   }
-  const rules = replyGrammar(request);
+  const rules = buildReplyGrammar(request);
   const grammar = rules === undefined ? undefined : await runner.compile(rules);
 
   let text = '';
@@ -81,12 +81,12 @@ async function answer(runner: Runner, request: ModelRequest): Promise<Answer | C
   if (text === '') request.onBegin?.();
   return {
     ok: true,
-    parts: partsOf(request, { text, cut }),
+    parts: parseReply(request, { text, cut }),
     stop: cut ? 'cut' : 'done',
     usage: { calls: 1, inputTokens: prompt.length, outputTokens, usd: 0, ...(cachedTokens > 0 && { cachedTokens }) },
   };
 }
 
-function failure(kind: CallFailure['kind'], message: string): CallFailure {
+function createFailure(kind: CallFailure['kind'], message: string): CallFailure {
   return { ok: false, kind, message, maybeBilled: false };
 }

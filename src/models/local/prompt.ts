@@ -1,60 +1,72 @@
 import type { ChatHistoryItem } from 'node-llama-cpp';
 import type { Json, JsonObject } from '../../boundary/json.ts';
 import type { Head, Message, Part } from '../../boundary/message.ts';
-import { callOpening, mayReplyPlainly } from './reply.ts';
-import { alternativesOf, follow, itemsOf, listOf, merge, objectOf, typeOf, valuesOf } from './schema.ts';
+import { formatCallPrefix, mayReplyPlainly } from './reply.ts';
+import {
+  asArray,
+  asObject,
+  inferType,
+  listAllowedValues,
+  listAlternatives,
+  mergeSchemas,
+  readItemSchemas,
+  resolveReference,
+} from './schema.ts';
 
 /** The transcript as plain turns, which every chat template can render, ending where the reply begins. */
-export function historyOf(head: Head, messages: Message[]): ChatHistoryItem[] {
-  const system = [head.system, replyRules(head)].filter(Boolean).join('\n\n');
+export function toChatHistory(head: Head, messages: Message[]): ChatHistoryItem[] {
+  const system = [head.system, describeReplyFormat(head)].filter(Boolean).join('\n\n');
   const history: ChatHistoryItem[] = system ? [{ type: 'system', text: system }] : [];
-  return [...history, ...messages.map(turnOf), { type: 'model', response: [] }];
+  return [...history, ...messages.map(toChatItem), { type: 'model', response: [] }];
 }
 
-function turnOf(message: Message): ChatHistoryItem {
+function toChatItem(message: Message): ChatHistoryItem {
   if (message.role === 'user') return { type: 'user', text: message.text };
-  if (message.role === 'assistant') return { type: 'model', response: [message.parts.map(written).join('')] };
+  if (message.role === 'assistant') return { type: 'model', response: [message.parts.map(renderPart).join('')] };
   return { type: 'user', text: `${message.isError ? 'Error from' : 'Result of'} ${message.name}:\n${message.text}` };
 }
 
-function written(part: Part): string {
-  if (part.type === 'call') return `${callOpening(part.name)}${part.input}}`;
+function renderPart(part: Part): string {
+  if (part.type === 'call') return `${formatCallPrefix(part.name)}${part.input}}`;
   return part.type === 'text' ? part.text : '';
 }
 
-function replyRules(head: Head): string {
-  if (head.output) return `Reply with JSON of this type:\n${sketch(head.output, head.output)}`;
+function describeReplyFormat(head: Head): string {
+  if (head.output) return `Reply with JSON of this type:\n${describeSchema(head.output, head.output)}`;
   if (head.tools.length === 0) return '';
   return [
     'Tools:',
-    ...head.tools.map(({ name, description, input }) => `- ${name}: ${description} Input: ${sketch(input, input)}`),
+    ...head.tools.map(
+      ({ name, description, input }) => `- ${name}: ${description} Input: ${describeSchema(input, input)}`,
+    ),
     'To call a tool, reply with only {"tool": NAME, "input": INPUT}. Call one tool at a time.',
     mayReplyPlainly(head) ? 'When you need no tool, answer in plain text.' : 'When you are done, call finish.',
   ].join('\n');
 }
 
 /** A schema as a TypeScript-like type: far fewer tokens, and no example values for a small model to parrot. */
-function sketch(part: Json, root: JsonObject, within: string[] = []): string {
-  const schema = objectOf(part);
-  const inner = (child: Json): string => sketch(child, root, within);
+function describeSchema(part: Json, root: JsonObject, within: string[] = []): string {
+  const schema = asObject(part);
+  const inner = (child: Json): string => describeSchema(child, root, within);
   const { $ref } = schema;
   if (typeof $ref === 'string') {
-    return within.includes($ref) ? 'object' : sketch(follow(root, $ref), root, [...within, $ref]);
+    return within.includes($ref) ? 'object' : describeSchema(resolveReference(root, $ref), root, [...within, $ref]);
   }
-  if (schema.allOf) return inner(merge([schema], root));
-  const options = valuesOf(schema)?.map((value) => JSON.stringify(value)) ?? alternativesOf(schema, root)?.map(inner);
+  if (schema.allOf) return inner(mergeSchemas([schema], root));
+  const options =
+    listAllowedValues(schema)?.map((value) => JSON.stringify(value)) ?? listAlternatives(schema, root)?.map(inner);
   if (options) return options.join(' | ');
 
-  const type = typeOf(schema);
+  const type = inferType(schema);
   if (type === 'array') {
-    const { prefix, rest } = itemsOf(schema);
+    const { prefix, rest } = readItemSchemas(schema);
     return `[${[...prefix.map(inner), ...(rest ? [`${inner(rest)}, ...`] : [])].join(', ')}]`;
   }
   if (type !== 'object') return String(schema.format ?? type ?? 'any');
   if (schema.additionalProperties && !schema.properties) return `{string: ${inner(schema.additionalProperties)}}`;
-  const required = new Set(listOf(schema.required));
-  const fields = Object.entries(objectOf(schema.properties)).map(([name, property]) => {
-    const { description } = objectOf(property);
+  const required = new Set(asArray(schema.required));
+  const fields = Object.entries(asObject(schema.properties)).map(([name, property]) => {
+    const { description } = asObject(property);
     const note = description ? ` (${description})` : '';
     return `${JSON.stringify(name)}${required.has(name) ? '' : '?'}: ${inner(property)}${note}`;
   });

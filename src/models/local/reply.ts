@@ -1,9 +1,9 @@
 import type { Head, Part } from '../../boundary/message.ts';
 import type { ModelRequest } from '../model.ts';
-import { grammarOf } from './grammar.ts';
+import { buildGrammar } from './grammar.ts';
 
 /** A tool call is plain JSON, so that it works with a model that has no tool syntax of its own. */
-export function callOpening(name: string): string {
+export function formatCallPrefix(name: string): string {
   return `{"tool": ${JSON.stringify(name)}, "input": `;
 }
 
@@ -12,17 +12,17 @@ export function mayReplyPlainly(head: Head): boolean {
 }
 
 /** Undefined when any text will do. */
-export function replyGrammar({ head, grammar }: Pick<ModelRequest, 'head' | 'grammar'>): string | undefined {
+export function buildReplyGrammar({ head, grammar }: Pick<ModelRequest, 'head' | 'grammar'>): string | undefined {
   if (head.tools.length > 0) {
     const calls = head.tools.map(({ name, input }) => ({
-      before: callOpening(name),
+      before: formatCallPrefix(name),
       schema: (name === 'finish' && grammar?.()) || input,
       after: '}',
     }));
-    return grammarOf(calls, { orProse: mayReplyPlainly(head) });
+    return buildGrammar(calls, { orProse: mayReplyPlainly(head) });
   }
   const schema = grammar?.() ?? head.output;
-  return schema && grammarOf([{ schema }]);
+  return schema && buildGrammar([{ schema }]);
 }
 
 /** Known from the first character, since the grammar lets no plain reply start with a brace. */
@@ -30,10 +30,10 @@ export function isCall(head: Head, text: string): boolean {
   return head.tools.length > 0 && text.startsWith('{');
 }
 
-export function partsOf({ head, messages }: ModelRequest, reply: { text: string; cut: boolean }): Part[] {
+export function parseReply({ head, messages }: ModelRequest, reply: { text: string; cut: boolean }): Part[] {
   const { text, cut } = reply;
-  const tool = head.tools.find(({ name }) => text.startsWith(callOpening(name)));
+  const tool = head.tools.find(({ name }) => text.startsWith(formatCallPrefix(name)));
   if (!tool) return text ? [{ type: 'text', text }] : [];
-  const input = text.slice(callOpening(tool.name).length, cut ? undefined : -1);
+  const input = text.slice(formatCallPrefix(tool.name).length, cut ? undefined : -1);
   return [{ type: 'call', id: `call_${messages.length}`, name: tool.name, input }];
 }

@@ -14,7 +14,7 @@ import type { ModelSettings } from '../../boundary/model-settings.ts';
 export type Library = typeof NodeLlamaCpp;
 
 /** A prompt is read in pieces of this many tokens, and can be abandoned between two. */
-const PIECE = 64;
+const BATCH_TOKENS = 64;
 
 export interface Generation {
   prompt: Token[];
@@ -26,10 +26,10 @@ export interface Generation {
 }
 
 /** Two, because the next agent's call has begun by the time that a return is checked and its repair is asked for. */
-export const MEMORIES = 2;
+export const CACHED_PROMPTS = 2;
 
 /** A prompt that was read, up to its last whole piece. */
-interface Memory {
+interface CachedPrompt {
   sequence: LlamaContextSequence;
   readTokens: number;
 }
@@ -41,13 +41,13 @@ export class Runner {
   readonly #template: ChatWrapper;
   readonly #chooseThreads: () => number;
   /** The one that was used longest ago comes first. */
-  readonly #memories: Memory[];
+  readonly #memories: CachedPrompt[];
 
   constructor(library: Library, context: LlamaContext, chooseThreads: () => number) {
     this.#chooseThreads = chooseThreads;
     this.#library = library;
     this.#context = context;
-    this.#memories = Array.from({ length: MEMORIES }, () => ({ sequence: context.getSequence(), readTokens: 0 }));
+    this.#memories = Array.from({ length: CACHED_PROMPTS }, () => ({ sequence: context.getSequence(), readTokens: 0 }));
     // The library's hand-written Qwen template, told not to think, writes thinking tags for models that have none.
     this.#template = library.resolveChatWrapper(context.model, {
       type: context.model.fileInfo.metadata.tokenizer.chat_template ? 'jinjaTemplate' : 'auto',
@@ -77,7 +77,7 @@ export class Runner {
       model.llama.maxThreads = this.#chooseThreads();
     };
     const memory = this.#memoryFor(prompt);
-    const cachedTokens = await readAllButLastPiece(memory, prompt, beforeBatch);
+    const cachedTokens = await evaluateAllButLastBatch(memory, prompt, beforeBatch);
     const grammarEvaluationState = grammar && new this.#library.LlamaGrammarEvaluationState({ model, grammar });
     const lastPiece = prompt.slice(memory.readTokens);
 
@@ -101,11 +101,11 @@ export class Runner {
   }
 
   /** The one that this prompt continues, or else the oldest. */
-  #memoryFor(prompt: Token[]): Memory {
+  #memoryFor(prompt: Token[]): CachedPrompt {
     const continued = this.#memories.findIndex(
-      (one) => one.readTokens > 0 && reusableIn(one, prompt) === one.readTokens,
+      (one) => one.readTokens > 0 && countReusableTokens(one, prompt) === one.readTokens,
     );
-    const [memory] = this.#memories.splice(Math.max(continued, 0), 1) as [Memory];
+    const [memory] = this.#memories.splice(Math.max(continued, 0), 1) as [CachedPrompt];
     this.#memories.push(memory);
     return memory;
   }
@@ -123,19 +123,29 @@ function chooseSampling({ temperature = 0, topP = 1, seed }: ModelSettings = {})
  * Rounding depends on which tokens are evaluated together. So only whole pieces of an earlier prompt are reused,
  * and a reply does not depend on which call came before it.
  */
-function reusableIn({ sequence, readTokens }: Memory, prompt: Token[]): number {
+function countReusableTokens({ sequence, readTokens }: CachedPrompt, prompt: Token[]): number {
   const shared = Math.min(sequence.compareContextTokens(prompt).firstDifferentIndex, prompt.length - 1);
-  return Math.min(shared - (shared % PIECE), readTokens);
+  return Math.min(shared - (shared % BATCH_TOKENS), readTokens);
 }
 
 /** Returns the number of tokens that were reused. */
-async function readAllButLastPiece(memory: Memory, prompt: Token[], beforeBatch: () => void): Promise<number> {
+async function evaluateAllButLastBatch(
+  memory: CachedPrompt,
+  prompt: Token[],
+  beforeBatch: () => void,
+): Promise<number> {
   const { sequence } = memory;
-  await sequence.adaptStateToTokens(prompt.slice(0, reusableIn(memory, prompt)), false);
+  await sequence.adaptStateToTokens(prompt.slice(0, countReusableTokens(memory, prompt)), false);
   const reused = sequence.nextTokenIndex;
-  for (memory.readTokens = reused; memory.readTokens + PIECE < prompt.length; memory.readTokens += PIECE) {
+  for (
+    memory.readTokens = reused;
+    memory.readTokens + BATCH_TOKENS < prompt.length;
+    memory.readTokens += BATCH_TOKENS
+  ) {
     beforeBatch();
-    await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(memory.readTokens, memory.readTokens + PIECE));
+    await sequence.evaluateWithoutGeneratingNewTokens(
+      prompt.slice(memory.readTokens, memory.readTokens + BATCH_TOKENS),
+    );
   }
   beforeBatch();
   return reused;

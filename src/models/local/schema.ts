@@ -1,15 +1,15 @@
 import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
 
-export function listOf(value: Json | undefined): Json[] {
+export function asArray(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
 }
 
-export function objectOf(value: Json | undefined): JsonObject {
+export function asObject(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {};
 }
 
 /** What a `$ref` within the document points to. Any other reference allows anything. */
-export function follow(root: JsonObject, ref: string): Json {
+export function resolveReference(root: JsonObject, ref: string): Json {
   if (ref !== '#' && !ref.startsWith('#/')) return true;
   let target: Json = root;
   for (const segment of ref.split('/').slice(1)) {
@@ -21,29 +21,29 @@ export function follow(root: JsonObject, ref: string): Json {
 }
 
 /** The alternatives of `anyOf`, `oneOf` or a list of types, each with the keywords that they share. */
-export function alternativesOf(schema: JsonObject, root: JsonObject): Json[] | undefined {
+export function listAlternatives(schema: JsonObject, root: JsonObject): Json[] | undefined {
   const { anyOf, oneOf, ...shared } = schema;
   const branches = anyOf ?? oneOf;
   if (Array.isArray(branches)) {
     if (!shared.type && !shared.properties) return branches;
-    return branches.map((branch) => branch !== false && merge([shared, branch], root));
+    return branches.map((branch) => branch !== false && mergeSchemas([shared, branch], root));
   }
   return Array.isArray(schema.type) ? schema.type.map((type) => ({ ...schema, type })) : undefined;
 }
 
 /** One schema for several that all apply. Where they disagree the last wins; the contract still checks them all. */
-export function merge(schemas: Json[], root: JsonObject): JsonObject {
+export function mergeSchemas(schemas: Json[], root: JsonObject): JsonObject {
   let merged: JsonObject = {};
   for (const schema of schemas) {
-    const { $ref, allOf, ...own } = objectOf(schema);
-    const inherited = typeof $ref === 'string' ? [follow(root, $ref), ...listOf(allOf)] : listOf(allOf);
-    const next = inherited.length > 0 ? merge([...inherited, own], root) : own;
-    const properties = new Map(Object.entries(objectOf(merged.properties)));
-    for (const [name, property] of Object.entries(objectOf(next.properties))) {
+    const { $ref, allOf, ...own } = asObject(schema);
+    const inherited = typeof $ref === 'string' ? [resolveReference(root, $ref), ...asArray(allOf)] : asArray(allOf);
+    const next = inherited.length > 0 ? mergeSchemas([...inherited, own], root) : own;
+    const properties = new Map(Object.entries(asObject(merged.properties)));
+    for (const [name, property] of Object.entries(asObject(next.properties))) {
       const earlier = properties.get(name);
       properties.set(name, earlier === undefined ? property : { allOf: [earlier, property] });
     }
-    const required = [...listOf(merged.required), ...listOf(next.required)];
+    const required = [...asArray(merged.required), ...asArray(next.required)];
     merged = { ...merged, ...next, required };
     if (properties.size > 0) merged.properties = Object.fromEntries(properties);
   }
@@ -51,21 +51,21 @@ export function merge(schemas: Json[], root: JsonObject): JsonObject {
 }
 
 /** The stated type, or the one that the keywords imply. */
-export function typeOf(schema: JsonObject): Json | undefined {
+export function inferType(schema: JsonObject): Json | undefined {
   if (schema.type) return schema.type;
   if (schema.properties) return 'object';
   return schema.items || schema.prefixItems ? 'array' : undefined;
 }
 
 /** The values that `const` or `enum` allow. */
-export function valuesOf(schema: JsonObject): Json[] | undefined {
+export function listAllowedValues(schema: JsonObject): Json[] | undefined {
   if (schema.const !== undefined) return [schema.const];
   return Array.isArray(schema.enum) ? schema.enum : undefined;
 }
 
 /** An array's leading items and the schema of the rest, in the spelling of either draft. */
-export function itemsOf(schema: JsonObject): { prefix: Json[]; rest: Json } {
+export function readItemSchemas(schema: JsonObject): { prefix: Json[]; rest: Json } {
   if (Array.isArray(schema.items)) return { prefix: schema.items, rest: schema.additionalItems ?? false };
-  const prefix = listOf(schema.prefixItems);
+  const prefix = asArray(schema.prefixItems);
   return { prefix, rest: schema.items ?? prefix.length === 0 };
 }

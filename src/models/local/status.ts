@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type { Env } from '../model.ts';
 import { cacheFolder, findCached } from './cache.ts';
 import { DEFAULT_LOCAL_MODELS, INSTALL_COMMAND } from './facts.ts';
-import { locate } from './location.ts';
+import { parseLocation } from './location.ts';
 
 export interface EmbeddedModelStatus {
   /** Whether the optional package node-llama-cpp is installed. */
@@ -16,9 +16,9 @@ export interface EmbeddedModelStatus {
 }
 
 /** Says what the embedded model has on this machine. It uses no network and loads no native code. */
-export function embeddedModelStatus(env: Env): EmbeddedModelStatus {
+export function readEmbeddedModelStatus(env: Env): EmbeddedModelStatus {
   const [cached] = DEFAULT_LOCAL_MODELS.flatMap((id) => {
-    const location = locate(id);
+    const location = parseLocation(id);
     const path = 'repo' in location && findCached(location, env);
     return path ? [{ id, path }] : [];
   });

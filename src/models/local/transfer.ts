@@ -21,12 +21,12 @@ type OnBytes = (doneBytes: number, totalBytes: number) => void;
  */
 export async function transferFile(hub: Hub, file: string, path: string, onBytes: OnBytes): Promise<RemoteFile> {
   for (;;) {
-    const before = await measure(path);
+    const before = await readFileSize(path);
     let remote: RemoteFile;
     try {
       remote = await continueTransfer(hub, file, path, onBytes);
     } catch (error) {
-      if (hub.signal?.aborted || (await measure(path)) <= before) throw error;
+      if (hub.signal?.aborted || (await readFileSize(path)) <= before) throw error;
       continue;
     }
     if (!remote.sha256 || remote.sha256 === (await hashFile(path))) return remote;
@@ -41,7 +41,7 @@ async function continueTransfer(hub: Hub, file: string, path: string, onBytes: O
     .then(JSON.parse)
     .catch(() => undefined);
   // The last byte is asked for again, so that a file that is already whole is also checked against the hub's.
-  const fromByte = noted ? Math.max(0, (await measure(path)) - 1) : 0;
+  const fromByte = noted ? Math.max(0, (await readFileSize(path)) - 1) : 0;
   const restart = async (): Promise<RemoteFile> => {
     await rm(notePath);
     return continueTransfer(hub, file, path, onBytes);
@@ -98,7 +98,7 @@ async function appendBody(response: Response, path: string, onBytes: (bytes: num
   }
 }
 
-async function measure(path: string): Promise<number> {
+async function readFileSize(path: string): Promise<number> {
   return (await stat(path).catch(() => undefined))?.size ?? 0;
 }
 

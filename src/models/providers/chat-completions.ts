@@ -4,7 +4,7 @@ import { metadataExtractor } from '../chat-metadata.ts';
 import type { Connection } from './connection.ts';
 
 /** A model behind any server that speaks OpenAI's chat-completions protocol. */
-export function chatCompletionsModel(name: string, connection: Connection): LanguageModelV3 {
+export function createChatCompletionsModel(name: string, connection: Connection): LanguageModelV3 {
   return createOpenAICompatible({
     ...connection,
     baseURL: connection.baseURL.replace(/\/chat\/completions$/, ''),

@@ -1,6 +1,6 @@
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { fillVariables } from '../../boundary/variables.ts';
-import { partsOf } from '../choose.ts';
+import { splitModelId } from '../choose.ts';
 import { readVariable } from '../env.ts';
 import type { CustomProviders, Env } from '../model.ts';
 import type { Provider } from './provider.ts';
@@ -17,7 +17,7 @@ export function resolveEndpoint(
   id: string,
   { env, chosen, providers = {} }: { env: Env; chosen: string; providers?: CustomProviders },
 ): Endpoint {
-  const { prefix } = partsOf(id);
+  const { prefix } = splitModelId(id);
   const custom = Object.hasOwn(providers, prefix) ? providers[prefix] : undefined;
   if (custom) return resolveCustom(`providers.${prefix}`, custom, env);
   const provider = PROVIDERS.get(prefix);

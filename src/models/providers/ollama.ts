@@ -6,7 +6,7 @@ import { parseJson } from '../replies/restore.ts';
 import type { Connection } from './connection.ts';
 
 /** Ollama through its native API, the only one that can be told the window. */
-export function ollamaModel(name: string, connection: Connection): LanguageModelV3 {
+export function createOllamaModel(name: string, connection: Connection): LanguageModelV3 {
   // The package sends `think: false` unasked, and some versions of Ollama then ignore the output format.
   const [plain, thinking] = [createClient(name, connection, { think: undefined }), createClient(name, connection, {})];
   const pick = ({ providerOptions }: LanguageModelV3CallOptions): LanguageModelV3 =>
@@ -31,7 +31,7 @@ function createClient(name: string, { baseURL, apiKey, fetch }: Connection, over
       const body = { ...JSON.parse(String(init?.body)), ...overrides, truncate: false, shift: false };
       const response = await fetch(url, { ...init, body: JSON.stringify(body) });
       if (!response.ok || !response.body || !body.stream) return response;
-      return new Response(response.body.pipeThrough(honestEnding()), response);
+      return new Response(response.body.pipeThrough(createStreamGuard()), response);
     },
   })(name);
 }
@@ -40,7 +40,7 @@ function createClient(name: string, { baseURL, apiKey, fetch }: Connection, over
  * The package skips a line that reports an error, and calls any reply with a tool call finished. So errors are thrown
  * here, and tool calls are held back until the reply has ended in good order.
  */
-function honestEnding(): TransformStream<Uint8Array, Uint8Array> {
+function createStreamGuard(): TransformStream<Uint8Array, Uint8Array> {
   const decoder = new TextDecoder();
   let rest = '';
   let calls = '';

@@ -74,7 +74,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       needsKey: false,
       url: 'http://127.0.0.1:11434',
       path: '/api',
-      load: async (name, connection) => (await import('./ollama.ts')).ollamaModel(name, connection),
+      load: async (name, connection) => (await import('./ollama.ts')).createOllamaModel(name, connection),
     },
   ],
   [
@@ -91,5 +91,5 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
 ]);
 
 async function loadChatCompletions(name: string, connection: Connection): Promise<LanguageModelV3> {
-  return (await import('./chat-completions.ts')).chatCompletionsModel(name, connection);
+  return (await import('./chat-completions.ts')).createChatCompletionsModel(name, connection);
 }

@@ -28,19 +28,19 @@ export function createFetch(env: Env, query: string): typeof fetch {
       const isSigned = headers.authorization?.startsWith('AWS4-');
       const body = exchange && !isSigned ? exchange.editBody(String(init.body)) : String(init.body);
       const request = { origin, path, method: 'POST', headers, body };
-      dispatcher.dispatch(request, receive({ exchange, resolve, reject }));
+      dispatcher.dispatch(request, createResponseHandler({ exchange, resolve, reject }));
     });
 }
 
 function createDispatcher(env: Env): Dispatcher {
-  const httpProxy = proxyUrl(env, 'HTTP_PROXY');
-  const httpsProxy = proxyUrl(env, 'HTTPS_PROXY');
+  const httpProxy = readProxyUrl(env, 'HTTP_PROXY');
+  const httpsProxy = readProxyUrl(env, 'HTTPS_PROXY');
   if (!httpProxy && !httpsProxy) return new Agent(TIMEOUTS);
   const noProxy = readVariable(env, 'no_proxy', 'NO_PROXY') ?? '';
   return new EnvHttpProxyAgent({ ...TIMEOUTS, httpProxy, httpsProxy, noProxy, proxyTunnel: false });
 }
 
-function proxyUrl(env: Env, variable: string): string {
+function readProxyUrl(env: Env, variable: string): string {
   const value = readVariable(env, variable.toLowerCase(), variable);
   if (!value) return '';
   const url = value.includes('://') ? value : `http://${value}`;
@@ -48,7 +48,7 @@ function proxyUrl(env: Env, variable: string): string {
   throw new BrieftreeError('bad-usage', `${variable} must be a proxy's address, such as http://127.0.0.1:3128.`);
 }
 
-function receive(call: {
+function createResponseHandler(call: {
   exchange: Exchange | undefined;
   resolve: (response: Response) => void;
   reject: (error: Error) => void;

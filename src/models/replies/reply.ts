@@ -63,11 +63,11 @@ export async function readStream(
         }
         if ('delta' in event) block.text += event.delta;
         if (event.type === 'text-delta' && event.delta) listener.onText(event.delta);
-        sign(block, event.providerMetadata);
+        attachMetadata(block, event.providerMetadata);
         break;
       }
       case 'tool-call':
-        if (!event.providerExecuted) parts.push(callPart(event));
+        if (!event.providerExecuted) parts.push(toCallPart(event));
         break;
       case 'finish':
         finish = event;
@@ -79,7 +79,7 @@ export async function readStream(
     throw new BrokenReply('The reply ended before the model had finished');
   }
   return {
-    parts: withDetails(parts, finish.providerMetadata),
+    parts: withReasoningDetails(parts, finish.providerMetadata),
     stop: readStop(finish.finishReason),
     usage: finish.usage,
   };
@@ -90,25 +90,25 @@ export function readWhole(result: LanguageModelV3GenerateResult, listener: Reply
   listener.onPart(true);
   const parts: Part[] = [];
   for (const item of result.content) {
-    if (item.type === 'tool-call' && !item.providerExecuted) parts.push(callPart(item));
+    if (item.type === 'tool-call' && !item.providerExecuted) parts.push(toCallPart(item));
     if (item.type !== 'text' && item.type !== 'reasoning') continue;
-    parts.push(sign({ type: item.type, text: item.text }, item.providerMetadata));
+    parts.push(attachMetadata({ type: item.type, text: item.text }, item.providerMetadata));
     if (item.type === 'text') listener.onText(item.text);
   }
   return {
-    parts: withDetails(parts, result.providerMetadata),
+    parts: withReasoningDetails(parts, result.providerMetadata),
     stop: readStop(result.finishReason),
     usage: result.usage,
   };
 }
 
-function callPart(call: LanguageModelV3ToolCall): CallPart {
+function toCallPart(call: LanguageModelV3ToolCall): CallPart {
   const input = call.input.trim() || '{}';
-  return sign({ type: 'call', id: call.toolCallId, name: call.toolName, input }, call.providerMetadata);
+  return attachMetadata({ type: 'call', id: call.toolCallId, name: call.toolName, input }, call.providerMetadata);
 }
 
 /** A signature may come with any event of its part. It is kept as the JSON that the journal will give back. */
-function sign<P extends Part>(part: P, metadata: SharedV3ProviderMetadata | undefined): P {
+function attachMetadata<P extends Part>(part: P, metadata: SharedV3ProviderMetadata | undefined): P {
   if (!metadata) return part;
   const added: Record<string, JsonObject> = JSON.parse(JSON.stringify(metadata));
   for (const [name, fields] of Object.entries(added)) {
@@ -129,11 +129,11 @@ function readStop({ unified, raw }: LanguageModelV3FinishReason): Answer['stop']
 }
 
 /** Keeps a chat-completions reply's `reasoning_details` with its parts, and so in the journal. */
-function withDetails(parts: Part[], metadata: SharedV3ProviderMetadata | undefined): Part[] {
+function withReasoningDetails(parts: Part[], metadata: SharedV3ProviderMetadata | undefined): Part[] {
   const details = metadata?.openaiCompatible?.reasoning_details;
   if (!details) return parts;
   const written = parts.find((part) => part.type === 'reasoning');
-  const reasoning = sign(written ?? { type: 'reasoning', text: '' }, {
+  const reasoning = attachMetadata(written ?? { type: 'reasoning', text: '' }, {
     openaiCompatible: { reasoning_details: details },
   });
   return written ? parts : [reasoning, ...parts];

@@ -90,7 +90,7 @@ const CHAT_COMPLETIONS: Dialect = {
   options: () => ({ openaiCompatible: { strictJsonSchema: false } }),
 };
 
-export function dialectOf({ provider, modelId }: Pick<LanguageModel, 'provider' | 'modelId'>): Dialect {
+export function selectDialect({ provider, modelId }: Pick<LanguageModel, 'provider' | 'modelId'>): Dialect {
   if (provider.includes('anthropic')) {
     const enforcesSchemas = !CLAUDE_WITHOUT_JSON_OUTPUT.test(modelId) && !provider.startsWith('vertex');
     return enforcesSchemas ? ANTHROPIC : { ...ANTHROPIC, rules: undefined };

@@ -1,7 +1,7 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { isObject, type JsonObject } from '../../boundary/json.ts';
 import type { Head, Part, ToolOffer } from '../../boundary/message.ts';
-import { parseJson, restore, unwrap } from '../replies/restore.ts';
+import { parseJson, restoreJson, stripCodeFence } from '../replies/restore.ts';
 import type { Dialect } from './dialects.ts';
 import { adaptSchema } from './schema.ts';
 
@@ -67,7 +67,10 @@ function adaptTool(tool: ToolOffer, dialect: Dialect, head: AdaptedHead): Langua
 /** Puts one part of a reply into the caller's schema again. */
 export function restorePart(part: Part, head: AdaptedHead): Part {
   if (part.type === 'text' && head.returnsJson) {
-    return { ...part, text: head.output ? restore(unwrap(part.text), head.output) : unwrap(part.text) };
+    return {
+      ...part,
+      text: head.output ? restoreJson(stripCodeFence(part.text), head.output) : stripCodeFence(part.text),
+    };
   }
   if (part.type !== 'call') return part;
   if (head.wrapped.has(part.name)) {
@@ -75,5 +78,5 @@ export function restorePart(part: Part, head: AdaptedHead): Part {
     return isObject(wrapper) && typeof wrapper.json === 'string' ? { ...part, input: wrapper.json } : part;
   }
   const original = head.inputs.get(part.name);
-  return original ? { ...part, input: restore(part.input, original) } : part;
+  return original ? { ...part, input: restoreJson(part.input, original) } : part;
 }

@@ -16,19 +16,19 @@ export function toPrompt(
   for (const message of messages) {
     const last = prompt.at(-1);
     if (message.role === 'user') {
-      prompt.push({ role: 'user', content: [{ type: 'text', text: sendable(message.text, '(empty)') }] });
+      prompt.push({ role: 'user', content: [{ type: 'text', text: sanitizeText(message.text, '(empty)') }] });
     } else if (message.role === 'assistant') {
       // Chat completions take `reasoning_details` as a field of the message, not of one of its parts.
       const details = message.parts.find((part) => part.provider?.openaiCompatible?.reasoning_details)?.provider;
-      const content = assistantContent(message.parts, head);
+      const content = toAssistantContent(message.parts, head);
       prompt.push({ role: 'assistant', content, ...(details && { providerOptions: details }) });
     } else if (last?.role === 'tool') {
-      last.content.push(toolResult(message));
+      last.content.push(toToolResult(message));
     } else {
-      prompt.push({ role: 'tool', content: [toolResult(message)] });
+      prompt.push({ role: 'tool', content: [toToolResult(message)] });
     }
   }
-  if (cacheMark) for (const message of cacheEnds(prompt, head)) message.providerOptions = cacheMark;
+  if (cacheMark) for (const message of findCacheBreakpoints(prompt, head)) message.providerOptions = cacheMark;
   return prompt;
 }
 
@@ -36,7 +36,7 @@ export function toPrompt(
  * The prefix that siblings share, the end of the previous request, and the end of this one. A write to the cache costs
  * extra, so the transcript of an agent that should answer in one call is not marked.
  */
-function cacheEnds(prompt: LanguageModelV3Message[], head: AdaptedHead): LanguageModelV3Message[] {
+function findCacheBreakpoints(prompt: LanguageModelV3Message[], head: AdaptedHead): LanguageModelV3Message[] {
   const lastReply = prompt.findLastIndex((message) => message.role === 'assistant');
   const grows = head.tools !== undefined || lastReply !== -1;
   return prompt.filter(
@@ -44,13 +44,13 @@ function cacheEnds(prompt: LanguageModelV3Message[], head: AdaptedHead): Languag
   );
 }
 
-function assistantContent(parts: Part[], head: AdaptedHead): AssistantContent {
+function toAssistantContent(parts: Part[], head: AdaptedHead): AssistantContent {
   const content: AssistantContent = [];
   for (const part of parts) {
     // The chat-completions package gives a Gemini signature under its own name, and takes it only under Google's.
     const providerOptions = part.provider?.compatible ? { google: part.provider.compatible } : part.provider;
     if (part.type === 'call') {
-      const input = callInput(part, head);
+      const input = toCallInput(part, head);
       content.push({ type: 'tool-call', toolCallId: part.id, toolName: part.name, input, providerOptions });
     } else if (part.type === 'reasoning' || part.text.trim()) {
       content.push({ type: part.type, text: part.text, providerOptions });
@@ -60,22 +60,22 @@ function assistantContent(parts: Part[], head: AdaptedHead): AssistantContent {
   return content;
 }
 
-function callInput({ name, input }: CallPart, head: AdaptedHead): JsonObject {
+function toCallInput({ name, input }: CallPart, head: AdaptedHead): JsonObject {
   if (head.wrapped.has(name)) return { json: input };
   const value = parseJson(input);
   return isObject(value) ? value : { unreadable: input };
 }
 
-function toolResult(message: Extract<Message, { role: 'tool' }>): LanguageModelV3ToolResultPart {
+function toToolResult(message: Extract<Message, { role: 'tool' }>): LanguageModelV3ToolResultPart {
   return {
     type: 'tool-result',
     toolCallId: message.callId,
     toolName: message.name,
-    output: { type: message.isError ? 'error-text' : 'text', value: sendable(message.text, '(no output)') },
+    output: { type: message.isError ? 'error-text' : 'text', value: sanitizeText(message.text, '(no output)') },
   };
 }
 
 /** Providers refuse blank text, and the half of a character that a cut can leave. */
-function sendable(text: string, ifBlank: string): string {
+function sanitizeText(text: string, ifBlank: string): string {
   return text.trim() ? text.replace(/\p{Surrogate}/gu, '\uFFFD') : ifBlank;
 }

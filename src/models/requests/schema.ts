@@ -48,7 +48,7 @@ function inlineReferences(root: JsonObject): JsonObject {
     const { $ref, ...rest } = node;
     if (typeof $ref === 'string') {
       if (open.includes($ref)) throw new Inexpressible();
-      return visit({ ...resolve(root, $ref), ...rest }, [...open, $ref]);
+      return visit({ ...resolveReference(root, $ref), ...rest }, [...open, $ref]);
     }
     const inner = (child: Json): JsonObject => visit(child, open);
     if (isObject(rest.properties)) rest.properties = mapValues(rest.properties, inner);
@@ -60,7 +60,7 @@ function inlineReferences(root: JsonObject): JsonObject {
   return visit(root, []);
 }
 
-function resolve(root: JsonObject, reference: string): JsonObject {
+function resolveReference(root: JsonObject, reference: string): JsonObject {
   const [base, ...path] = reference.split('/');
   let node: Json | undefined = base === '#' ? root : undefined;
   for (const step of path) {
@@ -71,15 +71,15 @@ function resolve(root: JsonObject, reference: string): JsonObject {
   return node;
 }
 
-interface Walk {
+interface AdaptContext {
   rules: SchemaRules;
   counts: { optional: number; unions: number };
   depth: number;
 }
 
-function adaptNode(node: JsonObject, walk: Walk): JsonObject {
-  const branches = branchesOf(node);
-  const types = typesOf(node);
+function adaptNode(node: JsonObject, walk: AdaptContext): JsonObject {
+  const branches = listBranches(node);
+  const types = inferTypes(node);
   const shapeless = branches.length === 0 && types.length === 0;
   const mixed = branches.length > 0 && (node.properties !== undefined || node.items !== undefined);
   if (shapeless || mixed || NO_EQUIVALENT.some((keyword) => keyword in node)) throw new Inexpressible();
@@ -94,7 +94,7 @@ function adaptNode(node: JsonObject, walk: Walk): JsonObject {
   return adapted;
 }
 
-function adaptObject(node: JsonObject, walk: Walk): JsonObject {
+function adaptObject(node: JsonObject, walk: AdaptContext): JsonObject {
   const { rules, counts, depth } = walk;
   const declared = isObject(node.properties) ? node.properties : undefined;
   const isRecord = node.additionalProperties === undefined ? !declared : node.additionalProperties !== false;
@@ -139,21 +139,21 @@ function accepts(rules: SchemaRules, keyword: string, value: Json): boolean {
   );
 }
 
-export function branchesOf(node: JsonObject): JsonObject[] {
+export function listBranches(node: JsonObject): JsonObject[] {
   const branches = node.anyOf ?? node.oneOf;
   return Array.isArray(branches) ? branches.filter(isObject) : [];
 }
 
-export function choicesOf(node: JsonObject): Json[] | undefined {
+export function listChoices(node: JsonObject): Json[] | undefined {
   if (node.const !== undefined) return [node.const];
   return Array.isArray(node.enum) ? node.enum : undefined;
 }
 
-function typesOf(node: JsonObject): string[] {
+function inferTypes(node: JsonObject): string[] {
   if (node.type !== undefined) return [node.type].flat().map(String);
   if (node.properties) return ['object'];
   if (node.items) return ['array'];
-  return [...new Set(choicesOf(node)?.map((choice) => (choice === null ? 'null' : typeof choice)))];
+  return [...new Set(listChoices(node)?.map((choice) => (choice === null ? 'null' : typeof choice)))];
 }
 
 export function isRequired(node: JsonObject, name: string): boolean {
@@ -161,8 +161,8 @@ export function isRequired(node: JsonObject, name: string): boolean {
 }
 
 export function allowsNull(node: JsonObject): boolean {
-  if (branchesOf(node).some(allowsNull)) return true;
-  return typesOf(node).includes('null') && (choicesOf(node)?.includes(null) ?? true);
+  if (listBranches(node).some(allowsNull)) return true;
+  return inferTypes(node).includes('null') && (listChoices(node)?.includes(null) ?? true);
 }
 
 function mapValues(object: JsonObject, change: (value: Json, name: string) => Json): JsonObject {

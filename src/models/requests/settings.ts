@@ -1,7 +1,7 @@
 import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
 import { type ModelSettings, mergeDeep } from '../../boundary/model-settings.ts';
 import { fillValues } from '../../boundary/variables.ts';
-import { partsOf } from '../choose.ts';
+import { splitModelId } from '../choose.ts';
 import type { Env, ModelRequest } from '../model.ts';
 import { REASONING_FORMS, type ReasoningForm, readAddedBudget } from './reasoning.ts';
 
@@ -29,7 +29,7 @@ export function applySettings(request: ModelRequest, { id, provider, env }: Targ
   if (!request.settings) return request;
   const { reasoningTokens = 0 } = request;
   const { reasoning, providerOptions = {} } = request.settings;
-  const { prefix, name } = partsOf(id);
+  const { prefix, name } = splitModelId(id);
   const { namespace, form, aliases = [] } = describePackage(provider, prefix);
   const effort = reasoning ? form({ effort: reasoning, tokens: reasoningTokens, name }) : {};
   const own = [...aliases, namespace, prefix].reduce((all, key) => mergeDeep(all, providerOptions[key] ?? {}), effort);

@@ -3,10 +3,10 @@ import type { CallFailure } from '../model.ts';
 /** A model that refuses everything for this long is overloaded. A shorter spell is the scheduler finding its limit. */
 const PATIENCE_MS = 1000;
 /** A call that has another model to go to does not wait longer than this for its own. */
-const LONGEST_WAIT_MS = 5000;
+const MAX_WAIT_MS = 5000;
 /** A server error says nothing of load, so a few in a row are enough to show that the model is down. */
-const MOST_ERRORS = 5;
-const REST_MS = 30_000;
+const MAX_ERRORS = 5;
+const COOLDOWN_MS = 30_000;
 
 /** Tracks whether a model is taking calls, so that those with a fallback need not each find out that it is not. */
 export class Availability {
@@ -41,8 +41,8 @@ export class Availability {
       const now = Date.now();
       if (this.#replying === 0) this.#refusingSince ??= now;
       if (kind === 'transient') this.#errors++;
-      const refusesAll = this.#errors >= MOST_ERRORS || now - (this.#refusingSince ?? now) >= PATIENCE_MS;
-      if (refusesAll || retryAfterMs > LONGEST_WAIT_MS) this.#restingUntil = now + Math.max(retryAfterMs, REST_MS);
+      const refusesAll = this.#errors >= MAX_ERRORS || now - (this.#refusingSince ?? now) >= PATIENCE_MS;
+      if (refusesAll || retryAfterMs > MAX_WAIT_MS) this.#restingUntil = now + Math.max(retryAfterMs, COOLDOWN_MS);
     }
     return wasAvailable && !this.isAvailable;
   }

@@ -1,11 +1,11 @@
 import type { CallFailure } from '../model.ts';
 
 const FIRST_WAIT_MS = 500;
-const LONGEST_WAIT_MS = 8000;
-export const LONGEST_RETRY_AFTER_MS = 300_000;
+const MAX_WAIT_MS = 8000;
+export const MAX_RETRY_AFTER_MS = 300_000;
 /** Long enough for a limit that is counted by the minute to start again. */
 const BUSY_PATIENCE_MS = 60_000;
-const LEAST_REFUSALS = 4;
+const MIN_REFUSALS = 4;
 const TRANSIENT_RETRIES = 4;
 const STALL_RETRIES = 1;
 
@@ -23,16 +23,16 @@ export class Backoff {
     if (failure.kind !== 'busy' && failure.kind !== 'transient') return failure;
 
     const asked = failure.retryAfterMs ?? 0;
-    if (asked > LONGEST_RETRY_AFTER_MS) return end(`the provider asks for a wait of ${seconds(asked)}`);
+    if (asked > MAX_RETRY_AFTER_MS) return end(`the provider asks for a wait of ${formatSeconds(asked)}`);
     if (failure.kind === 'transient') {
       const stalledOut = failure.stalled && ++this.#stalls > STALL_RETRIES;
       if (++this.#faults > TRANSIENT_RETRIES || stalledOut) return end(`tried ${this.#faults} times`);
-      return waitFor(this.#faults, asked);
+      return computeDelay(this.#faults, asked);
     }
-    if (++this.#inVain.refusals >= LEAST_REFUSALS && this.#inVain.ms >= BUSY_PATIENCE_MS) {
-      return end(`still refused after ${seconds(this.#inVain.ms)}`);
+    if (++this.#inVain.refusals >= MIN_REFUSALS && this.#inVain.ms >= BUSY_PATIENCE_MS) {
+      return end(`still refused after ${formatSeconds(this.#inVain.ms)}`);
     }
-    const waitMs = waitFor(++this.refusals, asked);
+    const waitMs = computeDelay(++this.refusals, asked);
     this.#inVain.ms += waitMs;
     return waitMs;
   }
@@ -44,11 +44,11 @@ export class Backoff {
 }
 
 /** Jitter only lengthens a wait, so that no try comes earlier than the provider asked. */
-function waitFor(failures: number, askedMs: number): number {
-  const own = Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), LONGEST_WAIT_MS);
+function computeDelay(failures: number, askedMs: number): number {
+  const own = Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), MAX_WAIT_MS);
   return Math.ceil(Math.max(own, askedMs) + Math.random() * own * 0.5);
 }
 
-function seconds(ms: number): string {
+function formatSeconds(ms: number): string {
   return `${Math.round(ms / 1000)} s`;
 }

@@ -1,9 +1,9 @@
-const FIRST_SLOTS = 16;
-export const MOST_SLOTS = 1024;
+const INITIAL_SLOTS = 16;
+export const MAX_SLOTS = 1024;
 /** A process that cannot keep up with this many calls would only hold more of them in memory. */
 const SLOTS_WHEN_SATURATED = 256;
-const FIRST_GROWTH = 2;
-const MOST_ROUNDS = 64;
+const INITIAL_GROWTH = 2;
+const MAX_ROUNDS = 64;
 
 /**
  * How many calls a provider takes at once, learnt from its answers. Until it is first found full, the number triples
@@ -20,17 +20,17 @@ export class Capacity {
   #rounds = 2;
   #answersToProbe = 0;
 
-  constructor(limit: number = MOST_SLOTS, isSaturated: () => boolean = () => false) {
+  constructor(limit: number = MAX_SLOTS, isSaturated: () => boolean = () => false) {
     this.#most = limit;
     this.#isSaturated = isSaturated;
-    this.slots = Math.min(FIRST_SLOTS, limit);
+    this.slots = Math.min(INITIAL_SLOTS, limit);
   }
 
   /** A call was answered while others waited for a slot. */
   grow(): void {
     if (this.slots >= SLOTS_WHEN_SATURATED && this.#isSaturated()) return;
     if (!this.#everFull) {
-      this.slots = Math.min(this.slots + FIRST_GROWTH, this.#most);
+      this.slots = Math.min(this.slots + INITIAL_GROWTH, this.#most);
       return;
     }
     if (--this.#answersToProbe > 0) return;
@@ -43,7 +43,7 @@ export class Capacity {
   /** The provider was found to have room for no more calls than this. */
   shrink(room: number): void {
     if (this.slots === 1) return;
-    if (this.#step > 0) this.#rounds = Math.min(this.#rounds * 2, MOST_ROUNDS);
+    if (this.#step > 0) this.#rounds = Math.min(this.#rounds * 2, MAX_ROUNDS);
     this.#everFull = true;
     this.#step = 0;
     this.slots = Math.max(1, Math.min(this.slots, room));

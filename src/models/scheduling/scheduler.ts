@@ -1,9 +1,9 @@
-import { cancelled, onAbort } from '../abort.ts';
+import { cancelledFailure, onAbort } from '../abort.ts';
 import type { CallFailure } from '../model.ts';
 import { Backoff } from './backoff.ts';
 import { Capacity } from './capacity.ts';
 
-export interface RunOptions {
+export interface ScheduleOptions {
   signal: AbortSignal;
   /** The call of an agent that is already under way. It goes before those of agents that have not started. */
   urgent?: boolean;
@@ -24,9 +24,9 @@ interface Slot {
 /** Ends one wait, with a slot or without. */
 type Waiter = (result: Slot | CallFailure) => void;
 
-const SHORTEST_STREAK = 2;
+const MIN_STREAK = 2;
 /** A warm cache is not worth a longer wait for the first sibling's reply. */
-const LONGEST_LEAD_MS = 10_000;
+const MAX_WARM_UP_MS = 10_000;
 
 /** Shares one model among a tree's calls: how many run at once, in what order, and when a failed one tries again. */
 export class Scheduler {
@@ -42,7 +42,7 @@ export class Scheduler {
   #replying = 0;
   #answers = 0;
   /** The streak that shows the provider to be full. It rises when a shorter one turns out to have been chance. */
-  #tellingStreak = SHORTEST_STREAK;
+  #tellingStreak = MIN_STREAK;
   /** The call that was refused last, unless an answer has come since. */
   #lastRefused: Backoff | undefined;
   /** Set while nothing at all gets through. */
@@ -58,7 +58,7 @@ export class Scheduler {
   /** Runs `attempt` in a slot, and again after a failure that waiting may mend. */
   async run<T extends { ok: true } | CallFailure>(
     attempt: (begun: () => void) => Promise<T>,
-    options: RunOptions,
+    options: ScheduleOptions,
   ): Promise<T | CallFailure> {
     const { signal, warm, onRetry } = options;
     const backoff = new Backoff();
@@ -68,7 +68,7 @@ export class Scheduler {
       clearTimeout(lead);
       if (leads) this.#releaseSiblings(warm);
     };
-    const lead = leads ? setTimeout(releaseSiblings, LONGEST_LEAD_MS) : undefined;
+    const lead = leads ? setTimeout(releaseSiblings, MAX_WARM_UP_MS) : undefined;
     const held = leads || warm === undefined ? undefined : this.#siblings.get(warm);
 
     let turn = await this.#wait(signal, held ?? (options.urgent ? this.#urgent : this.#fresh));
@@ -76,7 +76,7 @@ export class Scheduler {
     while (turn.ok) {
       const result = await this.#attempt(attempt, { slot: turn, backoff, signal, onBegin: releaseSiblings });
       if (result.ok) return result;
-      if (signal.aborted) return cancelled(result.maybeBilled);
+      if (signal.aborted) return cancelledFailure(result.maybeBilled);
       if (this.#answers > answers || this.#replying > 0) backoff.renewPatience();
       answers = this.#answers;
       const next = (result.kind === 'busy' && this.#hopeless) || backoff.after(result);
@@ -89,9 +89,9 @@ export class Scheduler {
   }
 
   #wait(signal: AbortSignal, line: { push(waiter: Waiter): void }, delayMs = 0): Promise<Slot | CallFailure> {
-    if (signal.aborted) return Promise.resolve(cancelled(false));
+    if (signal.aborted) return Promise.resolve(cancelledFailure(false));
     return new Promise((resolve) => {
-      const unwatch = onAbort(signal, () => waiter(cancelled(false)));
+      const unwatch = onAbort(signal, () => waiter(cancelledFailure(false)));
       const waiter: Waiter = (result) => {
         this.#waiting.delete(waiter);
         if (this.#waiting.size === 0) this.#pause?.unref();
@@ -123,12 +123,12 @@ export class Scheduler {
       this.#replying++;
       // Taken, though no answer has made room since the last call in this slot was refused.
       if (call.slot.answers === this.#answers) {
-        this.#tellingStreak = Math.max(this.#tellingStreak, call.slot.streak + SHORTEST_STREAK);
+        this.#tellingStreak = Math.max(this.#tellingStreak, call.slot.streak + MIN_STREAK);
       }
       call.onBegin();
     };
     try {
-      result = call.signal.aborted ? cancelled(false) : await attempt(begun);
+      result = call.signal.aborted ? cancelledFailure(false) : await attempt(begun);
       return result;
     } finally {
       const unbegun = state === 'sent';
@@ -159,7 +159,7 @@ export class Scheduler {
     const firstTry = backoff.refusals === 0;
     const streak = slot.streak + Number(firstTry);
     const followsAnother = this.#lastRefused !== undefined && this.#lastRefused !== backoff;
-    const twoSuffice = (firstTry && this.#tellingStreak === SHORTEST_STREAK) || this.#inFlight === 0;
+    const twoSuffice = (firstTry && this.#tellingStreak === MIN_STREAK) || this.#inFlight === 0;
     this.#lastRefused = backoff;
     if (streak >= this.#tellingStreak || (followsAnother && twoSuffice)) {
       this.#capacity.shrink(this.#inFlight);

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Agent, Conversation, exportRun, plan, resume, run } from '../../../src/index.ts';
 import { DEFAULT_LOCAL_MODELS } from '../../../src/models/local/facts.ts';
-import { embeddedModelStatus } from '../../../src/models/local/status.ts';
+import { readEmbeddedModelStatus } from '../../../src/models/local/status.ts';
 import { watchFreeCores } from '../../../src/models/local/threads.ts';
 import { cli, startCli, startNode } from '../../support/cli.ts';
 import { folder } from '../../support/folder.ts';
@@ -26,10 +26,10 @@ async function mirror(handle = serveLast) {
 describe('with no model named', () => {
   it('a run says that the first default is refused, records the next, and needs no hub after that', async () => {
     const { options, heard, requests } = await mirror();
-    expect(embeddedModelStatus(options.env)).toMatchObject({ isInstalled: true, cached: undefined });
+    expect(readEmbeddedModelStatus(options.env)).toMatchObject({ isInstalled: true, cached: undefined });
     const { runId } = await run(job(), { ...options, limits: { calls: 1 } });
     expect(heard('warning')[0].message).toMatch(new RegExp(`${FIRST}.*403.*next default, ${LAST}`));
-    expect(embeddedModelStatus(options.env).cached.id).toBe(LAST);
+    expect(readEmbeddedModelStatus(options.env).cached.id).toBe(LAST);
 
     requests.length = 0;
     await resume(runId, { ...options, limits: { calls: 20 } });
@@ -75,11 +75,11 @@ describe('with no model named', () => {
     });
     const { child, ended } = startCli(['ask', 'Hello'], { cwd: folder(), env: options.env });
     await ended;
-    expect(embeddedModelStatus(options.env).cached).toBeUndefined();
+    expect(readEmbeddedModelStatus(options.env).cached).toBeUndefined();
 
     await run(job(), { ...options, limits: { calls: 1 } });
     expect(requests.at(-1)).toBe('model.safetensors bytes=4999-');
-    expect(embeddedModelStatus(options.env).cached.id).toBe(LAST);
+    expect(readEmbeddedModelStatus(options.env).cached.id).toBe(LAST);
   });
 
   it('a plan asks the hub for nothing', async () => {

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DEFAULT_LOCAL_MODEL } from '../../../src/models/local/facts.ts';
-import { locate } from '../../../src/models/local/location.ts';
+import { parseLocation } from '../../../src/models/local/location.ts';
 import { openLocalModel } from '../../../src/models/local/model.ts';
 import { folder } from '../../support/folder.ts';
 import { hub, sendFile } from '../../support/hub.ts';
@@ -18,11 +18,11 @@ describe('ids', () => {
     ['local//a b/m.gguf', { path: resolve('/a b/m.gguf') }],
     ['local/./m.gguf', { path: resolve('m.gguf') }],
     [DEFAULT_LOCAL_MODEL, { repo: expect.any(String), file: expect.any(String) }],
-  ])('reads %s', (id, location) => expect(locate(id)).toEqual(location));
+  ])('reads %s', (id, location) => expect(parseLocation(id)).toEqual(location));
 
   it.each(['local/', 'local/m.gguf', 'local/models/m.gguf', 'local/o/r:', 'local/o/r/../../m.gguf', 'local/o/r/m.bin'])(
     'refuses %s and shows the forms',
-    (id) => expect(() => locate(id)).toThrow('local/./FILE.gguf'),
+    (id) => expect(() => parseLocation(id)).toThrow('local/./FILE.gguf'),
   );
 });
 

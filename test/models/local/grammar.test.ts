@@ -1,8 +1,8 @@
 import { getLlama, LlamaLogLevel } from 'node-llama-cpp';
 import { describe, expect, it } from 'vitest';
-import { grammarOf } from '../../../src/models/local/grammar.ts';
-import { historyOf } from '../../../src/models/local/prompt.ts';
-import { partsOf, replyGrammar } from '../../../src/models/local/reply.ts';
+import { buildGrammar } from '../../../src/models/local/grammar.ts';
+import { toChatHistory } from '../../../src/models/local/prompt.ts';
+import { buildReplyGrammar, parseReply } from '../../../src/models/local/reply.ts';
 
 const llama = await getLlama({ build: 'never', gpu: false, logLevel: LlamaLogLevel.disabled });
 
@@ -70,13 +70,13 @@ describe('the grammar of a schema', () => {
     ['an endless array', { type: 'array', items: integer }, [Array(24).fill(1)], [Array(25).fill(1)]],
     ['bounds beyond llama.cpp', { type: 'array', maxItems: 1e6, items: { ...text, maxLength: 1e6 } }, [['a']], [[1]]],
   ])('handles %s', async (_name, schema, allowed, refused) => {
-    const matches = await matcher(grammarOf([{ schema }]));
+    const matches = await matcher(buildGrammar([{ schema }]));
     const values = [...allowed, ...refused];
     expect(values.filter((value) => matches(JSON.stringify(value)))).toEqual(allowed);
   });
 
   it('allows one space after a separator, and no more', async () => {
-    const matches = await matcher(grammarOf([{ schema: {} }]));
+    const matches = await matcher(buildGrammar([{ schema: {} }]));
     expect(['{"a": [1, 2]}', '{"a":  1}', '{\n"a":1}'].map(matches)).toEqual([true, false, false]);
   });
 });
@@ -87,27 +87,27 @@ describe('tools', () => {
   const call = '{"tool": "search", "input": {"q": "x"}}';
 
   it('allows each tool only its own input, and no plain reply beside finish', async () => {
-    const matches = await matcher(replyGrammar({ head: { system: '', tools: [search, finish] } }));
+    const matches = await matcher(buildReplyGrammar({ head: { system: '', tools: [search, finish] } }));
     expect([call, call.replace('search', 'finish'), 'Done.'].map(matches)).toEqual([true, false, false]);
   });
 
   it('holds finish, and no other tool, to the narrowed schema', async () => {
     const grammar = () => ({ const: { n: 1 } });
-    const matches = await matcher(replyGrammar({ head: { system: '', tools: [search, finish] }, grammar }));
+    const matches = await matcher(buildReplyGrammar({ head: { system: '', tools: [search, finish] }, grammar }));
     const finishing = (n) => `{"tool": "finish", "input": {"n":${n}}}`;
     expect([call, finishing(1), finishing(2)].map(matches)).toEqual([true, true, false]);
   });
 
   it('allows a plain reply without finish, unless it looks like a call', async () => {
-    const matches = await matcher(replyGrammar({ head: { system: '', tools: [search] } }));
+    const matches = await matcher(buildReplyGrammar({ head: { system: '', tools: [search] } }));
     expect([call, 'Done.\nBye', '{"tool": "x"}', ''].map(matches)).toEqual([true, true, false, false]);
   });
 
   it('shows the model its earlier call as it wrote it', () => {
     const head = { system: 'Work.', tools: [search] };
-    const parts = partsOf({ head, messages: [] }, { text: call, cut: false });
+    const parts = parseReply({ head, messages: [] }, { text: call, cut: false });
     expect(parts).toMatchObject([{ type: 'call', name: 'search', input: '{"q": "x"}' }]);
-    expect(historyOf(head, [{ role: 'assistant', parts }])[1]).toEqual({ type: 'model', response: [call] });
+    expect(toChatHistory(head, [{ role: 'assistant', parts }])[1]).toEqual({ type: 'model', response: [call] });
   });
 });
 
@@ -116,7 +116,7 @@ it('describes a recursive schema in the prompt without looping', () => {
     $defs: { 'a/b': tree },
     properties: { top: { $ref: '#/$defs/a~1b' }, n: { ...integer, description: 'count' } },
   };
-  const [system] = historyOf({ system: 'Work.', tools: [], output }, []);
+  const [system] = toChatHistory({ system: 'Work.', tools: [], output }, []);
   expect(system.text).toBe(
     'Work.\n\nReply with JSON of this type:\n{"top"?: {"kids": [object, ...]}, "n"?: integer (count)}',
   );

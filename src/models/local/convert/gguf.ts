@@ -31,12 +31,17 @@ export function paddedLength(bytes: number): number {
 /** Everything in a GGUF file before the data of its tensors, which must follow in the same order. */
 export function encodeHeader(metadata: Metadata, tensors: TensorInfo[]): Buffer {
   const entries = Object.entries(metadata);
-  const parts = [Buffer.from('GGUF'), uint32(VERSION), uint64(tensors.length), uint64(entries.length)];
-  for (const [key, value] of entries) parts.push(string(key), ...encodeValue(value));
+  const parts = [
+    Buffer.from('GGUF'),
+    encodeUint32(VERSION),
+    encodeUint64(tensors.length),
+    encodeUint64(entries.length),
+  ];
+  for (const [key, value] of entries) parts.push(encodeString(key), ...encodeValue(value));
   let offset = 0;
   for (const { name, shape, type } of tensors) {
-    parts.push(string(name), uint32(shape.length), ...shape.toReversed().map(uint64));
-    parts.push(uint32(TENSOR_TYPES[type].id), uint64(offset));
+    parts.push(encodeString(name), encodeUint32(shape.length), ...shape.toReversed().map(encodeUint64));
+    parts.push(encodeUint32(TENSOR_TYPES[type].id), encodeUint64(offset));
     offset += paddedLength(tensorBytes(type, shape));
   }
   const header = Buffer.concat(parts);
@@ -46,37 +51,37 @@ export function encodeHeader(metadata: Metadata, tensors: TensorInfo[]): Buffer 
 function encodeValue({ type, value }: MetadataValue): Buffer<ArrayBuffer>[] {
   switch (type) {
     case 'uint32':
-      return [uint32(TYPE_IDS.uint32), uint32(value)];
+      return [encodeUint32(TYPE_IDS.uint32), encodeUint32(value)];
     case 'float32':
-      return [uint32(TYPE_IDS.float32), Buffer.from(Float32Array.of(value).buffer)];
+      return [encodeUint32(TYPE_IDS.float32), Buffer.from(Float32Array.of(value).buffer)];
     case 'bool':
-      return [uint32(TYPE_IDS.bool), Buffer.of(Number(value))];
+      return [encodeUint32(TYPE_IDS.bool), Buffer.of(Number(value))];
     case 'string':
-      return [uint32(TYPE_IDS.string), string(value)];
+      return [encodeUint32(TYPE_IDS.string), encodeString(value)];
     case 'string[]':
-      return [...arrayHeader(TYPE_IDS.string, value.length), Buffer.concat(value.map(string))];
+      return [...encodeArrayHeader(TYPE_IDS.string, value.length), Buffer.concat(value.map(encodeString))];
     case 'int32[]':
-      return [...arrayHeader(TYPE_IDS.int32, value.length), Buffer.from(Int32Array.from(value).buffer)];
+      return [...encodeArrayHeader(TYPE_IDS.int32, value.length), Buffer.from(Int32Array.from(value).buffer)];
   }
 }
 
-function arrayHeader(itemType: number, length: number): Buffer<ArrayBuffer>[] {
-  return [uint32(TYPE_IDS.array), uint32(itemType), uint64(length)];
+function encodeArrayHeader(itemType: number, length: number): Buffer<ArrayBuffer>[] {
+  return [encodeUint32(TYPE_IDS.array), encodeUint32(itemType), encodeUint64(length)];
 }
 
-function uint32(value: number): Buffer<ArrayBuffer> {
+function encodeUint32(value: number): Buffer<ArrayBuffer> {
   const bytes = Buffer.allocUnsafe(4);
   bytes.writeUInt32LE(value);
   return bytes;
 }
 
-function uint64(value: number): Buffer<ArrayBuffer> {
+function encodeUint64(value: number): Buffer<ArrayBuffer> {
   const bytes = Buffer.allocUnsafe(8);
   bytes.writeBigUInt64LE(BigInt(value));
   return bytes;
 }
 
-function string(text: string): Buffer<ArrayBuffer> {
+function encodeString(text: string): Buffer<ArrayBuffer> {
   const bytes = Buffer.from(text);
-  return Buffer.concat([uint64(bytes.length), bytes]);
+  return Buffer.concat([encodeUint64(bytes.length), bytes]);
 }
