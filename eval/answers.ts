@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Assertion } from '../src/boundary/claim.ts';
 import { isObject, parseLoosely } from '../src/boundary/json.ts';
-import { type Message, textOf } from '../src/boundary/message.ts';
+import { joinTextParts, type Message } from '../src/boundary/message.ts';
 import { amountOf, disagree } from '../src/claims/amount.ts';
 import type { FindingsReturn } from '../src/contracts/findings.ts';
 import { candidatesFor } from '../src/contracts/grammar/candidates.ts';
@@ -13,7 +13,7 @@ import { type Job, loadJob, run } from '../src/index.ts';
 import { withStore } from '../src/journal/open-store.ts';
 import { rowsOf } from '../src/journal/rows.ts';
 import { loadTranscript } from '../src/journal/transcripts.ts';
-import { messagesOf } from '../src/prompts/messages.ts';
+import { loadMessages } from '../src/prompts/messages.ts';
 import { loadRun, type StoredRun } from '../src/report/stored-run.ts';
 import { summaryOf } from '../src/report/summary.ts';
 import { countriesIn, filingsIn, METRICS } from './data.ts';
@@ -129,14 +129,14 @@ async function firstTurnsOf({ store, blobs, record }: StoredRun): Promise<Map<st
     const boundary = record.boundaries.get(event.boundaryId);
     const item = boundary?.agentType === 'worker' ? boundary.scope[0] : undefined;
     if (item === undefined || turns.has(item)) continue;
-    turns.set(item, await messagesOf(blobs, (await loadTranscript(blobs, event.transcript)).entries, record.id));
+    turns.set(item, await loadMessages(blobs, (await loadTranscript(blobs, event.transcript)).entries, record.id));
   }
   return turns;
 }
 
 function claimsWritten(messages: Message[]): FindingsReturn['claims'] {
   const reply = messages.at(-1);
-  const parsed = parseLoosely(reply?.role === 'assistant' ? textOf(reply.parts) : '');
+  const parsed = parseLoosely(reply?.role === 'assistant' ? joinTextParts(reply.parts) : '');
   const claims = 'value' in parsed && isObject(parsed.value) ? parsed.value.claims : undefined;
   const stated = Array.isArray(claims)
     ? claims.filter((one) => isObject(one) && typeof one.statement === 'string')

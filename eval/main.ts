@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { messageOf } from '../src/boundary/errors.ts';
+import { getErrorMessage } from '../src/boundary/errors.ts';
 import { measureChecker, type Tally } from './checker.ts';
 import { measureReading, type Reading } from './reading.ts';
 import { measureRetrieval, type Recall } from './retrieval.ts';
@@ -90,6 +90,6 @@ async function main(): Promise<void> {
 }
 
 await main().catch((error: unknown) => {
-  console.error(`${messageOf(error)}\n${USAGE}`);
+  console.error(`${getErrorMessage(error)}\n${USAGE}`);
   process.exitCode = 2;
 });

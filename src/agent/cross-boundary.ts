@@ -1,15 +1,15 @@
-import { inherit } from '../boundary/constraint.ts';
+import { inheritConstraints } from '../boundary/constraint.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Cause } from '../boundary/outcome.ts';
-import { type Owner, scopeFaults } from '../boundary/scope.ts';
-import type { Assignment, Context, Ended, Task, WriteUp } from './context.ts';
+import { checkScopes, type ScopeOwner } from '../boundary/scope.ts';
+import type { Assignment, LoopContext, Task, TaskResult, WriteUpHold } from './context.ts';
 
 export interface Crossing {
   parent: Task;
   children: Assignment[];
   /** Siblings that are running or accepted, and so own their items already. */
-  owners: Owner[];
-  writeUp: WriteUp;
+  owners: ScopeOwner[];
+  writeUp: WriteUpHold;
   readIn?: string;
 }
 
@@ -17,13 +17,16 @@ export interface Crossing {
  * Guarantee 1: the one door. Declared children and sub-agents alike get their briefs here. Either all of them start,
  * or none does and the faults say why.
  */
-export function cross(context: Context, crossing: Crossing): { faults: string[] } | { ended: Promise<Ended[]> } {
+export function crossBoundary(
+  context: LoopContext,
+  crossing: Crossing,
+): { faults: string[] } | { ended: Promise<TaskResult[]> } {
   const { parent, children, owners, writeUp, readIn } = crossing;
-  const faults = scopeFaults(parent.brief.scope, [...owners, ...children]);
+  const faults = checkScopes(parent.brief.scope, [...owners, ...children]);
   if (faults.length > 0) return { faults };
 
   const above = [...parent.above, writeUp];
-  const start = ({ boundaryId, task, scope, agent, contract, constraints, ...rest }: Assignment): Promise<Ended> =>
+  const start = ({ boundaryId, task, scope, agent, contract, constraints, ...rest }: Assignment): Promise<TaskResult> =>
     context.child(boundaryId, {
       brief: {
         runId: parent.brief.runId,
@@ -31,7 +34,7 @@ export function cross(context: Context, crossing: Crossing): { faults: string[] 
         parentId: parent.brief.boundaryId === ROOT ? null : parent.brief.boundaryId,
         task,
         scope,
-        constraints: inherit(parent.brief.constraints, constraints),
+        constraints: inheritConstraints(parent.brief.constraints, constraints),
         contract,
       },
       agent: above.length < parent.limits.depth ? agent : { ...agent, delegation: undefined },
@@ -45,7 +48,7 @@ export function cross(context: Context, crossing: Crossing): { faults: string[] 
 }
 
 /** A failed child is a value for its parent to read. A cancelled or waiting one has not ended, so its parent stops too. */
-export function interruptionOf(children: Ended[]): Cause | undefined {
+export function findInterruption(children: TaskResult[]): Cause | undefined {
   const causes = children.flatMap(({ outcome }) => (outcome.status === 'accepted' ? [] : [outcome.cause]));
   const first = (code: Cause['code']): Cause | undefined => causes.find((cause) => cause.code === code);
   return first('fatal') ?? first('cancelled') ?? first('approval');

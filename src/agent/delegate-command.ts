@@ -1,8 +1,8 @@
 import { isObject, type Json, type JsonObject, parseLoosely } from '../boundary/json.ts';
-import { fold, type Scope } from '../boundary/scope.ts';
+import { foldName, type Scope } from '../boundary/scope.ts';
 
 /** A `delegate` call, well formed. Each list is by position in `ids`. */
-export interface Command {
+export interface DelegateCommand {
   command: 'spawn' | 'delegate' | 'close';
   ids: string[];
   tasks: string[];
@@ -13,21 +13,21 @@ export interface Command {
 
 const ARGUMENTS = ['command', 'ids', 'tasks', 'agent_types', 'scopes', 'constraints'];
 /** Models trained on OpenHands add these to every call. */
-const IGNORED = ['summary', 'security_risk', 'kind'];
-const MAX_ID = 200;
+const IGNORED_ARGUMENTS = ['summary', 'security_risk', 'kind'];
+const MAX_ID_LENGTH = 200;
 
 /** Reads a call as models really write it, wherever that is unambiguous. Every fault names its field. */
-export function readCommand(input: string): Command | { faults: string[] } {
-  const args = unwrap(input);
+export function parseDelegateCommand(input: string): DelegateCommand | { faults: string[] } {
+  const args = parseIfJson(input);
   if (!isObject(args)) return { faults: ['The arguments must be one JSON object.'] };
-  const command = typeof args.command === 'string' ? fold(args.command) : undefined;
+  const command = typeof args.command === 'string' ? foldName(args.command) : undefined;
   if (command !== 'spawn' && command !== 'delegate' && command !== 'close') {
     return { faults: ['command: must be "spawn", "delegate" or "close".'] };
   }
 
   const faults: string[] = [];
   for (const [name, value] of Object.entries(args)) {
-    if (isAbsent(value) || ARGUMENTS.includes(name) || IGNORED.includes(name)) continue;
+    if (isAbsent(value) || ARGUMENTS.includes(name) || IGNORED_ARGUMENTS.includes(name)) continue;
     faults.push(`${name}: is not an argument, and you cannot set limits or tools. Use only ${ARGUMENTS.join(', ')}.`);
   }
   if (command !== 'delegate' && !isAbsent(args.tasks))
@@ -35,37 +35,43 @@ export function readCommand(input: string): Command | { faults: string[] } {
   if (command !== 'spawn' && !isAbsent(args.agent_types)) faults.push('agent_types: a type is chosen at "spawn".');
 
   const tasks = command === 'delegate' ? readTasks(args.tasks, input, faults) : [];
-  const written = command === 'delegate' ? tasks.map(([id]) => id) : readTexts(args.ids, 'ids', faults);
+  const written = command === 'delegate' ? tasks.map(([id]) => id) : readStrings(args.ids, 'ids', faults);
   const ids = written.map((id) => id.trim());
-  faults.push(...idFaults(ids, command === 'delegate' ? 'tasks' : 'ids'));
+  faults.push(...checkIds(ids, command === 'delegate' ? 'tasks' : 'ids'));
 
-  const types = readTexts(args.agent_types, 'agent_types', faults);
+  const types = readStrings(args.agent_types, 'agent_types', faults);
   if (types.length > ids.length) faults.push(`agent_types: has ${types.length} entries for ${ids.length} ids.`);
-  const scopes = readById(args.scopes, { field: 'scopes', ids, faults });
-  const forAll = isObject(unwrap(args.constraints)) ? undefined : readTexts(args.constraints, 'constraints', faults);
-  const added = forAll ? ids.map(() => forAll) : readById(args.constraints, { field: 'constraints', ids, faults });
+  const scopes = readListsById(args.scopes, { field: 'scopes', ids, faults });
+  const forAll = isObject(parseIfJson(args.constraints))
+    ? undefined
+    : readStrings(args.constraints, 'constraints', faults);
+  const added = forAll ? ids.map(() => forAll) : readListsById(args.constraints, { field: 'constraints', ids, faults });
   const constraints = added.map((texts = []) => texts.filter((text) => text.trim() !== ''));
 
   if (faults.length > 0) return { faults };
   return { command, ids, tasks: tasks.map(([, task]) => task), types, scopes, constraints };
 }
 
-function idFaults(ids: string[], field: string): string[] {
+function checkIds(ids: string[], field: string): string[] {
   if (ids.length === 0) return [`${field}: name at least one sub-agent.`];
   const seen = new Set<string>();
   return ids.flatMap((id) => {
-    const repeated = seen.has(fold(id));
-    seen.add(fold(id));
+    const repeated = seen.has(foldName(id));
+    seen.add(foldName(id));
     if (id === '') return [`${field}: an id is blank.`];
-    if (id.length > MAX_ID) return [`${field}: an id is over ${MAX_ID} characters. Use a short name.`];
+    if (id.length > MAX_ID_LENGTH) return [`${field}: an id is over ${MAX_ID_LENGTH} characters. Use a short name.`];
     return repeated ? [`${field}: the id "${id}" is repeated.`] : [];
   });
 }
 
 function readTasks(raw: Json | undefined, input: string, faults: string[]): [id: string, task: string][] {
-  const value = unwrap(raw);
+  const value = parseIfJson(raw);
   if (isAbsent(value)) return [];
-  const pairs = Array.isArray(value) ? pairsOfList(value) : isObject(value) ? inWrittenOrder(value, input) : undefined;
+  const pairs = Array.isArray(value)
+    ? readTaskList(value)
+    : isObject(value)
+      ? listEntriesAsWritten(value, input)
+      : undefined;
   if (!pairs) faults.push('tasks: must map each sub-agent id to its task, as in {"lodging": "Find three hotels."}.');
   return (pairs ?? []).map(([id, written]) => {
     const inner = isObject(written) ? Object.values(written) : [written];
@@ -77,7 +83,7 @@ function readTasks(raw: Json | undefined, input: string, faults: string[]): [id:
 }
 
 /** `[{id: "a", task: "…"}]`. */
-function pairsOfList(list: Json[]): [string, Json][] | undefined {
+function readTaskList(list: Json[]): [string, Json][] | undefined {
   const pairs: [string, Json][] = [];
   for (const entry of list) {
     if (!isObject(entry) || typeof entry.id !== 'string') return undefined;
@@ -88,7 +94,7 @@ function pairsOfList(list: Json[]): [string, Json][] | undefined {
 }
 
 /** JavaScript sorts keys such as "2" and "1", and results must come back in the order asked. */
-function inWrittenOrder(object: JsonObject, input: string): [string, Json][] {
+function listEntriesAsWritten(object: JsonObject, input: string): [string, Json][] {
   const pairs = Object.entries(object);
   if (!pairs.some(([id]) => /^\d+$/.test(id))) return pairs;
   const tasks = input.slice(input.indexOf('"tasks"'));
@@ -96,23 +102,26 @@ function inWrittenOrder(object: JsonObject, input: string): [string, Json][] {
   return pairs.sort(([a], [b]) => keys.indexOf(a) - keys.indexOf(b));
 }
 
-function readById(raw: Json | undefined, to: { field: string; ids: string[]; faults: string[] }): Command['scopes'] {
+function readListsById(
+  raw: Json | undefined,
+  to: { field: string; ids: string[]; faults: string[] },
+): DelegateCommand['scopes'] {
   const { field, ids, faults } = to;
-  const value = unwrap(raw);
-  const lists: Command['scopes'] = ids.map(() => undefined);
+  const value = parseIfJson(raw);
+  const lists: DelegateCommand['scopes'] = ids.map(() => undefined);
   if (isAbsent(value)) return lists;
   if (!isObject(value)) faults.push(`${field}: must map sub-agent ids to lists.`);
-  const positions = new Map(ids.map((id, i) => [fold(id), i]));
+  const positions = new Map(ids.map((id, i) => [foldName(id), i]));
   for (const [id, list] of Object.entries(isObject(value) ? value : {})) {
-    const position = positions.get(fold(id));
+    const position = positions.get(foldName(id));
     if (position === undefined) faults.push(`${field}: "${id}" is not one of this call's ids (${ids.join(', ')}).`);
-    else lists[position] = readTexts(list, `${field}.${id}`, faults);
+    else lists[position] = readStrings(list, `${field}.${id}`, faults);
   }
   return lists;
 }
 
-function readTexts(raw: Json | undefined, field: string, faults: string[]): string[] {
-  const value = unwrap(raw);
+function readStrings(raw: Json | undefined, field: string, faults: string[]): string[] {
+  const value = parseIfJson(raw);
   if (value === undefined || value === null) return [];
   const list = Array.isArray(value) ? value : [value];
   if (list.some((entry) => typeof entry !== 'string' && typeof entry !== 'number' && entry !== null)) {
@@ -122,7 +131,7 @@ function readTexts(raw: Json | undefined, field: string, faults: string[]): stri
 }
 
 /** A list or a map often arrives as a string of JSON. */
-function unwrap(value: Json | undefined): Json | undefined {
+function parseIfJson(value: Json | undefined): Json | undefined {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
   const parsed = parseLoosely(value);
   return 'value' in parsed ? parsed.value : value;

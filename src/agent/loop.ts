@@ -1,14 +1,14 @@
 import type { Ref } from '../boundary/json.ts';
-import type { Cause, Checked } from '../boundary/outcome.ts';
+import type { Cause, CheckedReturn } from '../boundary/outcome.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage } from '../boundary/usage.ts';
 import { Children } from './children.ts';
-import type { Context, Ended, Opening, StepArgs, Task } from './context.ts';
+import type { LoopContext, Opening, StepArgs, Task, TaskResult } from './context.ts';
 import { REPEATING } from './messages.ts';
-import { repetitionsOf } from './repetition.ts';
-import { answerCalls } from './tool-calls.ts';
+import { countRepetitions } from './repetition.ts';
+import { executeToolCalls } from './tool-calls.ts';
 
-type End = StepArgs<'close'>['end'];
+type LoopEnd = StepArgs<'close'>['end'];
 
 interface Progress {
   transcript: Ref<Transcript>;
@@ -17,38 +17,38 @@ interface Progress {
 }
 
 /** The one loop, for root, supervisor and worker. It is deterministic, so replaying its steps brings it back. */
-export async function runAgent(context: Context, task: Task): Promise<Ended> {
+export async function runAgent(context: LoopContext, task: Task): Promise<TaskResult> {
   const children = new Children(context, task);
-  const close = (end: End, own?: Progress & { opening: Opening }): Promise<Ended> =>
+  const close = (end: LoopEnd, own?: Progress & { opening: Opening }): Promise<TaskResult> =>
     context.step('close', 'close', {
       end,
       transcript: own?.transcript,
       unread: own?.unread ?? [],
       opening: own?.opening,
-      below: children.results(),
-      members: children.members,
-      usage: addUsage(own?.usage ?? NO_USAGE, children.usage()),
+      below: children.listResults(),
+      members: children.subAgents,
+      usage: addUsage(own?.usage ?? NO_USAGE, children.sumUsage()),
     });
 
   const interruption = await children.runDeclared();
   if (interruption) return close({ stopped: interruption });
 
-  const opened = await context.step('open', 'open', { below: children.results() });
+  const opened = await context.step('open', 'open', { below: children.listResults() });
   if ('stopped' in opened) return close(opened);
-  children.members = opened.members;
+  children.subAgents = opened.members;
 
   const progress = { transcript: opened.transcript, unread: [], usage: NO_USAGE, opening: opened.opening };
   const end = opened.reused ? { reused: opened.reused } : await takeTurns(context, task, children, progress);
   return close(end, progress);
 }
 
-async function takeTurns(context: Context, task: Task, children: Children, progress: Progress): Promise<End> {
+async function takeTurns(context: LoopContext, task: Task, children: Children, progress: Progress): Promise<LoopEnd> {
   const { turns, repairs } = task.limits;
   const history: string[] = [];
   let faulty = 0;
-  let standing: Ref<Checked> | undefined;
+  let standing: Ref<CheckedReturn> | undefined;
   // A return whose only faults were claims or sentences stands without them, however its repair goes.
-  const giveUp = (cause: Cause): End => (standing ? { checked: standing } : { stopped: cause });
+  const giveUp = (cause: Cause): LoopEnd => (standing ? { checked: standing } : { stopped: cause });
 
   for (let turn = 1; turn <= turns; turn++) {
     const key = `turn ${turn}`;
@@ -56,7 +56,7 @@ async function takeTurns(context: Context, task: Task, children: Children, progr
     progress.usage = addUsage(progress.usage, reply.usage);
     if ('stopped' in reply) {
       // Only one call is held back for a parent's write-up, so a limit on its repair must not cost the write-up.
-      const mayStand = reply.stopped.code === 'limit' && children.results().length > 0;
+      const mayStand = reply.stopped.code === 'limit' && children.listResults().length > 0;
       return mayStand ? giveUp(reply.stopped) : { stopped: reply.stopped };
     }
 
@@ -67,7 +67,7 @@ async function takeTurns(context: Context, task: Task, children: Children, progr
 
     const isReturn = stop !== 'done' || calls.length === 0 || (calls.length === 1 && calls[0]?.name === 'finish');
     if (isReturn) {
-      const below = children.results();
+      const below = children.listResults();
       const verdict = await context.step(`${key} check`, 'check', { transcript, stop, below, earlier: standing });
       if ('stopped' in verdict) return verdict;
       standing = verdict.checked ?? standing;
@@ -78,12 +78,12 @@ async function takeTurns(context: Context, task: Task, children: Children, progr
       return giveUp({ code: 'contract', message: `${message}: ${verdict.faults.slice(0, 3).join(' ')}` });
     }
 
-    const { answers, stopped } = await answerCalls(context, { reply, key, readIn: `turn ${turn + 1}`, children });
+    const { answers, stopped } = await executeToolCalls(context, { reply, key, readIn: `turn ${turn + 1}`, children });
     progress.unread = answers.map(({ entry }) => entry);
     if (stopped) return { stopped };
 
     history.push(answers.map(({ print }) => print).join());
-    const repetitions = repetitionsOf(history);
+    const repetitions = countRepetitions(history);
     if (repetitions === 2) progress.unread.push({ role: 'user', text: REPEATING });
     if (repetitions > 2) {
       const message = `it kept repeating the same ${calls[0]?.name} call with the same result, after being told so`;

@@ -2,7 +2,7 @@
  * For how many turns in a row an agent has only repeated itself: the same calls with the same results as one turn
  * before, or two turns taking it in turns. Running a test again after a new edit is no repetition.
  */
-export function repetitionsOf(history: string[]): number {
+export function countRepetitions(history: string[]): number {
   const streak = (period: number): number => {
     let length = 0;
     while (length + period < history.length && history.at(-1 - length) === history.at(-1 - length - period)) length++;

@@ -1,19 +1,19 @@
-import { type Constraint, inherit } from '../boundary/constraint.ts';
-import { childId, takeSlug } from '../boundary/ids.ts';
-import { canonical } from '../boundary/json.ts';
+import { type Constraint, inheritConstraints } from '../boundary/constraint.ts';
+import { buildChildId, reserveSlug } from '../boundary/ids.ts';
+import { toCanonicalJson } from '../boundary/json.ts';
 import { inheritSettings } from '../boundary/model-settings.ts';
-import { fold, itemFinder, scopeFaults } from '../boundary/scope.ts';
+import { checkScopes, createItemFinder, foldName } from '../boundary/scope.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
-import type { AgentSpec, Assignment, Member, Task, TypeTerms } from './context.ts';
-import type { Command } from './delegate-command.ts';
+import type { AgentSpec, Assignment, SubAgent, SubAgentType, Task } from './context.ts';
+import type { DelegateCommand } from './delegate-command.ts';
 
-type Types = Map<string, TypeTerms>;
+type Types = Map<string, SubAgentType>;
 type Faults = { faults: string[] };
 
-export function spawn(
-  command: Command,
-  { parent, members, declared, types }: { parent: Task; members: Member[]; declared: string[]; types: Types },
-): Member[] | Faults {
+export function spawnSubAgents(
+  command: DelegateCommand,
+  { parent, members, declared, types }: { parent: Task; members: SubAgent[]; declared: string[]; types: Types },
+): SubAgent[] | Faults {
   const { maxChildren = 0, defaultType } = parent.agent.delegation ?? {};
   const held = members.filter(({ closed }) => !closed).length;
   if (held + command.ids.length > maxChildren) {
@@ -22,16 +22,16 @@ export function spawn(
   }
 
   const faults: string[] = [];
-  const used = itemFinder(members.map(({ id }) => id));
-  const typeNamed = itemFinder([...types.keys()]);
+  const used = createItemFinder(members.map(({ id }) => id));
+  const typeNamed = createItemFinder([...types.keys()]);
   const slugs = new Set([
     ...members.map(({ slug }) => slug),
     ...declared.map((id) => id.slice(id.lastIndexOf('>') + 1)),
   ]);
-  const made = command.ids.map((id, i): Member => {
+  const made = command.ids.map((id, i): SubAgent => {
     if (used(id) !== undefined) faults.push(`The id "${id}" is already used. Delegate to it, or choose another.`);
     const asked = command.types[i]?.trim() ?? '';
-    const type = typeNamed(asked) ?? (asked === '' || fold(asked) === 'default' ? defaultType : null);
+    const type = typeNamed(asked) ?? (asked === '' || foldName(asked) === 'default' ? defaultType : null);
     if (type === null) {
       faults.push(
         `agent_types: there is no type "${asked}". The types are: ${['default', ...types.keys()].join(', ')}.`,
@@ -39,26 +39,26 @@ export function spawn(
     }
     return {
       id,
-      slug: takeSlug(id, slugs),
+      slug: reserveSlug(id, slugs),
       type: type ?? undefined,
       scope: command.scopes[i] ?? [],
       owns: [],
-      constraints: constraintsAt(command, i),
+      constraints: readConstraints(command, i),
       tasks: 0,
     };
   });
   const owners = made.map(({ id, scope }) => ({ name: id, scope }));
-  faults.push(...scopeFaults(parent.brief.scope, owners));
+  faults.push(...checkScopes(parent.brief.scope, owners));
   return faults.length > 0 ? { faults } : made;
 }
 
 /** The open, idle sub-agents that `ids` name, in that order. */
-export function membersNamed(ids: string[], members: Member[], busy: Assignment[]): Member[] | Faults {
-  const open = new Map(members.filter(({ closed }) => !closed).map((member) => [fold(member.id), member]));
+export function findIdleSubAgents(ids: string[], members: SubAgent[], busy: Assignment[]): SubAgent[] | Faults {
+  const open = new Map(members.filter(({ closed }) => !closed).map((member) => [foldName(member.id), member]));
   const known = [...open.values()].map(({ id }) => id).join(', ');
   const faults: string[] = [];
   const named = ids.flatMap((id) => {
-    const member = open.get(fold(id));
+    const member = open.get(foldName(id));
     if (!member) faults.push(`There is no sub-agent "${id}". ${known ? `Yours are: ${known}.` : 'Spawn it first.'}`);
     else if (busy.some(({ name }) => name === member.id))
       faults.push(`"${id}" is busy with another task of this turn.`);
@@ -67,12 +67,12 @@ export function membersNamed(ids: string[], members: Member[], busy: Assignment[
   return faults.length > 0 ? { faults } : named;
 }
 
-export function assign(
-  command: Command,
-  { parent, named, types }: { parent: Task; named: Member[]; types: Types },
+export function assignTasks(
+  command: DelegateCommand,
+  { parent, named, types }: { parent: Task; named: SubAgent[]; types: Types },
 ): Assignment[] | Faults {
   const faults: string[] = [];
-  const parentsSpelling = itemFinder(parent.brief.scope);
+  const parentsSpelling = createItemFinder(parent.brief.scope);
   const assignments = named.map((member, i): Assignment => {
     const type = member.type === undefined ? undefined : types.get(member.type);
     const contract = type?.contract ?? { kind: 'plain' };
@@ -86,13 +86,13 @@ export function assign(
     }
     return {
       name: member.id,
-      boundaryId: childId(parent.brief.boundaryId, member.slug, member.tasks + 1),
+      boundaryId: buildChildId(parent.brief.boundaryId, member.slug, member.tasks + 1),
       task: command.tasks[i] ?? '',
       // Findings are about an item. Where nobody lists items, the sub-agent's id names it.
       scope: contract.kind === 'findings' && scope.length === 0 ? [member.id] : scope,
-      agent: specOf(member, parent.agent, type),
+      agent: inheritAgentSpec(member, parent.agent, type),
       contract,
-      constraints: inherit(type?.constraints ?? [], [...member.constraints, ...constraintsAt(command, i)]),
+      constraints: inheritConstraints(type?.constraints ?? [], [...member.constraints, ...readConstraints(command, i)]),
       state: member.state,
     };
   });
@@ -100,14 +100,14 @@ export function assign(
 }
 
 /** Says which tools of its type a new sub-agent goes without. */
-export function withheldTools(member: Member, parent: Task, types: Types): string[] {
+export function describeWithheldTools(member: SubAgent, parent: Task, types: Types): string[] {
   const wanted = types.get(member.type ?? '')?.tools ?? [];
-  const withheld = wanted.filter((tool) => !granted(tool, parent.agent)).map(({ name }) => name);
+  const withheld = wanted.filter((tool) => !findGrantedTool(tool, parent.agent)).map(({ name }) => name);
   return withheld.length > 0 ? [`${member.id} was refused ${withheld.join(', ')}, which you may not grant.`] : [];
 }
 
 /** Guarantee 7: a sub-agent inherits its parent's settings, and its tools can only be narrower. */
-function specOf(member: Member, parent: AgentSpec, type: TypeTerms | undefined): AgentSpec {
+function inheritAgentSpec(member: SubAgent, parent: AgentSpec, type: SubAgentType | undefined): AgentSpec {
   const model = type?.model ?? parent.model;
   const sameModel = model === parent.model;
   const delegates = type?.tools === undefined || type.delegation !== undefined;
@@ -119,25 +119,26 @@ function specOf(member: Member, parent: AgentSpec, type: TypeTerms | undefined):
     fallback: type?.fallback ?? parent.fallback,
     maxOutputTokens: type?.maxOutputTokens ?? (sameModel ? parent.maxOutputTokens : undefined),
     contextTokens: type?.contextTokens ?? (sameModel ? parent.contextTokens : undefined),
-    tools: type?.tools?.flatMap((tool) => granted(tool, parent) ?? []) ?? distinctNames(grantOf(parent)),
+    tools:
+      type?.tools?.flatMap((tool) => findGrantedTool(tool, parent) ?? []) ?? dedupeByName(listGrantableTools(parent)),
     delegation: delegates && parent.delegation ? { ...parent.delegation, maxChildren, grant: [] } : undefined,
   };
 }
 
-function grantOf(parent: AgentSpec): ToolSpec[] {
+function listGrantableTools(parent: AgentSpec): ToolSpec[] {
   return [...parent.tools, ...(parent.delegation?.grant ?? [])];
 }
 
 /** The parent's own form of a tool: a type cannot widen one by giving it other parameters. */
-function granted(tool: ToolSpec, parent: AgentSpec): ToolSpec | undefined {
-  const sameName = grantOf(parent).filter(({ name }) => name === tool.name);
-  return sameName.find(({ params }) => canonical(params) === canonical(tool.params)) ?? sameName[0];
+function findGrantedTool(tool: ToolSpec, parent: AgentSpec): ToolSpec | undefined {
+  const sameName = listGrantableTools(parent).filter(({ name }) => name === tool.name);
+  return sameName.find(({ params }) => toCanonicalJson(params) === toCanonicalJson(tool.params)) ?? sameName[0];
 }
 
-function distinctNames(tools: ToolSpec[]): ToolSpec[] {
+function dedupeByName(tools: ToolSpec[]): ToolSpec[] {
   return tools.filter((tool, i) => tools.findIndex(({ name }) => name === tool.name) === i);
 }
 
-function constraintsAt(command: Command, i: number): Constraint[] {
+function readConstraints(command: DelegateCommand, i: number): Constraint[] {
   return (command.constraints[i] ?? []).map((text) => ({ text }));
 }

@@ -1,6 +1,6 @@
 import type { Cause } from '../boundary/outcome.ts';
 import type { Children } from './children.ts';
-import type { Answered, Call, Context, Reply, Stopped } from './context.ts';
+import type { LoopContext, Reply, Stopped, ToolCall, ToolResult } from './context.ts';
 import { FINISH_ALONE } from './messages.ts';
 
 interface Turn {
@@ -11,11 +11,14 @@ interface Turn {
 }
 
 /** Gives each call of a reply exactly one result, in the order asked. */
-export async function answerCalls(context: Context, turn: Turn): Promise<{ answers: Answered[]; stopped?: Cause }> {
+export async function executeToolCalls(
+  context: LoopContext,
+  turn: Turn,
+): Promise<{ answers: ToolResult[]; stopped?: Cause }> {
   const { reply, readIn, children } = turn;
-  const answers: Answered[] = [];
-  for (const batch of batchesOf(reply.calls)) {
-    const running: Promise<Answered | Stopped>[] = [];
+  const answers: ToolResult[] = [];
+  for (const batch of batchCalls(reply.calls)) {
+    const running: Promise<ToolResult | Stopped>[] = [];
     for (const call of batch) {
       const at = { transcript: reply.transcript, callId: call.id };
       const key = `${turn.key} call ${reply.calls.indexOf(call) + 1}`;
@@ -23,14 +26,14 @@ export async function answerCalls(context: Context, turn: Turn): Promise<{ answe
         running.push(context.step(key, 'observe', { ...at, text: FINISH_ALONE, isError: true }));
       else if (call.name === 'delegate' && children.mayDelegate) {
         // Commands are admitted one after another, so that which of two clashing ones is refused never depends on timing.
-        running.push((await children.command({ key, at, readIn })).answer);
+        running.push((await children.startCommand({ key, at, readIn })).answer);
       } else {
-        const below = call.name === 'recall' ? children.results() : undefined;
+        const below = call.name === 'recall' ? children.listResults() : undefined;
         running.push(context.step(key, 'tool', { ...at, below }));
       }
     }
     const settled = await Promise.all(running);
-    await children.collect();
+    await children.collectRunning();
     answers.push(...settled.filter((answer) => 'entry' in answer));
     const stopped = settled.find((answer) => 'stopped' in answer)?.stopped;
     if (stopped) return { answers, stopped };
@@ -39,8 +42,8 @@ export async function answerCalls(context: Context, turn: Turn): Promise<{ answe
 }
 
 /** Neighbours that change nothing run together. A call with side effects runs alone, after those before it. */
-function batchesOf(calls: Call[]): Call[][] {
-  const batches: Call[][] = [];
+function batchCalls(calls: ToolCall[]): ToolCall[][] {
+  const batches: ToolCall[][] = [];
   for (const call of calls) {
     const last = batches.at(-1);
     if (call.readOnly && last?.[0]?.readOnly) last.push(call);

@@ -1,4 +1,4 @@
-import type { Ended } from '../agent/context.ts';
+import type { TaskResult } from '../agent/context.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import { runEmbedded } from '../engines/embedded/engine.ts';
 import { loadOptional } from '../engines/temporal/optional.ts';
@@ -6,16 +6,16 @@ import { applyEvent, type RunRecord } from '../journal/record.ts';
 import { loadTree } from '../journal/results.ts';
 import { readRecord } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
-import { settleDefaultModel } from '../runtime/default-model.ts';
+import { resolveDefaultModel } from '../runtime/default-model.ts';
 import { openRuntime } from '../runtime/open-runtime.ts';
 import {
   CANCELLED,
+  createRootTask,
   type DriveOptions,
-  endOf,
+  decideRunEnding,
   preflight,
   recordEnd,
   recordStart,
-  rootTask,
 } from '../runtime/run-lifecycle.ts';
 import { unlessStopped } from '../runtime/unless-stopped.ts';
 
@@ -56,7 +56,7 @@ export async function drive(
   options: DriveOptions & { engine?: Engine },
 ): Promise<void> {
   if (chooseEngine(record, options.engine) === 'embedded') {
-    return driveEmbedded(store, record, { ...options, setup: await settleDefaultModel(options) });
+    return driveEmbedded(store, record, { ...options, setup: await resolveDefaultModel(options) });
   }
   const { driveOnCluster } = await loadOptional('client', () => import('../engines/temporal/client.ts'));
   return driveOnCluster(store, record, options);
@@ -80,9 +80,9 @@ async function driveEmbedded(store: Store, record: RunRecord, options: DriveOpti
     // From here on the run goes by its stored setup, secrets masked, exactly as a resumed one will.
     runtime.setup = await journal.get(recordStart(journal, options));
 
-    const { outcome }: Ended = await runEmbedded(runtime, rootTask(runtime, options.state));
+    const { outcome }: TaskResult = await runEmbedded(runtime, createRootTask(runtime, options.state));
     await journal.flush();
-    await recordEnd(journal, record, endOf(await loadTree(journal, outcome.result), stops.cause));
+    await recordEnd(journal, record, decideRunEnding(await loadTree(journal, outcome.result), stops.cause));
   } finally {
     options.signal?.removeEventListener('abort', cancel);
     await journal.flush().catch(() => {}); // keeps what was done before an error, which is the one to report

@@ -11,7 +11,7 @@ import { findRun } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { setupOf } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
-import { type Bindings, missingCode, noBindings, type Setup } from '../runtime/setup.ts';
+import { type Bindings, createEmptyBindings, findMissingBindings, type Setup } from '../runtime/setup.ts';
 import { loadModules } from '../tools/registry.ts';
 import { chooseEngine, type Engine, withRunLock } from './drive.ts';
 import { buildRunResult, execute, type Work } from './execute.ts';
@@ -45,7 +45,7 @@ export async function loadUnfinishedWork(
   const stored = await setupOf(new Blobs(store), record);
   // On a cluster it is the workers that need the code.
   const runsHere = chooseEngine(record, engine) === 'embedded';
-  const missing = runsHere ? missingCode(stored, bindings) : [];
+  const missing = runsHere ? findMissingBindings(stored, bindings) : [];
   if (missing.length > 0) {
     const fix = stored.kind === 'job' ? 'resume(id, { job, model })' : 'new Conversation({ id, agent }).run()';
     const problem = `Run ${record.id} needs code that is not stored with it: ${missing.join(', ')}.`;
@@ -59,7 +59,7 @@ export async function loadUnfinishedWork(
 
 async function collectBindings({ job, model, env = process.env }: ResumeOptions): Promise<Bindings> {
   if (job) return (await prepareJob(job, { model, env })).bindings;
-  const bindings = noBindings();
+  const bindings = createEmptyBindings();
   if (model) bindModel(model, { bindings });
   return bindings;
 }

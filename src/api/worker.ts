@@ -7,7 +7,7 @@ import { tryStat } from '../job/files.ts';
 import type { Job } from '../job/job.ts';
 import { bindModel } from '../job/models.ts';
 import { printable } from '../report/text.ts';
-import { type Bindings, noBindings } from '../runtime/setup.ts';
+import { type Bindings, createEmptyBindings } from '../runtime/setup.ts';
 import type { Agent } from './agent.ts';
 
 export interface WorkerOptions {
@@ -55,7 +55,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     workspace,
     steps,
     warn: (line) => process.stderr.write(`Warning: ${printable(line)}\n`),
-    bindingsFor: ({ kind, name }) => (kind === 'job' ? byName.get(name) : ofAgent) ?? noBindings(),
+    bindingsFor: ({ kind, name }) => (kind === 'job' ? byName.get(name) : ofAgent) ?? createEmptyBindings(),
   });
   return {
     queue,
@@ -70,7 +70,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 /** Only the code of a job. Its scope and sources come with each run, and may be on no disk of this machine. */
 async function bindJobCode(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const { model, constraints = [], root, supervisor, worker, agentTypes, mcpServers, questions = { answer: '' } } = job;
-  const options = { bindings: noBindings(), mcpServers, questionIds: Object.keys(questions) };
+  const options = { bindings: createEmptyBindings(), mcpServers, questionIds: Object.keys(questions) };
   if (model) bindModel(model, options);
   buildConstraints(constraints, options);
   for (const [name, role] of Object.entries({ ...agentTypes, root, supervisor, worker })) {

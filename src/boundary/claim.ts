@@ -30,7 +30,7 @@ export interface Passage {
 }
 
 /** Passages of one source that an agent has had before its eyes. */
-export interface Shown {
+export interface ShownPassages {
   source: Ref<Source>;
   passages: string[];
 }

@@ -1,7 +1,7 @@
 import type { Claim } from './claim.ts';
 
 /** The part of a constraint that code applies to every claim. */
-export interface Check {
+export interface ConstraintCheck {
   /** YYYY-MM-DD. */
   asOfFrom?: string;
   /** Globs, matched against a source's path and URL. */
@@ -19,11 +19,11 @@ export type Predicate = (claim: Claim) => boolean | string | Promise<boolean | s
 /** A rule in the user's words. Without a check, the model is only told. */
 export interface Constraint {
   text: string;
-  check?: Check;
+  check?: ConstraintCheck;
 }
 
 /** Guarantee 3: a parent can add a constraint, and can never reword or remove one. */
-export function inherit(parent: Constraint[], added: Constraint[]): Constraint[] {
+export function inheritConstraints(parent: Constraint[], added: Constraint[]): Constraint[] {
   const all = [...parent];
   for (const constraint of added) {
     if (!all.some(({ text }) => text === constraint.text)) all.push(constraint);

@@ -1,9 +1,9 @@
-import { unaccountedFor } from './carry.ts';
+import { findMissingItems } from './carry.ts';
 import type { Json } from './json.ts';
-import { valuesAt } from './paths.ts';
-import { fold, itemFinder, type Scope } from './scope.ts';
+import { findValuesAtPath } from './paths.ts';
+import { createItemFinder, foldName, type Scope } from './scope.ts';
 
-export interface Coverage {
+export interface CoverageContext {
   scope: Scope;
   /** What its children answered. Undefined for an agent without children. */
   fromChildren?: Scope;
@@ -12,35 +12,35 @@ export interface Coverage {
 }
 
 /** What a return answers when its contract does not say where it names its items. */
-export function impliedCoverage({ scope, fromChildren, declared }: Coverage): Scope {
+export function inferAnsweredItems({ scope, fromChildren, declared }: CoverageContext): Scope {
   return fromChildren === undefined || (!declared && scope.length === 1) ? scope : fromChildren;
 }
 
 /** Guarantee 4: no item is answered twice, nothing outside the scope is, and what is not answered is unresolved. */
 export function checkCoverage(
   returned: { value: Json; covers: string; unresolved: string[] },
-  { scope, fromChildren = [], declared }: Coverage,
+  { scope, fromChildren = [], declared }: CoverageContext,
 ): { answered: Scope; faults: string[] } {
-  const inScope = scope.length > 0 ? itemFinder(scope) : (name: string): string => name;
-  const fromChild = itemFinder(fromChildren);
+  const inScope = scope.length > 0 ? createItemFinder(scope) : (name: string): string => name;
+  const fromChild = createItemFinder(fromChildren);
   const answered = new Map<string, string>();
   const faults: string[] = [];
 
-  for (const { at, value } of valuesAt(returned.value, returned.covers)) {
+  for (const { at, value } of findValuesAtPath(returned.value, returned.covers)) {
     const item = inScope(String(value));
     if (item === undefined) faults.push(`${at}: "${value}" is outside your scope. Remove it.`);
-    else if (answered.has(fold(item))) faults.push(`${at}: "${item}" is answered twice. Answer it once.`);
+    else if (answered.has(foldName(item))) faults.push(`${at}: "${item}" is answered twice. Answer it once.`);
     else if (declared && fromChild(item) === undefined) {
       faults.push(`${at}: no child answered "${item}", so you cannot. Remove it.`);
-    } else answered.set(fold(item), item);
+    } else answered.set(foldName(item), item);
   }
 
   for (const item of fromChildren) {
-    if (!answered.has(fold(item)))
+    if (!answered.has(foldName(item)))
       faults.push(`"${item}" was answered by a child and is missing from ${returned.covers}.`);
   }
   // Under a declared parent, code names the rest.
-  const rest = declared ? [] : unaccountedFor(scope, [...answered.values(), ...fromChildren], returned.unresolved);
+  const rest = declared ? [] : findMissingItems(scope, [...answered.values(), ...fromChildren], returned.unresolved);
   for (const item of rest) {
     faults.push(`"${item}" is not answered. Add it to ${returned.covers}, or add "${item}: REASON" to unresolved.`);
   }

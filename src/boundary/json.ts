@@ -9,7 +9,7 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */
-export function canonical(value: unknown): string {
+export function toCanonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, inner: unknown) =>
     isObject(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
   );
@@ -21,14 +21,14 @@ export function parseLoosely(text: string): { value: Json } | { error: string } 
     return { value: JSON.parse(text) };
   } catch (error) {
     try {
-      return { value: JSON.parse(escapeControls(text.trim().replace(/^```\w*|```$/g, ''))) };
+      return { value: JSON.parse(escapeControlCharacters(text.trim().replace(/^```\w*|```$/g, ''))) };
     } catch {
       return { error: (error as SyntaxError).message };
     }
   }
 }
 
-function escapeControls(text: string): string {
+function escapeControlCharacters(text: string): string {
   let inString = false;
   return text.replace(/\\.|["\n\r\t]/gs, (token) => {
     if (token === '"') inString = !inString;

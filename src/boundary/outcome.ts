@@ -1,4 +1,4 @@
-import type { Claim, Shown } from './claim.ts';
+import type { Claim, ShownPassages } from './claim.ts';
 import type { Contract } from './contract.ts';
 import type { Json, Ref } from './json.ts';
 import type { Scope } from './scope.ts';
@@ -29,17 +29,17 @@ export type Outcome = Ending & {
   usage: Usage;
 };
 
-export function endingOf(cause: Cause): Ending {
+export function toEnding(cause: Cause): Ending {
   if (cause.code === 'approval') return { status: 'waiting', cause };
   return { status: cause.code === 'cancelled' ? 'cancelled' : 'failed', cause };
 }
 
-export function limitReached(figures: string): Cause {
+export function createLimitCause(figures: string): Cause {
   return { code: 'limit', message: `a limit was reached (${figures})` };
 }
 
 /** A model is not told a limit's figures. They change on each resume, and its recorded reply would no longer match. */
-export function withoutFigures(text: string): string {
+export function stripLimitFigures(text: string): string {
   return text.replace(/(a limit was reached) \(limits\.[^)]*\)/g, '$1');
 }
 
@@ -58,7 +58,7 @@ export interface Refusal {
 }
 
 /** The part of a result that comes from the agent's own checked return. */
-export interface Checked {
+export interface CheckedReturn {
   /** The return, less what was refused. */
   value: Json;
   answered: Scope;
@@ -81,7 +81,7 @@ export interface Failure {
  * gives the same reference. `unresolved` and `failures` speak for the whole subtree.
  */
 export type Result = Ending &
-  Omit<Checked, 'value'> & {
+  Omit<CheckedReturn, 'value'> & {
     boundaryId: string;
     /** The agent's type. Absent for a plain sub-agent. */
     type?: string;
@@ -92,7 +92,7 @@ export type Result = Ending &
     /** Ids of the claims that its children handed up and it left out. They stay within reach through `below`. */
     dropped: string[];
     failures: Failure[];
-    shown: Shown[];
+    shown: ShownPassages[];
     below: Ref<Result>[];
     /** The result of this agent's previous task. */
     previous?: Ref<Result>;

@@ -1,21 +1,21 @@
 import { isObject, type Json } from './json.ts';
 
 /** `companies[].name` becomes `['companies', '[]', 'name']`. */
-export function segmentsOf(path: string): string[] {
+export function splitPath(path: string): string[] {
   return path.match(/\[\]|[^.[\]]+/g) ?? [];
 }
 
-export interface Found {
+export interface PathMatch {
   /** The path with its indexes filled in: `companies[2].name`. */
   at: string;
   value: Json;
 }
 
 /** Every value that a `covers` or `claims` path leads to. */
-export function valuesAt(root: Json, path: string): Found[] {
-  let found: Found[] = [{ at: '', value: root }];
-  for (const segment of segmentsOf(path)) {
-    found = found.flatMap(({ at, value }): Found[] => {
+export function findValuesAtPath(root: Json, path: string): PathMatch[] {
+  let found: PathMatch[] = [{ at: '', value: root }];
+  for (const segment of splitPath(path)) {
+    found = found.flatMap(({ at, value }): PathMatch[] => {
       if (segment === '[]') {
         return Array.isArray(value) ? value.map((inner, i) => ({ at: `${at}[${i}]`, value: inner })) : [];
       }

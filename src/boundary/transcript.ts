@@ -1,7 +1,7 @@
 import type { Brief } from './brief.ts';
-import type { Shown } from './claim.ts';
+import type { ShownPassages } from './claim.ts';
 import type { Ref } from './json.ts';
-import type { AssistantMessage, Head } from './message.ts';
+import type { AssistantMessage, PromptHead } from './message.ts';
 
 /** A passage or a child's result, marked off as data. It may be cut to fit, and then says so. */
 export interface Section {
@@ -9,15 +9,15 @@ export interface Section {
   attributes: Record<string, string>;
   text: string;
   /** Where the whole text is, for an agent that can read on. */
-  whole?: Ref<Output>;
+  whole?: Ref<ToolOutput>;
   /** The length before the cut. */
   cutFrom?: number;
 }
 
 /** What a tool gave. */
-export interface Output {
+export interface ToolOutput {
   text: string;
-  shown?: Shown[];
+  shown?: ShownPassages[];
 }
 
 /** A message as it is stored. The run id is put in only when it is sent, so that equal work has equal references. */
@@ -28,7 +28,7 @@ export type Entry =
       text: string;
       brief?: Pick<Brief, 'boundaryId' | 'parentId' | 'scope' | 'task'> & { scopeCut?: string };
       sections?: Section[];
-      shown?: Shown[];
+      shown?: ShownPassages[];
       /** Compaction keeps it word for word. */
       binding?: true;
       /** Tools that were called in turns that compaction left out. */
@@ -41,12 +41,12 @@ export interface ToolEntry {
   role: 'tool';
   callId: string;
   name: string;
-  output: Ref<Output>;
+  output: Ref<ToolOutput>;
   isError?: true;
 }
 
 /** A transcript only grows: each link names the one before it, so nothing is stored twice. */
-export type Transcript = ({ head: Ref<Head> } | { before: Ref<Transcript> }) & {
+export type Transcript = ({ head: Ref<PromptHead> } | { before: Ref<Transcript> }) & {
   entries: Entry[];
   /** The provider's count for everything up to here. */
   tokens?: number;

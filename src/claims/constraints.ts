@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import type { Claim, SourceSpec } from '../boundary/claim.ts';
-import type { Check, Constraint, Predicate } from '../boundary/constraint.ts';
-import { messageOf } from '../boundary/errors.ts';
+import type { Constraint, ConstraintCheck, Predicate } from '../boundary/constraint.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
 import { formatDate, parseDate } from '../text/dates.ts';
 
 /** One fault for each constraint that a claim breaks, quoting the constraint. */
@@ -31,12 +31,12 @@ export function forbids(
   return constraints.find(({ check }) => check && applies(check, questionId) && sourceFault(source, check));
 }
 
-function applies({ questions }: Check, question: string | null): boolean {
+function applies({ questions }: ConstraintCheck, question: string | null): boolean {
   return !questions || (question !== null && questions.includes(question));
 }
 
 /** A redirect gets no source round a rule: it is banned by either address, and allowed only by where it led. */
-function sourceFault(source: SourceSpec, { sources, notSources }: Check): string | undefined {
+function sourceFault(source: SourceSpec, { sources, notSources }: ConstraintCheck): string | undefined {
   const { path, url, redirectedTo } = source;
   const name = redirectedTo ? `${url}, which leads to ${redirectedTo},` : (path ?? url);
   const read = { path, url: redirectedTo ?? url };
@@ -85,6 +85,6 @@ async function predicateFault(claim: Claim, predicate: Predicate | undefined): P
     if (verdict === true) return undefined;
     return verdict || 'its check refused the claim.';
   } catch (error) {
-    return `its check threw: ${messageOf(error)}`;
+    return `its check threw: ${getErrorMessage(error)}`;
   }
 }

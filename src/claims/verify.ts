@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Assertion, Passage, Source } from '../boundary/claim.ts';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { tidy } from '../sources/document.ts';
 import { readSource } from '../sources/read.ts';
 import { checkAssertion, findSupport, type Verdict } from './claim.ts';
@@ -38,7 +38,7 @@ export async function verifyClaims(file: string): Promise<Verification[]> {
     const key = isUrl(line.source) ? line.source : locate(line.source, dirname(file));
     const reading = sources.get(key) ?? read(key);
     sources.set(key, reading);
-    const unreadable = (error: unknown): Verification => ({ supported: false, reason: messageOf(error) });
+    const unreadable = (error: unknown): Verification => ({ supported: false, reason: getErrorMessage(error) });
     results.push(await reading.then((source) => verifyLine(line, source), unreadable));
   }
   return results;
@@ -46,7 +46,7 @@ export async function verifyClaims(file: string): Promise<Verification[]> {
 
 async function readLines(file: string): Promise<Line[]> {
   const bytes = await readFile(file).catch((error: unknown) => {
-    throw new BrieftreeError('bad-usage', `Cannot read ${file}: ${messageOf(error)}. Check the path.`);
+    throw new BrieftreeError('bad-usage', `Cannot read ${file}: ${getErrorMessage(error)}. Check the path.`);
   });
   if (!isUtf8(bytes)) throw new BrieftreeError('bad-usage', `${file} is not in UTF-8. Save it with that encoding.`);
   const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
@@ -61,7 +61,7 @@ function parseLine(text: string, where: string): Line {
   try {
     json = JSON.parse(text);
   } catch (error) {
-    throw malformed(where, `not JSON (${tidy(messageOf(error))})`);
+    throw malformed(where, `not JSON (${tidy(getErrorMessage(error))})`);
   }
   const parsed = Line.safeParse(json);
   if (parsed.success) return parsed.data;

@@ -1,7 +1,7 @@
 import { trace } from '@opentelemetry/api';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BatchSpanProcessor, TracerProvider } from '@opentelemetry/sdk-trace';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { say } from './output.ts';
 
 /** A wide tree ends thousands of spans at once, and the default queue would drop them. */
@@ -33,5 +33,5 @@ export async function exportSpans(env: NodeJS.ProcessEnv): Promise<() => Promise
     spanProcessors: [new BatchSpanProcessor({ exporter: new OTLPTraceExporter(), maxQueueSize: QUEUED_SPANS })],
   });
   trace.setGlobalTracerProvider(provider);
-  return () => provider.shutdown().catch((error) => say(`Warning: spans could not be sent: ${messageOf(error)}`));
+  return () => provider.shutdown().catch((error) => say(`Warning: spans could not be sent: ${getErrorMessage(error)}`));
 }

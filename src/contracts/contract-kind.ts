@@ -1,12 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Task } from '../agent/context.ts';
 import type { Brief } from '../boundary/brief.ts';
-import type { Shown } from '../boundary/claim.ts';
+import type { ShownPassages } from '../boundary/claim.ts';
 import type { Predicate } from '../boundary/constraint.ts';
 import type { Contract } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Message } from '../boundary/message.ts';
-import type { Checked } from '../boundary/outcome.ts';
+import type { CheckedReturn } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { ResultTree } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
@@ -28,12 +28,12 @@ export interface ContractKind<C extends Contract = Contract> {
 export interface ReturnContext {
   task: Task;
   value: Json;
-  shown: Shown[];
+  shown: ShownPassages[];
   below: ResultTree[];
   /** The result of this agent's previous task, if it had one. */
   previous: ResultTree[];
   /** What stands of this agent's last refused return. */
-  earlier?: Checked;
+  earlier?: CheckedReturn;
   library: SourceLibrary;
   /** Every item of the job, and not only this agent's. */
   allItems: Scope;
@@ -46,5 +46,5 @@ export interface ReturnContext {
 export interface CheckResult {
   checks: { name: string; faults: string[] }[];
   /** What stands if the faults are not repaired. It is absent when one is a fault of schema or coverage. */
-  checked?: Checked;
+  checked?: CheckedReturn;
 }

@@ -1,7 +1,7 @@
 import type { Assertion, Claim, SourceSpec } from '../boundary/claim.ts';
-import { canonical, isObject, type Json, type JsonObject } from '../boundary/json.ts';
-import { valuesAt } from '../boundary/paths.ts';
-import { fold, itemFinder } from '../boundary/scope.ts';
+import { isObject, type Json, type JsonObject, toCanonicalJson } from '../boundary/json.ts';
+import { findValuesAtPath } from '../boundary/paths.ts';
+import { createItemFinder, foldName } from '../boundary/scope.ts';
 import { findSupport } from '../claims/claim.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
@@ -32,7 +32,7 @@ export async function checkCustomClaims(
   const kept = new Set<string>();
   const refused = new Set<Json>();
   const refusals = new Refusals();
-  for (const { at, value } of valuesAt(returned.value, paths.claims)) {
+  for (const { at, value } of findValuesAtPath(returned.value, paths.claims)) {
     if (!isObject(value)) continue;
     const item = itemAt(at);
     const statement = String(value.statement);
@@ -92,10 +92,10 @@ function isCopy(fields: JsonObject, item: string | null, claim: Claim): boolean 
   // A field that the child's contract lacks is the parent's own, unless code would have checked it.
   const known: JsonObject = { value: null, unit: null, as_of: null, ...original };
   return (
-    (item === null || claim.item === null || fold(item) === fold(claim.item)) &&
+    (item === null || claim.item === null || foldName(item) === foldName(claim.item)) &&
     cites(fields.source_url, claim.source) &&
     Object.entries(fields).every(
-      ([key, field]) => !Object.hasOwn(known, key) || canonical(known[key]) === canonical(field),
+      ([key, field]) => !Object.hasOwn(known, key) || toCanonicalJson(known[key]) === toCanonicalJson(field),
     )
   );
 }
@@ -109,9 +109,11 @@ function cites(written: Json | undefined, source: SourceSpec & { name: string })
 /** A claim at `companies[1].claims[0]` is about the item named at `companies[1].name`. */
 function itemsByPath({ value, task }: ReturnContext, { covers }: Paths): (at: string) => string | null {
   const { scope } = task.brief;
-  const spelling = itemFinder(scope);
+  const spelling = createItemFinder(scope);
   const holderOf = (at: string): string => at.slice(0, at.lastIndexOf(']') + 1);
-  const named = new Map((covers ? valuesAt(value, covers) : []).map((name) => [holderOf(name.at), String(name.value)]));
+  const named = new Map(
+    (covers ? findValuesAtPath(value, covers) : []).map((name) => [holderOf(name.at), String(name.value)]),
+  );
   return (at) => {
     let holder = holderOf(at);
     while (holder !== '' && !named.has(holder)) holder = holderOf(holder.slice(0, -1));

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { CustomContract } from '../boundary/contract.ts';
-import { checkCoverage, impliedCoverage } from '../boundary/coverage.ts';
+import { checkCoverage, inferAnsweredItems } from '../boundary/coverage.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import { withoutQuotedFigures } from '../claims/prose.ts';
 import { claimsIn } from '../journal/results.ts';
@@ -30,7 +30,7 @@ async function checkCustom(returned: ReturnContext, contract: CustomContract): P
   const unresolved = Array.isArray(value.unresolved) ? value.unresolved.map(String) : [];
   const coverage = contract.covers
     ? checkCoverage({ value, covers: contract.covers, unresolved }, coverageOf(returned))
-    : { answered: impliedCoverage(coverageOf(returned)), faults: [] };
+    : { answered: inferAnsweredItems(coverageOf(returned)), faults: [] };
 
   const checks: CheckResult['checks'] = [];
   if ('boundary_id' in value) {

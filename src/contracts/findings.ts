@@ -2,7 +2,7 @@ import type { Assertion, Claim } from '../boundary/claim.ts';
 import type { FindingsContract, Question } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Refusal } from '../boundary/outcome.ts';
-import { fold, subjectFinder } from '../boundary/scope.ts';
+import { createSubjectFinder, foldName } from '../boundary/scope.ts';
 import { checkAssertion } from '../claims/claim.ts';
 import { forbids } from '../claims/constraints.ts';
 import { checkSentence, withoutQuotedFigures } from '../claims/prose.ts';
@@ -148,11 +148,11 @@ function gapsOf(
 ): { byQuestion: Map<string, string>; general: string[] } {
   const byQuestion = new Map<string, string>();
   const general: string[] = [];
-  const questionOf = subjectFinder(questions.map(({ id }) => id));
+  const questionOf = createSubjectFinder(questions.map(({ id }) => id));
   const after = (entry: string, name: string): string =>
     entry.split(':').slice(name.split(':').length).join(':').trim();
   for (const written of entries.filter((entry) => entry.trim() !== '')) {
-    const entry = subjectFinder([item])(written) === undefined ? written.trim() : after(written, item);
+    const entry = createSubjectFinder([item])(written) === undefined ? written.trim() : after(written, item);
     const id = questionOf(entry);
     if (id === undefined) general.push(entry || 'no reason was given');
     else byQuestion.set(id, after(entry, id) || 'no reason was given');
@@ -174,7 +174,7 @@ function reasonFor(
   const said = open.said ?? 'it was not answered';
   for (const { source } of open.shown.filter(({ passage }) => sharedPart(open.ask, passage.text) > 0)) {
     const rule = forbids(source, task.brief.constraints, open.id);
-    if (rule && !fold(said).includes(fold(rule.text)))
+    if (rule && !foldName(said).includes(foldName(rule.text)))
       return `${said} (${source.name} may not be used: "${rule.text}")`;
   }
   return said;

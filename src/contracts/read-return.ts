@@ -1,10 +1,10 @@
 import type { Reply } from '../agent/context.ts';
 import { isObject, type Json, parseLoosely } from '../boundary/json.ts';
-import { type Head, type Part, textOf } from '../boundary/message.ts';
+import { joinTextParts, type Part, type PromptHead } from '../boundary/message.ts';
 import { callsIn } from '../journal/transcripts.ts';
 
 interface ReadOptions {
-  head: Head;
+  head: PromptHead;
   stop: Reply['stop'];
   /** Whether the contract takes text as it is. */
   plain: boolean;
@@ -23,7 +23,7 @@ export function readReturn(
   if (stop !== 'done') return { fault: 'Your reply was refused or stopped by the provider, and none of it was used.' };
 
   const [finish] = callsIn(parts);
-  const text = (finish?.input ?? textOf(parts)).trim();
+  const text = (finish?.input ?? joinTextParts(parts)).trim();
   if (text === '') return { fault: 'Your reply was empty.' };
   if (!finish && plain) return { value: text };
   if (!finish && head.tools.length > 0) return { fault: 'You replied with text. Return by calling finish.' };

@@ -1,7 +1,7 @@
 import type { Claim, Sentence } from '../boundary/claim.ts';
-import { impliedCoverage } from '../boundary/coverage.ts';
+import { inferAnsweredItems } from '../boundary/coverage.ts';
 import type { Json } from '../boundary/json.ts';
-import type { Checked, Refusal } from '../boundary/outcome.ts';
+import type { CheckedReturn, Refusal } from '../boundary/outcome.ts';
 import { checkSentence } from '../claims/prose.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
@@ -100,9 +100,9 @@ export class SentenceChecker {
 
   verdict(value: { unresolved: string[] } & Record<string, unknown>): CheckResult {
     const unresolved = checkedGaps(this.#returned, value.unresolved, [...this.#claims.values()]);
-    const checked: Checked = {
+    const checked: CheckedReturn = {
       value: { ...value, unresolved } as unknown as Json,
-      answered: impliedCoverage(coverageOf(this.#returned)),
+      answered: inferAnsweredItems(coverageOf(this.#returned)),
       unresolved: unresolved.filter((entry) => entry.trim() !== ''),
       claims: [],
       kept: [...this.kept],

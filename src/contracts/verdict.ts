@@ -1,17 +1,17 @@
-import { answeredBy } from '../boundary/carry.ts';
+import { collectAnsweredItems } from '../boundary/carry.ts';
 import type { Claim, Source } from '../boundary/claim.ts';
-import type { Coverage } from '../boundary/coverage.ts';
-import { canonical } from '../boundary/json.ts';
+import type { CoverageContext } from '../boundary/coverage.ts';
+import { toCanonicalJson } from '../boundary/json.ts';
 import type { Refusal } from '../boundary/outcome.ts';
-import { subjectFinder } from '../boundary/scope.ts';
+import { createSubjectFinder } from '../boundary/scope.ts';
 import { constraintFaults } from '../claims/constraints.ts';
 import { figuresIn, withoutUnsupported } from '../claims/prose.ts';
 import { hexDigest } from '../journal/refs.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import type { CheckResult, ReturnContext } from './contract-kind.ts';
 
-export function coverageOf({ task, below }: ReturnContext): Coverage {
-  const fromChildren = below.length > 0 ? answeredBy(below.map(({ result }) => result)) : undefined;
+export function coverageOf({ task, below }: ReturnContext): CoverageContext {
+  const fromChildren = below.length > 0 ? collectAnsweredItems(below.map(({ result }) => result)) : undefined;
   return { scope: task.brief.scope, fromChildren, declared: task.hasDeclaredChildren === true };
 }
 
@@ -26,7 +26,7 @@ export function makeClaim(
 ): Claim {
   const { name, path, url, redirectedTo, date, hash } = source;
   return {
-    id: `c${hexDigest(canonical([content, name, passage.id]), 10)}`,
+    id: `c${hexDigest(toCanonicalJson([content, name, passage.id]), 10)}`,
     ...content,
     source: { name, path, url, redirectedTo, date, hash, ref },
     passage: { id: passage.id, text: passage.text },
@@ -46,7 +46,7 @@ export function itemsIn(
 export function checkedGaps({ task: { brief } }: ReturnContext, entries: string[], claims: Claim[]): string[] {
   const given = [brief.task, ...brief.constraints.map(({ text }) => text)];
   if (brief.contract.kind === 'findings') given.push(...brief.contract.questions.map(({ ask }) => ask));
-  const subjectOf = subjectFinder(entries.length > 0 ? brief.scope : []);
+  const subjectOf = createSubjectFinder(entries.length > 0 ? brief.scope : []);
   return entries.map((entry) => {
     if (figuresIn(entry).length === 0) return entry;
     const item = subjectOf(entry);
@@ -79,5 +79,5 @@ export class Refusals {
 
 /** This return's refusals after those of earlier ones, so that a report can say what was kept out and why. */
 export function withEarlier({ earlier }: ReturnContext, refused: Refusal[]): Refusal[] {
-  return [...new Map([...(earlier?.refused ?? []), ...refused].map((one) => [canonical(one), one])).values()];
+  return [...new Map([...(earlier?.refused ?? []), ...refused].map((one) => [toCanonicalJson(one), one])).values()];
 }

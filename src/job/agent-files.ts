@@ -1,7 +1,7 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
 import { glob } from 'tinyglobby';
-import { messageOf } from '../boundary/errors.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
 import { checkAgainstMetaSchema } from '../schema/validator.ts';
 import { defaultTools } from '../tools/defaults.ts';
@@ -54,7 +54,7 @@ export async function loadAgentFiles(dir: string): Promise<{ agents: AgentFile[]
       if (!earlier) agents.set(key, agent);
       else warn(`skipped, because ${earlier.file} already defines "${agent.name}"`);
     } catch (error) {
-      warn(`skipped, because ${messageOf(error)}`);
+      warn(`skipped, because ${getErrorMessage(error)}`);
     }
   }
   return { agents: [...agents.values()], warnings };

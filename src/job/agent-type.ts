@@ -1,5 +1,5 @@
 import type { Contract } from '../boundary/contract.ts';
-import { canonical } from '../boundary/json.ts';
+import { toCanonicalJson } from '../boundary/json.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import { isKnownTool, knownTools } from '../tools/registry.ts';
@@ -69,7 +69,7 @@ export function isRole(name: string): boolean {
 /** `type` with the types that it may name and the tools that it may hand down, if it can delegate. */
 export function withDelegationOptions(type: AgentType, offer: Omit<Delegation, 'maxChildren'>): AgentType {
   if (!type.delegation) return type;
-  const grant = [...new Map(offer.grant.map((spec) => [canonical(spec), spec])).values()];
+  const grant = [...new Map(offer.grant.map((spec) => [toCanonicalJson(spec), spec])).values()];
   return { ...type, delegation: { ...type.delegation, ...offer, grant } };
 }
 

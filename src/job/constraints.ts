@@ -1,4 +1,4 @@
-import type { Check, Constraint } from '../boundary/constraint.ts';
+import type { Constraint, ConstraintCheck } from '../boundary/constraint.ts';
 import type { AgentType } from '../boundary/spec.ts';
 import type { Bindings } from '../runtime/setup.ts';
 import { quote, suggest } from '../text/suggestions.ts';
@@ -51,8 +51,8 @@ export function dropUnusableChecks(
   });
 }
 
-function buildCheck(written: JobCheck, questionIds: string[], report: ReportFault): Check {
-  const check: Check = {};
+function buildCheck(written: JobCheck, questionIds: string[], report: ReportFault): ConstraintCheck {
+  const check: ConstraintCheck = {};
   if (written.asOfFrom)
     check.asOfFrom = parseJobDate(written.asOfFrom, (message) => report(['asOfFrom'], message), true);
   for (const key of ['sources', 'notSources', 'questions'] as const) {

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { CustomContract } from '../boundary/contract.ts';
-import { messageOf } from '../boundary/errors.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
 import { type ClosedSchema, closeSchema } from '../schema/close.ts';
 import { checkClaimsPath, checkCoversPath } from '../schema/contract-paths.ts';
@@ -49,7 +49,7 @@ async function closeReturnSchema(returns: Returns, report: ReportFault): Promise
     await compileSchema(closed.schema);
     return closed;
   } catch (error) {
-    report([], `cannot be used as a schema. ${messageOf(error)}`);
+    report([], `cannot be used as a schema. ${getErrorMessage(error)}`);
     return undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { type Stats, statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 
 const MAX_MEGABYTES = 32;
 
@@ -22,7 +22,7 @@ export async function readText(file: string, name: string): Promise<string> {
     fail(
       error.code === 'ENOENT'
         ? `does not exist (looked for ${file}). Check the path.`
-        : `cannot be read: ${messageOf(error)}`,
+        : `cannot be read: ${getErrorMessage(error)}`,
     );
 
   const info = await stat(file).catch(explain);

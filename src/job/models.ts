@@ -1,4 +1,4 @@
-import { messageOf } from '../boundary/errors.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType } from '../boundary/spec.ts';
@@ -30,7 +30,7 @@ export function bindModel(
     id = toModelId(model);
     parseModelId(id, providers);
   } catch (error) {
-    report([], messageOf(error));
+    report([], getErrorMessage(error));
     return undefined;
   }
   if (typeof model === 'string') return id;

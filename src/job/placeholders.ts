@@ -1,4 +1,4 @@
-import { fold } from '../boundary/scope.ts';
+import { foldName } from '../boundary/scope.ts';
 import { suggest } from '../text/suggestions.ts';
 
 /** The value of each placeholder, by its folded name. */
@@ -16,8 +16,8 @@ export function parseTemplate(text: string, known: string[], report: (message: s
     if (index % 2 === 0) return part;
     const inner = part.slice(1, -1);
     if (inner.startsWith('{')) return inner;
-    const name = fold(inner);
-    if (known.some((candidate) => fold(candidate) === name)) return { name };
+    const name = foldName(inner);
+    if (known.some((candidate) => foldName(candidate) === name)) return { name };
     if (NAME.test(inner)) {
       const fix = suggest(
         part,

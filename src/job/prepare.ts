@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { inheritSettings, isSameProvider } from '../boundary/model-settings.ts';
-import { fold } from '../boundary/scope.ts';
+import { foldName } from '../boundary/scope.ts';
 import type { TreeNode } from '../boundary/spec.ts';
 import { chooseModel, toModelId } from '../models/choose.ts';
 import type { LanguageModel } from '../models/model.ts';
-import { type Bindings, listModels, noBindings, type Setup } from '../runtime/setup.ts';
+import { type Bindings, createEmptyBindings, listModels, type Setup } from '../runtime/setup.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import { isKnownTool, loadModules } from '../tools/registry.ts';
 import { withoutUndefined } from './agent-type.ts';
@@ -54,7 +54,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const { report } = faults;
   const warnings: string[] = [];
   const warn = (message: string): void => void warnings.push(message);
-  const bindings = noBindings();
+  const bindings = createEmptyBindings();
   const baseDir = resolve(job.baseDir ?? '.');
   const { mcpServers = {}, providers } = job;
 
@@ -146,7 +146,7 @@ const throwUsageError: ReportFault = (path, message) => {
 /** Runs the job's modules, so that their tools are known, and checks what else tools will need. */
 async function checkTools(job: Job, baseDir: string, report: ReportFault): Promise<void> {
   for (const [index, module] of toArray(job.modules).entries()) {
-    await loadModules([module], baseDir).catch((error) => report(['modules', index], messageOf(error)));
+    await loadModules([module], baseDir).catch((error) => report(['modules', index], getErrorMessage(error)));
   }
   for (const name of Object.keys(job.mcpServers ?? {})) {
     if (isKnownTool(name)) report(['mcpServers', name], 'is the name of a tool. Give the server another.');
@@ -187,14 +187,14 @@ interface ItemSelection {
 /** The part of the scope that will run. */
 function selectItems(scope: DeclaredScope, only: string | undefined): ItemSelection {
   const all = flattenItems(scope.members);
-  const byName = new Map(all.map((item) => [fold(item.name), item]));
+  const byName = new Map(all.map((item) => [foldName(item.name), item]));
   const names = all.map(({ name }) => name);
-  const kept = only === undefined ? undefined : byName.get(fold(only));
+  const kept = only === undefined ? undefined : byName.get(foldName(only));
   if (only !== undefined && !kept) {
     throw new BrieftreeError('bad-job', `--only: ${quote(only)} is not an item of the scope. ${suggest(only, names)}`);
   }
   const itemAt = (key: string, report: ReportFault): ScopeEntry | undefined => {
-    const item = byName.get(fold(key));
+    const item = byName.get(foldName(key));
     if (!item) report([key], () => `${quote(key)} is not an item of the scope. ${suggest(key, names)}`);
     return kept && item !== kept ? undefined : item;
   };

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { messageOf } from '../boundary/errors.ts';
-import { fold } from '../boundary/scope.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
+import { foldName } from '../boundary/scope.ts';
 import { type CsvRow, csvRows } from '../sources/formats/csv-rows.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import type { ReportFault } from './faults.ts';
@@ -43,7 +43,7 @@ async function readRows(file: string, baseDir: string, report: ReportFault): Pro
     const rows = csvRows(await readText(resolve(baseDir, file), file));
     return rows.map(({ line, cells }) => ({ line, cells: cells.map((cell) => cell.replace(/\s+/g, ' ')) }));
   } catch (error) {
-    const message = messageOf(error);
+    const message = getErrorMessage(error);
     report(['from'], message.startsWith(file) ? message : `${file}: ${message}`);
     return undefined;
   }
@@ -52,7 +52,8 @@ async function readRows(file: string, baseDir: string, report: ReportFault): Pro
 /** The row with the most of the named columns. Of several the widest, since a title may be a column's name too. */
 function findHeader(rows: CsvRow[], scope: CsvScope, report: ReportFault): CsvRow | undefined {
   const wanted = [scope.item, ...toArray(scope.groupBy)];
-  const matches = ({ cells }: CsvRow, name: string): number => cells.filter((cell) => fold(cell) === fold(name)).length;
+  const matches = ({ cells }: CsvRow, name: string): number =>
+    cells.filter((cell) => foldName(cell) === foldName(name)).length;
   const found = (row: CsvRow): number => wanted.filter((name) => matches(row, name) > 0).length;
   const width = ({ cells }: CsvRow): number => cells.filter(Boolean).length;
   const [header] = rows.slice(0, HEADER_ROWS).sort((a, b) => found(b) - found(a) || width(b) - width(a));
@@ -73,13 +74,13 @@ function findHeader(rows: CsvRow[], scope: CsvScope, report: ReportFault): CsvRo
 /** A name that two columns share fills no placeholder. */
 function listUniqueColumns({ cells }: CsvRow): string[] {
   const counts = new Map<string, number>();
-  for (const cell of cells) counts.set(fold(cell), (counts.get(fold(cell)) ?? 0) + 1);
-  return cells.filter((cell) => cell !== '' && counts.get(fold(cell)) === 1);
+  for (const cell of cells) counts.set(foldName(cell), (counts.get(foldName(cell)) ?? 0) + 1);
+  return cells.filter((cell) => cell !== '' && counts.get(foldName(cell)) === 1);
 }
 
 /** As in a file joined from two exports. */
 function repeatsHeader({ cells }: CsvRow, header: CsvRow): boolean {
-  return header.cells.every((name, index) => fold(cells[index] ?? '') === fold(name));
+  return header.cells.every((name, index) => foldName(cells[index] ?? '') === foldName(name));
 }
 
 /** Sorts rows into groups, in the order in which they first appear. */
@@ -94,7 +95,7 @@ class ScopeBuilder {
 
   constructor(header: CsvRow, item: string, groupBy: string[]) {
     this.#width = header.cells.length;
-    this.#columns = new Map(header.cells.map((name, index) => [fold(name), index]));
+    this.#columns = new Map(header.cells.map((name, index) => [foldName(name), index]));
     this.#item = item;
     this.#groupBy = groupBy;
   }
@@ -105,13 +106,13 @@ class ScopeBuilder {
       return 'This row has more cells than the header. Put quotes around a cell that holds the separator.';
     }
     for (const column of [this.#item, ...this.#groupBy]) {
-      const fault = checkCell(this.#cell(cells, fold(column)) ?? '');
+      const fault = checkCell(this.#cell(cells, foldName(column)) ?? '');
       if (fault) return `The ${quote(column)} cell ${fault}`;
     }
-    const name = this.#cell(cells, fold(this.#item)) ?? '';
-    const first = this.#lines.get(fold(name));
+    const name = this.#cell(cells, foldName(this.#item)) ?? '';
+    const first = this.#lines.get(foldName(name));
     if (first) return `${quote(name)} is already on line ${first}. Scopes cannot overlap: keep one of the two rows.`;
-    this.#lines.set(fold(name), line);
+    this.#lines.set(foldName(name), line);
 
     const { members, group } = this.#groupOf(cells);
     members.push({ name, values: (key) => (key === 'item' ? name : (this.#cell(cells, key) ?? group)) });
@@ -124,15 +125,15 @@ class ScopeBuilder {
   }
 
   #groupOf(cells: string[]): { members: ScopeEntry[]; group?: string } {
-    const names = this.#groupBy.map((column) => this.#cell(cells, fold(column)) ?? '');
+    const names = this.#groupBy.map((column) => this.#cell(cells, foldName(column)) ?? '');
     let members = this.members;
     for (const [level, name] of names.entries()) {
-      const path = JSON.stringify(names.slice(0, level + 1).map(fold));
+      const path = JSON.stringify(names.slice(0, level + 1).map(foldName));
       let below = this.#groups.get(path);
       if (!below) {
         below = [];
         // A group has one value in its own column and those above it, and none in the columns below.
-        const above = (key: string): number => this.#groupBy.findIndex((column) => fold(column) === key);
+        const above = (key: string): number => this.#groupBy.findIndex((column) => foldName(column) === key);
         members.push({
           name,
           members: below,

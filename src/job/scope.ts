@@ -1,4 +1,4 @@
-import { fold } from '../boundary/scope.ts';
+import { foldName } from '../boundary/scope.ts';
 import type { Path } from '../schema/close.ts';
 import { quote } from '../text/suggestions.ts';
 import type { ReportFault } from './faults.ts';
@@ -45,10 +45,10 @@ export function parseInlineScope(scope: Groups, report: ReportFault): DeclaredSc
       return [];
     }
     return names.map((name, index) => {
-      const first = owners.get(fold(name));
+      const first = owners.get(foldName(name));
       const fault = first ? describeDuplicate(name, first) : checkName(name);
       if (fault) report([...path, index], fault);
-      else owners.set(fold(name), { name, group });
+      else owners.set(foldName(name), { name, group });
       return createItemEntry(name, group);
     });
   };
@@ -56,9 +56,11 @@ export function parseInlineScope(scope: Groups, report: ReportFault): DeclaredSc
   const groups = (map: Readonly<Record<string, Groups>>, path: Path): ScopeEntry[] => {
     const siblings = new Set<string>();
     return listOrderedEntries(map).map(([name, inner]) => {
-      const fault = siblings.has(fold(name)) ? 'names a group twice. Merge the two or rename one.' : checkName(name);
+      const fault = siblings.has(foldName(name))
+        ? 'names a group twice. Merge the two or rename one.'
+        : checkName(name);
       if (fault) report([...path, name], fault);
-      siblings.add(fold(name));
+      siblings.add(foldName(name));
       return { name, values: () => name, members: members(inner, [...path, name], name) };
     });
   };

@@ -3,7 +3,7 @@ import type { Source } from '../boundary/claim.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Cause, Outcome } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
-import type { Output, Transcript } from '../boundary/transcript.ts';
+import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { Usage } from '../boundary/usage.ts';
 
 export type RunStatus = 'complete' | 'partial' | 'waiting' | 'failed' | 'cancelled';
@@ -71,7 +71,7 @@ export type Recorded =
       compacted?: true;
     } & CallOrigin)
   | { type: 'tool.started'; boundaryId: string; callId: string; tool: string }
-  | { type: 'tool.ended'; boundaryId: string; callId: string; tool: string; output: Ref<Output>; isError?: true }
+  | { type: 'tool.ended'; boundaryId: string; callId: string; tool: string; output: Ref<ToolOutput>; isError?: true }
   | {
       type: 'return.checked';
       boundaryId: string;

@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { openDatabase } from './driver.ts';
 import type { Database } from './postgres/database.ts';
 import { FORMAT_VERSION } from './store.ts';
@@ -22,7 +22,7 @@ export function inspectSqliteStore(home: string): StoreState | undefined {
   } catch (cause) {
     if (cause instanceof BrieftreeError) throw cause;
     const fix = 'Restore it from a copy, or set BRIEFTREE_HOME to a new folder.';
-    throw new BrieftreeError('store', `Cannot read the store ${file}: ${messageOf(cause)}. ${fix}`, { cause });
+    throw new BrieftreeError('store', `Cannot read the store ${file}: ${getErrorMessage(cause)}. ${fix}`, { cause });
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type Database, openDatabase, type Statement } from './driver.ts';
 import { pack, unpack } from './packing.ts';
 import { hexDigest, refsIn } from './refs.ts';
@@ -159,7 +159,7 @@ class SqliteStore implements Store {
       return work();
     } catch (cause) {
       if (cause instanceof BrieftreeError) throw cause;
-      const message = messageOf(cause);
+      const message = getErrorMessage(cause);
       throw new BrieftreeError('store', `Cannot use the store ${this.#file}: ${message}. ${adviceFor(message)}`, {
         cause,
       });
@@ -227,7 +227,7 @@ function unlessBusy(database: Database, sql: string): Database | undefined {
     return database;
   } catch (error) {
     database.close();
-    if (/database is locked/.test(messageOf(error))) return undefined;
+    if (/database is locked/.test(getErrorMessage(error))) return undefined;
     throw error;
   }
 }

@@ -1,12 +1,12 @@
-import type { Shown } from '../boundary/claim.ts';
+import type { ShownPassages } from '../boundary/claim.ts';
 import type { Ref } from '../boundary/json.ts';
-import type { CallPart, Head, Part } from '../boundary/message.ts';
-import type { Entry, Output, Transcript } from '../boundary/transcript.ts';
+import type { CallPart, Part, PromptHead } from '../boundary/message.ts';
+import type { Entry, ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { Blobs } from './blobs.ts';
 
 export interface LoadedTranscript {
-  headRef: Ref<Head>;
-  head: Head;
+  headRef: Ref<PromptHead>;
+  head: PromptHead;
   entries: Entry[];
   /** The provider's count of the first `countedEntries` entries and the head. */
   counted?: { tokens: number; entries: number };
@@ -38,11 +38,11 @@ export function callsIn(parts: Part[]): CallPart[] {
 }
 
 /** Every passage that these entries put before an agent, with one element for each source. */
-export async function shownIn(blobs: Blobs, entries: Entry[]): Promise<Shown[]> {
-  const bySource = new Map<Shown['source'], Set<string>>();
+export async function shownIn(blobs: Blobs, entries: Entry[]): Promise<ShownPassages[]> {
+  const bySource = new Map<ShownPassages['source'], Set<string>>();
   for (const entry of entries) {
     if (entry.role === 'assistant') continue;
-    const holder: Pick<Output, 'shown'> = entry.role === 'tool' ? await blobs.get(entry.output) : entry;
+    const holder: Pick<ToolOutput, 'shown'> = entry.role === 'tool' ? await blobs.get(entry.output) : entry;
     for (const { source, passages } of holder.shown ?? []) {
       bySource.set(source, new Set([...(bySource.get(source) ?? []), ...passages]));
     }

@@ -6,8 +6,8 @@ import type { Limits } from '../boundary/spec.ts';
 import { loadAgentFiles } from '../job/agent-files.ts';
 import { DEFAULT_MAX_CHILDREN } from '../job/agent-type.ts';
 import { withStore } from '../journal/open-store.ts';
-import { runtimeOffers } from '../prompts/runtime-tool-offers.ts';
-import { delegateOffer } from '../prompts/tool-offers.ts';
+import { describeRuntimeTools } from '../prompts/runtime-tool-offers.ts';
+import { describeDelegateTool } from '../prompts/tool-offers.ts';
 import { loadRun } from '../report/stored-run.ts';
 import { explainer, findClaim } from '../report/why.ts';
 import { Allowance } from './allowance.ts';
@@ -31,8 +31,8 @@ export async function mcpService(options: ServerOptions): Promise<{ server(): Mc
   const jobs = new ClientJobs(options, allowance);
   // As the root, the client needs `read_result` for a sub-agent's result that was cut to fit.
   const offers = [
-    delegateOffer(maxChildren, (await loadAgentFiles(workspace)).agents),
-    ...runtimeOffers(['read_result']),
+    describeDelegateTool(maxChildren, (await loadAgentFiles(workspace)).agents),
+    ...describeRuntimeTools(['read_result']),
   ];
 
   /** Ties work that calls a model to its request: it is cancelled with it, counted, and reported as progress. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../boundary/json.ts';
-import type { Head, Message, Part } from '../boundary/message.ts';
+import type { Message, Part, PromptHead } from '../boundary/message.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Usage } from '../boundary/usage.ts';
 
@@ -36,7 +36,7 @@ export interface ModelFacts {
 }
 
 export interface ModelRequest {
-  head: Head;
+  head: PromptHead;
   messages: Message[];
   /** The bound on all that the model writes, its reasoning included. */
   maxOutputTokens: number;

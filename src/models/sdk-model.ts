@@ -1,6 +1,6 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions, SharedV3Warning } from '@ai-sdk/provider';
-import { messageOf } from '../boundary/errors.ts';
-import type { Head } from '../boundary/message.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
+import type { PromptHead } from '../boundary/message.ts';
 import { cancelledFailure } from './abort.ts';
 import { type Adjustment, findAdjustment, LearntAdjustments, selectBound, selectEdits } from './errors/adjustments.ts';
 import { BrokenReply } from './errors/error-report.ts';
@@ -44,8 +44,8 @@ export class SdkModel {
   readonly #model: LanguageModelV3;
   readonly #options: SdkModelOptions;
   readonly #dialect: Dialect;
-  readonly #heads = new WeakMap<Head, AdaptedHead>();
-  readonly #headsWithoutFormat = new WeakMap<Head, AdaptedHead>();
+  readonly #heads = new WeakMap<PromptHead, AdaptedHead>();
+  readonly #headsWithoutFormat = new WeakMap<PromptHead, AdaptedHead>();
   readonly #learnt: LearntAdjustments;
   readonly #health: ServerHealth;
   #streams: boolean;
@@ -161,7 +161,7 @@ export class SdkModel {
     return namespace ? readAddedBudget(settings?.providerOptions?.[namespace] ?? {}) : 0;
   }
 
-  #adapt(head: Head, withFormat: boolean): AdaptedHead {
+  #adapt(head: PromptHead, withFormat: boolean): AdaptedHead {
     const heads = withFormat ? this.#heads : this.#headsWithoutFormat;
     const adapted = heads.get(head) ?? adaptHead(head, this.#dialect, withFormat);
     heads.set(head, adapted);
@@ -194,7 +194,7 @@ export class SdkModel {
     try {
       return await this.#model.doStream(options);
     } catch (error) {
-      if (exchange.whole !== undefined || /^not implemented/i.test(messageOf(error))) return undefined;
+      if (exchange.whole !== undefined || /^not implemented/i.test(getErrorMessage(error))) return undefined;
       throw error;
     }
   }

@@ -4,10 +4,10 @@ import { estimateTokens } from '../boundary/tokens.ts';
 import type { ScopeEntry } from '../job/scope.ts';
 import { flattenItems, measureTree } from '../job/tree.ts';
 import type { ResultTree } from '../journal/results.ts';
-import { roomOf } from '../prompts/messages.ts';
+import { measureMessageRoom } from '../prompts/messages.ts';
 import type { AgentResources } from '../runtime/agent-resources.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
-import { childrenOf } from '../runtime/steps/assign.ts';
+import { listChildNodes } from '../runtime/steps/assign.ts';
 import { withDryRun } from './dry-run.ts';
 import { createSampleResult, createSampleValue, estimateResultTokens, getAgentType } from './sample-results.ts';
 
@@ -24,7 +24,7 @@ const MAX_PASS_THROUGH_SHARE = 0.9;
 
 /** The tokens of children's results that a parent reads with room to spare, and so with no cut. */
 export function computeComfortableInput(kit: AgentResources): number {
-  return Math.max(0, Math.floor(roomOf(kit, kit.head) * COMFORTABLE_SHARE));
+  return Math.max(0, Math.floor(measureMessageRoom(kit, kit.head) * COMFORTABLE_SHARE));
 }
 
 interface SizingContext {
@@ -80,7 +80,7 @@ interface TreeEvaluation {
 }
 
 function evaluateTree(sizing: SizingContext, tree: TreeNode, id = ROOT): TreeEvaluation {
-  const children = childrenOf(tree, id).map(([child, node]) => evaluateTree(sizing, node, child));
+  const children = listChildNodes(tree, id).map(([child, node]) => evaluateTree(sizing, node, child));
   const below = children.map(({ result }) => result);
   const reads = below.reduce((sum, child) => sum + estimateResultTokens(sizing.setup, child, tree.type), 0);
   const writes =

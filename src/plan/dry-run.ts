@@ -1,6 +1,6 @@
-import type { Task, WriteUp } from '../agent/context.ts';
-import { inherit } from '../boundary/constraint.ts';
-import { messageOf } from '../boundary/errors.ts';
+import type { Task, WriteUpHold } from '../agent/context.ts';
+import { inheritConstraints } from '../boundary/constraint.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { AgentType, ToolSpec, TreeNode } from '../boundary/spec.ts';
 import { newRecord } from '../journal/record.ts';
@@ -9,7 +9,7 @@ import { openSqliteStore } from '../journal/sqlite-store.ts';
 import { openRuntime } from '../runtime/open-runtime.ts';
 import type { Runtime, StepContext } from '../runtime/runtime.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
-import { assignmentOf } from '../runtime/steps/assign.ts';
+import { createAssignment } from '../runtime/steps/assign.ts';
 
 export interface DryRun {
   /** Where this agent's steps would run. `path` has the boundary ids from the root down to its own. */
@@ -53,20 +53,28 @@ async function findUnavailableTools({ setup, resources }: Runtime): Promise<Map<
   const reasons = new Map<ToolSpec, string>();
   for (const spec of Object.values(setup.types).flatMap(({ tools = [] }: AgentType) => tools)) {
     if (Object.hasOwn(setup.mcpServers, spec.name)) reasons.set(spec, `The MCP server "${spec.name}" is not started.`);
-    else await resources.tools([spec]).catch((error) => reasons.set(spec, messageOf(error)));
+    else await resources.openTools([spec]).catch((error) => reasons.set(spec, getErrorMessage(error)));
   }
   return reasons;
 }
 
 function buildTask({ runId, setup, limits }: Runtime, node: TreeNode, path: string[]): Task {
   const [boundaryId = ROOT, parent = ROOT] = path.toReversed();
-  const { task, scope, contract, constraints, agent, hasDeclaredChildren } = assignmentOf(setup, node, boundaryId);
+  const { task, scope, contract, constraints, agent, hasDeclaredChildren } = createAssignment(setup, node, boundaryId);
   const parentId = parent === ROOT ? null : parent;
   return {
-    brief: { runId, boundaryId, parentId, task, scope, constraints: inherit(setup.constraints, constraints), contract },
+    brief: {
+      runId,
+      boundaryId,
+      parentId,
+      task,
+      scope,
+      constraints: inheritConstraints(setup.constraints, constraints),
+      contract,
+    },
     agent,
     hasDeclaredChildren,
     limits,
-    above: path.slice(0, -1).map((id): WriteUp => ({ boundaryId: id, usd: 0, usdPerByte: 0, mostUsd: 0 })),
+    above: path.slice(0, -1).map((id): WriteUpHold => ({ boundaryId: id, usd: 0, usdPerByte: 0, mostUsd: 0 })),
   };
 }

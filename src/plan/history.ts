@@ -1,5 +1,5 @@
-import { canonical } from '../boundary/json.ts';
-import type { Checked, Result } from '../boundary/outcome.ts';
+import { toCanonicalJson } from '../boundary/json.ts';
+import type { CheckedReturn, Result } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, TreeNode } from '../boundary/spec.ts';
 import { applyEvent, type BoundaryRecord, newRecord, type RunRecord } from '../journal/record.ts';
@@ -8,7 +8,7 @@ import { rowsOf } from '../journal/rows.ts';
 import { listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
-import { messagesOf, sizeOfHead, tokensOf } from '../prompts/messages.ts';
+import { estimateMessageTokens, loadMessages, measureHead } from '../prompts/messages.ts';
 import { type StoredRun, storedRun } from '../report/stored-run.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { createSampleClaimId, getAgentType } from './sample-results.ts';
@@ -37,7 +37,7 @@ export interface RoleUsage extends Record<'usual' | 'least' | 'most', UsageProfi
 export interface History {
   habits: Map<string, RoleUsage>;
   /** What this agent returned last time. A new worker gets another's return. */
-  returnOf(node: TreeNode): Checked | undefined;
+  returnOf(node: TreeNode): CheckedReturn | undefined;
 }
 
 export const NO_HISTORY: History = { habits: new Map(), returnOf: () => undefined };
@@ -92,7 +92,7 @@ async function loadWithoutLostCalls(store: Store, runId: string): Promise<RunRec
 
 function fingerprintRole(setup: Setup, role: string): string {
   const { model = setup.model, tools = [], contract, settings } = setup.types[role] ?? {};
-  return canonical([model, tools, contract ?? null, settings?.reasoning ?? setup.settings?.reasoning]);
+  return toCanonicalJson([model, tools, contract ?? null, settings?.reasoning ?? setup.settings?.reasoning]);
 }
 
 function buildResultKey({ type, scope }: Pick<Result, 'type' | 'scope'>): string {
@@ -107,7 +107,8 @@ async function collectSamples({ record, blobs, setup }: StoredRun, role: string)
   for (const boundary of ended.filter((_, i) => i % Math.ceil(ended.length / MAX_SAMPLED_AGENTS) === 0)) {
     if (!boundary.transcript) continue;
     const { head, entries } = await loadTranscript(blobs, boundary.transcript);
-    const prompt = sizeOfHead(head).tokens + tokensOf(await messagesOf(blobs, entries.slice(0, 1), record.id));
+    const prompt =
+      measureHead(head).tokens + estimateMessageTokens(await loadMessages(blobs, entries.slice(0, 1), record.id));
     samples.push({
       runId: record.id,
       boundary,

@@ -1,11 +1,11 @@
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
-import { canonical } from '../boundary/json.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import { toCanonicalJson } from '../boundary/json.ts';
 import type { Estimate, TreeNode } from '../boundary/spec.ts';
 import type { Job } from '../job/job.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { type Design, designOf, type Share } from '../report/compare/design.ts';
-import { limitsOf } from '../runtime/budget/limits.ts';
+import { resolveLimits } from '../runtime/budget/limits.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { type Advice, adviseShape, collectWarnings } from './advice.ts';
 import { withDryRun } from './dry-run.ts';
@@ -65,7 +65,7 @@ export async function planJob(
   return withDryRun({ ...prepared, env }, async (rehearsal) => {
     const sized = new Map<string, SizedAgents>();
     const size = async (tree: TreeNode): Promise<SizedAgents> => {
-      const key = canonical(tree);
+      const key = toCanonicalJson(tree);
       const agents = sized.get(key) ?? (await measurePrompts(tree, rehearsal, history));
       sized.set(key, agents);
       return agents;
@@ -88,7 +88,7 @@ export async function planJob(
       current: agents === current,
       advised: agents === advised,
     }));
-    const needs = canonical(best) === canonical(auto) ? undefined : worker.estimate.output;
+    const needs = toCanonicalJson(best) === toCanonicalJson(auto) ? undefined : worker.estimate.output;
     const plan = {
       model: setup.model,
       designs,
@@ -97,9 +97,9 @@ export async function planJob(
       warnings: [
         ...prepared.warnings,
         ...rehearsal.leftOut.map((reason) => `${reason} Its tools are not counted in the prompts.`),
-        ...(await limitsOf(setup).then(
+        ...(await resolveLimits(setup).then(
           () => [],
-          (error) => [messageOf(error)],
+          (error) => [getErrorMessage(error)],
         )),
         ...collectWarnings(current, designs[all.indexOf(current)] as Design, setup),
       ],

@@ -4,12 +4,12 @@ import type { Result } from '../boundary/outcome.ts';
 import type { TreeNode } from '../boundary/spec.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { ResultTree } from '../journal/results.ts';
-import { firstMessage } from '../prompts/first-message.ts';
-import { messagesOf, roomOf, sizeOfHead, tokensOf } from '../prompts/messages.ts';
-import { sectionTokens } from '../prompts/sections.ts';
+import { buildFirstMessage } from '../prompts/first-message.ts';
+import { estimateMessageTokens, loadMessages, measureHead, measureMessageRoom } from '../prompts/messages.ts';
+import { estimateSectionTokens } from '../prompts/sections.ts';
 import type { AgentResources } from '../runtime/agent-resources.ts';
 import type { StepContext } from '../runtime/runtime.ts';
-import { childrenOf } from '../runtime/steps/assign.ts';
+import { listChildNodes } from '../runtime/steps/assign.ts';
 import { createMessageContext } from '../runtime/steps/open.ts';
 import type { DryRun } from './dry-run.ts';
 import type { History } from './history.ts';
@@ -47,7 +47,7 @@ export async function measurePrompts(tree: TreeNode, rehearsal: DryRun, history:
   async function walk(node: TreeNode, path: string[], parent: TreeNode): Promise<Branch> {
     const id = path.at(-1) ?? ROOT;
     const children: Branch[] = [];
-    for (const [child, inner] of childrenOf(node, id)) children.push(await walk(inner, [...path, child], node));
+    for (const [child, inner] of listChildNodes(node, id)) children.push(await walk(inner, [...path, child], node));
 
     const context = rehearsal.getContext(node, path);
     const { setup, resources, journal } = context.runtime;
@@ -75,22 +75,22 @@ async function measurePrompt(
   children: Branch[],
 ): Promise<Pick<SizedAgent, 'own' | 'comesUp' | 'cut' | 'unreadable'>> {
   const { setup, journal, runId } = context.runtime;
-  const bare = { own: sizeOfHead(kit.head).tokens, comesUp: 0, cut: 0, unreadable: [] };
+  const bare = { own: measureHead(kit.head).tokens, comesUp: 0, cut: 0, unreadable: [] };
   // No source is read for a figure that the job gives.
   if (children.length === 0 && getAgentType(setup, context.task.agent.type).estimate?.input !== undefined) return bare;
-  const first = await firstMessage(
+  const first = await buildFirstMessage(
     createMessageContext(context, kit),
     children.map(({ ref }) => ref),
   );
   if ('stopped' in first) return { ...bare, unreadable: [first.stopped.message] };
 
   const results = first.entry.sections?.filter(({ tag }) => tag === 'result') ?? [];
-  const shown = sectionTokens(results);
-  const message = tokensOf(await messagesOf(journal, [first.entry], runId));
+  const shown = estimateSectionTokens(results);
+  const message = estimateMessageTokens(await loadMessages(journal, [first.entry], runId));
   const comesUp = children.reduce((sum, { agents }) => sum + agents[0].handsUp, 0);
   // Results that an `estimate` makes larger than their stand-ins can take no more than the room that is left.
   const wasCut = results.some(({ cutFrom }) => cutFrom !== undefined);
-  const room = wasCut ? shown : Math.max(shown, roomOf(kit, first.head) - message + shown);
-  const own = sizeOfHead(first.head).tokens + message - shown;
+  const room = wasCut ? shown : Math.max(shown, measureMessageRoom(kit, first.head) - message + shown);
+  const own = measureHead(first.head).tokens + message - shown;
   return { own, comesUp, cut: Math.max(0, comesUp - room), unreadable: first.unreadable };
 }

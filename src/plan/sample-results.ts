@@ -1,15 +1,15 @@
-import { answeredBy, carryUp } from '../boundary/carry.ts';
+import { carryUp, collectAnsweredItems } from '../boundary/carry.ts';
 import type { Claim, Sentence } from '../boundary/claim.ts';
 import type { Contract, CustomContract } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
-import type { Checked } from '../boundary/outcome.ts';
-import { segmentsOf, valuesAt } from '../boundary/paths.ts';
+import type { CheckedReturn } from '../boundary/outcome.ts';
+import { findValuesAtPath, splitPath } from '../boundary/paths.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, TreeNode } from '../boundary/spec.ts';
 import { digest } from '../journal/refs.ts';
 import type { ResultTree } from '../journal/results.ts';
-import { resultSections } from '../prompts/child-results.ts';
-import { sectionTokens } from '../prompts/sections.ts';
+import { buildResultSections } from '../prompts/child-results.ts';
+import { estimateSectionTokens } from '../prompts/sections.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { listAlternatives } from '../schema/parts.ts';
 
@@ -32,10 +32,14 @@ export function getAgentType(setup: Setup, role: string | undefined): AgentType 
 }
 
 /** The result that this agent would leave, given its return or else one of a usual size. */
-export function createSampleResult(setup: Setup, { id, node, below }: PlacedNode, returned?: Checked): ResultTree {
+export function createSampleResult(
+  setup: Setup,
+  { id, node, below }: PlacedNode,
+  returned?: CheckedReturn,
+): ResultTree {
   const { contract } = getAgentType(setup, node.type);
   const children = below.map(({ result }) => result);
-  const answered = below.length > 0 ? answeredBy(children) : node.scope;
+  const answered = below.length > 0 ? collectAnsweredItems(children) : node.scope;
   const offered = children.flatMap(({ kept }) => kept);
   const checked = returned ?? {
     unresolved: [],
@@ -55,7 +59,7 @@ export function createSampleResult(setup: Setup, { id, node, below }: PlacedNode
 /** The tokens of one child's result in its parent's prompt. */
 export function estimateResultTokens(setup: Setup, child: ResultTree, parent: TreeNode['type']): number {
   const { estimate } = getAgentType(setup, child.result.type);
-  return estimate?.output ?? sectionTokens(resultSections([child], getAgentType(setup, parent).contract));
+  return estimate?.output ?? estimateSectionTokens(buildResultSections([child], getAgentType(setup, parent).contract));
 }
 
 export function createSampleClaimId(seed: string): string {
@@ -66,7 +70,7 @@ function createTypicalReturn(
   contract: Contract,
   at: PlacedNode,
   offered: string[],
-): Pick<Checked, 'value' | 'claims' | 'kept'> {
+): Pick<CheckedReturn, 'value' | 'claims' | 'kept'> {
   const kept = offered.slice(0, Math.min(KEPT.most, Math.max(KEPT.fewest, Math.ceil(offered.length * KEPT.share))));
   const sentences = Array<Sentence>(LIST_LENGTH).fill({ cites: kept.slice(0, 2), text: SENTENCE });
   const making = (value: unknown, claims: Claim[]): ReturnType<typeof createTypicalReturn> => {
@@ -89,7 +93,7 @@ function createTypicalReturn(
       return making(SENTENCE.repeat(LIST_LENGTH * LIST_LENGTH), []);
     case 'custom': {
       const value = createSampleValue(contract, at.node.scope);
-      const made = contract.claims && at.below.length === 0 ? valuesAt(value, contract.claims) : [];
+      const made = contract.claims && at.below.length === 0 ? findValuesAtPath(value, contract.claims) : [];
       return making(
         value,
         made.map((claim) => createSampleClaim(at, null, claim.at)),
@@ -114,7 +118,7 @@ function createSampleClaim({ id, node }: PlacedNode, question: string | null, ke
 
 /** A value of the schema: a sentence for each text, a few elements in each list, and one for each item it covers. */
 export function createSampleValue({ schema: root, covers }: CustomContract, scope: Scope): Json {
-  const toName = segmentsOf(covers ?? '');
+  const toName = splitPath(covers ?? '');
   const perItem = toName.lastIndexOf('[]');
   const sample = (written: Json | undefined, path: string[], item: string | undefined): Json => {
     const [schema = {}] = listAlternatives([written ?? true], root);

@@ -1,7 +1,7 @@
 import type { Claim } from '../boundary/claim.ts';
 import type { Contract } from '../boundary/contract.ts';
 import { isObject } from '../boundary/json.ts';
-import { type Result, withoutFigures } from '../boundary/outcome.ts';
+import { type Result, stripLimitFigures } from '../boundary/outcome.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { displayValue } from '../claims/amount.ts';
 import { summarizeReturn } from '../contracts/kinds.ts';
@@ -9,16 +9,16 @@ import { claimsIn, type ResultTree, readBy } from '../journal/results.ts';
 import { getSourceUri } from '../sources/uri.ts';
 
 /** Children's results as their parent reads them. `reader` is the parent's contract, which decides how claims are put. */
-export function resultSections(trees: ResultTree[], reader: Contract): Section[] {
+export function buildResultSections(trees: ResultTree[], reader: Contract): Section[] {
   const claims = claimsIn(trees);
   return readBy(trees).map((result) => ({
     tag: 'result',
     attributes: { id: result.boundaryId, status: result.status },
-    text: withoutFigures(linesOf(result, claims, reader).join('\n')),
+    text: stripLimitFigures(describeResult(result, claims, reader).join('\n')),
   }));
 }
 
-export function claimLine(claim: Claim, reader: Contract): string {
+export function formatClaimLine(claim: Claim, reader: Contract): string {
   const subject = [claim.item, claim.question].filter(Boolean).join(', ');
   if (reader.kind === 'custom' && reader.claims) {
     const fields = claim.fields ?? {
@@ -33,14 +33,14 @@ export function claimLine(claim: Claim, reader: Contract): string {
 }
 
 /** Every answer in the subtree, kept or not, so that the root can compare across supervisors. */
-export function tableSection(claims: Iterable<Claim>): Section {
+export function buildTableSection(claims: Iterable<Claim>): Section {
   const rows = [...claims].map((claim) =>
     [claim.item, claim.question, displayValue(claim), claim.asOf, claim.id].join(' | '),
   );
   return { tag: 'table', attributes: {}, text: ['item | question | value | as of | claim', ...rows].join('\n') };
 }
 
-function linesOf(result: Result, claims: Map<string, Claim>, reader: Contract): string[] {
+function describeResult(result: Result, claims: Map<string, Claim>, reader: Contract): string[] {
   if (result.status !== 'accepted') {
     return [
       `Failed: ${result.cause.message}`,
@@ -54,7 +54,7 @@ function linesOf(result: Result, claims: Map<string, Claim>, reader: Contract): 
   const unresolved = result.unresolved.filter((entry) => !said.has(entry));
   return [
     summarizeReturn(result.contract, result.value ?? null),
-    ...listed.flatMap((id) => claims.get(id) ?? []).map((claim) => claimLine(claim, reader)),
+    ...listed.flatMap((id) => claims.get(id) ?? []).map((claim) => formatClaimLine(claim, reader)),
     ...unresolved.map((entry) => `Unresolved: ${entry}`),
   ].filter((line) => line !== '');
 }

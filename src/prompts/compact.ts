@@ -4,12 +4,12 @@ import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import type { Journal } from '../journal/journal.ts';
 import { loadTranscript, shownIn, toolsUsedIn } from '../journal/transcripts.ts';
-import { cutText, fairShare, fitSections } from './sections.ts';
+import { cutText, findFairShare, fitSections } from './sections.ts';
 import { COMPACTED } from './wording.ts';
 
 /** Shares of the room. The rest stays free for the turns to come. */
 const SHARES = { sections: 0.35, lastTurn: 0.3, digest: 0.15 };
-const FEWEST_LINE_TOKENS = 40;
+const MIN_LINE_TOKENS = 40;
 
 /**
  * The entries of a new, shorter transcript. Code does it, so it costs no call and cannot reword anything: the brief
@@ -36,25 +36,25 @@ export async function compact(
         ? { ...entry, sections: fitSections(entry.sections, forSections) }
         : entry,
     );
-  const lines = await linesIn(journal, left);
+  const lines = await describeEntries(journal, left);
   const digest: Entry = {
     role: 'user',
-    text: `${COMPACTED}\n${digestOf(lines, room * SHARES.digest, canReadOn ? from : undefined)}`,
+    text: `${COMPACTED}\n${writeDigest(lines, room * SHARES.digest, canReadOn ? from : undefined)}`,
     shown: await shownIn(journal, left),
     called: toolsUsedIn(left),
   };
   // The digest comes last. A provider asks for the signatures of a turn, which are now void, unless a user message follows it.
-  const shortened = await shorten(journal, lastTurn, { tokens: room * SHARES.lastTurn, canReadOn });
+  const shortened = await shortenTurn(journal, lastTurn, { tokens: room * SHARES.lastTurn, canReadOn });
   return [...kept, ...shortened, ...(lastTurn.length + left.length > 0 ? [digest] : [])];
 }
 
 /** The steps that a digest stands for. They are read from the old transcript, so that nothing is stored twice. */
-export async function stepsOf(journal: Journal, transcript: Ref<Transcript>): Promise<string> {
-  return (await linesIn(journal, (await loadTranscript(journal, transcript)).entries)).join('\n');
+export async function describeTranscript(journal: Journal, transcript: Ref<Transcript>): Promise<string> {
+  return (await describeEntries(journal, (await loadTranscript(journal, transcript)).entries)).join('\n');
 }
 
 /** A reply without what its provider bound to the transcript that it was made in. */
-export function unsigned(parts: Part[]): Part[] {
+export function stripSignatures(parts: Part[]): Part[] {
   return parts.flatMap(({ provider: _, ...part }) => (part.type === 'reasoning' ? [] : [part]));
 }
 
@@ -63,9 +63,9 @@ interface Fit {
   canReadOn: boolean;
 }
 
-async function shorten(journal: Journal, turn: Entry[], { tokens, canReadOn }: Fit): Promise<Entry[]> {
-  const lines = await linesIn(journal, turn);
-  const share = fairShare(lines.map(estimateTokens), tokens - lines.length * FEWEST_LINE_TOKENS);
+async function shortenTurn(journal: Journal, turn: Entry[], { tokens, canReadOn }: Fit): Promise<Entry[]> {
+  const lines = await describeEntries(journal, turn);
+  const share = findFairShare(lines.map(estimateTokens), tokens - lines.length * MIN_LINE_TOKENS);
   const cutPart = (part: Part): Part => {
     if (part.type !== 'call') return { ...part, text: cutText(part.text, share) };
     const input = cutText(part.input, share);
@@ -73,7 +73,7 @@ async function shorten(journal: Journal, turn: Entry[], { tokens, canReadOn }: F
   };
   return Promise.all(
     turn.map(async (entry): Promise<Entry> => {
-      if (entry.role === 'assistant') return { role: 'assistant', parts: unsigned(entry.parts).map(cutPart) };
+      if (entry.role === 'assistant') return { role: 'assistant', parts: stripSignatures(entry.parts).map(cutPart) };
       if (entry.role === 'user') return { ...entry, text: cutText(entry.text, share) };
       const output = await journal.get(entry.output);
       const text = cutText(output.text, share, canReadOn ? entry.output : undefined);
@@ -82,14 +82,14 @@ async function shorten(journal: Journal, turn: Entry[], { tokens, canReadOn }: F
   );
 }
 
-async function linesIn(journal: Journal, entries: Entry[]): Promise<string[]> {
-  return (await Promise.all(entries.map((entry) => linesOf(journal, entry)))).flat();
+async function describeEntries(journal: Journal, entries: Entry[]): Promise<string[]> {
+  return (await Promise.all(entries.map((entry) => describeEntry(journal, entry)))).flat();
 }
 
-async function linesOf(journal: Journal, entry: Entry): Promise<string[]> {
+async function describeEntry(journal: Journal, entry: Entry): Promise<string[]> {
   if (entry.role === 'tool') return [`${entry.name} gave: ${(await journal.get(entry.output)).text}`];
   if (entry.role === 'assistant') {
-    return unsigned(entry.parts).map((part) =>
+    return stripSignatures(entry.parts).map((part) =>
       part.type === 'call' ? `You called ${part.name}: ${part.input}` : `You said: ${part.text}`,
     );
   }
@@ -100,10 +100,10 @@ async function linesOf(journal: Journal, entry: Entry): Promise<string[]> {
 }
 
 /** The newest lines, each cut to a fair share. */
-function digestOf(lines: string[], tokens: number, ref: Ref<Transcript> | undefined): string {
+function writeDigest(lines: string[], tokens: number, ref: Ref<Transcript> | undefined): string {
   if (lines.length === 0) return '(nothing before the last turn, which may be cut)';
-  const newest = lines.slice(-Math.max(1, Math.floor(tokens / FEWEST_LINE_TOKENS)));
-  const share = fairShare(newest.map(estimateTokens), tokens - (newest.length * FEWEST_LINE_TOKENS) / 2);
+  const newest = lines.slice(-Math.max(1, Math.floor(tokens / MIN_LINE_TOKENS)));
+  const share = findFairShare(newest.map(estimateTokens), tokens - (newest.length * MIN_LINE_TOKENS) / 2);
   const whole = ref ? `; read_result ${JSON.stringify({ ref })} gives them whole` : '';
   const mark = `[cut: the last ${newest.length} of ${lines.length} steps, shortened${whole}]`;
   return [mark, ...newest.map((line) => cutText(line, share).replace(/\s*\n\s*/g, ' '))].join('\n');

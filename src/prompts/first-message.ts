@@ -2,36 +2,36 @@ import type { Task } from '../agent/context.ts';
 import type { Source } from '../boundary/claim.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Ref } from '../boundary/json.ts';
-import type { Head } from '../boundary/message.ts';
+import type { PromptHead } from '../boundary/message.ts';
 import type { Cause, Result } from '../boundary/outcome.ts';
-import { itemFinder, type Scope } from '../boundary/scope.ts';
+import { createItemFinder, type Scope } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Section } from '../boundary/transcript.ts';
 import type { Journal } from '../journal/journal.ts';
 import { claimsIn, loadTrees, readBy } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
-import { resultSections, tableSection } from './child-results.ts';
+import { buildResultSections, buildTableSection } from './child-results.ts';
 import { formatBullets } from './lists.ts';
-import type { Bounds } from './messages.ts';
-import { roomOf, userText } from './messages.ts';
-import { bestPassages, present } from './passages.ts';
-import { fitSections, sectionTokens } from './sections.ts';
+import type { TokenBounds } from './messages.ts';
+import { measureMessageRoom, renderUserEntry } from './messages.ts';
+import { fitPassages, selectBestPassages } from './passages.ts';
+import { estimateSectionTokens, fitSections } from './sections.ts';
 
 /** What a first message is made from. */
 export interface MessageContext {
   task: Task;
   job: { questions: Question[]; notes: [item: string, notes: string[]][]; hasSharedSources: boolean };
-  head: Head;
-  bounds: Bounds;
+  head: PromptHead;
+  bounds: TokenBounds;
   /** The head of a parent that cannot be shown every claim, and so needs the `recall` tool. */
-  buildHeadWithRecall(): Head;
+  buildHeadWithRecall(): PromptHead;
   journal: Journal;
   library: SourceLibrary;
   signal: AbortSignal;
 }
 
 export interface FirstMessage {
-  head: Head;
+  head: PromptHead;
   entry: Extract<Entry, { role: 'user' }>;
   /** All of the agent's sources, shown or not. */
   sources: Ref<Source>[];
@@ -42,20 +42,20 @@ export interface FirstMessage {
 const SHARES = { withTools: 0.5, withoutTools: 0.75, scope: 0.15, notes: 0.15 };
 
 /** What an agent starts from: its children's results if it has declared children, and else its best passages. */
-export async function firstMessage(
+export async function buildFirstMessage(
   context: MessageContext,
   below: Ref<Result>[],
 ): Promise<FirstMessage | { stopped: Cause }> {
   const { hasDeclaredChildren, agent, brief } = context.task;
-  if (!hasDeclaredChildren) return forLeaf(context);
-  const first = await forParent(context, below);
+  if (!hasDeclaredChildren) return buildLeafMessage(context);
+  const first = await buildParentMessage(context, below);
   if ('stopped' in first || !agent.tools.some(({ name }) => name === 'search' || name === 'read')) return first;
   // What a search does not find depends on its sources as much as what it does.
   const { stored } = await context.library.sourcesFor(brief.scope, context.signal);
   return { ...first, sources: stored.map(({ ref }) => ref) };
 }
 
-async function forLeaf(context: MessageContext): Promise<FirstMessage | { stopped: Cause }> {
+async function buildLeafMessage(context: MessageContext): Promise<FirstMessage | { stopped: Cause }> {
   const { library, job } = context;
   const { scope, contract, constraints, task } = context.task.brief;
   const { stored, unreadable } = await library.sourcesFor(scope, context.signal);
@@ -65,18 +65,21 @@ async function forLeaf(context: MessageContext): Promise<FirstMessage | { stoppe
 
   const isWorker = context.task.agent.type === 'worker';
   const questions = contract.kind === 'findings' ? contract.questions : isWorker ? job.questions : [];
-  const { entry, tokens } = frame(context, context.head, { questions, unreadable });
-  const passages = bestPassages(library, stored, {
+  const { entry, tokens } = buildFrame(context, context.head, { questions, unreadable });
+  const passages = selectBestPassages(library, stored, {
     questions: questions.length > 0 ? questions : [{ id: '', ask: task }],
     item: job.hasSharedSources && context.task.above.length > 0 ? scope.join(' ') : undefined,
     constraints,
     contextTokens: context.bounds.contextTokens,
   });
-  const material = passages.length > 0 ? present(passages, tokens) : {};
+  const material = passages.length > 0 ? fitPassages(passages, tokens) : {};
   return { head: context.head, entry: { ...entry, ...material }, sources: stored.map(({ ref }) => ref), unreadable };
 }
 
-async function forParent(context: MessageContext, below: Ref<Result>[]): Promise<FirstMessage | { stopped: Cause }> {
+async function buildParentMessage(
+  context: MessageContext,
+  below: Ref<Result>[],
+): Promise<FirstMessage | { stopped: Cause }> {
   const { journal } = context;
   const { contract } = context.task.brief;
   const trees = await loadTrees(journal, below);
@@ -87,41 +90,43 @@ async function forParent(context: MessageContext, below: Ref<Result>[]): Promise
   }
 
   let head = context.head;
-  const sections = resultSections(trees, contract);
+  const sections = buildResultSections(trees, contract);
   const claims = contract.kind === 'prose' ? claimsIn(trees) : undefined;
   if (claims?.size) {
-    const table = tableSection(claims.values());
-    const { tokens } = frame(context, head);
+    const table = buildTableSection(claims.values());
+    const { tokens } = buildFrame(context, head);
     // Each result may be cut to make way for the table, but not to less than its frame and a line.
     const fits =
-      sectionTokens([table]) + Math.min(sectionTokens(sections), Math.max(tokens / 2, sections.length * 40)) <= tokens;
-    if (fits) return parentMessage(context, { head, sections, table });
+      estimateSectionTokens([table]) +
+        Math.min(estimateSectionTokens(sections), Math.max(tokens / 2, sections.length * 40)) <=
+      tokens;
+    if (fits) return assembleParentMessage(context, { head, sections, table });
     head = context.buildHeadWithRecall();
   }
-  return parentMessage(context, { head, sections });
+  return assembleParentMessage(context, { head, sections });
 }
 
-function parentMessage(
+function assembleParentMessage(
   context: MessageContext,
-  parts: { head: Head; sections: Section[]; table?: Section },
+  parts: { head: PromptHead; sections: Section[]; table?: Section },
 ): FirstMessage {
-  const { entry, tokens } = frame(context, parts.head);
+  const { entry, tokens } = buildFrame(context, parts.head);
   const tables = parts.table ? [parts.table] : [];
   const sections = [
-    ...fitResults(context.journal, parts.head, parts.sections, tokens - sectionTokens(tables)),
+    ...fitResults(context.journal, parts.head, parts.sections, tokens - estimateSectionTokens(tables)),
     ...tables,
   ];
   return { head: parts.head, entry: { ...entry, sections }, sources: [], unreadable: [] };
 }
 
 /** Fits children's results. An agent that can read on is told where the rest of each is. */
-export function fitResults(journal: Journal, head: Head, sections: Section[], tokens: number): Section[] {
-  if (sectionTokens(sections) <= tokens) return sections;
+export function fitResults(journal: Journal, head: PromptHead, sections: Section[], tokens: number): Section[] {
+  if (estimateSectionTokens(sections) <= tokens) return sections;
   const stored = (section: Section): Section => ({ ...section, whole: journal.put({ text: section.text }) });
-  return fitSections(canReadOn(head) ? sections.map(stored) : sections, tokens);
+  return fitSections(hasReadResultTool(head) ? sections.map(stored) : sections, tokens);
 }
 
-export function canReadOn(head: Head): boolean {
+export function hasReadResultTool(head: PromptHead): boolean {
   return head.tools.some(({ name }) => name === 'read_result');
 }
 
@@ -130,38 +135,38 @@ function canLookElsewhere({ task: { agent } }: MessageContext): boolean {
 }
 
 /** A first message without its sections, and the tokens that are left for them. */
-function frame(
+function buildFrame(
   { job, task, bounds }: MessageContext,
-  head: Head,
+  head: PromptHead,
   { questions = [], unreadable = [] }: { questions?: Question[]; unreadable?: string[] } = {},
 ): { entry: FirstMessage['entry']; tokens: number } {
   const { boundaryId, parentId, scope } = task.brief;
-  const room = roomOf(bounds, head);
-  const owns = job.notes.length > 0 ? itemFinder(scope) : undefined;
+  const room = measureMessageRoom(bounds, head);
+  const owns = job.notes.length > 0 ? createItemFinder(scope) : undefined;
   const owned = job.notes.flatMap(([item, texts]) => (owns?.(item) ? texts.map((text) => `${item}: ${text}`) : []));
   const notes = task.hasDeclaredChildren ? fitNotes(owned, room * SHARES.notes) : owned;
   const listed = task.hasDeclaredChildren ? fitScope(scope, room * SHARES.scope) : { scope };
   const brief = { boundaryId, parentId, ...listed, task: task.brief.task };
-  const entry = { role: 'user', brief, text: afterSections({ notes, unreadable, questions }) } as const;
+  const entry = { role: 'user', brief, text: writeClosingText({ notes, unreadable, questions }) } as const;
   const share = head.tools.length > 0 ? SHARES.withTools : SHARES.withoutTools;
   // Without the run id, whose length must not decide what is shown.
-  return { entry, tokens: (room - estimateTokens(userText(entry, ''))) * share };
+  return { entry, tokens: (room - estimateTokens(renderUserEntry(entry, ''))) * share };
 }
 
 /** A declared parent's scope may be too long to list. Code checks its coverage, so the model can do without the rest. */
 function fitScope(scope: Scope, tokens: number): { scope: Scope; scopeCut?: string } {
-  const end = firstOver(scope, tokens);
+  const end = findFirstOverflow(scope, tokens);
   return end < 0 ? { scope } : { scope: scope.slice(0, end), scopeCut: `${end} of ${scope.length} items are listed` };
 }
 
 /** A parent owns every item below it, and so may have more notes than room. Each worker gets its own whole. */
 function fitNotes(notes: string[], tokens: number): string[] {
-  const end = firstOver(notes, tokens);
+  const end = findFirstOverflow(notes, tokens);
   return end < 0 ? notes : [...notes.slice(0, end), `[cut: ${end} of ${notes.length} notes shown]`];
 }
 
 /** The index of the first text that no longer fits, or -1. */
-function firstOver(texts: string[], tokens: number): number {
+function findFirstOverflow(texts: string[], tokens: number): number {
   let left = tokens;
   return texts.findIndex((text) => {
     left -= estimateTokens(text) + 1;
@@ -170,7 +175,7 @@ function firstOver(texts: string[], tokens: number): number {
 }
 
 /** The end of a first message. */
-function afterSections(parts: { notes: string[]; unreadable: string[]; questions: Question[] }): string {
+function writeClosingText(parts: { notes: string[]; unreadable: string[]; questions: Question[] }): string {
   const list = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`${title}\n${formatBullets(lines)}`] : [];
   const questions = parts.questions.map(({ id, ask }) => `${id}: ${ask}`);

@@ -1,11 +1,11 @@
-import type { Head, Message } from '../boundary/message.ts';
+import type { Message, PromptHead } from '../boundary/message.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry } from '../boundary/transcript.ts';
 import type { Blobs } from '../journal/blobs.ts';
 import { renderSection } from './sections.ts';
 
 /** How much an agent's model can read and write in one call. */
-export interface Bounds {
+export interface TokenBounds {
   contextTokens: number;
   maxOutputTokens: number;
   /** Room for reasoning, on top of `maxOutputTokens`. */
@@ -13,15 +13,15 @@ export interface Bounds {
 }
 
 /** Token counts are guesses, so part of the window stays free. */
-const USABLE = 0.85;
+const USABLE_SHARE = 0.85;
 const TOKENS_PER_MESSAGE = 8;
 
 /** Stored entries as a model is sent them. */
-export async function messagesOf(blobs: Blobs, entries: Entry[], runId: string): Promise<Message[]> {
+export async function loadMessages(blobs: Blobs, entries: Entry[], runId: string): Promise<Message[]> {
   const messages: Message[] = [];
   for (const entry of entries) {
     if (entry.role === 'assistant') messages.push(entry);
-    else if (entry.role === 'user') messages.push({ role: 'user', text: userText(entry, runId) });
+    else if (entry.role === 'user') messages.push({ role: 'user', text: renderUserEntry(entry, runId) });
     else {
       const { callId, name, isError, output } = entry;
       messages.push({ role: 'tool', callId, name, isError, text: (await blobs.get(output)).text });
@@ -30,27 +30,30 @@ export async function messagesOf(blobs: Blobs, entries: Entry[], runId: string):
   return messages;
 }
 
-export function userText({ brief, sections = [], text }: Extract<Entry, { role: 'user' }>, runId: string): string {
+export function renderUserEntry(
+  { brief, sections = [], text }: Extract<Entry, { role: 'user' }>,
+  runId: string,
+): string {
   const header = brief && `<brief>${JSON.stringify({ runId, ...brief }).replace(/<(?=\/?brief)/gi, '\\u003c')}</brief>`;
   return [header, ...sections.map(renderSection), text].filter(Boolean).join('\n\n');
 }
 
-export function textsOf(message: Message): string[] {
+export function listTexts(message: Message): string[] {
   if (message.role !== 'assistant') return [message.text];
   return message.parts.map((part) => (part.type === 'call' ? part.name + part.input : part.text));
 }
 
-export function tokensOf(messages: Message[]): number {
-  return messages.flatMap(textsOf).reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, 0);
+export function estimateMessageTokens(messages: Message[]): number {
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, 0);
 }
 
-export function bytesOf(messages: Message[]): number {
-  return messages.flatMap(textsOf).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+export function countMessageBytes(messages: Message[]): number {
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 }
 
-const headSizes = new WeakMap<Head, { tokens: number; bytes: number }>();
+const headSizes = new WeakMap<PromptHead, { tokens: number; bytes: number }>();
 
-export function sizeOfHead(head: Head): { tokens: number; bytes: number } {
+export function measureHead(head: PromptHead): { tokens: number; bytes: number } {
   let size = headSizes.get(head);
   if (!size) {
     const text = JSON.stringify(head);
@@ -61,7 +64,10 @@ export function sizeOfHead(head: Head): { tokens: number; bytes: number } {
 }
 
 /** How many tokens of messages an agent's window holds, besides its head and its reply. */
-export function roomOf({ contextTokens, maxOutputTokens, reasoningTokens }: Bounds, head: Head): number {
+export function measureMessageRoom(
+  { contextTokens, maxOutputTokens, reasoningTokens }: TokenBounds,
+  head: PromptHead,
+): number {
   const forInput = Math.max(contextTokens - maxOutputTokens - reasoningTokens, contextTokens / 2);
-  return Math.floor(forInput * USABLE) - sizeOfHead(head).tokens;
+  return Math.floor(forInput * USABLE_SHARE) - measureHead(head).tokens;
 }

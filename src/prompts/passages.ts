@@ -1,29 +1,32 @@
-import type { Shown } from '../boundary/claim.ts';
+import type { ShownPassages } from '../boundary/claim.ts';
 import type { Constraint } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { forbids } from '../claims/constraints.ts';
 import type { LocatedPassage, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
-import { sectionTokens } from './sections.ts';
+import { estimateSectionTokens } from './sections.ts';
 
 /** Passages for each question: fewer for a small model, which loses its way among more. */
 const TOP = { large: 5, small: 2 };
 const SMALL_WINDOW = 16_384;
 
-export function passagesIn(stored: StoredSource[]): LocatedPassage[] {
+export function listPassages(stored: StoredSource[]): LocatedPassage[] {
   return stored.flatMap((one) => one.source.passages.map((passage) => ({ ...one, passage })));
 }
 
 /** As many of these passages as fit whole, and always the first. */
-export function present(located: LocatedPassage[], tokens: number): { sections: Section[]; shown: Shown[] } {
+export function fitPassages(
+  located: LocatedPassage[],
+  tokens: number,
+): { sections: Section[]; shown: ShownPassages[] } {
   const sections: Section[] = [];
-  const shown = new Map<Shown['source'], string[]>();
+  const shown = new Map<ShownPassages['source'], string[]>();
   let left = tokens;
   for (const { ref, source, passage } of located) {
     const attributes = { id: passage.id, source: getSourceUri(source), ...(source.date && { date: source.date }) };
     const section: Section = { tag: 'passage', attributes, text: passage.text };
-    left -= sectionTokens([section]);
+    left -= estimateSectionTokens([section]);
     if (left < 0 && sections.length > 0) break;
     sections.push(section);
     shown.set(ref, [...(shown.get(ref) ?? []), passage.id]);
@@ -31,7 +34,7 @@ export function present(located: LocatedPassage[], tokens: number): { sections: 
   return { sections, shown: [...shown].map(([source, passages]) => ({ source, passages })) };
 }
 
-interface Wanted {
+interface PassageQuery {
   questions: Question[];
   /** Added to each query when the sources are about other items too. */
   item?: string;
@@ -40,10 +43,14 @@ interface Wanted {
 }
 
 /** The best passages for each question, taking turns, so that every question has its best before any has its second. */
-export function bestPassages(library: SourceLibrary, stored: StoredSource[], wanted: Wanted): LocatedPassage[] {
+export function selectBestPassages(
+  library: SourceLibrary,
+  stored: StoredSource[],
+  wanted: PassageQuery,
+): LocatedPassage[] {
   const top = wanted.contextTokens > SMALL_WINDOW ? TOP.large : TOP.small;
   const all = stored.reduce((sum, { source }) => sum + source.passages.length, 0);
-  if (all <= top * wanted.questions.length) return passagesIn(stored);
+  if (all <= top * wanted.questions.length) return listPassages(stored);
 
   const ranked = wanted.questions.map(({ id, ask, terms }) => {
     const query = wanted.item === undefined ? ask : `${wanted.item} ${ask}`;
@@ -54,5 +61,5 @@ export function bestPassages(library: SourceLibrary, stored: StoredSource[], wan
   });
   const inTurns = Array.from({ length: top + 1 }, (_, rank) => ranked.flatMap((list) => list[rank] ?? [])).flat();
   const best = [...new Map(inTurns.map((located) => [located.passage.id, located])).values()];
-  return best.length > 0 ? best : passagesIn(stored).slice(0, top);
+  return best.length > 0 ? best : listPassages(stored).slice(0, top);
 }

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../boundary/json.ts';
-import type { ToolOffer } from '../boundary/message.ts';
+import type { ToolDefinition } from '../boundary/message.ts';
 
 /** How many passages a search gives, unless the model asks for another number. */
 export const DEFAULT_TOP = 5;
 
-function offer(name: string, description: string, required: string[], properties: JsonObject): ToolOffer {
+function describeTool(name: string, description: string, required: string[], properties: JsonObject): ToolDefinition {
   return { name, description, input: { type: 'object', properties, required, additionalProperties: false } };
 }
 
@@ -12,37 +12,47 @@ const text = (description: string): JsonObject => ({ type: 'string', description
 const count = (description: string): JsonObject => ({ type: 'integer', minimum: 0, description });
 
 /** How a model sees the tools that read the run's own sources and results. */
-const OFFERS: ToolOffer[] = [
-  offer('search', 'Finds the best passages in your sources, and in the pages that you have fetched.', ['query'], {
-    query: text('Words that the passage would have.'),
-    top: count(`How many passages. Default ${DEFAULT_TOP}.`),
-  }),
-  offer('read', 'Reads a passage with its neighbours.', ['passage'], {
+const DEFINITIONS: ToolDefinition[] = [
+  describeTool(
+    'search',
+    'Finds the best passages in your sources, and in the pages that you have fetched.',
+    ['query'],
+    {
+      query: text('Words that the passage would have.'),
+      top: count(`How many passages. Default ${DEFAULT_TOP}.`),
+    },
+  ),
+  describeTool('read', 'Reads a passage with its neighbours.', ['passage'], {
     passage: text('Its id.'),
     around: count('How many passages before and after it. Default 1.'),
   }),
-  offer('fetch', 'Reads a web page, PDF or data file, as passages that you can cite.', ['url'], {
+  describeTool('fetch', 'Reads a web page, PDF or data file, as passages that you can cite.', ['url'], {
     url: text('An http or https address.'),
     query: text('For a long page: gives its best passages for these words, and not its first.'),
     skip: count('For a long page: how many passages to skip.'),
   }),
-  offer('recall', 'Lists the claims made below you, those that were left out too. Each filter is optional.', [], {
-    item: text('The name of a scope item.'),
-    question: text('A question id.'),
-    text: text('Words that the claim has.'),
-    skip: count('How many claims to skip.'),
-  }),
-  offer('read_result', 'Reads on in a result that was cut.', ['ref'], {
+  describeTool(
+    'recall',
+    'Lists the claims made below you, those that were left out too. Each filter is optional.',
+    [],
+    {
+      item: text('The name of a scope item.'),
+      question: text('A question id.'),
+      text: text('Words that the claim has.'),
+      skip: count('How many claims to skip.'),
+    },
+  ),
+  describeTool('read_result', 'Reads on in a result that was cut.', ['ref'], {
     ref: text('As the mark of the cut gives it.'),
     offset: count('The character to start from.'),
   }),
 ];
 
 export function isRuntimeTool(name: string): boolean {
-  return OFFERS.some((one) => one.name === name);
+  return DEFINITIONS.some((one) => one.name === name);
 }
 
 /** The offers of the runtime's own tools among these names, in the same order. */
-export function runtimeOffers(names: string[]): ToolOffer[] {
-  return names.flatMap((name) => OFFERS.filter((one) => one.name === name));
+export function describeRuntimeTools(names: string[]): ToolDefinition[] {
+  return names.flatMap((name) => DEFINITIONS.filter((one) => one.name === name));
 }

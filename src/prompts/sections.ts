@@ -1,49 +1,49 @@
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Section } from '../boundary/transcript.ts';
-import { cutMark } from './wording.ts';
+import { formatCutMark } from './wording.ts';
 
 /** Room for the mark of a cut, with its reference. */
 const MARK_TOKENS = 16;
 const REF_TOKENS = 24;
 
 /** Text from a source or a model cannot close its section, open another, or pass for a brief. */
-export function asData(text: string): string {
+export function escapeTags(text: string): string {
   return text.replace(/<(?=\/?(?:passage|result|table|brief)\b)/gi, '&lt;');
 }
 
 export function renderSection({ tag, attributes, text, whole, cutFrom }: Section): string {
-  const pairs = Object.entries(attributes).map(([name, value]) => ` ${name}=${JSON.stringify(asData(value))}`);
-  const mark = cutFrom === undefined ? '' : `\n${cutMark(text.length, cutFrom, whole)}`;
-  return `<${tag}${pairs.join('')}>\n${asData(text)}${mark}\n</${tag}>`;
+  const pairs = Object.entries(attributes).map(([name, value]) => ` ${name}=${JSON.stringify(escapeTags(value))}`);
+  const mark = cutFrom === undefined ? '' : `\n${formatCutMark(text.length, cutFrom, whole)}`;
+  return `<${tag}${pairs.join('')}>\n${escapeTags(text)}${mark}\n</${tag}>`;
 }
 
-export function sectionTokens(sections: Section[]): number {
+export function estimateSectionTokens(sections: Section[]): number {
   return sections.reduce((sum, section) => sum + estimateTokens(renderSection(section)) + 1, 0);
 }
 
 /** Cuts the longest sections until all fit. Every section appears, and every cut is marked. */
 export function fitSections(sections: Section[], tokens: number): Section[] {
-  if (sectionTokens(sections) <= tokens) return sections;
-  const frames = sectionTokens(sections.map((section) => ({ ...section, text: '', cutFrom: undefined })));
-  const marks = sections.reduce((sum, section) => sum + markTokens(section), 0);
-  const share = fairShare(
+  if (estimateSectionTokens(sections) <= tokens) return sections;
+  const frames = estimateSectionTokens(sections.map((section) => ({ ...section, text: '', cutFrom: undefined })));
+  const marks = sections.reduce((sum, section) => sum + countMarkTokens(section), 0);
+  const share = findFairShare(
     sections.map(({ text }) => estimateTokens(text)),
     tokens - frames - marks,
   );
   return sections.map((section) => {
     // A section keeps the room of its mark, if that is all it needs to stay whole.
-    const isWhole = section.cutFrom === undefined && estimateTokens(section.text) <= share + markTokens(section);
-    const text = isWhole ? section.text : startOf(section.text, share);
+    const isWhole = section.cutFrom === undefined && estimateTokens(section.text) <= share + countMarkTokens(section);
+    const text = isWhole ? section.text : truncateToTokens(section.text, share);
     return text === section.text ? section : { ...section, text, cutFrom: section.cutFrom ?? section.text.length };
   });
 }
 
-function markTokens({ whole }: Section): number {
+function countMarkTokens({ whole }: Section): number {
   return MARK_TOKENS + (whole ? REF_TOKENS : 0);
 }
 
 /** The largest size to which these can all be capped and still add up to at most `total`. */
-export function fairShare(sizes: number[], total: number): number {
+export function findFairShare(sizes: number[], total: number): number {
   let left = Math.max(0, total);
   for (const [i, size] of sizes.toSorted((a, b) => a - b).entries()) {
     const share = Math.floor(left / (sizes.length - i));
@@ -54,7 +54,7 @@ export function fairShare(sizes: number[], total: number): number {
 }
 
 /** As much of a text as fits, never ending inside a number or a character. */
-export function startOf(text: string, tokens: number): string {
+export function truncateToTokens(text: string, tokens: number): string {
   if (estimateTokens(text) <= tokens) return text;
   let end = 0;
   for (let used = 0; end < text.length; end++) {
@@ -67,6 +67,6 @@ export function startOf(text: string, tokens: number): string {
 
 /** A text cut to fit, with its mark. */
 export function cutText(text: string, tokens: number, whole?: string): string {
-  const start = startOf(text, tokens);
-  return start === text ? text : `${start}\n${cutMark(start.length, text.length, whole)}`;
+  const start = truncateToTokens(text, tokens);
+  return start === text ? text : `${start}\n${formatCutMark(start.length, text.length, whole)}`;
 }

@@ -1,14 +1,17 @@
 import type { Contract } from '../boundary/contract.ts';
 import type { JsonObject } from '../boundary/json.ts';
-import type { ToolOffer } from '../boundary/message.ts';
+import type { ToolDefinition } from '../boundary/message.ts';
 import { getReturnSchema } from '../contracts/kinds.ts';
 import { formatBullets } from './lists.ts';
 
-export function finishOffer(contract: Contract): ToolOffer {
+export function describeFinishTool(contract: Contract): ToolDefinition {
   return { name: 'finish', description: 'Ends your task. Its input is your return.', input: getReturnSchema(contract) };
 }
 
-export function delegateOffer(maxChildren: number, types: { name: string; description?: string }[]): ToolOffer {
+export function describeDelegateTool(
+  maxChildren: number,
+  types: { name: string; description?: string }[],
+): ToolDefinition {
   const texts = { type: 'array', items: { type: 'string' } };
   const byId = (values: JsonObject): JsonObject => ({ type: 'object', additionalProperties: values });
   const listed = types.map(({ name, description }) => (description ? `${name}: ${description}` : name));

@@ -11,7 +11,7 @@ export const DENIED = 'The user denied this call, so it did not run. Go on witho
 
 export const COMPACTED = 'Earlier turns were compacted to fit your context. This is what happened in them:';
 
-export function cutMark(shown: number, length: number, whole?: string): string {
+export function formatCutMark(shown: number, length: number, whole?: string): string {
   const more = whole ? `; read_result ${JSON.stringify({ ref: whole, offset: shown })} gives more` : '';
   return `[cut: ${shown} of ${length} characters shown${more}]`;
 }

@@ -1,5 +1,5 @@
 import type { Claim } from '../boundary/claim.ts';
-import { agentOf, ROOT } from '../boundary/ids.ts';
+import { getAgentId, ROOT } from '../boundary/ids.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { disagree } from '../claims/amount.ts';
 import { type ResultTree, resultsIn } from '../journal/results.ts';
@@ -38,7 +38,7 @@ export function workersOf(tree: ResultTree): Map<string, Result> {
   for (const result of results) {
     const isWorker = result.type === 'worker' || result.below.length === 0 || result.boundaryId === ROOT;
     if (result.status !== 'accepted' || !isWorker) continue;
-    const names = result.scope.length > 0 ? result.scope : [agentOf(result.boundaryId).replace(/^root>/, '')];
+    const names = result.scope.length > 0 ? result.scope : [getAgentId(result.boundaryId).replace(/^root>/, '')];
     for (const name of names) workers.set(name, result);
   }
   return workers;

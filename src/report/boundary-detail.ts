@@ -2,9 +2,9 @@ import type { Brief } from '../boundary/brief.ts';
 import type { Claim } from '../boundary/claim.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Json } from '../boundary/json.ts';
-import { textOf } from '../boundary/message.ts';
+import { joinTextParts } from '../boundary/message.ts';
 import type { Cause, Refusal } from '../boundary/outcome.ts';
-import { fold } from '../boundary/scope.ts';
+import { foldName } from '../boundary/scope.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { type BoundaryRecord, parentOf, type RunRecord } from '../journal/record.ts';
 import { rowsOf } from '../journal/rows.ts';
@@ -42,11 +42,11 @@ export interface Attempt {
 
 /** The boundary with this id, or else the worker that owns the item of this name. */
 export function findBoundary(record: RunRecord, name: string): BoundaryRecord {
-  const wanted = fold(name).replace(/^root>/, '');
+  const wanted = foldName(name).replace(/^root>/, '');
   const all = [...record.boundaries.values()];
   const found =
-    all.find(({ id }) => fold(id).replace(/^root>/, '') === wanted) ??
-    all.findLast(({ scope }) => scope.length === 1 && fold(scope[0] ?? '') === wanted);
+    all.find(({ id }) => foldName(id).replace(/^root>/, '') === wanted) ??
+    all.findLast(({ scope }) => scope.length === 1 && foldName(scope[0] ?? '') === wanted);
   if (found) return found;
   const fix = `${suggest(name, [...record.boundaries.keys()])} In a shell, put an id that has a > in quotes.`;
   throw new BrieftreeError('not-found', `Run ${record.id} has no boundary "${name}". ${fix}`);
@@ -75,7 +75,7 @@ async function attemptsOf({ store, blobs, record }: StoredRun, id: string, event
     } else if (event.type === 'call.failed') current?.errors.push(event.message);
     else if (event.type === 'return.checked') {
       const parts = await lastReply(blobs, event.transcript);
-      current?.returns.push({ text: callsIn(parts)[0]?.input ?? textOf(parts), checks: event.checks });
+      current?.returns.push({ text: callsIn(parts)[0]?.input ?? joinTextParts(parts), checks: event.checks });
     } else if (event.type === 'boundary.ended' && current) {
       current.cause = event.outcome.status === 'accepted' ? undefined : event.outcome.cause;
     }

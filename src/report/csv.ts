@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import type { Claim } from '../boundary/claim.ts';
 import { isObject, type Json } from '../boundary/json.ts';
-import { subjectFinder } from '../boundary/scope.ts';
+import { createSubjectFinder } from '../boundary/scope.ts';
 import { RUNTIME_FIELDS } from './markdown.ts';
 import type { Report } from './report.ts';
 import { printable } from './text.ts';
@@ -69,8 +69,8 @@ function fieldRows(item: string | null, value: Json, path: string): Row[] {
 }
 
 function unresolvedRows({ unresolved, scope, questions }: Report): Row[] {
-  const itemOf = subjectFinder(scope);
-  const questionOf = subjectFinder(questions.map(({ id }) => id));
+  const itemOf = createSubjectFinder(scope);
+  const questionOf = createSubjectFinder(questions.map(({ id }) => id));
   return unresolved.map((statement) => {
     const item = itemOf(statement);
     const question = item && questionOf(statement.slice(item.length + 1));

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import type { State } from '../agent/context.ts';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import type { AgentState } from '../agent/context.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Part } from '../boundary/message.ts';
 import { NO_USAGE, type Usage } from '../boundary/usage.ts';
@@ -33,7 +33,7 @@ const Recording = z.object({ format: z.number(), model: z.string(), replies: z.r
 export async function recordingOf(run: StoredRun): Promise<object> {
   const replies = await repliesOf(run);
   for (const { id, reused, state } of run.record.boundaries.values()) {
-    if (reused) replies.set(id, await reusedReplies(run, state as Ref<State>));
+    if (reused) replies.set(id, await reusedReplies(run, state as Ref<AgentState>));
   }
   const about = { format: FORMAT, name: run.setup.name, startedAt: new Date(run.record.startedAt).toISOString() };
   return { ...about, ...summaryOf(run), replies: Object.fromEntries(replies) };
@@ -52,7 +52,7 @@ async function repliesOf({ store, blobs, record }: StoredRun): Promise<Map<strin
 }
 
 /** The run that made them may have been pruned, but their transcript is still here. */
-async function reusedReplies({ blobs }: StoredRun, state: Ref<State>): Promise<Reply[]> {
+async function reusedReplies({ blobs }: StoredRun, state: Ref<AgentState>): Promise<Reply[]> {
   const { transcript } = await blobs.get(state);
   const entries = transcript ? (await loadTranscript(blobs, transcript)).entries : [];
   return entries.flatMap((entry) => (entry.role === 'assistant' ? replyOf(entry.parts, 'done', NO_USAGE) : []));
@@ -69,7 +69,7 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
   };
   const json: unknown = await readFile(file)
     .then((bytes) => JSON.parse(new TextDecoder().decode(bytes)))
-    .catch((error) => refuse(messageOf(error)));
+    .catch((error) => refuse(getErrorMessage(error)));
   if (z.object({ format: z.number().gt(FORMAT) }).safeParse(json).success) refuse('a newer brieftree recorded it');
   const { model, replies } = Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
   const byBoundary = new Map(Object.entries(replies));

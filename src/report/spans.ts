@@ -6,7 +6,7 @@ import type { Blobs } from '../journal/blobs.ts';
 import type { EventOf, RunEvent } from '../journal/events.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
 import { splitModelId } from '../models/choose.ts';
-import { messagesOf } from '../prompts/messages.ts';
+import { loadMessages } from '../prompts/messages.ts';
 
 /** The GenAI conventions' names for our prefixes, where they differ. */
 const PROVIDERS = new Map([
@@ -184,7 +184,10 @@ const FINISH_REASONS = { done: 'stop', cut: 'length', refused: 'content_filter',
 
 async function exchangeOf(blobs: Blobs, { transcript, runId, stop }: EventOf<'call.ended'>): Promise<Attributes> {
   const { head, entries } = await loadTranscript(blobs, transcript);
-  const messages = (await messagesOf(blobs, entries, runId)).map((one) => ({ role: one.role, parts: contentOf(one) }));
+  const messages = (await loadMessages(blobs, entries, runId)).map((one) => ({
+    role: one.role,
+    parts: contentOf(one),
+  }));
   return {
     'gen_ai.system_instructions': JSON.stringify([{ type: 'text', content: head.system }]),
     'gen_ai.input.messages': JSON.stringify(messages.slice(0, -1)),

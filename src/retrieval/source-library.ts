@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Passage, Shown, Source, SourceSpec } from '../boundary/claim.ts';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
-import { canonical, type Ref } from '../boundary/json.ts';
-import { fold, type Scope } from '../boundary/scope.ts';
+import type { Passage, ShownPassages, Source, SourceSpec } from '../boundary/claim.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import { type Ref, toCanonicalJson } from '../boundary/json.ts';
+import { foldName, type Scope } from '../boundary/scope.ts';
 import type { Journal } from '../journal/journal.ts';
 import { digest } from '../journal/refs.ts';
 import type { ReadOptions } from '../sources/read.ts';
@@ -63,7 +63,7 @@ export class SourceLibrary {
     this.#setup = setup;
     this.#readSource = readSource;
     this.#env = env;
-    this.#byItem = new Map(setup.sources.byItem.map(([item, specs]) => [fold(item), specs]));
+    this.#byItem = new Map(setup.sources.byItem.map(([item, specs]) => [foldName(item), specs]));
     const declared = [...setup.sources.all, ...setup.sources.byItem.flatMap(([, specs]) => specs)];
     this.#byUrl = new Map(declared.map((spec) => [spec.url, spec]));
     for (const [item, specs] of this.#byItem) {
@@ -74,7 +74,7 @@ export class SourceLibrary {
 
   /** The sources that the job gives to an agent with this scope. */
   async sourcesFor(scope: Scope, signal: AbortSignal): Promise<{ stored: StoredSource[]; unreadable: string[] }> {
-    const specs = [...scope.flatMap((item) => this.#byItem.get(fold(item)) ?? []), ...this.#setup.sources.all];
+    const specs = [...scope.flatMap((item) => this.#byItem.get(foldName(item)) ?? []), ...this.#setup.sources.all];
     const readings = await Promise.all(specs.map((spec) => this.#read(spec, signal)));
     const refs = new Set(readings.flatMap((reading) => ('ref' in reading ? [reading.ref] : [])));
     const unreadable = readings.flatMap((reading) => ('error' in reading ? [reading.error] : []));
@@ -83,7 +83,7 @@ export class SourceLibrary {
 
   /** Whether the job gives this source to this item and to no other. */
   isOwn(item: string, { name }: Source): boolean {
-    return this.#soleOwners.get(name) === fold(item);
+    return this.#soleOwners.get(name) === foldName(item);
   }
 
   /** A URL that a model chose. Unless the job lists it as a source, it cannot reach a private address. */
@@ -97,7 +97,7 @@ export class SourceLibrary {
   }
 
   /** Loads the passages that an agent was shown. */
-  async loadShown(shown: Shown[]): Promise<LocatedPassage[]> {
+  async loadShown(shown: ShownPassages[]): Promise<LocatedPassage[]> {
     const stored = await this.load(shown.map(({ source }) => source));
     return stored.flatMap((one, i) => {
       const ids = new Set(shown[i]?.passages);
@@ -121,7 +121,7 @@ export class SourceLibrary {
   }
 
   #read(spec: SourceSpec, signal: AbortSignal): Promise<Reading> {
-    const key = digest(`source ${canonical(spec)}`);
+    const key = digest(`source ${toCanonicalJson(spec)}`);
     const reading = this.#readings.get(key) ?? this.#limit(() => this.#readOnce(spec, key, signal));
     this.#readings.set(key, reading);
     return reading;
@@ -143,7 +143,7 @@ export class SourceLibrary {
       // A failure is not remembered: the next agent that asks tries again.
       this.#readings.delete(key);
       if (error instanceof BrieftreeError && error.code === 'store') throw error;
-      return { error: signal.aborted ? 'it was cancelled' : messageOf(error) };
+      return { error: signal.aborted ? 'it was cancelled' : getErrorMessage(error) };
     }
   }
 }

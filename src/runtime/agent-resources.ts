@@ -1,6 +1,6 @@
 import type { AgentSpec, Task } from '../agent/context.ts';
 import type { JsonObject, Ref } from '../boundary/json.ts';
-import type { Head, ToolOffer } from '../boundary/message.ts';
+import type { PromptHead, ToolDefinition } from '../boundary/message.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType } from '../boundary/spec.ts';
 import { getReturnSchema } from '../contracts/kinds.ts';
@@ -11,17 +11,17 @@ import { fillHeaders } from '../models/requests/settings.ts';
 import { Availability } from '../models/scheduling/availability.ts';
 import { watchSaturation } from '../models/scheduling/saturation.ts';
 import { Scheduler } from '../models/scheduling/scheduler.ts';
-import type { Bounds } from '../prompts/messages.ts';
-import { isRuntimeTool, runtimeOffers } from '../prompts/runtime-tool-offers.ts';
-import { systemPrompt } from '../prompts/system-prompt.ts';
-import { delegateOffer, finishOffer } from '../prompts/tool-offers.ts';
+import type { TokenBounds } from '../prompts/messages.ts';
+import { describeRuntimeTools, isRuntimeTool } from '../prompts/runtime-tool-offers.ts';
+import { buildSystemPrompt } from '../prompts/system-prompt.ts';
+import { describeDelegateTool, describeFinishTool } from '../prompts/tool-offers.ts';
 import type { Toolbox } from '../tools/registry.ts';
 import type { Tool } from '../tools/tool.ts';
-import { boundsOf } from './budget/limits.ts';
+import { resolveTokenBounds } from './budget/limits.ts';
 import { type Bindings, findJobSecrets, type Setup } from './setup.ts';
 
 /** One of the models that an agent may call, with the bounds and settings that hold for it. */
-export interface AgentModel extends Bounds {
+export interface AgentModel extends TokenBounds {
   facts: ModelFacts;
   settings?: ModelSettings;
 }
@@ -33,8 +33,8 @@ export interface AgentResources extends AgentModel {
   /** The user's tools and the default ones. The runtime's own are only named in the head. */
   tools: Map<string, Tool>;
   schema: JsonObject;
-  head: Head;
-  headRef: Ref<Head>;
+  head: PromptHead;
+  headRef: Ref<PromptHead>;
 }
 
 interface ResourceOptions {
@@ -58,12 +58,12 @@ export class ResourceCache {
   }
 
   get({ task, place }: { task: Task; place: { kit: string } }): Promise<AgentResources> {
-    return once(this.#resources, place.kit, () => this.#make(task));
+    return getOrCreate(this.#resources, place.kit, () => this.#make(task));
   }
 
-  model(id: string): Promise<Model> {
+  getModel(id: string): Promise<Model> {
     const { setup, bindings, env, journal } = this.#options;
-    return once(this.#models, id, async () => {
+    return getOrCreate(this.#models, id, async () => {
       const { openModel } = await import('../models/open.ts');
       return openModel(bindings.models.get(id) ?? id, {
         env,
@@ -85,42 +85,42 @@ export class ResourceCache {
     fallback = [],
   }: Pick<AgentSpec, 'model' | 'settings' | 'fallback'>): Promise<void> {
     fillHeaders(model, settings, this.#options.env);
-    for (const id of [model, ...fallback]) await this.model(id);
+    for (const id of [model, ...fallback]) await this.getModel(id);
   }
 
-  availability(id: string): Availability {
-    return once(this.#availabilities, id, () => new Availability());
+  getAvailability(id: string): Availability {
+    return getOrCreate(this.#availabilities, id, () => new Availability());
   }
 
-  scheduler(id: string): Scheduler {
+  getScheduler(id: string): Scheduler {
     const { concurrency } = this.#options.setup.limits;
-    return once(this.#schedulers, id, () => new Scheduler({ concurrency, isSaturated: watchSaturation() }));
+    return getOrCreate(this.#schedulers, id, () => new Scheduler({ concurrency, isSaturated: watchSaturation() }));
   }
 
-  tools(specs: AgentSpec['tools']): Promise<Tool[]> {
+  openTools(specs: AgentSpec['tools']): Promise<Tool[]> {
     return this.#options.toolbox.open(specs.filter(({ name }) => !isRuntimeTool(name)));
   }
 
   /** The head of an agent that is given these tools besides its own. */
-  buildHead({ brief, agent }: Task, tools: ToolOffer[]): Head {
+  buildHead({ brief, agent }: Task, tools: ToolDefinition[]): PromptHead {
     const { contract, constraints } = brief;
-    const offers = tools.map(({ name, description, input }): ToolOffer => ({ name, description, input }));
+    const offers = tools.map(({ name, description, input }): ToolDefinition => ({ name, description, input }));
     if (agent.delegation) {
       const types = agent.delegation.types.map((name) => ({ name, description: this.#type(name)?.description }));
-      offers.push(delegateOffer(agent.delegation.maxChildren, types));
+      offers.push(describeDelegateTool(agent.delegation.maxChildren, types));
     }
     // The runtime's own tools fit what they give to the window. The results of any other may have to be cut.
     const mayBeCut = offers.some(({ name }) => !isRuntimeTool(name));
-    if (mayBeCut) offers.push(...runtimeOffers(['read_result']));
+    if (mayBeCut) offers.push(...describeRuntimeTools(['read_result']));
 
     const hasTools = offers.length > 0;
-    const system = systemPrompt({
+    const system = buildSystemPrompt({
       instructions: this.#type(agent.type)?.instructions,
       contract,
       constraints,
       hasTools,
     });
-    if (hasTools) return { system, tools: [...offers, finishOffer(contract)] };
+    if (hasTools) return { system, tools: [...offers, describeFinishTool(contract)] };
     return { system, tools: [], output: contract.kind === 'plain' ? undefined : getReturnSchema(contract) };
   }
 
@@ -129,8 +129,8 @@ export class ResourceCache {
     const own = await this.#describe(agent, agent.model);
     const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
     const fallbacks = await Promise.all(others.map((id) => this.#describe(agent, id)));
-    const tools = await this.tools(agent.tools);
-    const head = this.buildHead(task, [...tools, ...runtimeOffers(agent.tools.map(({ name }) => name))]);
+    const tools = await this.openTools(agent.tools);
+    const head = this.buildHead(task, [...tools, ...describeRuntimeTools(agent.tools.map(({ name }) => name))]);
     return {
       ...own,
       models: [own, ...fallbacks],
@@ -146,7 +146,11 @@ export class ResourceCache {
     const settings = inheritSettings(agent, { model });
     // The role's `contextTokens` is the window of its own model, and says nothing of a fallback's.
     const contextTokens = model === agent.model ? agent.contextTokens : undefined;
-    return { ...boundsOf({ maxOutputTokens: agent.maxOutputTokens, contextTokens, settings }, facts), facts, settings };
+    return {
+      ...resolveTokenBounds({ maxOutputTokens: agent.maxOutputTokens, contextTokens, settings }, facts),
+      facts,
+      settings,
+    };
   }
 
   #type(name: string | undefined): AgentType | undefined {
@@ -154,7 +158,7 @@ export class ResourceCache {
   }
 }
 
-function once<T>(made: Map<string, T>, key: string, make: () => T): T {
+function getOrCreate<T>(made: Map<string, T>, key: string, make: () => T): T {
   const value = made.get(key) ?? make();
   made.set(key, value);
   return value;

@@ -1,5 +1,5 @@
-import { declaredAgents } from './budget/limits.ts';
-import { tell } from './open-runtime.ts';
+import { listDeclaredAgents } from './budget/limits.ts';
+import { notifyListener } from './open-runtime.ts';
 import type { DriveOptions } from './run-lifecycle.ts';
 import type { Setup } from './setup.ts';
 
@@ -7,16 +7,17 @@ import type { Setup } from './setup.ts';
  * The setup with the default embedded model that this machine can get, if nobody has chosen a model. This comes before
  * the setup is stored, so that the journal, the report and a resume all name the model that really ran.
  */
-export async function settleDefaultModel(options: DriveOptions): Promise<Setup> {
+export async function resolveDefaultModel(options: DriveOptions): Promise<Setup> {
   const { runId, setup, env, signal, usesDefaultModel, onEvent } = options;
-  if (!usesDefaultModel || declaredAgents(setup).every(({ type }) => type.model)) return setup;
+  if (!usesDefaultModel || listDeclaredAgents(setup).every(({ type }) => type.model)) return setup;
 
   const { obtainDefaultModel } = await import('../models/local/defaults.ts');
   const model = await obtainDefaultModel({
     env,
     signal,
-    onProgress: (progress) => tell(onEvent, { type: 'model.downloading', ...progress, runId, at: Date.now() }),
-    onWarning: (message) => tell(onEvent, { type: 'warning', message, runId, at: Date.now() }),
+    onProgress: (progress) =>
+      notifyListener(onEvent, { type: 'model.downloading', ...progress, runId, at: Date.now() }),
+    onWarning: (message) => notifyListener(onEvent, { type: 'warning', message, runId, at: Date.now() }),
   });
   return { ...setup, model };
 }

@@ -15,7 +15,7 @@ export class FallbackRoute {
   next(): AgentModel {
     const usable = this.#listUsable();
     const available = usable.find(
-      (model) => !this.#tried.has(model) && this.#resources.availability(model.facts.id).isAvailable,
+      (model) => !this.#tried.has(model) && this.#resources.getAvailability(model.facts.id).isAvailable,
     );
     const model = available ?? usable.at(-1) ?? (this.#models.at(-1) as AgentModel);
     this.#tried.add(model);
@@ -29,6 +29,6 @@ export class FallbackRoute {
   }
 
   #listUsable(): AgentModel[] {
-    return this.#models.filter(({ facts }) => !this.#resources.availability(facts.id).fatal);
+    return this.#models.filter(({ facts }) => !this.#resources.getAvailability(facts.id).fatal);
   }
 }

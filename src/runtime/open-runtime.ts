@@ -1,4 +1,4 @@
-import { messageOf } from '../boundary/errors.ts';
+import { getErrorMessage } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Blobs } from '../journal/blobs.ts';
 import type { RunEvent } from '../journal/events.ts';
@@ -9,10 +9,10 @@ import { createMasker, findSecrets } from '../models/secrets.ts';
 import { SourceLibrary } from '../retrieval/source-library.ts';
 import { Toolbox } from '../tools/registry.ts';
 import { ResourceCache } from './agent-resources.ts';
-import { memoryBudget } from './budget/budget.ts';
-import { type Ledger, newLedger } from './budget/ledger.ts';
-import { declaredAgents, limitsOf } from './budget/limits.ts';
-import { bytesAlreadyUp } from './budget/write-up.ts';
+import { createMemoryBudget } from './budget/budget.ts';
+import { createLedger, type Ledger } from './budget/ledger.ts';
+import { listDeclaredAgents, resolveLimits } from './budget/limits.ts';
+import { countAcceptedBytes } from './budget/write-up.ts';
 import type { Runtime, RuntimeOptions } from './runtime.ts';
 import { findJobSecrets, type Setup } from './setup.ts';
 import { StopSignals } from './stop-signals.ts';
@@ -21,7 +21,7 @@ import { ToolState } from './tool-state.ts';
 /** Makes a runtime that goes on from `record`. It opens no model and writes nothing yet. */
 export async function openRuntime(store: Store, record: RunRecord, options: RuntimeOptions): Promise<Runtime> {
   const { runId, setup, bindings, env } = options;
-  const limits = await limitsOf(setup);
+  const limits = await resolveLimits(setup);
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
   const secrets = [...findSecrets(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)];
   const stops = new StopSignals(limits.seconds);
@@ -30,17 +30,17 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
     runId,
     isNew: record.start === undefined,
     mask: createMasker(secrets),
-    onEvent: (event) => tell(options.onEvent, event),
-    onError: (error) => stops.stop({ code: 'fatal', message: messageOf(error) }),
+    onEvent: (event) => notifyListener(options.onEvent, event),
+    onError: (error) => stops.stop({ code: 'fatal', message: getErrorMessage(error) }),
   });
-  const ledger = await ledgerOf(journal, record, setup);
+  const ledger = await restoreLedger(journal, record, setup);
   const library = new SourceLibrary(journal, setup, options);
   const toolState = options.toolState ?? new ToolState();
   return {
     ...options,
     limits,
     journal,
-    budget: memoryBudget(ledger, limits),
+    budget: createMemoryBudget(ledger, limits),
     stops,
     resources: new ResourceCache({ ...options, journal, toolbox }),
     library,
@@ -56,15 +56,16 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
 }
 
 /** The ledger with which a run goes on. */
-export async function ledgerOf(blobs: Blobs, record: RunRecord, setup: Setup): Promise<Ledger> {
+export async function restoreLedger(blobs: Blobs, record: RunRecord, setup: Setup): Promise<Ledger> {
   const { usd, calls, subAgents } = record.spent;
-  const agents = declaredAgents(setup).length - 1 + subAgents;
-  return newLedger({ usd, calls, agents }, await bytesAlreadyUp(blobs, record));
+  const agents = listDeclaredAgents(setup).length - 1 + subAgents;
+  return createLedger({ usd, calls, agents }, await countAcceptedBytes(blobs, record));
 }
 
 /** A listener that throws must not cost the run its work. */
-export function tell(listener: RuntimeOptions['onEvent'], event: RunEvent): void {
-  const warn = (error: unknown): void => process.emitWarning(`onEvent failed on ${event.type}: ${messageOf(error)}`);
+export function notifyListener(listener: RuntimeOptions['onEvent'], event: RunEvent): void {
+  const warn = (error: unknown): void =>
+    process.emitWarning(`onEvent failed on ${event.type}: ${getErrorMessage(error)}`);
   try {
     const returned: unknown = listener?.(event);
     if (returned instanceof Promise) returned.catch(warn);

@@ -1,4 +1,4 @@
-import type { Reused, State } from '../agent/context.ts';
+import type { AgentState, ReusedResult } from '../agent/context.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { constraintFaults } from '../claims/constraints.ts';
@@ -6,20 +6,20 @@ import { validatorFaults } from '../contracts/custom.ts';
 import { getStopSignal, type StepContext } from './runtime.ts';
 
 /** An accepted result of another run that started from the same inputs, and that still holds today. */
-export async function findReusable(context: StepContext, inputs: string): Promise<Reused | undefined> {
+export async function findReusable(context: StepContext, inputs: string): Promise<ReusedResult | undefined> {
   const { journal } = context.runtime;
   for (const { event, step } of (await journal.inOtherRuns(context.place.id)).reverse()) {
     if (event.type !== 'boundary.ended' || step?.inputs !== inputs || event.outcome.status !== 'accepted') continue;
-    if (await stillHolds(context, await journal.get(event.outcome.result))) {
+    if (await isStillValid(context, await journal.get(event.outcome.result))) {
       const { runId, at } = event.reused ?? event;
-      return { runId, at, state: event.state as Ref<State> };
+      return { runId, at, state: event.state as Ref<AgentState> };
     }
   }
   return undefined;
 }
 
 /** Pages that it fetched are fetched again, and checks in code run again, since neither is part of its inputs. */
-async function stillHolds(context: StepContext, result: Result): Promise<boolean> {
+async function isStillValid(context: StepContext, result: Result): Promise<boolean> {
   const { library, bindings } = context.runtime;
   if (!result.reusable || wasRefusedInCode(context, result)) return false;
   const declared = await library.sourcesFor(result.shown.length > 0 ? result.scope : [], getStopSignal(context));

@@ -1,4 +1,4 @@
-import type { State, Task } from '../agent/context.ts';
+import type { AgentState, Task } from '../agent/context.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Cause } from '../boundary/outcome.ts';
@@ -7,10 +7,10 @@ import type { Journal } from '../journal/journal.ts';
 import type { RunRecord } from '../journal/record.ts';
 import { type ResultTree, readBy } from '../journal/results.ts';
 import { RUN_KEY } from '../journal/runs.ts';
-import { declaredAgents } from './budget/limits.ts';
+import { listDeclaredAgents } from './budget/limits.ts';
 import type { Runtime, RuntimeOptions } from './runtime.ts';
 import { resolveModel, type Setup } from './setup.ts';
-import { assignmentOf } from './steps/assign.ts';
+import { createAssignment } from './steps/assign.ts';
 
 // How a run begins and ends, under either engine.
 
@@ -31,8 +31,8 @@ export const CANCELLED: Cause = { code: 'cancelled', message: 'the run was cance
 
 /** Opens every model and tool that the declared agents need, so that a missing key or server stops the run unbegun. */
 export async function preflight({ setup, resources, replay, stops }: Runtime): Promise<void> {
-  for (const type of new Set(declaredAgents(setup).map((agent) => agent.type))) {
-    if (!stops.cause) await resources.tools([...(type.tools ?? [])]);
+  for (const type of new Set(listDeclaredAgents(setup).map((agent) => agent.type))) {
+    if (!stops.cause) await resources.openTools([...(type.tools ?? [])]);
     if (!stops.cause && !replay) await resources.openModels(resolveModel(setup, type));
   }
 }
@@ -48,8 +48,8 @@ export function recordStart(
   return start.setup;
 }
 
-export function rootTask({ runId, setup, limits }: Runtime, state: Ref | undefined): Task {
-  const { task, scope, contract, constraints, agent, hasDeclaredChildren } = assignmentOf(setup, setup.tree, ROOT);
+export function createRootTask({ runId, setup, limits }: Runtime, state: Ref | undefined): Task {
+  const { task, scope, contract, constraints, agent, hasDeclaredChildren } = createAssignment(setup, setup.tree, ROOT);
   const { turns, repairs, depth } = limits;
   return {
     brief: {
@@ -63,7 +63,7 @@ export function rootTask({ runId, setup, limits }: Runtime, state: Ref | undefin
     },
     agent: depth > 0 ? agent : { ...agent, delegation: undefined },
     hasDeclaredChildren,
-    state: state as Ref<State> | undefined,
+    state: state as Ref<AgentState> | undefined,
     limits: { turns, repairs, depth },
     above: [],
   };
@@ -74,12 +74,12 @@ export function recordEnd(journal: Journal, { usage, seconds }: RunRecord, endin
   return journal.flush();
 }
 
-export function endOf({ result: root, below }: ResultTree, stop: Cause | undefined): RunEnding {
+export function decideRunEnding({ result: root, below }: ResultTree, stop: Cause | undefined): RunEnding {
   const failures = root.failures.map(({ cause }) => cause);
   const limit = failures.find(({ code }) => code === 'limit');
   if (root.status === 'accepted')
     return failures.length > 0 ? { status: 'partial', cause: limit } : { status: 'complete' };
-  if (stop) return stoppedBy(stop);
+  if (stop) return toStoppedEnding(stop);
   if (root.status === 'waiting') return { status: 'waiting', cause: root.cause };
 
   const cause = limit ?? (root.cause.code === 'nothing-to-read' ? failures[0] : root.cause);
@@ -87,6 +87,6 @@ export function endOf({ result: root, below }: ResultTree, stop: Cause | undefin
   return { status: anyAccepted ? 'partial' : 'failed', cause };
 }
 
-export function stoppedBy(cause: Cause): RunEnding {
+export function toStoppedEnding(cause: Cause): RunEnding {
   return { status: cause.code === 'cancelled' ? 'cancelled' : 'failed', cause };
 }

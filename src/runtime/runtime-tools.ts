@@ -1,20 +1,20 @@
 import type { Ref } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { fold } from '../boundary/scope.ts';
+import { foldName } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
-import type { Output, Transcript } from '../boundary/transcript.ts';
+import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import { claimsIn, loadTrees } from '../journal/results.ts';
 import { loadTranscript, shownIn } from '../journal/transcripts.ts';
-import { claimLine } from '../prompts/child-results.ts';
-import { stepsOf } from '../prompts/compact.ts';
-import { passagesIn, present } from '../prompts/passages.ts';
+import { formatClaimLine } from '../prompts/child-results.ts';
+import { describeTranscript } from '../prompts/compact.ts';
+import { fitPassages, listPassages } from '../prompts/passages.ts';
 import { DEFAULT_TOP } from '../prompts/runtime-tool-offers.ts';
-import { renderSection, startOf } from '../prompts/sections.ts';
-import { cutMark } from '../prompts/wording.ts';
+import { renderSection, truncateToTokens } from '../prompts/sections.ts';
+import { formatCutMark } from '../prompts/wording.ts';
 import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
 import { getStopSignal, type StepContext } from './runtime.ts';
 
-export interface RuntimeCall extends StepContext {
+export interface RuntimeToolContext extends StepContext {
   transcript: Ref<Transcript>;
   below: Ref<Result>[];
   /** What the result must fit in. */
@@ -23,28 +23,30 @@ export interface RuntimeCall extends StepContext {
 
 interface RuntimeTool {
   /** `input` has passed the offer's schema. What it throws goes to the model. */
-  run(input: never, call: RuntimeCall): Promise<Output>;
+  run(input: never, call: RuntimeToolContext): Promise<ToolOutput>;
 }
 
 const PAGE_PASSAGES = 12;
 
 const search: RuntimeTool = {
   async run({ query, top }: { query: string; top?: number }, call) {
-    const found = call.runtime.library.search(await sourcesOf(call), query, { top: Math.min(top || DEFAULT_TOP, 50) });
-    return found.length > 0 ? outputOf(found, call) : { text: 'No passage matches. Try other words.' };
+    const found = call.runtime.library.search(await loadReadableSources(call), query, {
+      top: Math.min(top || DEFAULT_TOP, 50),
+    });
+    return found.length > 0 ? renderPassages(found, call) : { text: 'No passage matches. Try other words.' };
   },
 };
 
 const read: RuntimeTool = {
   async run({ passage, around = 1 }: { passage: string; around?: number }, call) {
-    for (const stored of await sourcesOf(call)) {
+    for (const stored of await loadReadableSources(call)) {
       const at = stored.source.passages.findIndex(({ id }) => id === passage.trim());
       if (at < 0) continue;
       const near = (reach: number): LocatedPassage[] =>
-        passagesIn([stored]).slice(Math.max(0, at - reach), at + reach + 1);
+        listPassages([stored]).slice(Math.max(0, at - reach), at + reach + 1);
       let reach = Math.min(around, PAGE_PASSAGES);
-      while (reach > 0 && present(near(reach), call.tokens).sections.length < near(reach).length) reach--;
-      return outputOf(near(reach), call);
+      while (reach > 0 && fitPassages(near(reach), call.tokens).sections.length < near(reach).length) reach--;
+      return renderPassages(near(reach), call);
     }
     throw new Error(`There is no passage "${passage}" in your sources.`);
   },
@@ -56,9 +58,9 @@ const fetchPage: RuntimeTool = {
     const reading = await library.fetch(url.trim(), getStopSignal(call));
     if ('error' in reading) throw new Error(reading.error);
     const stored = await library.load([reading.ref]);
-    const all = passagesIn(stored);
+    const all = listPassages(stored);
     const best = query && all.length > PAGE_PASSAGES ? library.search(stored, query, { top: DEFAULT_TOP }) : [];
-    const output = outputOf(best.length > 0 ? best : all.slice(skip, skip + PAGE_PASSAGES), call, all.length);
+    const output = renderPassages(best.length > 0 ? best : all.slice(skip, skip + PAGE_PASSAGES), call, all.length);
     // That a page has nothing more is something read in it too, so `reuse` must look at it again.
     return output.shown?.length ? output : { ...output, shown: [{ source: reading.ref, passages: [] }] };
   },
@@ -69,12 +71,12 @@ const recall: RuntimeTool = {
     const { journal } = call.runtime;
     const previous = call.task.state ? [(await journal.get(call.task.state)).result] : [];
     const is = (wanted: string | undefined, value: string | null): boolean =>
-      !wanted || fold(wanted) === fold(value ?? '');
-    const words = fold(query.text ?? '').split(/\s+/);
+      !wanted || foldName(wanted) === foldName(value ?? '');
+    const words = foldName(query.text ?? '').split(/\s+/);
     const lines = [...claimsIn(await loadTrees(journal, [...previous, ...call.below])).values()]
       .filter((claim) => is(query.item, claim.item) && is(query.question, claim.question))
-      .map((claim) => claimLine(claim, call.task.brief.contract))
-      .filter((line) => words.every((word) => fold(line).includes(word)));
+      .map((claim) => formatClaimLine(claim, call.task.brief.contract))
+      .filter((line) => words.every((word) => foldName(line).includes(word)));
     if (lines.length === 0) return { text: 'No claim matches.' };
 
     let left = call.tokens;
@@ -91,12 +93,12 @@ const recall: RuntimeTool = {
 const readResult: RuntimeTool = {
   async run({ ref, offset = 0 }: { ref: string; offset?: number }, call) {
     const { journal } = call.runtime;
-    const stored = await journal.find<Partial<Output & Transcript>>(ref.trim());
-    const whole = stored?.entries ? await stepsOf(journal, ref.trim()) : stored?.text;
+    const stored = await journal.find<Partial<ToolOutput & Transcript>>(ref.trim());
+    const whole = stored?.entries ? await describeTranscript(journal, ref.trim()) : stored?.text;
     if (typeof whole !== 'string') throw new Error(`There is no result "${ref}".`);
-    const page = startOf(whole.slice(offset), call.tokens);
+    const page = truncateToTokens(whole.slice(offset), call.tokens);
     const end = offset + page.length;
-    return { text: end < whole.length ? `${page}\n${cutMark(end, whole.length, ref)}` : page };
+    return { text: end < whole.length ? `${page}\n${formatCutMark(end, whole.length, ref)}` : page };
   },
 };
 
@@ -105,7 +107,7 @@ export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
   Object.entries({ search, read, fetch: fetchPage, recall, read_result: readResult }),
 );
 
-async function sourcesOf(call: RuntimeCall): Promise<StoredSource[]> {
+async function loadReadableSources(call: RuntimeToolContext): Promise<StoredSource[]> {
   const { library, journal } = call.runtime;
   const { stored } = await library.sourcesFor(call.task.brief.scope, getStopSignal(call));
   const shown = await shownIn(journal, (await loadTranscript(journal, call.transcript)).entries);
@@ -113,8 +115,8 @@ async function sourcesOf(call: RuntimeCall): Promise<StoredSource[]> {
   return [...stored, ...(await library.load(fetched))];
 }
 
-function outputOf(located: LocatedPassage[], call: RuntimeCall, total = located.length): Output {
-  const { sections, shown } = present(located, call.tokens);
+function renderPassages(located: LocatedPassage[], call: RuntimeToolContext, total = located.length): ToolOutput {
+  const { sections, shown } = fitPassages(located, call.tokens);
   const mark = sections.length < total ? [`[cut: ${sections.length} of ${total} passages shown]`] : [];
   return { text: [...sections.map(renderSection), ...mark].join('\n\n'), shown };
 }

@@ -6,7 +6,7 @@ import type { Answer } from '../models/model.ts';
 import type { ReadSource, SourceLibrary } from '../retrieval/source-library.ts';
 import type { ResourceCache } from './agent-resources.ts';
 import type { Budget } from './budget/budget.ts';
-import type { FullLimits } from './budget/limits.ts';
+import type { ResolvedLimits } from './budget/limits.ts';
 import type { Bindings, Setup } from './setup.ts';
 import type { StopSignals } from './stop-signals.ts';
 import type { ToolState } from './tool-state.ts';
@@ -40,7 +40,7 @@ export interface RuntimeOptions {
 
 /** What one process holds in order to execute a run's steps. */
 export interface Runtime extends RuntimeOptions {
-  limits: FullLimits;
+  limits: ResolvedLimits;
   journal: Journal;
   budget: Budget;
   stops: StopSignals;
@@ -70,5 +70,5 @@ export interface StepContext {
 
 /** Aborts, with a `Cause`, when this agent must stop. */
 export function getStopSignal({ runtime, task }: StepContext): AbortSignal {
-  return runtime.stops.signalAt(task.above.length);
+  return runtime.stops.getSignal(task.above.length);
 }

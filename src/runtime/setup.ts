@@ -50,12 +50,12 @@ export interface Bindings {
   predicates: Map<string, Predicate>;
 }
 
-export function noBindings(): Bindings {
+export function createEmptyBindings(): Bindings {
   return { models: new Map(), tools: new Map(), validators: new Map(), predicates: new Map() };
 }
 
 /** To go on without a check or a tool would be to run another job under the same id. */
-export function missingCode({ types, constraints, modelObjects = [] }: Setup, bindings: Bindings): string[] {
+export function findMissingBindings({ types, constraints, modelObjects = [] }: Setup, bindings: Bindings): string[] {
   const { models, tools, validators, predicates } = bindings;
   const missing = Object.entries(types).flatMap(([name, type]) => [
     ...(type.validator && !validators.has(name) ? [`the schema of ${name}`] : []),

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import { type Cause, limitReached } from '../boundary/outcome.ts';
+import { type Cause, createLimitCause } from '../boundary/outcome.ts';
 
 /** The share of `limits.seconds` that is kept for each level above an agent to write up in, and its bounds. */
 const SHARE_PER_LEVEL = 0.1;
-const MOST_SECONDS_PER_LEVEL = 120;
-const MOST_SHARE = 0.5;
+const MAX_SECONDS_PER_LEVEL = 120;
+const MAX_SHARE = 0.5;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** What ends a run's steps early. Each signal's reason is the `Cause`. */
@@ -26,19 +26,19 @@ export class StopSignals {
   }
 
   /** Deeper agents run out of time first. */
-  signalAt(depth: number): AbortSignal {
+  getSignal(depth: number): AbortSignal {
     const known = this.#byDepth.get(depth);
     if (known) return known.controller.signal;
     const controller = new AbortController();
     setMaxListeners(0, controller.signal);
-    if (this.cause) controller.abort(forOthers(this.cause));
+    if (this.cause) controller.abort(toBystanderCause(this.cause));
     this.#byDepth.set(depth, { controller, timer: this.#deadline(depth, controller) });
     return controller.signal;
   }
 
   stop(cause: Cause): void {
     this.cause ??= cause;
-    for (const { controller } of this.#byDepth.values()) controller.abort(forOthers(this.cause));
+    for (const { controller } of this.#byDepth.values()) controller.abort(toBystanderCause(this.cause));
   }
 
   close(): void {
@@ -48,15 +48,15 @@ export class StopSignals {
   #deadline(depth: number, controller: AbortController): NodeJS.Timeout | undefined {
     const seconds = this.#seconds;
     if (seconds === undefined) return undefined;
-    const kept = Math.min(depth * Math.min(seconds * SHARE_PER_LEVEL, MOST_SECONDS_PER_LEVEL), seconds * MOST_SHARE);
+    const kept = Math.min(depth * Math.min(seconds * SHARE_PER_LEVEL, MAX_SECONDS_PER_LEVEL), seconds * MAX_SHARE);
     const leftMs = this.#startedAt + (seconds - kept) * 1000 - Date.now();
-    const expire = (): void => controller.abort(limitReached(`limits.seconds is ${seconds}`));
+    const expire = (): void => controller.abort(createLimitCause(`limits.seconds is ${seconds}`));
     if (leftMs <= 0) expire();
     return leftMs > 0 && leftMs < LONGEST_TIMER_MS ? setTimeout(expire, leftMs) : undefined;
   }
 }
 
 /** Only the agent that met a fatal error has failed. The others are cancelled. */
-function forOthers(cause: Cause): Cause {
+function toBystanderCause(cause: Cause): Cause {
   return cause.code === 'fatal' ? { code: 'cancelled', message: 'the run was stopped by an error elsewhere' } : cause;
 }

@@ -1,4 +1,4 @@
-import { canonical, isObject, type Json, type JsonObject } from '../boundary/json.ts';
+import { isObject, type Json, type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import {
   getArrayKeyword,
   getProperties,
@@ -174,7 +174,8 @@ function mergeKeywords(into: JsonObject, part: JsonObject, path: Path): Json[] {
   ];
   for (const [key, value] of entries.filter(([key]) => !CONDITIONALS.includes(key))) {
     const mine = Object.hasOwn(into, key) ? into[key] : undefined;
-    const both = mine === undefined || canonical(mine) === canonical(value) ? value : combineKeyword(key, mine, value);
+    const both =
+      mine === undefined || toCanonicalJson(mine) === toCanonicalJson(value) ? value : combineKeyword(key, mine, value);
     if (both === undefined) apart.push({ [key]: value });
     else into[key] = both;
   }

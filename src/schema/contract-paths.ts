@@ -1,5 +1,5 @@
 import type { JsonObject } from '../boundary/json.ts';
-import { segmentsOf } from '../boundary/paths.ts';
+import { splitPath } from '../boundary/paths.ts';
 import { getProperties, isStringSchema, listAlternatives } from './parts.ts';
 
 /** Why `covers` does not lead to names in this closed schema, if it does not. */
@@ -23,7 +23,7 @@ export function checkClaimsPath(schema: JsonObject, claims: string): string | un
 function resolvePath(schema: JsonObject, path: string): JsonObject[] | string {
   let forms = [schema];
   let at = '';
-  for (const segment of segmentsOf(path)) {
+  for (const segment of splitPath(path)) {
     const next = forms.flatMap((form) => {
       const [holder, key] = segment === '[]' ? [form, 'items'] : [getProperties(form), segment];
       return Object.hasOwn(holder, key) ? [holder[key] ?? true] : [];

@@ -1,7 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import type { Ajv, ErrorObject, Options } from 'ajv';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
-import { canonical, isObject, type Json, type JsonObject } from '../boundary/json.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import { isObject, type Json, type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import { formatPath, type Path, type SchemaFault } from './close.ts';
 
 /** Gives the faults of a value, in words that its author can act on. None means valid. */
@@ -20,7 +20,7 @@ const metaCheckers = new Map<unknown, Ajv>();
 export function compileSchema(schema: JsonObject): Promise<Validate> {
   const known = byIdentity.get(schema);
   if (known) return known;
-  const key = canonical(schema);
+  const key = toCanonicalJson(schema);
   const compiled = byContent.get(key) ?? compile(schema);
   if (byContent.size >= MAX_COMPILED) byContent.clear();
   byContent.set(key, compiled);
@@ -184,7 +184,7 @@ export function toJsonSchema(schema: JsonObject | StandardSchemaV1): JsonObject 
   try {
     return JSON.parse(JSON.stringify(jsonSchema.input({ target: 'draft-2020-12' })));
   } catch (cause) {
-    const message = `This ${vendor} schema has no JSON form: ${messageOf(cause)}. Use only types that JSON has.`;
+    const message = `This ${vendor} schema has no JSON form: ${getErrorMessage(cause)}. Use only types that JSON has.`;
     throw new BrieftreeError('bad-job', message, { cause });
   }
 }
@@ -205,6 +205,6 @@ export async function runStandardValidator(
     );
     return { faults: truncateFaults(faults) };
   } catch (error) {
-    return { faults: [formatFault([], messageOf(error))] };
+    return { faults: [formatFault([], getErrorMessage(error))] };
   }
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import type { Source, SourceSpec } from '../boundary/claim.ts';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { clip, type Document, MAX_SOURCE_BYTES, unreadable } from './document.ts';
 import { readDocument } from './format.ts';
 import { passagesOf } from './passages.ts';
@@ -90,5 +90,5 @@ function nameOf(spec: SourceSpec): string {
 }
 
 function named(spec: SourceSpec, error: unknown): BrieftreeError {
-  return new BrieftreeError('bad-source', `Cannot read ${nameOf(spec)}: ${messageOf(error)}`, { cause: error });
+  return new BrieftreeError('bad-source', `Cannot read ${nameOf(spec)}: ${getErrorMessage(error)}`, { cause: error });
 }

@@ -1,4 +1,4 @@
-import { fold } from '../boundary/scope.ts';
+import { foldName } from '../boundary/scope.ts';
 
 const MAX_COMPARED = 40;
 const MAX_LISTED = 24;
@@ -34,7 +34,7 @@ function findNearest(name: string, known: readonly string[]): string[] {
 }
 
 function normalizeName(name: string): string {
-  return fold(name.slice(0, MAX_COMPARED))
+  return foldName(name.slice(0, MAX_COMPARED))
     .normalize('NFD')
     .replace(/[\p{M}\s_-]/gu, '');
 }

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { compileSchema, isStandardSchema, runStandardValidator, toJsonSchema } from '../schema/validator.ts';
 import { nameFault } from './names.ts';
@@ -84,7 +84,7 @@ function offeredSchema(name: string, schema: StandardSchemaV1 | JsonObject): Jso
   try {
     offered = toJsonSchema(schema);
   } catch (error) {
-    throw cannotDefine(name, messageOf(error).replace(/\.$/, ''));
+    throw cannotDefine(name, getErrorMessage(error).replace(/\.$/, ''));
   }
   if (offered.type !== 'object') throw cannotDefine(name, 'its `input` must be a schema of type "object"');
   return offered;

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type { CallToolResult, Client, Tool as Listed, Transport } from '@modelcontextprotocol/client';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
 import { formatResult } from './mcp-result.ts';
@@ -133,7 +133,7 @@ export class McpConnection {
     } catch (error) {
       if (!NOT_STREAMABLE.includes(readStatus(error) ?? 0)) throw error;
       return this.#initialize(new SSEClientTransport(url, options), 'legacy').catch((sseError: unknown) => {
-        const both = `Streamable HTTP got status ${readStatus(error)} (${messageOf(error).trim().slice(0, MAX_LOG)}), and the older SSE transport failed too (${messageOf(sseError)}).`;
+        const both = `Streamable HTTP got status ${readStatus(error)} (${getErrorMessage(error).trim().slice(0, MAX_LOG)}), and the older SSE transport failed too (${getErrorMessage(sseError)}).`;
         throw new Error(`${both} The \`url\` must be the server's MCP endpoint, which usually ends in /mcp or /sse.`);
       });
     }
@@ -180,7 +180,7 @@ export class McpConnection {
     const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     const log = this.#connected && !this.#closed ? '' : this.#log.toString().trim();
     const status = readStatus(error) ? ` (HTTP status ${readStatus(error)})` : '';
-    let text = `${messageOf(error)}${status}${cause}${log && `\n${log}`}`;
+    let text = `${getErrorMessage(error)}${status}${cause}${log && `\n${log}`}`;
     for (const secret of secretsOf(this.#options.server, this.#options.env)) text = text.replaceAll(secret, '[secret]');
     return text;
   }
@@ -206,5 +206,5 @@ function readStatus(error: unknown): number | undefined {
 /** The protocol asks for 404. Many servers answer 400 instead, and say why. */
 function isSessionUnknown(error: unknown): boolean {
   const status = readStatus(error);
-  return status === 404 || (status === 400 && /session|not initialized/i.test(messageOf(error)));
+  return status === 404 || (status === 400 && /session|not initialized/i.test(getErrorMessage(error)));
 }

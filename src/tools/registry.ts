@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
-import { canonical, type JsonObject } from '../boundary/json.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import { type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
 import { defaultTools } from './defaults.ts';
 import { McpConnection } from './mcp.ts';
@@ -42,7 +42,7 @@ export async function loadModules(modules: string[], baseDir: string): Promise<v
     try {
       await import(pathToFileURL(resolve(baseDir, module)).href);
     } catch (error) {
-      const message = `Cannot load ${module}, which the job lists under \`modules\`: ${messageOf(error)}`;
+      const message = `Cannot load ${module}, which the job lists under \`modules\`: ${getErrorMessage(error)}`;
       throw new BrieftreeError('bad-job', message, { cause: error });
     }
   }
@@ -77,7 +77,7 @@ export class Toolbox {
 
   /** The name of an MCP server gives all of its tools. */
   async open(specs: ToolSpec[]): Promise<Tool[]> {
-    const distinct = new Map(specs.map((spec) => [canonical(spec), spec]));
+    const distinct = new Map(specs.map((spec) => [toCanonicalJson(spec), spec]));
     const tools = (await Promise.all([...distinct].map(([key, spec]) => this.#once(key, spec)))).flat();
     const byName = new Map<string, Tool>();
     for (const tool of tools) {
@@ -145,6 +145,6 @@ async function fromFactory(factory: ToolFactory, { name, params = {} }: ToolSpec
     if (!isTool(tool)) throw new Error('its factory must return what defineTool returns.');
     return tool;
   } catch (error) {
-    throw new BrieftreeError('bad-job', `Cannot make the tool "${name}": ${messageOf(error)}`, { cause: error });
+    throw new BrieftreeError('bad-job', `Cannot make the tool "${name}": ${getErrorMessage(error)}`, { cause: error });
   }
 }

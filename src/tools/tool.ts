@@ -1,5 +1,5 @@
 import type { Json } from '../boundary/json.ts';
-import type { ToolOffer } from '../boundary/message.ts';
+import type { ToolDefinition } from '../boundary/message.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
 
 /** What a tool is told about the call. */
@@ -25,7 +25,7 @@ export interface AgentContext extends ToolContext {
 }
 
 /** Something an agent can call. Make one with `defineTool`. */
-export interface Tool extends ToolOffer {
+export interface Tool extends ToolDefinition {
   /** It changes nothing, so a call that was cut off may simply run again. */
   readOnly: boolean;
   /** How another process makes this tool again. Absent for a tool that exists only in the caller's program. */

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { LRUCache } from 'lru-cache';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import { findRun, listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
@@ -88,7 +88,7 @@ export function routesOf(where: StoreOptions): Hono {
     .onError((error, context) =>
       error instanceof BrieftreeError && error.code === 'not-found'
         ? send(context, problemPage('Not found', error.message), 404)
-        : send(context, problemPage('This cannot be shown', messageOf(error)), 500),
+        : send(context, problemPage('This cannot be shown', getErrorMessage(error)), 500),
     );
 }
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { BrieftreeError, messageOf } from '../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import type { StoreOptions } from '../journal/open-store.ts';
 import { routesOf } from './routes.ts';
 
@@ -20,7 +20,7 @@ export async function startViewer({ port, ...where }: StoreOptions & { port: num
     await once(server.listen(port, HOST), 'listening');
   } catch (cause) {
     const advice = 'Choose another with --port, or take a free one with --port 0.';
-    const problem = (cause as NodeJS.ErrnoException).code === 'EADDRINUSE' ? 'it is in use' : messageOf(cause);
+    const problem = (cause as NodeJS.ErrnoException).code === 'EADDRINUSE' ? 'it is in use' : getErrorMessage(cause);
     throw new BrieftreeError('bad-usage', `Cannot listen on port ${port}: ${problem.replace(/\.$/, '')}. ${advice}`, {
       cause,
     });

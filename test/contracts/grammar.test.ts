@@ -2,8 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { checkAssertion } from '../../src/claims/claim.ts';
 import { candidatesFor } from '../../src/contracts/grammar/candidates.ts';
 import { buildGrammar, getReturnSchema } from '../../src/contracts/kinds.ts';
-import { claimLine, tableSection } from '../../src/prompts/child-results.ts';
-import { repairRequest } from '../../src/prompts/repair-request.ts';
+import { buildTableSection, formatClaimLine } from '../../src/prompts/child-results.ts';
+import { writeRepairRequest } from '../../src/prompts/repair-request.ts';
 import { fitSections, renderSection } from '../../src/prompts/sections.ts';
 import { compileSchema } from '../../src/schema/validator.ts';
 
@@ -115,7 +115,7 @@ describe("a worker's grammar", () => {
     const repairs = await returnsOf(contract, [
       first,
       { role: 'assistant', parts: [{ type: 'text', text: JSON.stringify(written) }] },
-      { role: 'user', text: repairRequest(['claims[0] (revenue): It is for 2025.']) },
+      { role: 'user', text: writeRepairRequest(['claims[0] (revenue): It is for 2025.']) },
     ]);
     expect(repairs.map(({ claims }) => claims.map(({ value }) => value))).toEqual([
       ['$9,400 thousand'],
@@ -158,7 +158,7 @@ describe("a parent's grammar", () => {
     value: `$${i + 11}`,
     asOf: '2026-05-01',
   }));
-  const lines = result(claims.map((claim) => claimLine(claim, { kind: 'prose' })).join('\n'));
+  const lines = result(claims.map((claim) => formatClaimLine(claim, { kind: 'prose' })).join('\n'));
   const texts = (returns) =>
     returns.map(({ paragraphs }) =>
       paragraphs
@@ -182,8 +182,10 @@ describe("a parent's grammar", () => {
   });
 
   it('quotes the table, and not half a statement, when the results were cut', async () => {
-    const long = result(claimLine({ ...claims[0], statement: 'It is not cheap. '.repeat(40) }, { kind: 'prose' }));
-    const messages = [user(...fitSections([long], 60), tableSection(claims.slice(0, 1)))];
+    const long = result(
+      formatClaimLine({ ...claims[0], statement: 'It is not cheap. '.repeat(40) }, { kind: 'prose' }),
+    );
+    const messages = [user(...fitSections([long], 60), buildTableSection(claims.slice(0, 1)))];
     expect(texts(await returnsOf({ kind: 'prose' }, messages))).toEqual(['A, price: $11.']);
   });
 

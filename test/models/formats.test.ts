@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { textOf } from '../../src/boundary/message.ts';
+import { joinTextParts } from '../../src/boundary/message.ts';
 import { chat, claude, gemini, gpt, ollama } from './streams.ts';
 import {
   ALL,
@@ -27,7 +27,7 @@ describe.each(ALL)('%s', (id) => {
     const listeners = { onBegin: () => heard.push('begun'), onText: (text) => heard.push(text) };
     const { answer } = await ask(id, aimock({ content: 'Für 21 € im Monat.' }, { chunkSize: 7 }), listeners);
     expect(heard).toEqual(['begun', 'Für 21 ', '€ im Mo', 'nat.']);
-    expect([answer.stop, textOf(answer.parts)]).toEqual(['done', 'Für 21 € im Monat.']);
+    expect([answer.stop, joinTextParts(answer.parts)]).toEqual(['done', 'Für 21 € im Monat.']);
   });
 
   it("returns through the provider's JSON-schema output, with no tool", async () => {
@@ -42,7 +42,7 @@ describe.each(ALL)('%s', (id) => {
     }[id];
     expect(schema).toMatchObject({ type: 'object', properties: PRICE.properties, required: ['price'] });
     expect(body.tools).toBeUndefined();
-    expect(textOf(answer.parts)).toBe('{"price":21}');
+    expect(joinTextParts(answer.parts)).toBe('{"price":21}');
   });
 
   it('makes two tool calls at once, and is given both results', async () => {
@@ -60,7 +60,7 @@ describe.each(ALL)('%s', (id) => {
       content: `${messages.filter(({ role }) => role === 'tool').length} results`,
     });
     const second = await ask(id, aimock(counting), { tools, messages: after(answer) });
-    expect(textOf(second.answer.parts)).toBe('2 results');
+    expect(joinTextParts(second.answer.parts)).toBe('2 results');
   });
 
   it('never forces a tool, sets a temperature, or asks for JSON output beside tools', async () => {

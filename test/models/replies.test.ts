@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { textOf } from '../../src/boundary/message.ts';
+import { joinTextParts } from '../../src/boundary/message.ts';
 import { chat, claude, gemini, ollama } from './streams.ts';
 import { after, ask, CLAUDE, COMPATIBLE, events, GEMINI, LOOK_UP, lines, OLLAMA, whole } from './wire.ts';
 
@@ -84,7 +84,7 @@ describe('reasoning in the text', () => {
     const heard = [];
     const reply = deltas([...content].map((character) => ({ content: character })));
     const { answer } = await ask(COMPATIBLE, reply, { onText: (delta) => heard.push(delta) });
-    expect([textOf(answer.parts), heard.join('')]).toEqual([expected, expected]);
+    expect([joinTextParts(answer.parts), heard.join('')]).toEqual([expected, expected]);
   });
 
   it('is kept as reasoning, also when the prompt held the opening tag', async () => {

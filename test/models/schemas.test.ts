@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { textOf } from '../../src/boundary/message.ts';
+import { joinTextParts } from '../../src/boundary/message.ts';
 import { chat, claude, gemini, gpt, ollama } from './streams.ts';
 import { after, ask, CLAUDE, COMPATIBLE, events, GEMINI, GPT, lines, OLLAMA, PRICE } from './wire.ts';
 
@@ -48,14 +48,14 @@ describe('Anthropic', () => {
     const { body, answer } = await ask(id, events(claude({ text: '```json\n{"a":1}\n```' })), { output });
     expect([body.output_config, body.tools]).toEqual([undefined, undefined]);
     expect(body.system[0].text).toContain(JSON.stringify(output));
-    expect(textOf(answer.parts)).toBe('{"a":1}');
+    expect(joinTextParts(answer.parts)).toBe('{"a":1}');
   });
 
   it("has an enum's letter case restored, and other text left alone", async () => {
     const { answer } = await ask(CLAUDE, events(claude({ text: '{"tier":"team","seats":0,"since":"team"}' })), {
       output: COMPANY,
     });
-    expect(textOf(answer.parts)).toBe('{"tier":"Team","seats":0,"since":"team"}');
+    expect(joinTextParts(answer.parts)).toBe('{"tier":"Team","seats":0,"since":"team"}');
   });
 
   it('takes a tool with a union at its root as JSON text, both ways', async () => {
@@ -89,7 +89,7 @@ describe('OpenAI', () => {
       required: ['text', 'page'],
       additionalProperties: false,
     });
-    expect(textOf(answer.parts)).toBe(restored);
+    expect(joinTextParts(answer.parts)).toBe(restored);
   });
 
   it("treats a tool's input in the same way", async () => {
@@ -109,7 +109,7 @@ describe('OpenAI', () => {
     });
     const text = '{"plans":[{"kind":"flat","seats":null},{"kind":"metered","seats":null}]}';
     const { answer } = await ask(GPT, events(gpt({ text })), { output });
-    expect(textOf(answer.parts)).toBe('{"plans":[{"kind":"flat","seats":null},{"kind":"metered"}]}');
+    expect(joinTextParts(answer.parts)).toBe('{"plans":[{"kind":"flat","seats":null},{"kind":"metered"}]}');
   });
 
   it('gets a record without strictness, so that it stays a record', async () => {
@@ -122,7 +122,7 @@ describe('OpenAI', () => {
   it.each(['{"tier":"Gold","seats":null,"extra":1}', '{"tier":', '[1]'])(
     'leaves the faults of %s for the contract',
     async (text) => {
-      expect(textOf((await ask(GPT, events(gpt({ text })), { output: COMPANY })).answer.parts)).toBe(text);
+      expect(joinTextParts((await ask(GPT, events(gpt({ text })), { output: COMPANY })).answer.parts)).toBe(text);
     },
   );
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { textOf } from '../../src/boundary/message.ts';
+import { joinTextParts } from '../../src/boundary/message.ts';
 import { chat } from './streams.ts';
 import { ask, COMPATIBLE, events, LOOK_UP, open, PRICE, request, serve, whole } from './wire.ts';
 
@@ -58,7 +58,7 @@ it('reads a stream under the wrong content type', async () => {
   const text = chat()
     .map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`)
     .join('');
-  expect(textOf((await ask(COMPATIBLE, whole(text, 200, { 'content-type': 'text/plain' }))).answer.parts)).toBe(
+  expect(joinTextParts((await ask(COMPATIBLE, whole(text, 200, { 'content-type': 'text/plain' }))).answer.parts)).toBe(
     'Hello',
   );
 });
@@ -90,7 +90,9 @@ it.each([
   ['a fence', '```json\n{"price":21}\n```'],
   ['its thinking', '<think>\nThe page says {21}.\n</think>\n\n{"price":21}'],
 ])('a return that comes with %s around it is read', async (_name, text) => {
-  expect(textOf((await ask(COMPATIBLE, events(chat({ text })), { output: PRICE })).answer.parts)).toBe('{"price":21}');
+  expect(joinTextParts((await ask(COMPATIBLE, events(chat({ text })), { output: PRICE })).answer.parts)).toBe(
+    '{"price":21}',
+  );
 });
 
 it('a server that refuses JSON-schema output is left with the schema in the prompt', async () => {

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { textOf } from '../../src/boundary/message.ts';
+import { joinTextParts } from '../../src/boundary/message.ts';
 import { openLocalModel } from '../../src/models/local/model.ts';
 import type { Model } from '../../src/models/model.ts';
 
@@ -23,7 +23,7 @@ describe('a real model, converted from safetensors', () => {
   }
 
   it('answers in sense, which it could not with weights or tokens out of place', async () => {
-    expect(textOf((await ask('What is the capital of France?')).parts)).toContain('Paris');
+    expect(joinTextParts((await ask('What is the capital of France?')).parts)).toContain('Paris');
   });
 
   it('streams what the narrowed grammar allows, with characters whole', async () => {
@@ -35,8 +35,8 @@ describe('a real model, converted from safetensors', () => {
       onText,
     });
     expect(answer).toMatchObject({ stop: 'done', usage: { calls: 1, usd: 0 } });
-    expect(JSON.parse(textOf(answer.parts))).toEqual({ city: '東京 🗼' });
-    expect(onText.mock.calls.join('')).toBe(textOf(answer.parts));
+    expect(JSON.parse(joinTextParts(answer.parts))).toEqual({ city: '東京 🗼' });
+    expect(onText.mock.calls.join('')).toBe(joinTextParts(answer.parts));
     expect(onBegin).toHaveBeenCalledOnce();
   });
 

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { exportRun } from '../../api/library.ts';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import type { ExportFormat } from '../../report/export.ts';
 import { printable } from '../../report/text.ts';
 import { say } from '../output.ts';
@@ -24,7 +24,7 @@ export async function exportReport(
   const text = await exportRun(name, { format: format ?? formatOf(out) });
   if (out === undefined) return void process.stdout.write(process.stdout.isTTY ? printable(text) : text);
   await writeFile(out, text).catch((error) => {
-    throw new BrieftreeError('bad-usage', `Cannot write ${out}: ${messageOf(error)}`);
+    throw new BrieftreeError('bad-usage', `Cannot write ${out}: ${getErrorMessage(error)}`);
   });
   say(`Wrote ${out}`);
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { print } from '../output.ts';
 
 const EXAMPLE = fileURLToPath(new URL('../../../examples/weekly-brief', import.meta.url));
@@ -14,7 +14,7 @@ export async function init(dir = '.'): Promise<undefined> {
     throw new BrieftreeError('bad-usage', `${taken} exists already, so nothing was written. Name another folder.`);
   for (const entry of ENTRIES) {
     await cp(join(EXAMPLE, entry), join(dir, entry), { recursive: true }).catch((error) => {
-      throw new BrieftreeError('bad-usage', `Cannot write in ${dir}: ${messageOf(error)}`);
+      throw new BrieftreeError('bad-usage', `Cannot write in ${dir}: ${getErrorMessage(error)}`);
     });
   }
   const job = join(dir, 'job.yaml');

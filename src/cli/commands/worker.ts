@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { startWorker, type WorkerOptions } from '../../api/worker.ts';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { EXIT } from '../exit.ts';
 import { say } from '../output.ts';
 
@@ -10,7 +10,7 @@ type Flags = Pick<WorkerOptions, 'workspace' | 'steps'> & { module?: string[] };
 export async function worker({ module: modules = [], workspace, steps }: Flags): Promise<undefined> {
   for (const module of modules) {
     await import(pathToFileURL(resolve(module)).href).catch((cause: unknown) => {
-      throw new BrieftreeError('bad-usage', `Cannot load --module ${module}: ${messageOf(cause)}`, { cause });
+      throw new BrieftreeError('bad-usage', `Cannot load --module ${module}: ${getErrorMessage(cause)}`, { cause });
     });
   }
 

@@ -1,5 +1,5 @@
 import { count } from '../../report/text.ts';
-import { declaredAgents, limitsOf } from '../../runtime/budget/limits.ts';
+import { listDeclaredAgents, resolveLimits } from '../../runtime/budget/limits.ts';
 import type { CheckContext, Diagnosis } from './check.ts';
 
 export async function checkJob({ file: subject, run, refusal }: CheckContext): Promise<Diagnosis[]> {
@@ -7,7 +7,7 @@ export async function checkJob({ file: subject, run, refusal }: CheckContext): P
   if (!run) return [{ status: 'fault', subject, message: refusal ?? '' }];
   const warnings = run.warnings.map((message): Diagnosis => ({ status: 'note', subject, message }));
   // This refuses a dollar limit on a model that has no price, as the start of a run does.
-  await limitsOf(run.setup);
-  const agents = count(declaredAgents(run.setup).length, 'agent');
+  await resolveLimits(run.setup);
+  const agents = count(listDeclaredAgents(run.setup).length, 'agent');
   return [{ status: 'ok', subject, message: `It is valid, and declares ${agents}.` }, ...warnings];
 }

@@ -3,7 +3,7 @@ import type { PreparedJob } from '../../job/prepare.ts';
 import { NO_MODEL_NAMED } from '../../models/local/facts.ts';
 import { readEmbeddedModelStatus } from '../../models/local/status.ts';
 import type { Env } from '../../models/model.ts';
-import { declaredAgents } from '../../runtime/budget/limits.ts';
+import { listDeclaredAgents } from '../../runtime/budget/limits.ts';
 import { listModels, resolveModel } from '../../runtime/setup.ts';
 
 /** A model that the run may call. */
@@ -21,7 +21,7 @@ const LIST = new Intl.ListFormat('en-GB');
 export function listModelUses({ setup: prepared, modelReason }: PreparedJob, env: Env): ModelUse[] {
   const cached = modelReason === NO_MODEL_NAMED ? readEmbeddedModelStatus(env).cached : undefined;
   const setup = { ...prepared, model: cached?.id ?? prepared.model };
-  const declared = new Set(declaredAgents(setup).map(({ type }) => type));
+  const declared = new Set(listDeclaredAgents(setup).map(({ type }) => type));
   const delegates = [...declared].some(({ delegation }) => delegation);
   const roles = Object.entries(setup.types)
     .filter(([, type]) => declared.has(type) || (delegates && (type.model || type.fallback)))

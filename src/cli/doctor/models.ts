@@ -1,4 +1,4 @@
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { findCached } from '../../models/local/cache.ts';
 import { startsAsGguf } from '../../models/local/download.ts';
 import { parseLocation } from '../../models/local/location.ts';
@@ -7,7 +7,7 @@ import { openModel } from '../../models/open.ts';
 import { resolveEndpoint } from '../../models/providers/endpoint.ts';
 import { fillHeaders } from '../../models/requests/settings.ts';
 import { usageText } from '../../report/text.ts';
-import { boundsOf } from '../../runtime/budget/limits.ts';
+import { resolveTokenBounds } from '../../runtime/budget/limits.ts';
 import { findJobSecrets, type Setup } from '../../runtime/setup.ts';
 import { type CheckContext, type Diagnosis, explain } from './check.ts';
 import { listModelUses, type ModelUse } from './model-uses.ts';
@@ -58,7 +58,7 @@ async function findModelFile(id: string, env: Env): Promise<string | undefined> 
   const path = 'path' in location ? location.path : findCached(location, env);
   if (!path) return undefined;
   const isGguf = await startsAsGguf(path).catch((error: unknown) => {
-    throw new BrieftreeError('bad-usage', `Its file cannot be read: ${messageOf(error)}. Check the path.`);
+    throw new BrieftreeError('bad-usage', `Its file cannot be read: ${getErrorMessage(error)}. Check the path.`);
   });
   if (isGguf) return path;
   const fix = 'path' in location ? 'Name one that is.' : 'Delete it, and the next run will download it again.';
@@ -67,7 +67,7 @@ async function findModelFile(id: string, env: Env): Promise<string | undefined> 
 
 /** Makes one call with the job's own settings, so that a setting which the model refuses shows here. */
 async function tryCall(model: Model, { settings: [settings] }: ModelUse): Promise<Diagnosis> {
-  const { contextTokens, reasoningTokens } = boundsOf({ settings }, model);
+  const { contextTokens, reasoningTokens } = resolveTokenBounds({ settings }, model);
   const began = performance.now();
   const answer = await model.call({
     head: { system: 'This is a test of the connection.', tools: [] },

@@ -1,12 +1,12 @@
 import type { Brief } from '../../boundary/brief.ts';
 import type { CustomContract } from '../../boundary/contract.ts';
 import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
-import { segmentsOf } from '../../boundary/paths.ts';
+import { splitPath } from '../../boundary/paths.ts';
 
 /** The user's schema, with the two things that the brief already decides. */
 export function customGrammar({ boundaryId, scope }: Brief, { schema, covers }: CustomContract): JsonObject {
   const own = narrowed(schema, ['boundary_id'], { const: boundaryId });
-  return covers && scope.length > 0 ? narrowed(own, segmentsOf(covers), { enum: [...scope] }) : own;
+  return covers && scope.length > 0 ? narrowed(own, splitPath(covers), { enum: [...scope] }) : own;
 }
 
 /** Puts `narrower` at a path. A path through a reference or an alternative is left to the contract. */

@@ -1,13 +1,13 @@
-import type { Ended, Task } from '../../agent/context.ts';
+import type { Task, TaskResult } from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import type { AttemptId, Runtime } from '../../runtime/runtime.ts';
-import { enter } from '../../runtime/start-boundary.ts';
+import { startBoundary } from '../../runtime/start-boundary.ts';
 import { runStep } from '../../runtime/steps/index.ts';
 import { StartQueue } from './start-queue.ts';
 
 /** The embedded engine: a step is a function call, and a child is one too. */
-export async function runEmbedded(runtime: Runtime, root: Task): Promise<Ended> {
+export async function runEmbedded(runtime: Runtime, root: Task): Promise<TaskResult> {
   const running = new Set<Promise<unknown>>();
   const line = new StartQueue(runtime.setup.limits.concurrency);
   let broken: { error: unknown } | undefined;
@@ -21,15 +21,15 @@ export async function runEmbedded(runtime: Runtime, root: Task): Promise<Ended> 
       return await promise;
     } catch (error) {
       broken ??= { error };
-      runtime.stops.stop({ code: 'fatal', message: messageOf(error) });
+      runtime.stops.stop({ code: 'fatal', message: getErrorMessage(error) });
       throw error;
     } finally {
       running.delete(promise);
     }
   }
 
-  async function run(task: Task, parent?: AttemptId): Promise<Ended> {
-    const entered = await guarded(() => enter(runtime, task, parent));
+  async function run(task: Task, parent?: AttemptId): Promise<TaskResult> {
+    const entered = await guarded(() => startBoundary(runtime, task, parent));
     if ('ended' in entered) return entered.ended;
     const context = { runtime, task, place: entered.place };
     return runAgent(

@@ -4,16 +4,16 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { Steps } from '../../agent/context.ts';
-import { messageOf } from '../../boundary/errors.ts';
-import { agentOf } from '../../boundary/ids.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
+import { getAgentId } from '../../boundary/ids.ts';
 import { Blobs } from '../../journal/blobs.ts';
 import { DatabaseFault } from '../../journal/postgres/database.ts';
 import { newRecord } from '../../journal/record.ts';
 import { createMasker, findSecrets } from '../../models/secrets.ts';
-import { CANCELLED, rootTask } from '../../runtime/run-lifecycle.ts';
+import { CANCELLED, createRootTask } from '../../runtime/run-lifecycle.ts';
 import { getStopSignal, type StepContext } from '../../runtime/runtime.ts';
 import { RUNTIME_TOOLS } from '../../runtime/runtime-tools.ts';
-import { enter } from '../../runtime/start-boundary.ts';
+import { startBoundary } from '../../runtime/start-boundary.ts';
 import { getStepKey } from '../../runtime/step-record.ts';
 import { runStep, STEP_NAMES } from '../../runtime/steps/index.ts';
 import {
@@ -57,11 +57,11 @@ export class Dispatcher {
           (error: unknown) => this.#refusal(error),
         );
       },
-      root: (shift) => this.#at(shift, async ({ runtime, state }) => rootTask(runtime, state)),
+      root: (shift) => this.#at(shift, async ({ runtime, state }) => createRootTask(runtime, state)),
       enter: ({ shift, tasks, parent }) =>
         this.#at(shift, ({ runtime }) =>
           pLimit(1).map(tasks, async (task) => {
-            const entered = await enter(runtime, task, parent);
+            const entered = await startBoundary(runtime, task, parent);
             return 'ended' in entered ? entered : { ...entered, task: runtime.journal.put(task) };
           }),
         ),
@@ -89,7 +89,7 @@ export class Dispatcher {
       try {
         return await activity(input);
       } catch (error) {
-        const message = createMasker(findSecrets(this.#equipment.env))(messageOf(error));
+        const message = createMasker(findSecrets(this.#equipment.env))(getErrorMessage(error));
         const mayPass = error instanceof Unable || error instanceof DatabaseFault;
         throw ApplicationFailure.create({ message, nonRetryable: !mayPass });
       } finally {
@@ -103,7 +103,7 @@ export class Dispatcher {
       const context = { runtime, place, task: await runtime.journal.get(task) };
       const { brief, agent } = context.task;
       const keepsState = name === 'tool' && agent.tools.some((tool) => !RUNTIME_TOOLS.has(tool.name));
-      const elsewhere = keepsState && (await agents.keeperOf(agentOf(brief.boundaryId)));
+      const elsewhere = keepsState && (await agents.keeperOf(getAgentId(brief.boundaryId)));
       if (elsewhere) return { elsewhere };
       const take = async (): Promise<StepOutput<K>> => ({ result: await runStep(context, key, name, args) });
       return EXCLUSIVE.includes(name) ? this.#alone(context, key, take) : take();
@@ -145,6 +145,6 @@ export class Dispatcher {
   }
 
   #refusal(error: unknown): string {
-    return `The worker on ${this.#name} cannot run this job. ${messageOf(error)}`;
+    return `The worker on ${this.#name} cannot run this job. ${getErrorMessage(error)}`;
   }
 }

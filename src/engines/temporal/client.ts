@@ -4,15 +4,15 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
-import { canonical, type Ref } from '../../boundary/json.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
+import { type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { PostgresStore } from '../../journal/postgres/store.ts';
 import { markInterrupted, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
 import { findSecrets } from '../../models/secrets.ts';
-import { ledgerOf } from '../../runtime/open-runtime.ts';
+import { restoreLedger } from '../../runtime/open-runtime.ts';
 import { CANCELLED, type DriveOptions, recordStart } from '../../runtime/run-lifecycle.ts';
 import type { Setup } from '../../runtime/setup.ts';
 import { findJobSecrets } from '../../runtime/setup.ts';
@@ -76,7 +76,7 @@ async function rejoin(driver: Driver, leaving: AbortSignal): Promise<boolean> {
 
   if (shift && workflow?.status.name === 'RUNNING') {
     const { limits } = await journalOf(store, record.id).get(start.setup as Ref<Setup>);
-    if (canonical(limits) !== canonical(options.setup.limits)) {
+    if (toCanonicalJson(limits) !== toCanonicalJson(options.setup.limits)) {
       follower.warn('The run is under way, and keeps its limits. To change them, cancel it and resume it again.');
     }
     follower.queue = workflow.taskQueue;
@@ -101,7 +101,7 @@ async function begin(driver: Driver): Promise<Shift> {
   await offer(driver, journal);
 
   const files = await storeFiles(journal, setup, { earlier: record.start?.cluster?.files as Ref<Files>, signal });
-  const ledger = await ledgerOf(journal, record, setup);
+  const ledger = await restoreLedger(journal, record, setup);
   recordStart(journal, options, { files });
   await journal.flush();
   const shift = { id: randomUUID(), runId: record.id };
@@ -129,7 +129,7 @@ async function offer({ record, options, client, queue, follower, settings }: Dri
   const setup = journal.put(options.setup);
   const stored = await journal.get(setup);
   for (const part of ['mcpServers', 'sources'] as const) {
-    if (canonical(stored[part]) === canonical(options.setup[part])) continue;
+    if (toCanonicalJson(stored[part]) === toCanonicalJson(options.setup[part])) continue;
     const fix = part === 'sources' ? 'Download those sources first.' : "Name a variable of the workers' in its place.";
     throw new BrieftreeError('cluster', `The job's \`${part}\` holds a secret, which is never sent to workers. ${fix}`);
   }
@@ -177,7 +177,7 @@ async function closing({ client, record, follower, settings }: Driver, leaving: 
       return await workflow.result();
     } catch (error) {
       if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError || leaving.aborted) return;
-      const reason = messageOf((error as Error).cause ?? error);
+      const reason = getErrorMessage((error as Error).cause ?? error);
       follower.trouble('temporal', `Waiting for the Temporal server at ${settings.connection.address}: ${reason}`);
       await sleep(RETRY_MS);
     }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
-import { canonical, type Ref } from '../../boundary/json.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
+import { type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import type { Blobs } from '../../journal/blobs.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { READS_AT_ONCE, type Reading, type ReadSource, readHere } from '../../retrieval/source-library.ts';
@@ -17,13 +17,13 @@ export async function storeFiles(
 ): Promise<Ref<Files>> {
   const known = earlier ? await journal.get(earlier) : {};
   const all = [...sources.all, ...sources.byItem.flatMap(([, specs]) => specs)];
-  const specs = new Map(all.filter(({ path }) => path !== undefined).map((spec) => [canonical(spec), spec]));
+  const specs = new Map(all.filter(({ path }) => path !== undefined).map((spec) => [toCanonicalJson(spec), spec]));
   const readings = await pLimit(READS_AT_ONCE).map(specs, async ([key, spec]): Promise<[string, Reading]> => {
     const before = known[key];
     if (before && 'ref' in before) return [key, before];
     const reading = await readHere(spec, { baseDir, signal }).then(
       (source) => ({ ref: journal.put(source) }),
-      (error: unknown) => ({ error: messageOf(error) }),
+      (error: unknown) => ({ error: getErrorMessage(error) }),
     );
     await journal.flush(); // so that only a few sources are ever in memory
     return [key, reading];
@@ -35,7 +35,7 @@ export async function storeFiles(
 export function readerOf(blobs: Blobs, files: Files): ReadSource {
   return async (spec, options) => {
     if (spec.path === undefined) return readHere(spec, options);
-    const reading = files[canonical(spec)] ?? { error: `${spec.path} was not sent with the run.` };
+    const reading = files[toCanonicalJson(spec)] ?? { error: `${spec.path} was not sent with the run.` };
     if ('error' in reading) throw new BrieftreeError('bad-source', reading.error);
     return blobs.get(reading.ref);
   };

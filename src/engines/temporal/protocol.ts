@@ -1,4 +1,4 @@
-import type { Ended, StepArgs, StepResult, Steps, Task } from '../../agent/context.ts';
+import type { StepArgs, StepResult, Steps, Task, TaskResult } from '../../agent/context.ts';
 import type { Ref } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
 import type { AttemptId } from '../../runtime/runtime.ts';
@@ -43,7 +43,7 @@ export interface Activities extends StepActivities {
   /** Gives the reason why this worker cannot run the job, or null. */
   consider(offer: Offer): Promise<string | null>;
   root(shift: Shift): Promise<Task>;
-  enter(input: { shift: Shift; tasks: Task[]; parent?: AttemptId }): Promise<(Entered | { ended: Ended })[]>;
+  enter(input: { shift: Shift; tasks: Task[]; parent?: AttemptId }): Promise<(Entered | { ended: TaskResult })[]>;
   cancel(shift: Shift): Promise<void>;
   finish(input: { shift: Shift; end: { result: Ref<Result> } | { error: string } }): Promise<void>;
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import type { Approval, RunEvent } from '../../journal/events.ts';
 import { DatabaseFault } from '../../journal/postgres/database.ts';
 import type { PostgresStore } from '../../journal/postgres/store.ts';
 import type { RunRecord } from '../../journal/record.ts';
 import { catchUp } from '../../journal/runs.ts';
-import { tell } from '../../runtime/open-runtime.ts';
+import { notifyListener } from '../../runtime/open-runtime.ts';
 import { CANCELLED, type DriveOptions } from '../../runtime/run-lifecycle.ts';
 import { hasWorkers } from './leases.ts';
 import type { Shift } from './protocol.ts';
@@ -54,7 +54,7 @@ export class Follower {
     const ended = await this.#poll(closed, async () => {
       if (signal?.aborted) await stopShift(database, shift, CANCELLED);
       await this.catchUp();
-      for (const event of await collect<RunEvent>(database, shift, CLIENT)) tell(onEvent, event);
+      for (const event of await collect<RunEvent>(database, shift, CLIENT)) notifyListener(onEvent, event);
       for (const [id, answer] of this.#answers) {
         await post(database, shift, id, answer);
         this.#answers.delete(id);
@@ -66,14 +66,14 @@ export class Follower {
 
   catchUp(): Promise<void> {
     return catchUp(this.#store, this.#record, (event) => {
-      tell(this.#options.onEvent, event);
+      notifyListener(this.#options.onEvent, event);
       const approval = event.type === 'approval.asked' && this.#record.approvals.get(event.id);
       if (approval) void this.#ask(approval);
     });
   }
 
   warn(message: string): void {
-    tell(this.#options.onEvent, { type: 'warning', message, runId: this.#record.id, at: Date.now() });
+    notifyListener(this.#options.onEvent, { type: 'warning', message, runId: this.#record.id, at: Date.now() });
   }
 
   /** Warns of a trouble once each time that it begins. Without a message, it has passed. */
@@ -117,7 +117,7 @@ export class Follower {
       const approved = await this.#options.approve?.(approval);
       if (typeof approved === 'boolean') answer.approved = approved;
     } catch (error) {
-      this.warn(`approve failed, so ${approval.boundaryId} waits: ${messageOf(error)}`);
+      this.warn(`approve failed, so ${approval.boundaryId} waits: ${getErrorMessage(error)}`);
     }
     this.#answers.set(approval.id, answer);
   }

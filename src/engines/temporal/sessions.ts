@@ -8,7 +8,7 @@ import { loadTree } from '../../journal/results.ts';
 import { readRecord } from '../../journal/runs.ts';
 import { createMasker } from '../../models/secrets.ts';
 import type { Ledger } from '../../runtime/budget/ledger.ts';
-import { endOf, recordEnd, stoppedBy } from '../../runtime/run-lifecycle.ts';
+import { decideRunEnding, recordEnd, toStoppedEnding } from '../../runtime/run-lifecycle.ts';
 import type { Shift } from './protocol.ts';
 
 // What the processes of a run share besides its journal. The row of a shift is there exactly while it is under way.
@@ -53,7 +53,8 @@ export async function endShift(store: PostgresStore, shift: Shift, end: Ref<Resu
     const journal = journalOf(store, shift.runId);
     markInterrupted(record); // so that calls which were never heard of again are in the total
     const stop = state.stop ?? undefined;
-    const ending = typeof end === 'string' ? endOf(await loadTree(journal, end), stop) : stoppedBy(stop ?? end);
+    const ending =
+      typeof end === 'string' ? decideRunEnding(await loadTree(journal, end), stop) : toStoppedEnding(stop ?? end);
     await recordEnd(journal, record, ending);
   }
   await store.database.query('DELETE FROM brieftree.shifts WHERE id = $1', [shift.id]);

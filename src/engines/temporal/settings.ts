@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { TLSConfig } from '@temporalio/client';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import type { Database } from '../../journal/postgres/database.ts';
 import { readVariable } from '../../models/env.ts';
 import type { Env } from '../../models/model.ts';
@@ -46,7 +46,7 @@ export async function queueOf({ pool, namespace }: Settings, database: Database)
 }
 
 export function unreachable({ connection, namespace }: Settings, cause: unknown): BrieftreeError {
-  const reason = messageOf((cause instanceof Error && cause.cause) || cause).replace(/\.?\s*$/, '');
+  const reason = getErrorMessage((cause instanceof Error && cause.cause) || cause).replace(/\.?\s*$/, '');
   const problem = `Cannot use the namespace "${namespace}" of the Temporal server at ${connection.address}: ${reason}.`;
   const fix = 'Check that it is running, and check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE and any key or TLS settings.';
   return new BrieftreeError('cluster', `${problem} ${fix}`, { cause });

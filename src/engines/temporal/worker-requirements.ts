@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import type { ToolSpec } from '../../boundary/spec.ts';
-import { declaredAgents } from '../../runtime/budget/limits.ts';
-import { type Bindings, missingCode, type Setup } from '../../runtime/setup.ts';
+import { listDeclaredAgents } from '../../runtime/budget/limits.ts';
+import { type Bindings, findMissingBindings, type Setup } from '../../runtime/setup.ts';
 import { isKnownTool } from '../../tools/registry.ts';
 import { isWithin, realPathOf } from '../../tools/workspace.ts';
 
@@ -14,7 +14,7 @@ export function checkFitness(setup: Setup, has: { bindings: Bindings; workspace?
     throw new BrieftreeError('cluster', `${problem}. ${fix}`);
   };
 
-  const missing = missingCode(setup, has.bindings);
+  const missing = findMissingBindings(setup, has.bindings);
   if (missing.length > 0) {
     const option = setup.kind === 'job' ? `jobs: [job] }), with the job named "${setup.name}"` : 'agent })';
     refuse(`It lacks code that cannot be stored: ${missing.join(', ')}`, `Start it with startWorker({ ${option}.`);
@@ -44,6 +44,6 @@ export function usesWorkspace(setup: Setup): boolean {
 
 /** Every tool that an agent can come to have. A sub-agent has only those that a declared agent may grant. */
 export function toolsOf(setup: Setup): ToolSpec[] {
-  const types = new Set(declaredAgents(setup).map(({ type }) => type));
+  const types = new Set(listDeclaredAgents(setup).map(({ type }) => type));
   return [...types].flatMap(({ tools = [], delegation }) => [...tools, ...(delegation?.grant ?? [])]);
 }

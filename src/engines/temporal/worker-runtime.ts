@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import { ROOT } from '../../boundary/ids.ts';
 import type { Ref } from '../../boundary/json.ts';
 import { Blobs } from '../../journal/blobs.ts';
@@ -56,7 +56,7 @@ export async function openFitHost(
     return runtime;
   } catch (error) {
     await runtime?.close();
-    throw new Unable(createMasker(runtime?.secrets ?? [])(messageOf(error)));
+    throw new Unable(createMasker(runtime?.secrets ?? [])(getErrorMessage(error)));
   }
 }
 

@@ -11,7 +11,7 @@ import {
   Runtime,
   Worker,
 } from '@temporalio/worker';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import { openPostgresStore, type PostgresStore } from '../../journal/postgres/store.ts';
 import { Dispatcher } from './activities.ts';
 import { byReference } from './codec.ts';
@@ -111,7 +111,7 @@ function logTo(warn: (line: string) => void): void {
   const log = ({ message, meta }: LogEntry): void => {
     // A worker's own queue is meant to have no workflows.
     if (message.startsWith('No workflows registered')) return;
-    warn(meta?.error ? `${message}: ${messageOf(meta.error)}` : message);
+    warn(meta?.error ? `${message}: ${getErrorMessage(meta.error)}` : message);
   };
   const logging = { forward: {}, filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }) };
   try {

@@ -8,7 +8,7 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import pLimit from 'p-limit';
-import type { Context, Ended, StepResult, Steps, Task } from '../../agent/context.ts';
+import type { LoopContext, StepResult, Steps, Task, TaskResult } from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
 import type { AttemptId } from '../../runtime/runtime.ts';
 import { type Done, type Once, paced } from './pace.ts';
@@ -30,7 +30,7 @@ interface Child {
 }
 
 /** Runs the children of one crossing, and gives their ends in the same order. */
-type Start = (tasks: Task[]) => Promise<Ended[]>;
+type Start = (tasks: Task[]) => Promise<TaskResult[]>;
 
 /** A workflow starts at most this many children for one crossing. More are spread over groups, a few at a time. */
 const WIDTH = 100;
@@ -58,7 +58,7 @@ export function run(shift: Shift): Promise<void> {
   return CancellationScope.nonCancellable(async () => {
     cancelRequested.catch(() => CancellationScope.nonCancellable(() => anyWorker.cancel(shift)));
     try {
-      const [{ outcome }] = (await starter({ shift, once: always })([await anyWorker.root(shift)])) as [Ended];
+      const [{ outcome }] = (await starter({ shift, once: always })([await anyWorker.root(shift)])) as [TaskResult];
       await anyWorker.finish({ shift, end: { result: outcome.result } });
     } catch (error) {
       await anyWorker.finish({ shift, end: { error: rootCause(error) ?? 'a workflow failed' } });
@@ -67,11 +67,11 @@ export function run(shift: Shift): Promise<void> {
   });
 }
 
-export async function boundary(shift: Shift, child: Child, done: Done = {}): Promise<Ended> {
+export async function boundary(shift: Shift, child: Child, done: Done = {}): Promise<TaskResult> {
   const { task, entered } = child;
   const ended = await paced(done, (once) => {
     const takeStep = stepTaker();
-    const context: Context = {
+    const context: LoopContext = {
       step: (key, name, args) => once(`step ${key}`, () => takeStep(name, { shift, ...entered, key, args })),
       child: gathering(starter({ shift, parent: entered.place, once })),
     };
@@ -81,7 +81,7 @@ export async function boundary(shift: Shift, child: Child, done: Done = {}): Pro
 }
 
 /** Stands between a wide parent and some of its children. It is no agent, and leaves nothing in the journal. */
-export function group(shift: Shift, children: Child[]): Promise<Ended[]> {
+export function group(shift: Shift, children: Child[]): Promise<TaskResult[]> {
   return spread(shift, children, always);
 }
 
@@ -93,11 +93,11 @@ function starter({ shift, parent, once }: { shift: Shift; parent?: AttemptId; on
     const all = await inOrder(() => once(key, () => anyWorker.enter({ shift, parent, tasks })));
     const open = all.flatMap((entered, i) => ('ended' in entered ? [] : [{ task: tasks[i] as Task, entered }]));
     const ends = (await spread(shift, open, once)).reverse();
-    return all.map((entered) => ('ended' in entered ? entered.ended : (ends.pop() as Ended)));
+    return all.map((entered) => ('ended' in entered ? entered.ended : (ends.pop() as TaskResult)));
   };
 }
 
-async function spread(shift: Shift, children: Child[], once: Once): Promise<Ended[]> {
+async function spread(shift: Shift, children: Child[], once: Once): Promise<TaskResult[]> {
   const start = <T>({ task }: Child, execute: (workflowId: string) => Promise<T>): Promise<T> =>
     once(`child ${task.brief.boundaryId}`, () => execute(idOf(task)));
   if (children.length <= WIDTH) {
@@ -124,9 +124,9 @@ function idOf({ brief }: Task): string {
 }
 
 /** The door starts all the children of a crossing before it yields, so they can be handed on together. */
-function gathering(start: Start): Context['child'] {
-  let crossing: { tasks: Task[]; ended: Promise<Ended[]> } | undefined;
-  const close = (tasks: Task[]): Promise<Ended[]> => {
+function gathering(start: Start): LoopContext['child'] {
+  let crossing: { tasks: Task[]; ended: Promise<TaskResult[]> } | undefined;
+  const close = (tasks: Task[]): Promise<TaskResult[]> => {
     crossing = undefined;
     return start(tasks);
   };
@@ -134,7 +134,7 @@ function gathering(start: Start): Context['child'] {
     const tasks = crossing?.tasks ?? [];
     crossing ??= { tasks, ended: Promise.resolve(tasks).then(close) };
     const position = tasks.push(task) - 1;
-    return (await crossing.ended)[position] as Ended;
+    return (await crossing.ended)[position] as TaskResult;
   };
 }
 

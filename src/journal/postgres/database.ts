@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Client, ClientConfig, Pool } from 'pg';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 
 /** Runs one statement, and gives its rows. */
 export type Query = <Row extends object = object>(sql: string, values?: unknown[]) => Promise<Row[]>;
@@ -84,7 +84,7 @@ export class Database {
 
   #guard<T>(work: Promise<T>): Promise<T> {
     return work.catch((cause: Error & { code?: string }) => {
-      const problem = `Cannot use the database ${this.name}: ${messageOf(cause) || cause.code}.`;
+      const problem = `Cannot use the database ${this.name}: ${getErrorMessage(cause) || cause.code}.`;
       throw new DatabaseFault('store', `${problem} ${adviceFor(cause.code ?? '')}`, { cause });
     });
   }
@@ -97,7 +97,7 @@ function nameOf(newClient: () => Client): string {
   } catch (error) {
     // The error holds the address with its password, so only its message is passed on.
     const fix = 'Write any of : / ? # @ in a password as %3A %2F %3F %23 %40.';
-    throw new BrieftreeError('bad-usage', `BRIEFTREE_DATABASE_URL cannot be read: ${messageOf(error)}. ${fix}`);
+    throw new BrieftreeError('bad-usage', `BRIEFTREE_DATABASE_URL cannot be read: ${getErrorMessage(error)}. ${fix}`);
   }
 }
 

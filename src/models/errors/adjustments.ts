@@ -1,5 +1,5 @@
 import type { SharedV3Warning } from '@ai-sdk/provider';
-import { canonical, type JsonObject } from '../../boundary/json.ts';
+import { type JsonObject, toCanonicalJson } from '../../boundary/json.ts';
 import type { ErrorReport } from './error-report.ts';
 import { estimateRoom, type LoweredBound, lowerBound, type RefusedBound } from './reply-bound.ts';
 import { type Field, type FieldEdit, findNamedField, isBound, isInside, listFields } from './request-fields.ts';
@@ -135,7 +135,7 @@ export class LearntAdjustments {
         this.#learnBound(adjustment);
         continue;
       }
-      this.#known.set(canonical(adjustment), adjustment);
+      this.#known.set(toCanonicalJson(adjustment), adjustment);
       if (adjustment.type !== 'field' || adjustment.to || OWN_FIELDS.includes(adjustment.path[0] ?? '')) continue;
       if (edits.some((other) => isInside(adjustment.path, other.path))) continue;
       const { path, onlyValue } = adjustment;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import type { Env } from '../model.ts';
 import { cacheFolder, conversionTarget, downloadedPath, findCached } from './cache.ts';
 import { convertRepository } from './convert/repository.ts';
@@ -74,7 +74,7 @@ export async function ensureModelCached(id: string, location: HubLocation, optio
         `The hub offers no GGUF file for ${id}, and one cannot be made: ${error.message}. ${advice}`,
       );
     }
-    const cause = messageOf(error instanceof Error && error.cause ? error.cause : error) || 'no connection';
+    const cause = getErrorMessage(error instanceof Error && error.cause ? error.cause : error) || 'no connection';
     throw new DownloadError(id, env.HF_TOKEN ? cause.replaceAll(env.HF_TOKEN, '…') : cause);
   } finally {
     unlock?.();

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Llama } from 'node-llama-cpp';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { startsAsGguf } from './download.ts';
 import { INSTALL_COMMAND } from './facts.ts';
 import { CACHED_PROMPTS, type Library, Runner } from './runner.ts';
@@ -51,7 +51,10 @@ export function loadRunner(library: Library, options: LoadOptions): Promise<Runn
 
 async function load(library: Library, { path, contextTokens, threads }: LoadOptions): Promise<Runner> {
   const isGguf = await startsAsGguf(path).catch((error: unknown) => {
-    throw new BrieftreeError('bad-usage', `Cannot read the model file ${path}: ${messageOf(error)}. Check the path.`);
+    throw new BrieftreeError(
+      'bad-usage',
+      `Cannot read the model file ${path}: ${getErrorMessage(error)}. Check the path.`,
+    );
   });
   if (!isGguf) {
     throw new BrieftreeError('bad-usage', `${path} is not a GGUF file. Name a model that is in the GGUF format.`);
@@ -71,6 +74,8 @@ async function load(library: Library, { path, contextTokens, threads }: LoadOpti
       cause instanceof library.InsufficientMemoryError
         ? 'Choose a smaller model.'
         : 'If the file is damaged or incomplete, delete it and download it again.';
-    throw new BrieftreeError('bad-usage', `Cannot load the model ${path} (${messageOf(cause)}). ${advice}`, { cause });
+    throw new BrieftreeError('bad-usage', `Cannot load the model ${path} (${getErrorMessage(cause)}). ${advice}`, {
+      cause,
+    });
   }
 }

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import { openDatabase } from '../../journal/driver.ts';
 
 const POLL_MS = 200;
@@ -22,7 +22,7 @@ export async function acquireLock(
       return () => database.close();
     } catch (error) {
       database.close();
-      if (!/database is locked/.test(messageOf(error))) throw error;
+      if (!/database is locked/.test(getErrorMessage(error))) throw error;
     }
     onWait();
     await sleep(POLL_MS, undefined, { signal });

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import type { Answer, CallFailure, Model, ModelRequest } from '../model.ts';
 import { type DownloadOptions, ensureModelCached } from './download.ts';
 import { localFacts } from './facts.ts';
@@ -40,7 +40,9 @@ function enqueueCall(runner: Runner, request: ModelRequest): Promise<Answer | Ca
     signal.addEventListener('abort', cancel, { once: true });
     const start = (): Promise<void> =>
       generateAnswer(runner, request)
-        .then(resolve, (error) => resolve(createFailure('rejected', `The embedded model failed: ${messageOf(error)}`)))
+        .then(resolve, (error) =>
+          resolve(createFailure('rejected', `The embedded model failed: ${getErrorMessage(error)}`)),
+        )
         .finally(() => signal.removeEventListener('abort', cancel));
     waiting.push({ isFollowUp: request.messages.length > 1, start });
     oneAtATime(startNext);

@@ -1,6 +1,6 @@
 import type { ChatHistoryItem } from 'node-llama-cpp';
 import type { Json, JsonObject } from '../../boundary/json.ts';
-import type { Head, Message, Part } from '../../boundary/message.ts';
+import type { Message, Part, PromptHead } from '../../boundary/message.ts';
 import { formatCallPrefix, mayReplyPlainly } from './reply.ts';
 import {
   asArray,
@@ -14,7 +14,7 @@ import {
 } from './schema.ts';
 
 /** The transcript as plain turns, which every chat template can render, ending where the reply begins. */
-export function toChatHistory(head: Head, messages: Message[]): ChatHistoryItem[] {
+export function toChatHistory(head: PromptHead, messages: Message[]): ChatHistoryItem[] {
   const system = [head.system, describeReplyFormat(head)].filter(Boolean).join('\n\n');
   const history: ChatHistoryItem[] = system ? [{ type: 'system', text: system }] : [];
   return [...history, ...messages.map(toChatItem), { type: 'model', response: [] }];
@@ -31,7 +31,7 @@ function renderPart(part: Part): string {
   return part.type === 'text' ? part.text : '';
 }
 
-function describeReplyFormat(head: Head): string {
+function describeReplyFormat(head: PromptHead): string {
   if (head.output) return `Reply with JSON of this type:\n${describeSchema(head.output, head.output)}`;
   if (head.tools.length === 0) return '';
   return [

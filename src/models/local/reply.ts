@@ -1,4 +1,4 @@
-import type { Head, Part } from '../../boundary/message.ts';
+import type { Part, PromptHead } from '../../boundary/message.ts';
 import type { ModelRequest } from '../model.ts';
 import { buildGrammar } from './grammar.ts';
 
@@ -7,7 +7,7 @@ export function formatCallPrefix(name: string): string {
   return `{"tool": ${JSON.stringify(name)}, "input": `;
 }
 
-export function mayReplyPlainly(head: Head): boolean {
+export function mayReplyPlainly(head: PromptHead): boolean {
   return !head.tools.some((tool) => tool.name === 'finish');
 }
 
@@ -26,7 +26,7 @@ export function buildReplyGrammar({ head, grammar }: Pick<ModelRequest, 'head' |
 }
 
 /** Known from the first character, since the grammar lets no plain reply start with a brace. */
-export function isCall(head: Head, text: string): boolean {
+export function isCall(head: PromptHead, text: string): boolean {
   return head.tools.length > 0 && text.startsWith('{');
 }
 

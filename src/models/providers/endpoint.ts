@@ -1,4 +1,4 @@
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { fillVariables } from '../../boundary/variables.ts';
 import { splitModelId } from '../choose.ts';
 import { readVariable } from '../env.ts';
@@ -44,7 +44,7 @@ function resolveCustom(where: string, written: CustomProviders[string], env: Env
     try {
       return fillVariables(text, env).trim();
     } catch (error) {
-      throw new BrieftreeError('bad-usage', `${where} cannot be used: ${messageOf(error)}.`);
+      throw new BrieftreeError('bad-usage', `${where} cannot be used: ${getErrorMessage(error)}.`);
     }
   };
   const apiKey = written.apiKey && fill(written.apiKey);

@@ -1,4 +1,4 @@
-import type { Head, Message, Part } from '../../boundary/message.ts';
+import type { Message, Part, PromptHead } from '../../boundary/message.ts';
 import { estimateTokens } from '../../boundary/tokens.ts';
 import type { Usage } from '../../boundary/usage.ts';
 import type { PricedFacts } from '../facts.ts';
@@ -45,7 +45,7 @@ function countOutput(usage: Reply['usage']): number {
   return Math.max(reasoning > total ? total + reasoning : total, rest || 0);
 }
 
-export function estimateInput(head: Head, messages: Message[]): number {
+export function estimateInput(head: PromptHead, messages: Message[]): number {
   return messages.reduce(
     (sum, message) =>
       sum + (message.role === 'assistant' ? estimateParts(message.parts) : estimateTokens(message.text)),

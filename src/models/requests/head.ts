@@ -1,6 +1,6 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { isObject, type JsonObject } from '../../boundary/json.ts';
-import type { Head, Part, ToolOffer } from '../../boundary/message.ts';
+import type { Part, PromptHead, ToolDefinition } from '../../boundary/message.ts';
 import { parseJson, restoreJson, stripCodeFence } from '../replies/restore.ts';
 import type { Dialect } from './dialects.ts';
 import { adaptSchema } from './schema.ts';
@@ -20,7 +20,7 @@ export interface AdaptedHead {
 }
 
 /** `withFormat` is false for a model that refuses an output format. Its prompt then holds the schema. */
-export function adaptHead(head: Head, dialect: Dialect, withFormat = true): AdaptedHead {
+export function adaptHead(head: PromptHead, dialect: Dialect, withFormat = true): AdaptedHead {
   const adapted: AdaptedHead = {
     system: head.system,
     returnsJson: head.output !== undefined,
@@ -41,7 +41,7 @@ export function adaptHead(head: Head, dialect: Dialect, withFormat = true): Adap
   return adapted;
 }
 
-function adaptTool(tool: ToolOffer, dialect: Dialect, head: AdaptedHead): LanguageModelV3FunctionTool {
+function adaptTool(tool: ToolDefinition, dialect: Dialect, head: AdaptedHead): LanguageModelV3FunctionTool {
   const { name, description, input } = tool;
   const offer = (inputSchema: JsonObject, strict: boolean): LanguageModelV3FunctionTool => ({
     type: 'function',

@@ -1,4 +1,4 @@
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { type ModelSettings, mergeDeep } from '../../boundary/model-settings.ts';
 import { fillValues } from '../../boundary/variables.ts';
 import { splitModelId } from '../choose.ts';
@@ -17,7 +17,7 @@ export function fillHeaders(id: string, settings: ModelSettings | undefined, env
   try {
     return fillValues(settings?.headers ?? {}, env);
   } catch (error) {
-    throw new BrieftreeError('bad-usage', `The headers of ${id} cannot be sent: ${messageOf(error)}.`);
+    throw new BrieftreeError('bad-usage', `The headers of ${id} cannot be sent: ${getErrorMessage(error)}.`);
   }
 }
 

@@ -4,7 +4,7 @@ import type { BoundaryRecord } from '../../journal/record.ts';
 import { type ResultTree, readBy } from '../../journal/results.ts';
 import { describeModel } from '../../models/facts.ts';
 import type { ModelFacts } from '../../models/model.ts';
-import { boundsOf } from '../../runtime/budget/limits.ts';
+import { resolveTokenBounds } from '../../runtime/budget/limits.ts';
 import { type Change, diffRuns } from '../diff/diff.ts';
 import { headingOf, type RunHeading } from '../diff/heading.ts';
 import type { StoredRun } from '../stored-run.ts';
@@ -65,7 +65,10 @@ async function sharesOf({ record, setup, tree }: StoredRun): Promise<Share[]> {
   const held = new Map(holdings(tree));
   const walk = (id: string, depth: number): Share[] => {
     const { agentType, model, children, usage, toolCalls, largestInput } = record.boundaries.get(id) as BoundaryRecord;
-    const window = boundsOf(setup.types[agentType ?? ''] ?? {}, models.get(model) as ModelFacts).contextTokens;
+    const window = resolveTokenBounds(
+      setup.types[agentType ?? ''] ?? {},
+      models.get(model) as ModelFacts,
+    ).contextTokens;
     const own = { id, depth, hasChildren: children.length > 0, usage, toolCalls, largestInput, window };
     return [{ ...own, holds: held.get(id) ?? 0 }, ...children.flatMap((child) => walk(child, depth + 1))];
   };

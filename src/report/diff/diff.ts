@@ -1,6 +1,6 @@
 import type { Claim, Source } from '../../boundary/claim.ts';
-import { canonical, type Json, type Ref } from '../../boundary/json.ts';
-import { fold } from '../../boundary/scope.ts';
+import { type Json, type Ref, toCanonicalJson } from '../../boundary/json.ts';
+import { foldName } from '../../boundary/scope.ts';
 import { displayValue } from '../../claims/amount.ts';
 import { rowsOf } from '../../journal/rows.ts';
 import type { StoredRun } from '../stored-run.ts';
@@ -82,7 +82,7 @@ async function changesOf(item: string, was: Side, is: Side): Promise<Change[]> {
   }
   for (const path of new Set([is, was].flatMap(({ facts }) => [...(facts?.fields.keys() ?? [])]))) {
     const [before, after] = [was.facts?.fields.get(path), is.facts?.fields.get(path)];
-    if (canonical(before ?? null) === canonical(after ?? null)) continue;
+    if (toCanonicalJson(before ?? null) === toCanonicalJson(after ?? null)) continue;
     const why = absence(was, is, null) ?? changedMaterial(was, is) ?? rereading(was, is, null);
     add(path || null, why, fieldFacts(before), fieldFacts(after));
   }
@@ -126,7 +126,8 @@ async function changedPassage({ before, after }: Pair, was: Side, is: Side): Pro
 
 /** A field cites no passage, so all that its worker was shown stands behind it. */
 function changedMaterial(was: Side, is: Side): Why | undefined {
-  const shownTo = ({ facts }: Side): string => canonical(facts?.result?.shown.map(({ source }) => source).sort() ?? []);
+  const shownTo = ({ facts }: Side): string =>
+    toCanonicalJson(facts?.result?.shown.map(({ source }) => source).sort() ?? []);
   if (shownTo(was) !== shownTo(is)) return { cause: 'source', reason: 'its worker read other or changed sources' };
   if (was.facts?.result?.reusable && is.facts?.result?.reusable) return undefined;
   return { cause: 'unknown', reason: 'its worker used tools, whose output is not compared' };
@@ -136,7 +137,7 @@ function changedMaterial(was: Side, is: Side): Why | undefined {
 function rereading(was: Side, is: Side, question: string | null): Why {
   const [before, after] = [toldOf(was, question), toldOf(is, question)];
   const changed = Object.keys(after).filter(
-    (part) => canonical(before[part] ?? null) !== canonical(after[part] ?? null),
+    (part) => toCanonicalJson(before[part] ?? null) !== toCanonicalJson(after[part] ?? null),
   );
   if (changed.length > 0) return { cause: 'job', reason: `the source is the same; ${changed.join(' and ')} changed` };
   const [first, second] = [was, is].map(
@@ -153,8 +154,8 @@ function toldOf(side: Side, question: string | null): Record<string, unknown> {
   return {
     'the question': question && askOf(side, question),
     'the constraints': setup.constraints,
-    'its notes': setup.notes.find(([item]) => fold(item) === fold(name))?.[1],
-    'the task': [fold(record.boundaries.get(result?.boundaryId ?? '')?.task ?? ''), type?.instructions ?? null],
+    'its notes': setup.notes.find(([item]) => foldName(item) === foldName(name))?.[1],
+    'the task': [foldName(record.boundaries.get(result?.boundaryId ?? '')?.task ?? ''), type?.instructions ?? null],
     'the contract': type?.contract.kind === 'findings' ? null : type?.contract,
   };
 }

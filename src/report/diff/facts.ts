@@ -1,7 +1,7 @@
 import type { Claim } from '../../boundary/claim.ts';
-import { canonical, isObject, type Json } from '../../boundary/json.ts';
+import { isObject, type Json, toCanonicalJson } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
-import { fold } from '../../boundary/scope.ts';
+import { foldName } from '../../boundary/scope.ts';
 import { resultsIn } from '../../journal/results.ts';
 import { workersOf } from '../answers.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
@@ -23,8 +23,8 @@ export interface ItemFacts {
 export function factsOf({ setup, tree }: StoredRun): Map<string, ItemFacts> {
   const items = new Map<string, ItemFacts>();
   const itemOf = (name: string): ItemFacts => {
-    const item = items.get(fold(name)) ?? { name, claims: [], fields: new Map() };
-    items.set(fold(name), item);
+    const item = items.get(foldName(name)) ?? { name, claims: [], fields: new Map() };
+    items.set(foldName(name), item);
     return item;
   };
   for (const name of setup.tree.scope) itemOf(name).failure = 'it never started';
@@ -55,7 +55,9 @@ function fieldsOf(value: Json, path: string): [string, Json][] {
   }
   if (!Array.isArray(value)) return value === null ? [] : [[path, value]];
   if (!value.some(isObject)) {
-    return value.length === 0 ? [] : [[path, value.toSorted((a, b) => canonical(a).localeCompare(canonical(b)))]];
+    return value.length === 0
+      ? []
+      : [[path, value.toSorted((a, b) => toCanonicalJson(a).localeCompare(toCanonicalJson(b)))]];
   }
   const names = value.map((inner) => (isObject(inner) && typeof inner.name === 'string' ? inner.name : undefined));
   const areNamed = !names.includes(undefined) && new Set(names).size === names.length;

@@ -13,7 +13,7 @@ export interface Budget {
 }
 
 /** The budget of a run that one process drives. Steps start in the order in which they asked. */
-export function memoryBudget(ledger: Ledger, limits: Limits): Budget {
+export function createMemoryBudget(ledger: Ledger, limits: Limits): Budget {
   const waiting = new Map<Reservation, (refusal: Cause | undefined) => void>();
   const serve = (): void => {
     for (const [reservation, answer] of waiting) {

@@ -1,5 +1,5 @@
-import type { WriteUp } from '../../agent/context.ts';
-import { type Cause, limitReached } from '../../boundary/outcome.ts';
+import type { WriteUpHold } from '../../agent/context.ts';
+import { type Cause, createLimitCause } from '../../boundary/outcome.ts';
 import type { Limits } from '../../boundary/spec.ts';
 
 /** Guarantee 7, as plain data and rules: what a run has spent, what is in flight, and what is held back. */
@@ -19,7 +19,7 @@ export interface Ledger {
 /** The worst case of one step. A tool call has no `call`: it takes only a place. */
 export interface Reservation {
   boundaryId: string;
-  call?: { usd: number; outputBytes: number; above: WriteUp[] };
+  call?: { usd: number; outputBytes: number; above: WriteUpHold[] };
 }
 
 /** What a call came to. */
@@ -32,7 +32,7 @@ export interface Settlement {
 /** Absorbs the error of adding and subtracting fractions. */
 const EPSILON = 1e-9;
 
-export function newLedger(spent: Ledger['spent'], inherited: Ledger['inherited'] = {}): Ledger {
+export function createLedger(spent: Ledger['spent'], inherited: Ledger['inherited'] = {}): Ledger {
   const flying = { usd: 0, calls: 0, steps: 0 };
   return { spent, flying, holds: {}, held: { usd: 0, calls: 0 }, writing: {}, inherited };
 }
@@ -49,19 +49,22 @@ export function reserve(
     const own = holds[boundaryId];
     const newHolds = call.above
       .filter((ancestor) => !ancestor.free && holds[ancestor.boundaryId] === undefined)
-      .map((ancestor) => ({ ...ancestor, usd: grown(ancestor, ledger.inherited[ancestor.boundaryId] ?? 0) }));
+      .map((ancestor) => ({ ...ancestor, usd: growHold(ancestor, ledger.inherited[ancestor.boundaryId] ?? 0) }));
     const heldUsd = held.usd - (own ?? 0) + sum(newHolds.map(({ usd }) => usd));
     const heldCalls = held.calls - (own === undefined ? 0 : 1) + newHolds.length;
 
     const overCalls = spent.calls + flying.calls + heldCalls + 1 > (limits.calls ?? Infinity);
-    const usd = worstUsd(call);
+    const usd = priceWorstCase(call);
     const overUsd = usd > 0 && spent.usd + flying.usd + heldUsd + usd > (limits.usd ?? Infinity) + EPSILON;
     if ((overCalls || overUsd) && flying.calls > 0) return 'wait';
     if (overCalls)
-      return refusal(`limits.calls is ${limits.calls}: ${spent.calls} made`, heldCalls > 0 && `${heldCalls}`);
+      return refuse(`limits.calls is ${limits.calls}: ${spent.calls} made`, heldCalls > 0 && `${heldCalls}`);
     if (overUsd) {
-      const figures = `${dollars(spent.usd)} spent, the next call could cost ${dollars(usd)}`;
-      return refusal(`limits.usd is ${dollars(limits.usd ?? 0)}: ${figures}`, heldUsd > EPSILON && dollars(heldUsd));
+      const figures = `${formatDollars(spent.usd)} spent, the next call could cost ${formatDollars(usd)}`;
+      return refuse(
+        `limits.usd is ${formatDollars(limits.usd ?? 0)}: ${figures}`,
+        heldUsd > EPSILON && formatDollars(heldUsd),
+      );
     }
     release(ledger, boundaryId);
     if (own !== undefined) ledger.writing[boundaryId] = true;
@@ -77,10 +80,10 @@ export function reserve(
 export function settle(ledger: Ledger, { boundaryId, call }: Reservation, settlement?: Settlement): void {
   ledger.flying.steps--;
   if (!call) return;
-  ledger.flying.usd -= worstUsd(call);
+  ledger.flying.usd -= priceWorstCase(call);
   ledger.flying.calls--;
   // A write-up that was turned away for nothing will be tried again, and no other call may take its money meanwhile.
-  if (ledger.writing[boundaryId] && !settlement?.billed) hold(ledger, boundaryId, worstUsd(call));
+  if (ledger.writing[boundaryId] && !settlement?.billed) hold(ledger, boundaryId, priceWorstCase(call));
   delete ledger.writing[boundaryId];
   if (!settlement) return;
   ledger.spent.usd += settlement.usd;
@@ -88,7 +91,7 @@ export function settle(ledger: Ledger, { boundaryId, call }: Reservation, settle
   const bytes = Math.min(settlement.outputBytes, call.outputBytes);
   for (const ancestor of call.above) {
     const usd = ledger.holds[ancestor.boundaryId];
-    if (usd !== undefined) hold(ledger, ancestor.boundaryId, grown({ ...ancestor, usd }, bytes));
+    if (usd !== undefined) hold(ledger, ancestor.boundaryId, growHold({ ...ancestor, usd }, bytes));
   }
 }
 
@@ -117,19 +120,19 @@ function hold(ledger: Ledger, boundaryId: string, usd: number): void {
   ledger.held.calls++;
 }
 
-function grown({ usd, usdPerByte, mostUsd }: WriteUp, bytes: number): number {
+function growHold({ usd, usdPerByte, mostUsd }: WriteUpHold, bytes: number): number {
   return Math.min(mostUsd, usd + usdPerByte * bytes);
 }
 
-function worstUsd(call: NonNullable<Reservation['call']>): number {
+function priceWorstCase(call: NonNullable<Reservation['call']>): number {
   return call.usd + sum(call.above.map(({ usdPerByte }) => usdPerByte * call.outputBytes));
 }
 
-function refusal(figures: string, held: string | false): Cause {
-  return limitReached(held ? `${figures}, ${held} held back for write-ups` : figures);
+function refuse(figures: string, held: string | false): Cause {
+  return createLimitCause(held ? `${figures}, ${held} held back for write-ups` : figures);
 }
 
-function dollars(usd: number): string {
+function formatDollars(usd: number): string {
   return `$${Number(usd.toPrecision(4))}`;
 }
 

@@ -4,15 +4,18 @@ import type { AgentType, Limits, TreeNode } from '../../boundary/spec.ts';
 import { describeModel } from '../../models/facts.ts';
 import type { ModelFacts } from '../../models/model.ts';
 import { countReasoningTokens } from '../../models/requests/reasoning.ts';
-import type { Bounds } from '../../prompts/messages.ts';
+import type { TokenBounds } from '../../prompts/messages.ts';
 import { listModels, resolveModel, type Setup } from '../setup.ts';
 
-export type FullLimits = Limits & Required<Pick<Limits, 'usd' | 'depth' | 'agents' | 'turns' | 'repairs'>>;
+export type ResolvedLimits = Limits & Required<Pick<Limits, 'usd' | 'depth' | 'agents' | 'turns' | 'repairs'>>;
 
 const DEFAULTS = { usd: 10, depth: 3, subAgents: 100, turns: 50, repairs: 2 };
 
 /** An agent's window and the bound on its replies: its type's, or else its model's. */
-export function boundsOf(agent: Partial<Bounds> & { settings?: ModelSettings }, model: ModelFacts): Bounds {
+export function resolveTokenBounds(
+  agent: Partial<TokenBounds> & { settings?: ModelSettings },
+  model: ModelFacts,
+): TokenBounds {
   const contextTokens = agent.contextTokens ?? model.contextTokens;
   const maxOutputTokens = agent.maxOutputTokens ?? Math.min(model.maxOutputTokens, Math.floor(contextTokens / 4));
   // The embedded model always runs with thinking off.
@@ -21,7 +24,7 @@ export function boundsOf(agent: Partial<Bounds> & { settings?: ModelSettings }, 
 }
 
 /** Every declared agent, the root first, with the number of boundaries above it. */
-export function declaredAgents(setup: Setup): { type: AgentType; depth: number }[] {
+export function listDeclaredAgents(setup: Setup): { type: AgentType; depth: number }[] {
   const walk = (node: TreeNode, depth: number): { type: AgentType; depth: number }[] => [
     { type: setup.types[node.type] as AgentType, depth },
     ...node.children.flatMap((child) => walk(child, depth + 1)),
@@ -30,11 +33,11 @@ export function declaredAgents(setup: Setup): { type: AgentType; depth: number }
 }
 
 /** The user's limits with the defaults, which stop runaway delegation and leave room for the whole declared tree. */
-export async function limitsOf(setup: Setup): Promise<FullLimits> {
+export async function resolveLimits(setup: Setup): Promise<ResolvedLimits> {
   const given: Limits = JSON.parse(JSON.stringify(setup.limits));
   const models = new Map<string, ModelFacts>();
   for (const id of listModels(setup)) models.set(id, await describeModel(id, setup.prices));
-  const declared = declaredAgents(setup);
+  const declared = listDeclaredAgents(setup);
   const inUse = declared.some(({ type }) => type.delegation)
     ? Object.values(setup.types)
     : declared.map(({ type }) => type);
@@ -50,7 +53,9 @@ export async function limitsOf(setup: Setup): Promise<FullLimits> {
   const defaults = { ...DEFAULTS, agents: DEFAULTS.subAgents + declared.length - 1 };
   for (const { type, depth } of declared.length > 1 ? declared : []) {
     const agent = { ...type, ...resolveModel(setup, type) };
-    const fullCall = Math.max(...factsFor([type]).map((model) => priceFullCall(boundsOf(agent, model), model)));
+    const fullCall = Math.max(
+      ...factsFor([type]).map((model) => priceFullCall(resolveTokenBounds(agent, model), model)),
+    );
     defaults.usd += fullCall * (1 + (given.repairs ?? DEFAULTS.repairs));
     defaults.depth = Math.max(defaults.depth, depth + (type.delegation ? 1 : 0));
     defaults.agents += type.delegation?.maxChildren ?? 0;
@@ -59,6 +64,6 @@ export async function limitsOf(setup: Setup): Promise<FullLimits> {
   return limits;
 }
 
-function priceFullCall({ contextTokens, maxOutputTokens, reasoningTokens }: Bounds, model: ModelFacts): number {
+function priceFullCall({ contextTokens, maxOutputTokens, reasoningTokens }: TokenBounds, model: ModelFacts): number {
   return model.worstPrice(contextTokens, maxOutputTokens + reasoningTokens) ?? 0;
 }

@@ -1,12 +1,12 @@
-import type { WriteUp } from '../../agent/context.ts';
+import type { WriteUpHold } from '../../agent/context.ts';
 import type { Part } from '../../boundary/message.ts';
 import type { Blobs } from '../../journal/blobs.ts';
 import { parentOf, type RunRecord } from '../../journal/record.ts';
-import type { Bounds } from '../../prompts/messages.ts';
-import { bytesOf, sizeOfHead } from '../../prompts/messages.ts';
+import type { TokenBounds } from '../../prompts/messages.ts';
+import { countMessageBytes, measureHead } from '../../prompts/messages.ts';
 import { FRAMING_TOKENS } from '../../prompts/prompt.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
-import { clientAt } from '../steps/client.ts';
+import { findClient } from '../steps/client.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 
 /** The most that a token is taken to be, where a bound in tokens must become one in bytes. */
@@ -16,28 +16,28 @@ const BYTES_PER_CHILD = 300;
 /** What a model's default bound on a reply is lowered to, when the dollars that are left do not cover it. */
 const LOWER_BOUNDS = [8192, 4096, 2048, 1024];
 const WRITE_UP_TOKENS = 4096;
-const DECLARED = ['worker', 'supervisor'];
+const DECLARED_TYPES = ['worker', 'supervisor'];
 
 /** The bounds on a reply to ask the budget for, in turn. The user's own bound and the room for reasoning are never lowered. */
-export function replyBounds({ task }: StepContext, { maxOutputTokens, reasoningTokens }: Bounds): number[] {
+export function listOutputBounds({ task }: StepContext, { maxOutputTokens, reasoningTokens }: TokenBounds): number[] {
   const lower = task.agent.maxOutputTokens === undefined ? LOWER_BOUNDS : [];
   return [maxOutputTokens, ...lower.filter((bound) => bound < maxOutputTokens)].map((bound) => bound + reasoningTokens);
 }
 
 /** The worst case of the call in which this agent will read its children, before they have written anything. */
-export async function writeUpOf(
+export async function estimateWriteUp(
   context: StepContext,
   { children, tokens }: { children: number; tokens?: number },
-): Promise<WriteUp> {
+): Promise<WriteUpHold> {
   const { boundaryId, task, scope } = context.task.brief;
   const kit = await unlessStopped(context.runtime.resources.get(context), getStopSignal(context));
   if ('stopped' in kit) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0 };
   const { models, head, contextTokens, maxOutputTokens } = kit;
   // Any of its models may be the one that makes the call.
-  const worstPrice = (input: number, output: (model: Bounds) => number): number =>
+  const worstPrice = (input: number, output: (model: TokenBounds) => number): number =>
     Math.max(...models.map((model) => model.facts.worstPrice(input, output(model)) ?? 0));
-  if (clientAt(context)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
-  const soFar = tokens ?? sizeOfHead(head).bytes + Buffer.byteLength(JSON.stringify([task, scope]));
+  if (findClient(context)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
+  const soFar = tokens ?? measureHead(head).bytes + Buffer.byteLength(JSON.stringify([task, scope]));
   const output = context.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS);
   // Its own ancestors will have to read what it writes.
   const onward = context.task.above.reduce((sum, { usdPerByte }) => sum + usdPerByte * output * BYTES_PER_TOKEN, 0);
@@ -53,16 +53,16 @@ export async function writeUpOf(
 }
 
 /** How much of a reply may come up. One that calls a tool stays with its agent. */
-export function bytesToComeUp(parts: Part[]): number {
+export function countReturnBytes(parts: Part[]): number {
   if (parts.some((part) => part.type === 'call' && part.name !== 'finish')) return 0;
-  return bytesOf([{ role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') }]);
+  return countMessageBytes([{ role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') }]);
 }
 
 /** For each declared parent, the bytes of the returns below it that a resumed run will not make again. */
-export async function bytesAlreadyUp(blobs: Blobs, record: RunRecord): Promise<Record<string, number>> {
+export async function countAcceptedBytes(blobs: Blobs, record: RunRecord): Promise<Record<string, number>> {
   const bytes: Record<string, number> = {};
   for (const boundary of record.boundaries.values()) {
-    if (boundary.outcome?.status !== 'accepted' || !DECLARED.includes(boundary.agentType ?? '')) continue;
+    if (boundary.outcome?.status !== 'accepted' || !DECLARED_TYPES.includes(boundary.agentType ?? '')) continue;
     const size = Buffer.byteLength(JSON.stringify((await blobs.get(boundary.outcome.result)).value));
     for (let above = parentOf(record, boundary); above; above = parentOf(record, above)) {
       bytes[above.id] = (bytes[above.id] ?? 0) + size;

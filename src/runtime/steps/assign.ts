@@ -1,7 +1,7 @@
 import type { Assignment, StepResult } from '../../agent/context.ts';
-import { childId, ROOT, takeSlug } from '../../boundary/ids.ts';
+import { buildChildId, ROOT, reserveSlug } from '../../boundary/ids.ts';
 import type { AgentType, TreeNode } from '../../boundary/spec.ts';
-import { writeUpOf } from '../budget/write-up.ts';
+import { estimateWriteUp } from '../budget/write-up.ts';
 import type { StepContext } from '../runtime.ts';
 import { resolveModel, type Setup } from '../setup.ts';
 
@@ -11,20 +11,20 @@ const declaredNodes = new WeakMap<TreeNode, Map<string, TreeNode>>();
 export async function assign(context: StepContext): Promise<StepResult<'assign'>> {
   const { setup } = context.runtime;
   const { boundaryId } = context.task.brief;
-  const parent = nodesOf(setup.tree).get(boundaryId) as TreeNode;
-  const children = childrenOf(parent, boundaryId);
+  const parent = indexDeclaredNodes(setup.tree).get(boundaryId) as TreeNode;
+  const children = listChildNodes(parent, boundaryId);
   return {
-    children: children.map(([id, node]) => assignmentOf(setup, node, id)),
-    writeUp: await writeUpOf(context, { children: countBelow(parent) }),
+    children: children.map(([id, node]) => createAssignment(setup, node, id)),
+    writeUp: await estimateWriteUp(context, { children: countDescendants(parent) }),
   };
 }
 
 /** A failure at any depth is told to every ancestor. */
-function countBelow({ children }: TreeNode): number {
-  return children.reduce((count, child) => count + 1 + countBelow(child), 0);
+function countDescendants({ children }: TreeNode): number {
+  return children.reduce((count, child) => count + 1 + countDescendants(child), 0);
 }
 
-export function assignmentOf(setup: Setup, node: TreeNode, boundaryId: string): Assignment {
+export function createAssignment(setup: Setup, node: TreeNode, boundaryId: string): Assignment {
   const type = setup.types[node.type] as AgentType;
   const { tools = [], constraints = [], maxOutputTokens, contextTokens, delegation, contract } = type;
   return {
@@ -40,17 +40,17 @@ export function assignmentOf(setup: Setup, node: TreeNode, boundaryId: string): 
 }
 
 /** Every declared agent by its boundary id, each parent before its children. */
-export function nodesOf(tree: TreeNode): Map<string, TreeNode> {
+export function indexDeclaredNodes(tree: TreeNode): Map<string, TreeNode> {
   const walk = (id: string, node: TreeNode): [string, TreeNode][] => [
     [id, node],
-    ...childrenOf(node, id).flatMap(([child, inner]) => walk(child, inner)),
+    ...listChildNodes(node, id).flatMap(([child, inner]) => walk(child, inner)),
   ];
   const nodes = declaredNodes.get(tree) ?? new Map(walk(ROOT, tree));
   declaredNodes.set(tree, nodes);
   return nodes;
 }
 
-export function childrenOf(node: TreeNode, id: string): [id: string, node: TreeNode][] {
+export function listChildNodes(node: TreeNode, id: string): [id: string, node: TreeNode][] {
   const slugs = new Set<string>();
-  return node.children.map((child) => [childId(id, takeSlug(child.name, slugs)), child]);
+  return node.children.map((child) => [buildChildId(id, reserveSlug(child.name, slugs)), child]);
 }

@@ -1,21 +1,21 @@
 import type { StepArgs, StepResult } from '../../agent/context.ts';
 import type { Ref } from '../../boundary/json.ts';
-import type { Checked } from '../../boundary/outcome.ts';
+import type { CheckedReturn } from '../../boundary/outcome.ts';
 import type { Entry } from '../../boundary/transcript.ts';
 import type { CheckResult } from '../../contracts/contract-kind.ts';
 import { checkReturn } from '../../contracts/kinds.ts';
 import { readReturn } from '../../contracts/read-return.ts';
 import { loadTrees } from '../../journal/results.ts';
 import { callsIn, lastReply, loadTranscript, shownIn } from '../../journal/transcripts.ts';
-import { limitFaults, repairRequest } from '../../prompts/repair-request.ts';
+import { limitFaults, writeRepairRequest } from '../../prompts/repair-request.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { unlessStopped } from '../unless-stopped.ts';
-import { recordedStep, type Saved, type Step } from './recorded-step.ts';
+import { defineRecordedStep, type Saved, type Step } from './recorded-step.ts';
 
-type SavedCheck = Saved<'return.checked', Ref<Checked>>;
+type SavedCheck = Saved<'return.checked', Ref<CheckedReturn>>;
 
 /** Guarantee 4: only a valid return is a success. A bad one goes back to its author with the exact faults. */
-export const check: Step<'check'> = recordedStep<'check', 'return.checked', Ref<Checked>>({
+export const check: Step<'check'> = defineRecordedStep<'check', 'return.checked', Ref<CheckedReturn>>({
   type: 'return.checked',
   async perform(context, args) {
     // A check in the caller's code may take any time.
@@ -63,7 +63,7 @@ async function buildFeedback(
 ): Promise<StepResult<'check'>> {
   const faults = limitFaults(event.checks.flatMap((one) => one.faults));
   if (faults.length === 0) return { faults, checked, feedback: [] };
-  const text = repairRequest(faults);
+  const text = writeRepairRequest(faults);
   const toolResults = callsIn(await lastReply(journal, transcript)).map(
     ({ id, name }): Entry => ({ role: 'tool', callId: id, name, output: journal.put({ text }), isError: true }),
   );

@@ -2,21 +2,21 @@ import type { StepArgs } from '../../agent/context.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { NO_USAGE } from '../../boundary/usage.ts';
 import type { Recorded } from '../../journal/events.ts';
-import { messagesOf } from '../../prompts/messages.ts';
+import { loadMessages } from '../../prompts/messages.ts';
 import type { Client, StepContext } from '../runtime.ts';
 
 /** The client that takes this agent's turns, if one does. */
-export function clientAt({ runtime, task }: StepContext): Client | undefined {
+export function findClient({ runtime, task }: StepContext): Client | undefined {
   return task.above.length === 0 ? runtime.client : undefined;
 }
 
 /** A turn that a client takes. It is recorded like a model's, and costs nothing. */
-export async function clientTurn(
+export async function takeClientTurn(
   client: Client,
   { runtime: { journal, runId }, task }: StepContext,
   args: StepArgs<'model'>,
 ): Promise<Extract<Recorded, { type: 'call.ended' }>> {
-  const parts = client((await messagesOf(journal, args.add, runId)).at(-1));
+  const parts = client((await loadMessages(journal, args.add, runId)).at(-1));
   const entries = [...args.add, { role: 'assistant', parts } as const];
   const transcript = journal.put<Transcript>({ before: args.transcript, entries });
   const { boundaryId } = task.brief;

@@ -1,25 +1,25 @@
-import type { Ended, State, StepArgs } from '../../agent/context.ts';
+import type { AgentState, StepArgs, TaskResult } from '../../agent/context.ts';
 import { carryUp } from '../../boundary/carry.ts';
-import { agentOf, ROOT } from '../../boundary/ids.ts';
+import { getAgentId, ROOT } from '../../boundary/ids.ts';
 import type { Ref } from '../../boundary/json.ts';
-import { type Ending, endingOf, type Result } from '../../boundary/outcome.ts';
+import { type Ending, type Result, toEnding } from '../../boundary/outcome.ts';
 import { loadTranscript, shownIn, toolsUsedIn } from '../../journal/transcripts.ts';
 import type { StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
-import type { Closed } from '../start-boundary.ts';
+import type { EndedAttempt } from '../start-boundary.ts';
 
 /** Ends a boundary, however it went: stores its result and records its outcome. */
-export async function close(context: StepContext, args: StepArgs<'close'>): Promise<Ended> {
+export async function close(context: StepContext, args: StepArgs<'close'>): Promise<TaskResult> {
   const { journal, budget, toolState, replay } = context.runtime;
   const { boundaryId } = context.task.brief;
   const { end, transcript, unread, members, usage } = args;
-  const ending: Ending = 'stopped' in end ? endingOf(end.stopped) : { status: 'accepted' };
-  const state: Ref<State> =
+  const ending: Ending = 'stopped' in end ? toEnding(end.stopped) : { status: 'accepted' };
+  const state: Ref<AgentState> =
     'reused' in end
       ? end.reused.state
       : journal.put({
-          ...(await carriedOver(context, { transcript, unread, members })),
-          result: await resultOf(context, args, ending),
+          ...(await chooseNextState(context, { transcript, unread, members })),
+          result: await storeResult(context, args, ending),
         });
 
   const outcome = { ...ending, result: (await journal.get(state)).result, usage };
@@ -27,22 +27,25 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
   // A replay's replies were not made from these inputs, so no later run may take them for that.
   const step = {
     inputs: replay ? '' : (args.opening?.inputs ?? ''),
-    result: { attempt: context.place.attempt, turns: context.task.limits.turns } satisfies Closed,
+    result: { attempt: context.place.attempt, turns: context.task.limits.turns } satisfies EndedAttempt,
   };
   journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: context.place.id, step });
 
   await budget.release(boundaryId);
   // A sub-agent may be given another task, and so may the root of a conversation.
-  if (context.task.readIn === undefined && boundaryId !== ROOT) await toolState.end(agentOf(boundaryId));
+  if (context.task.readIn === undefined && boundaryId !== ROOT) await toolState.end(getAgentId(boundaryId));
   return { outcome, state };
 }
 
 /** A task that ended before it began leaves the agent as its previous task did. */
-async function carriedOver({ runtime, task }: StepContext, now: Omit<State, 'result'>): Promise<Omit<State, 'result'>> {
+async function chooseNextState(
+  { runtime, task }: StepContext,
+  now: Omit<AgentState, 'result'>,
+): Promise<Omit<AgentState, 'result'>> {
   return now.transcript === undefined && task.state ? runtime.journal.get(task.state) : now;
 }
 
-async function resultOf(
+async function storeResult(
   { runtime: { journal }, task }: StepContext,
   args: StepArgs<'close'>,
   ending: Ending,

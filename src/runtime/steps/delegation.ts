@@ -1,14 +1,14 @@
-import type { StepArgs, StepResult, TypeTerms } from '../../agent/context.ts';
+import type { StepArgs, StepResult, SubAgentType } from '../../agent/context.ts';
 import type { Section } from '../../boundary/transcript.ts';
 import { loadTrees } from '../../journal/results.ts';
-import { resultSections } from '../../prompts/child-results.ts';
+import { buildResultSections } from '../../prompts/child-results.ts';
 import { fitResults } from '../../prompts/first-message.ts';
-import { roomOf } from '../../prompts/messages.ts';
+import { measureMessageRoom } from '../../prompts/messages.ts';
 import { renderSection } from '../../prompts/sections.ts';
-import { writeUpOf } from '../budget/write-up.ts';
+import { estimateWriteUp } from '../budget/write-up.ts';
 import type { StepContext } from '../runtime.ts';
-import { type Performed, recordedStep, type Step } from './recorded-step.ts';
-import { callAt, restoreOutput, saveOutput } from './tool.ts';
+import { defineRecordedStep, type Performed, type Step } from './recorded-step.ts';
+import { loadToolCall, restoreOutput, saveOutput } from './tool.ts';
 
 // The steps behind the `delegate` tool. What a command means is decided in agent/.
 
@@ -17,7 +17,7 @@ const RESULTS_SHARE = 0.5;
 export async function request(context: StepContext, args: StepArgs<'request'>): Promise<StepResult<'request'>> {
   const { setup, journal } = context.runtime;
   const { types = [], maxChildren = 0 } = context.task.agent.delegation ?? {};
-  const termsOf = (name: string): [string, TypeTerms][] => {
+  const termsOf = (name: string): [string, SubAgentType][] => {
     const type = setup.types[name];
     if (!type) return [];
     const { instructions: _, description: __, estimate: ___, ...terms } = type;
@@ -25,14 +25,14 @@ export async function request(context: StepContext, args: StepArgs<'request'>): 
   };
   const { tokens } = await journal.get(args.transcript);
   return {
-    input: (await callAt(context, args)).input,
+    input: (await loadToolCall(context, args)).input,
     types: types.flatMap(termsOf),
-    writeUp: await writeUpOf(context, { children: Math.min(maxChildren, 20), tokens }),
+    writeUp: await estimateWriteUp(context, { children: Math.min(maxChildren, 20), tokens }),
   };
 }
 
 /** Counts new sub-agents against the limit. A refusal is recorded, since the model's later turns rest on it. */
-export const admit: Step<'admit'> = recordedStep<'admit', 'agents.spawned', string>({
+export const admit: Step<'admit'> = defineRecordedStep<'admit', 'agents.spawned', string>({
   type: 'agents.spawned',
   async perform(context, args) {
     // The same agents count once, however many attempts their parent takes.
@@ -44,7 +44,7 @@ export const admit: Step<'admit'> = recordedStep<'admit', 'agents.spawned', stri
   restore: (_context, _args, { data }) => ({ refused: data }),
 });
 
-const admitOnce = recordedStep<'admit', 'agents.spawned'>({
+const admitOnce = defineRecordedStep<'admit', 'agents.spawned'>({
   type: 'agents.spawned',
   async perform({ runtime, task }, { agents }) {
     const refused = await runtime.budget.admit(agents.length);
@@ -63,7 +63,7 @@ export async function release(
 }
 
 /** Answers a call that the loop handled itself, with a text and perhaps its children's results. */
-export const observe: Step<'observe'> = recordedStep<'observe', 'tool.ended'>({
+export const observe: Step<'observe'> = defineRecordedStep<'observe', 'tool.ended'>({
   type: 'tool.ended',
   perform: describeResults,
   restore: restoreOutput,
@@ -77,12 +77,12 @@ async function describeResults(
   const sections: Section[] = [];
   for (const { name, result } of args.results ?? []) {
     // A model knows its own sub-agents by the ids that it gave them.
-    const [own, ...fromBelow] = resultSections(await loadTrees(journal, [result]), context.task.brief.contract);
+    const [own, ...fromBelow] = buildResultSections(await loadTrees(journal, [result]), context.task.brief.contract);
     if (own) sections.push({ ...own, attributes: { ...own.attributes, id: name } }, ...fromBelow);
   }
   const kit = await resources.get(context);
-  const fitted = fitResults(journal, kit.head, sections, roomOf(kit, kit.head) * RESULTS_SHARE);
-  return saveOutput(context, await callAt(context, args), {
+  const fitted = fitResults(journal, kit.head, sections, measureMessageRoom(kit, kit.head) * RESULTS_SHARE);
+  return saveOutput(context, await loadToolCall(context, args), {
     text: [args.text, ...fitted.map(renderSection)].join('\n\n'),
     isError: args.isError,
   });

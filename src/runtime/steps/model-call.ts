@@ -5,11 +5,11 @@ import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.
 import { buildGrammar } from '../../contracts/kinds.ts';
 import type { Recorded } from '../../journal/events.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
-import { sizeOfHead } from '../../prompts/messages.ts';
-import { type Prompt, promptOf } from '../../prompts/prompt.ts';
+import { measureHead } from '../../prompts/messages.ts';
+import { buildPrompt, type Prompt } from '../../prompts/prompt.ts';
 import type { AgentModel, AgentResources } from '../agent-resources.ts';
 import type { Reservation } from '../budget/ledger.ts';
-import { BYTES_PER_TOKEN, bytesToComeUp, replyBounds } from '../budget/write-up.ts';
+import { BYTES_PER_TOKEN, countReturnBytes, listOutputBounds } from '../budget/write-up.ts';
 import type { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 
@@ -17,8 +17,8 @@ export type Caller = Pick<Model, 'call' | 'addedTokens'>;
 export type CallEnded = Extract<Recorded, { type: 'call.ended' }>;
 
 /** The caller settles an answered call once it is recorded, so that no waiting call starts before that. */
-type Answered = { ok: true; event: CallEnded; settle(): Promise<void> };
-type Tried = Answered | { ok: true; refused: Cause } | CallFailure;
+type AnsweredCall = { ok: true; event: CallEnded; settle(): Promise<void> };
+type CallResult = AnsweredCall | { ok: true; refused: Cause } | CallFailure;
 
 /** One model step, over all its tries and models. */
 export interface Turn {
@@ -43,14 +43,14 @@ interface Attempt {
 }
 
 /** A call that the budget has room for. `lowered` is the refusal of a longer reply. */
-interface Reserved {
+interface ReservedCall {
   reservation: Reservation;
   maxOutputTokens: number;
   worst: Usage;
   lowered?: Cause;
 }
 
-const SQUEEZES = [1, 0.6, 0.3];
+const PROMPT_SCALES = [1, 0.6, 0.3];
 
 /** Ends a call's wait for its model, because a fallback can take it. The scheduler never retries this kind. */
 const HANDED_OVER: CallFailure = {
@@ -66,20 +66,20 @@ export function isUnavailable(failure: CallFailure): boolean {
 }
 
 /** Calls one model: scheduled, reserved, retried, and with a shorter prompt if that is over the window. */
-export async function callModel(turn: Turn, model: AgentModel, caller: Caller): Promise<Tried> {
+export async function callModel(turn: Turn, model: AgentModel, caller: Caller): Promise<CallResult> {
   const { context, kit, args } = turn;
   const { resources, journal } = context.runtime;
   const { id, minCachedTokens = Infinity } = model.facts;
   const { boundaryId } = context.task.brief;
   const fallback = id === kit.facts.id ? undefined : id;
-  const cacheable = args.turn === 1 && sizeOfHead(kit.head).tokens >= minCachedTokens;
+  const cacheable = args.turn === 1 && measureHead(kit.head).tokens >= minCachedTokens;
   // A model object's first call goes alone too, since only its request shows how much the others must reserve.
   const warm = cacheable ? kit.headRef : caller.addedTokens && id;
 
-  let tried: Tried = HANDED_OVER;
-  for (const squeeze of SQUEEZES) {
+  let tried: CallResult = HANDED_OVER;
+  for (const squeeze of PROMPT_SCALES) {
     tried = await resources
-      .scheduler(id)
+      .getScheduler(id)
       .run((onBegin) => tryCall({ turn, model, caller, squeeze, fallback }, onBegin), {
         signal: getStopSignal(context),
         urgent: args.turn > 1 || context.task.hasDeclaredChildren,
@@ -92,15 +92,15 @@ export async function callModel(turn: Turn, model: AgentModel, caller: Caller): 
 }
 
 /** Runs while it holds a place with the provider, so a queued agent holds neither its transcript nor any budget. */
-async function tryCall(attempt: Attempt, onBegin: () => void): Promise<Tried> {
+async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResult> {
   const { turn, model, squeeze, fallback } = attempt;
   const { context, kit } = turn;
   const { journal, budget, runId } = context.runtime;
   const { boundaryId } = context.task.brief;
   if (shouldHandOver(attempt)) return HANDED_OVER;
-  const prompt = await promptOf(journal, { ...turn.args, squeeze, runId, shared: kit, bounds: model, fallback });
+  const prompt = await buildPrompt(journal, { ...turn.args, squeeze, runId, shared: kit, bounds: model, fallback });
 
-  const reserved = await reserveCall(attempt, prompt.mostTokens);
+  const reserved = await reserveCall(attempt, prompt.maxInputTokens);
   if ('code' in reserved) return { ok: true, refused: reserved };
   const { reservation, maxOutputTokens, worst, lowered } = reserved;
 
@@ -117,13 +117,17 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<Tried> {
   // When the budget cut a reply, that is no fault of the agent's, and a raised limit must not replay it.
   const cutByBudget = answer.ok && answer.stop === 'cut' ? lowered : undefined;
   if (answer.ok && !cutByBudget) {
-    return { ok: true, event: storeAnswer(attempt, prompt, answer), settle: () => settle(bytesToComeUp(answer.parts)) };
+    return {
+      ok: true,
+      event: storeAnswer(attempt, prompt, answer),
+      settle: () => settle(countReturnBytes(answer.parts)),
+    };
   }
 
   // A failure is handled before the call is settled, since that would let a waiting call start.
   const failure = answer.ok ? (cutByBudget as Cause) : answer;
   journal.record({ type: 'call.failed', boundaryId, message: failure.message, usage, model: fallback });
-  const tried: Tried = 'code' in failure ? { ok: true, refused: failure } : handleFailure(attempt, failure);
+  const tried: CallResult = 'code' in failure ? { ok: true, refused: failure } : handleFailure(attempt, failure);
   await settle();
   return tried;
 }
@@ -145,7 +149,7 @@ async function send(
     grammar: () => buildGrammar(brief, prompt.messages),
     signal: getStopSignal(context),
     onBegin() {
-      endReply ??= resources.availability(model.facts.id).trackReply();
+      endReply ??= resources.getAvailability(model.facts.id).trackReply();
       onBegin();
     },
     onText: (text) => journal.tell({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
@@ -158,7 +162,7 @@ async function send(
 function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
   const { turn, model } = attempt;
   const { resources, journal, stops } = turn.context.runtime;
-  const becameUnavailable = resources.availability(model.facts.id).recordFailure(failure);
+  const becameUnavailable = resources.getAvailability(model.facts.id).recordFailure(failure);
   if (turn.route.hasAlternative(model)) {
     if (becameUnavailable)
       journal.tell({ type: 'warning', message: `Calls go to a fallback model. ${failure.message}` });
@@ -170,17 +174,19 @@ function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
 }
 
 function shouldHandOver({ turn, model }: Attempt): boolean {
-  return !turn.context.runtime.resources.availability(model.facts.id).isAvailable && turn.route.hasAlternative(model);
+  return (
+    !turn.context.runtime.resources.getAvailability(model.facts.id).isAvailable && turn.route.hasAlternative(model)
+  );
 }
 
 /** Reserves the call's worst case. Where that cannot fit, a shorter reply may. */
 async function reserveCall(
   { turn: { context }, model, caller }: Attempt,
   inputTokens: number,
-): Promise<Reserved | Cause> {
+): Promise<ReservedCall | Cause> {
   const { budget, replay } = context.runtime;
   let refusal: Cause | undefined;
-  for (const maxOutputTokens of replyBounds(context, model)) {
+  for (const maxOutputTokens of listOutputBounds(context, model)) {
     const outputTokens = maxOutputTokens + (caller.addedTokens?.() ?? 0);
     const usd = replay ? 0 : model.facts.worstPrice(inputTokens, outputTokens);
     const call = { usd: usd ?? 0, outputBytes: outputTokens * BYTES_PER_TOKEN, above: context.task.above };

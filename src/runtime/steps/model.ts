@@ -8,22 +8,22 @@ import { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import { unlessStopped } from '../unless-stopped.ts';
-import { clientAt, clientTurn } from './client.ts';
+import { findClient, takeClientTurn } from './client.ts';
 import { type CallEnded, type Caller, callModel, isUnavailable, type Turn } from './model-call.ts';
-import { type Performed, recordedStep, type Step } from './recorded-step.ts';
+import { defineRecordedStep, type Performed, type Step } from './recorded-step.ts';
 
 /** Gets one reply for an agent: from the journal, from its model, or from the first fallback model that answers. */
-export const model: Step<'model'> = recordedStep<'model', 'call.ended'>({
+export const model: Step<'model'> = defineRecordedStep<'model', 'call.ended'>({
   type: 'call.ended',
   perform: takeTurn,
-  restore: async (context, _args, { event }) => ({ ...(await replyOf(context, event)), usage: event.usage }),
+  restore: async (context, _args, { event }) => ({ ...(await loadReply(context, event)), usage: event.usage }),
 });
 
 async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<Performed<'model', 'call.ended'>> {
-  const client = clientAt(context);
+  const client = findClient(context);
   if (client) {
-    const event = await clientTurn(client, context, args);
-    return { result: { ...(await replyOf(context, event)), usage: NO_USAGE }, save: { event } };
+    const event = await takeClientTurn(client, context, args);
+    return { result: { ...(await loadReply(context, event)), usage: NO_USAGE }, save: { event } };
   }
 
   const { resources } = context.runtime;
@@ -40,7 +40,11 @@ async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<
     if ('refused' in tried) return stop(tried.refused);
     if (tried.ok) {
       const { event, settle } = tried;
-      return { result: { ...(await replyOf(context, event)), usage: turn.usage }, save: { event }, afterSave: settle };
+      return {
+        result: { ...(await loadReply(context, event)), usage: turn.usage },
+        save: { event },
+        afterSave: settle,
+      };
     }
     const goesOn = isUnavailable(tried) && turn.route.hasAlternative(model);
     if (!goesOn && !signal.aborted) return stop({ code: 'model', message: tried.message });
@@ -57,14 +61,14 @@ async function openCaller({ runtime, task }: StepContext, id: string, turn: numb
   try {
     // A sub-agent's model is opened only now, so this is also where a variable of its headers is found missing.
     fillHeaders(task.agent.model, task.agent.settings, runtime.env);
-    return await runtime.resources.model(id);
+    return await runtime.resources.getModel(id);
   } catch (error) {
     if (error instanceof BrieftreeError) return { stopped: { code: 'model', message: error.message } };
     throw error;
   }
 }
 
-async function replyOf(context: StepContext, { transcript, stop }: CallEnded): Promise<Reply> {
+async function loadReply(context: StepContext, { transcript, stop }: CallEnded): Promise<Reply> {
   const { runtime } = context;
   const kit = await runtime.resources.get(context);
   const calls = callsIn(await lastReply(runtime.journal, transcript)).map(({ id, name }) => ({

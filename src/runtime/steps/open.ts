@@ -1,23 +1,23 @@
-import type { Opening, State, StepArgs, Stopped } from '../../agent/context.ts';
+import type { AgentState, Opening, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
-import { canonical, type Ref } from '../../boundary/json.ts';
+import { type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import type { Entry, Transcript } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
 import { callsIn, loadTranscript } from '../../journal/transcripts.ts';
-import { unsigned } from '../../prompts/compact.ts';
+import { stripSignatures } from '../../prompts/compact.ts';
 import type { MessageContext } from '../../prompts/first-message.ts';
-import { type FirstMessage, firstMessage } from '../../prompts/first-message.ts';
-import { runtimeOffers } from '../../prompts/runtime-tool-offers.ts';
-import { addedConstraints } from '../../prompts/system-prompt.ts';
+import { buildFirstMessage, type FirstMessage } from '../../prompts/first-message.ts';
+import { describeRuntimeTools } from '../../prompts/runtime-tool-offers.ts';
+import { announceConstraints } from '../../prompts/system-prompt.ts';
 import { ACCEPTED, NOT_COMPLETED } from '../../prompts/wording.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { findReusable } from '../reuse.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { unlessStopped } from '../unless-stopped.ts';
-import { type Performed, recordedStep, type Step } from './recorded-step.ts';
+import { defineRecordedStep, type Performed, type Step } from './recorded-step.ts';
 
 /** Writes an agent's first message. With `--reuse`, it may find that an earlier run has done the work. */
-export const open: Step<'open'> = recordedStep<'open', 'boundary.opened', Opening>({
+export const open: Step<'open'> = defineRecordedStep<'open', 'boundary.opened', Opening>({
   type: 'boundary.opened',
   perform: openBoundary,
   async restore(context, _args, { event, data }) {
@@ -36,7 +36,7 @@ export function createMessageContext(context: StepContext, kit: AgentResources):
     bounds: kit,
     buildHeadWithRecall() {
       const names = new Set([...task.agent.tools.map(({ name }) => name), 'recall']);
-      return resources.buildHead(task, [...kit.tools.values(), ...runtimeOffers([...names])]);
+      return resources.buildHead(task, [...kit.tools.values(), ...describeRuntimeTools([...names])]);
     },
     journal,
     library,
@@ -44,7 +44,7 @@ export function createMessageContext(context: StepContext, kit: AgentResources):
   };
 }
 
-async function loadState({ runtime, task }: StepContext): Promise<State | undefined> {
+async function loadState({ runtime, task }: StepContext): Promise<AgentState | undefined> {
   return task.state && runtime.journal.get(task.state);
 }
 
@@ -67,13 +67,13 @@ async function openBoundary(
     throw error;
   }
   if ('stopped' in kit) return { result: kit };
-  const first = await firstMessage(createMessageContext(context, kit), args.below);
+  const first = await buildFirstMessage(createMessageContext(context, kit), args.below);
   if (signal.aborted) return { result: { stopped: signal.reason } };
   if ('stopped' in first) return { result: first };
 
   const head = first.head === kit.head ? kit.headRef : journal.put(first.head);
   const transcript = state?.transcript
-    ? await continued(context, { state, before: state.transcript, first })
+    ? await continueTranscript(context, { state, before: state.transcript, first })
     : journal.put<Transcript>({ head, entries: [first.entry] });
   const predicates = constraints.map(({ text }) => bindings.predicates.get(text)?.toString());
   const opening = {
@@ -90,9 +90,9 @@ async function openBoundary(
 }
 
 /** A further task for the same agent. Its transcript only grows, so a rule added since then comes as a message. */
-async function continued(
+async function continueTranscript(
   { runtime: { journal }, task }: StepContext,
-  { state, before, first }: { state: State; before: Ref<Transcript>; first: FirstMessage },
+  { state, before, first }: { state: AgentState; before: Ref<Transcript>; first: FirstMessage },
 ): Promise<Ref<Transcript>> {
   const { head, entries } = await loadTranscript(journal, before);
   const last = entries.at(-1);
@@ -108,13 +108,13 @@ async function continued(
   const added = task.brief.constraints.filter(
     ({ text }) => !told.some((said) => `${said}\n`.includes(`\n- ${text}\n`)),
   );
-  const rules: Entry[] = added.length > 0 ? [{ role: 'user', text: addedConstraints(added), binding: true }] : [];
+  const rules: Entry[] = added.length > 0 ? [{ role: 'user', text: announceConstraints(added), binding: true }] : [];
 
-  const unchanged = task.above.length > 0 || canonical(head) === canonical(first.head);
+  const unchanged = task.above.length > 0 || toCanonicalJson(head) === toCanonicalJson(first.head);
   if (unchanged) return journal.put<Transcript>({ before, entries: [...results, ...rules, first.entry] });
   // A conversation was reopened with other instructions or tools. That starts a new transcript with the same content.
   const copied = entries.map((entry) =>
-    entry.role === 'assistant' ? { ...entry, parts: unsigned(entry.parts) } : entry,
+    entry.role === 'assistant' ? { ...entry, parts: stripSignatures(entry.parts) } : entry,
   );
   return journal.put<Transcript>({ head: journal.put(first.head), entries: [...copied, ...results, first.entry] });
 }

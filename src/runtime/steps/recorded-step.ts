@@ -33,7 +33,7 @@ interface Definition<K extends keyof Steps, T extends Recorded['type'], Data> {
 }
 
 /** Guarantee 8: a step that is in the journal is restored from it, and is never performed or paid for again. */
-export function recordedStep<K extends keyof Steps, T extends Recorded['type'], Data = undefined>({
+export function defineRecordedStep<K extends keyof Steps, T extends Recorded['type'], Data = undefined>({
   type,
   perform,
   restore,

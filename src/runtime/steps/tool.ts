@@ -1,103 +1,103 @@
-import type { Answered, CallAt, StepArgs, Stopped } from '../../agent/context.ts';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
-import { agentOf } from '../../boundary/ids.ts';
-import { canonical, type Json, parseLoosely } from '../../boundary/json.ts';
+import type { StepArgs, Stopped, ToolCallRef, ToolResult } from '../../agent/context.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
+import { getAgentId } from '../../boundary/ids.ts';
+import { type Json, parseLoosely, toCanonicalJson } from '../../boundary/json.ts';
 import type { CallPart } from '../../boundary/message.ts';
-import type { Output, ToolEntry } from '../../boundary/transcript.ts';
+import type { ToolEntry, ToolOutput } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
 import { callsIn, lastReply, loadTranscript, toolsUsedIn } from '../../journal/transcripts.ts';
-import { roomOf } from '../../prompts/messages.ts';
-import { runtimeOffers } from '../../prompts/runtime-tool-offers.ts';
-import { cutText, startOf } from '../../prompts/sections.ts';
+import { measureMessageRoom } from '../../prompts/messages.ts';
+import { describeRuntimeTools } from '../../prompts/runtime-tool-offers.ts';
+import { cutText, truncateToTokens } from '../../prompts/sections.ts';
 import { DENIED, INTERRUPTED } from '../../prompts/wording.ts';
 import { compileSchema } from '../../schema/validator.ts';
 import { withoutNulls } from '../../tools/define.ts';
 import type { AgentContext } from '../../tools/tool.ts';
 import type { AgentResources } from '../agent-resources.ts';
-import { approvalFor } from '../approval.ts';
+import { requestApproval } from '../approval.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import type { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
-import { recordedStep, type Saved, type Step } from './recorded-step.ts';
+import { defineRecordedStep, type Saved, type Step } from './recorded-step.ts';
 
-type Gave = Output & { isError?: true };
+type CallOutput = ToolOutput & { isError?: true };
 
 /** A tool that is ready to run. */
-interface Runnable {
+interface PreparedCall {
   readOnly: boolean;
   /** What a person must approve first. */
   action?: string;
-  run(): Promise<Output>;
+  run(): Promise<ToolOutput>;
 }
 
 const RESULT_SHARE = 0.3;
-const MOST_RESULT_TOKENS = 25_000;
+const MAX_RESULT_TOKENS = 25_000;
 
 /** Runs one tool call, after any approval that it needs. */
-export const tool: Step<'tool'> = recordedStep<'tool', 'tool.ended'>({
+export const tool: Step<'tool'> = defineRecordedStep<'tool', 'tool.ended'>({
   type: 'tool.ended',
   async perform(context, args, record) {
     const signal = getStopSignal(context);
     if (signal.aborted) return { result: { stopped: signal.reason } };
-    const call = await callAt(context, args);
-    const gave = await attempt(context, { args, call, record });
+    const call = await loadToolCall(context, args);
+    const gave = await executeCall(context, { args, call, record });
     return 'stopped' in gave ? { result: gave } : saveOutput(context, call, gave);
   },
   restore: restoreOutput,
 });
 
-export async function callAt({ runtime }: StepContext, { transcript, callId }: CallAt): Promise<CallPart> {
+export async function loadToolCall({ runtime }: StepContext, { transcript, callId }: ToolCallRef): Promise<CallPart> {
   return callsIn(await lastReply(runtime.journal, transcript)).find(({ id }) => id === callId) as CallPart;
 }
 
 export function saveOutput(
   { runtime, task }: StepContext,
   call: CallPart,
-  { isError, ...gave }: Gave,
-): { result: Answered; save: Saved<'tool.ended'> } {
-  const output = runtime.journal.put<Output>(gave);
+  { isError, ...gave }: CallOutput,
+): { result: ToolResult; save: Saved<'tool.ended'> } {
+  const output = runtime.journal.put<ToolOutput>(gave);
   const { boundaryId } = task.brief;
   const event = { type: 'tool.ended', boundaryId, callId: call.id, tool: call.name, output, isError } as const;
-  return { result: answerOf(call, event), save: { event } };
+  return { result: toToolResult(call, event), save: { event } };
 }
 
 export async function restoreOutput(
   context: StepContext,
-  args: CallAt,
+  args: ToolCallRef,
   { event }: Saved<'tool.ended'>,
-): Promise<Answered> {
-  return answerOf(await callAt(context, args), event);
+): Promise<ToolResult> {
+  return toToolResult(await loadToolCall(context, args), event);
 }
 
-function answerOf(call: CallPart, { output, isError }: Pick<ToolEntry, 'output' | 'isError'>): Answered {
+function toToolResult(call: CallPart, { output, isError }: Pick<ToolEntry, 'output' | 'isError'>): ToolResult {
   const input = parseLoosely(call.input);
   return {
     entry: { role: 'tool', callId: call.id, name: call.name, output, isError },
-    print: digest(canonical([call.name, 'value' in input ? input.value : call.input, output])),
+    print: digest(toCanonicalJson([call.name, 'value' in input ? input.value : call.input, output])),
   };
 }
 
-async function attempt(
+async function executeCall(
   context: StepContext,
   at: { args: StepArgs<'tool'>; call: CallPart; record: StepRecord },
-): Promise<Gave | Stopped> {
+): Promise<CallOutput | Stopped> {
   const { journal, budget, limits } = context.runtime;
   const { call, record } = at;
   const { boundaryId } = context.task.brief;
   const signal = getStopSignal(context);
   const kit = await context.runtime.resources.get(context);
-  const tokens = Math.min(roomOf(kit, kit.head) * RESULT_SHARE, MOST_RESULT_TOKENS);
-  const failure = (error: unknown): Gave => {
+  const tokens = Math.min(measureMessageRoom(kit, kit.head) * RESULT_SHARE, MAX_RESULT_TOKENS);
+  const failure = (error: unknown): CallOutput => {
     if (error instanceof BrieftreeError && error.code === 'store') throw error;
-    return { text: cutText(messageOf(error), tokens), isError: true };
+    return { text: cutText(getErrorMessage(error), tokens), isError: true };
   };
 
-  const runnable = await prepare(context, kit, { ...at, tokens }).catch(failure);
+  const runnable = await prepareCall(context, kit, { ...at, tokens }).catch(failure);
   if (!('run' in runnable)) return runnable;
   if (!runnable.readOnly && (await record.find('tool.started'))) return { text: INTERRUPTED, isError: true };
   if (runnable.action !== undefined) {
-    const approved = await approvalFor(context, record, { tool: call.name, action: runnable.action });
+    const approved = await requestApproval(context, record, { tool: call.name, action: runnable.action });
     if (approved !== true) return approved === false ? { text: DENIED, isError: true } : approved;
   }
 
@@ -116,42 +116,42 @@ async function attempt(
   }
 }
 
-async function prepare(
+async function prepareCall(
   context: StepContext,
   kit: AgentResources,
   { args, call, tokens }: { args: StepArgs<'tool'>; call: CallPart; tokens: number },
-): Promise<Runnable> {
+): Promise<PreparedCall> {
   const { journal } = context.runtime;
   const own = kit.tools.get(call.name);
   if (own) {
-    const [input, toolContext] = [inputOf(call), contextOf(context, args, call.name)];
-    const run = async (): Promise<Output> => {
+    const [input, toolContext] = [parseInput(call), createToolContext(context, args, call.name)];
+    const run = async (): Promise<ToolOutput> => {
       const text = await own.run(input, toolContext);
       // A large result is stored whole, and passes by reference.
-      return { text: startOf(text, tokens) === text ? text : cutText(text, tokens, journal.put({ text })) };
+      return { text: truncateToTokens(text, tokens) === text ? text : cutText(text, tokens, journal.put({ text })) };
     };
     return { readOnly: own.readOnly, action: await own.approval?.(input, toolContext), run };
   }
 
   const offered = (await loadTranscript(journal, args.transcript)).head.tools.map(({ name }) => name);
-  const [offer] = offered.includes(call.name) ? runtimeOffers([call.name]) : [];
+  const [offer] = offered.includes(call.name) ? describeRuntimeTools([call.name]) : [];
   const runtimeTool = RUNTIME_TOOLS.get(call.name);
   if (!offer || !runtimeTool)
     throw new Error(`You have no tool "${call.name}". Your tools are: ${offered.join(', ') || 'none'}.`);
-  const input = withoutNulls(inputOf(call));
+  const input = withoutNulls(parseInput(call));
   const faults = (await compileSchema(offer.input))(input);
   if (faults.length > 0) throw new Error(faults.join('\n'));
   const runtimeCall = { ...context, transcript: args.transcript, below: args.below ?? [], tokens };
   return { readOnly: true, run: () => runtimeTool.run(input as never, runtimeCall) };
 }
 
-function inputOf(call: CallPart): Json {
+function parseInput(call: CallPart): Json {
   const parsed = parseLoosely(call.input.trim() || '{}');
   if ('error' in parsed) throw new Error(`The arguments are not valid JSON: ${parsed.error}`);
   return parsed.value;
 }
 
-function contextOf(context: StepContext, { transcript }: CallAt, name: string): AgentContext {
+function createToolContext(context: StepContext, { transcript }: ToolCallRef, name: string): AgentContext {
   const { runId, setup, home, secrets, toolState, journal } = context.runtime;
   const { boundaryId } = context.task.brief;
   return {
@@ -161,7 +161,7 @@ function contextOf(context: StepContext, { transcript }: CallAt, name: string): 
     signal: getStopSignal(context),
     home,
     secrets,
-    own: (key, make, end) => toolState.own(agentOf(boundaryId), key, make, end),
+    own: (key, make, end) => toolState.own(getAgentId(boundaryId), key, make, end),
     calledBefore: async () => toolsUsedIn((await loadTranscript(journal, transcript)).entries).includes(name),
   };
 }

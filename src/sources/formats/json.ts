@@ -1,4 +1,4 @@
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import { isObject } from '../../boundary/json.ts';
 import { checkParts, type Document, declaredDate, type Field, tidy, unreadable } from '../document.ts';
 import { readHtml } from './html.ts';
@@ -39,7 +39,7 @@ function parse(text: string): unknown {
       try {
         if (line.trim()) values.push(parseKeepingDigits(line));
       } catch (error) {
-        const cause = values.length > 0 ? `line ${index + 1}: ${messageOf(error)}` : messageOf(wholeError);
+        const cause = values.length > 0 ? `line ${index + 1}: ${getErrorMessage(error)}` : getErrorMessage(wholeError);
         throw unreadable(`it is not valid JSON (${tidy(cause)}). Correct it, or name it .txt to read it as text.`);
       }
     }

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { getDocumentProxy } from 'unpdf';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { type Document, declaredDate, tidy, unreadable } from '../document.ts';
 import { blocksOfLines, type Line } from '../layout.ts';
 import type { Cell } from '../tables/table.ts';
@@ -48,7 +48,7 @@ export async function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<
     if (error instanceof Error && error.name === 'PasswordException') {
       throw unreadable('the PDF needs a password. Save a copy without one.');
     }
-    throw unreadable(`the PDF is damaged (${messageOf(error)}). Save it again.`);
+    throw unreadable(`the PDF is damaged (${getErrorMessage(error)}). Save it again.`);
   } finally {
     await pdf?.loadingTask.destroy();
   }

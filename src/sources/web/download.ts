@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fetch, type Headers, type Response } from 'undici';
-import { BrieftreeError, messageOf } from '../../boundary/errors.ts';
+import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { MAX_CHALLENGE_BYTES } from './challenge.ts';
 import { dispatcherFor } from './dispatcher.ts';
 import { checkResponse, classifyError, MAX_TRIES, RequestFailure } from './failure.ts';
@@ -59,7 +59,7 @@ export async function download(url: string, options: DownloadOptions): Promise<D
     throw new Error(`it redirects more than ${limits.redirects} times.`);
   } catch (error) {
     options.signal?.throwIfAborted();
-    throw new BrieftreeError('bad-source', `Cannot download ${url}: ${messageOf(error)}`, { cause: error });
+    throw new BrieftreeError('bad-source', `Cannot download ${url}: ${getErrorMessage(error)}`, { cause: error });
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Headers, Response } from 'undici';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import { isChallenge } from './challenge.ts';
 
 /** How often each kind of failure is tried. The tries of `busy` outlast a limit that is counted by the minute. */
@@ -55,8 +55,8 @@ export function classifyError(error: unknown): RequestFailure {
   const inner: unknown = error instanceof AggregateError ? error.errors[0] : error instanceof Error && error.cause;
   if (inner instanceof Error) return classifyError(inner);
   const isTransient = error instanceof Error && 'code' in error && TRANSIENT_CODES.test(String(error.code));
-  if (!isTransient) return new RequestFailure('permanent', messageOf(error), { cause: error });
-  return new RequestFailure('transient', `the connection failed (${messageOf(error)}).`, { cause: error });
+  if (!isTransient) return new RequestFailure('permanent', getErrorMessage(error), { cause: error });
+  return new RequestFailure('transient', `the connection failed (${getErrorMessage(error)}).`, { cause: error });
 }
 
 function adviseOnStatus(status: number): string {

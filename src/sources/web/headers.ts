@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { Headers } from 'undici';
-import { messageOf } from '../../boundary/errors.ts';
+import { getErrorMessage } from '../../boundary/errors.ts';
 import { fillVariables } from '../../boundary/variables.ts';
 import { isAllowedHost, matchesHost, type Reach } from './reach.ts';
 import type { WebSettings } from './settings.ts';
@@ -51,6 +51,6 @@ function fillSetting(written: string, setting: string, env: NonNullable<HeaderOp
   try {
     return fillVariables(written, env);
   } catch (error) {
-    throw new Error(`${messageOf(error)}, and ${setting} needs it. Set it, and try again.`);
+    throw new Error(`${getErrorMessage(error)}, and ${setting} needs it. Set it, and try again.`);
   }
 }

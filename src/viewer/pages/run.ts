@@ -1,5 +1,5 @@
 import { ROOT } from '../../boundary/ids.ts';
-import { fold } from '../../boundary/scope.ts';
+import { foldName } from '../../boundary/scope.ts';
 import { type BoundaryRecord, parentOf, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
 import { briefOf } from '../../report/html/brief.ts';
@@ -73,14 +73,14 @@ async function boundariesFor({ run, tab }: View, filter: Query): Promise<Html[]>
 
 /** The boundaries that pass the filter, with those above them. */
 function matching(record: RunRecord, { find = '', only, hide }: Query): Set<string> | undefined {
-  const wanted = fold(find);
+  const wanted = foldName(find);
   if (!wanted && !only && !hide) return undefined;
   const shown = new Set<string>();
   for (const boundary of record.boundaries.values()) {
     const { id, scope, status, refusals, children } = boundary;
     if (hide && children.length === 0) continue;
     if (only && (status === 'accepted' || status === 'running') && refusals === 0) continue;
-    if (![id, ...(children.length === 0 ? scope : [])].some((name) => fold(name).includes(wanted))) continue;
+    if (![id, ...(children.length === 0 ? scope : [])].some((name) => foldName(name).includes(wanted))) continue;
     for (let at: BoundaryRecord | undefined = boundary; at; at = parentOf(record, at)) shown.add(at.id);
   }
   return shown;

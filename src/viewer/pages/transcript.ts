@@ -2,7 +2,7 @@ import type { Ref } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { loadTranscript } from '../../journal/transcripts.ts';
-import { messagesOf } from '../../prompts/messages.ts';
+import { loadMessages } from '../../prompts/messages.ts';
 import { type Html, html } from '../../report/html/markup.ts';
 import type { StoredRun } from '../../report/stored-run.ts';
 
@@ -11,7 +11,7 @@ const PREVIEW = 120;
 /** Every message as the model was sent it. */
 export async function transcriptOf({ blobs, record }: StoredRun, ref: Ref<Transcript>): Promise<Html[]> {
   const { head, entries } = await loadTranscript(blobs, ref);
-  const turns = [['System', head.system] as const, ...(await messagesOf(blobs, entries, record.id)).flatMap(turnsOf)];
+  const turns = [['System', head.system] as const, ...(await loadMessages(blobs, entries, record.id)).flatMap(turnsOf)];
   return turns.map(([speaker, text], i) => {
     const summary = html`<b class="speaker">${speaker}</b><span>${text.slice(0, PREVIEW)}</span>`;
     return folded(`turn-${i}`, summary, laidOut(text));
