@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import type { Assertion } from '../src/boundary/claim.ts';
 import { isObject, parseLoosely } from '../src/boundary/json.ts';
 import { joinTextParts, type Message } from '../src/boundary/message.ts';
-import { amountOf, disagree } from '../src/claims/amount.ts';
+import { disagree, readAmount } from '../src/claims/amount.ts';
 import type { FindingsReturn } from '../src/contracts/findings.ts';
-import { candidatesFor } from '../src/contracts/grammar/candidates.ts';
-import { passagesShown } from '../src/contracts/grammar/shown.ts';
+import { listCandidates } from '../src/contracts/grammar/candidates.ts';
+import { parseShownPassages } from '../src/contracts/grammar/shown.ts';
 import { type Job, loadJob, run } from '../src/index.ts';
 import { withStore } from '../src/journal/open-store.ts';
 import { rowsOf } from '../src/journal/rows.ts';
@@ -96,7 +96,7 @@ export async function scoreRun(stored: StoredRun, truths: Truth[]): Promise<Scor
   const candidates = (truth: Truth): Assertion[] =>
     stored.setup.questions
       .filter(({ id }) => id === truth.question)
-      .flatMap((question) => candidatesFor(question, passagesShown(turnOf(truth))));
+      .flatMap((question) => listCandidates(question, parseShownPassages(turnOf(truth))));
 
   const score = (answers: Score['answers'], answersTo: (truth: Truth) => Assertion[]): Score => {
     const given = asked.map((truth) => answersTo(truth).map((answer) => isRight(answer, truth)));
@@ -118,7 +118,7 @@ export async function scoreRun(stored: StoredRun, truths: Truth[]): Promise<Scor
 
 /** The true amount, or an honest rounding of it. */
 function isRight(answer: Assertion, { value }: Truth): boolean {
-  return amountOf(answer) !== undefined && !disagree(answer, { statement: '', value });
+  return readAmount(answer) !== undefined && !disagree(answer, { statement: '', value });
 }
 
 /** By item, a worker's messages up to its first return. */

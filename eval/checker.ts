@@ -1,5 +1,5 @@
 import type { Assertion } from '../src/boundary/claim.ts';
-import { checkAssertion, type Where } from '../src/claims/claim.ts';
+import { type AssertionContext, checkAssertion } from '../src/claims/claim.ts';
 import { readSource } from '../src/sources/read.ts';
 import { countriesIn, FILING_QUESTIONS, filingsIn, METRICS, type Metric, POPULATION_QUESTION } from './data.ts';
 
@@ -16,7 +16,7 @@ export type CheckerFigures = Record<'filings' | 'countries', Record<Kind | 'chan
 
 /** One known figure, and a passage that prints it. */
 interface Fact {
-  where: Where;
+  where: AssertionContext;
   names: string[];
   amount: number;
   money: boolean;
@@ -32,7 +32,12 @@ interface Written {
 }
 
 type Pick = <T>(choices: T[]) => T;
-export type OnMistake = (mistake: { kind: Kind; assertion: Assertion; where: Where; reason?: string }) => void;
+export type OnMistake = (mistake: {
+  kind: Kind;
+  assertion: Assertion;
+  where: AssertionContext;
+  reason?: string;
+}) => void;
 
 /** What a statement may call each figure, and the labels of the rows that print it. */
 const WORDING: Record<Metric, { names: string[]; label: RegExp }> = {

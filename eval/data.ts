@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { csvRows } from '../src/sources/formats/csv-rows.ts';
+import { parseCsvRows } from '../src/sources/formats/csv-rows.ts';
 
 export const FILING_QUESTIONS = {
   revenue: 'What was total revenue in the latest fiscal year?',
@@ -30,7 +30,7 @@ export async function filingsIn(dataDir: string): Promise<Known<FilingTruth>[]> 
 
 export async function countriesIn(dataDir: string): Promise<Known<CountryTruth>[]> {
   const truths: Record<string, CountryTruth> = JSON.parse(await readFile(join(dataDir, 'factbook-truth.json'), 'utf8'));
-  const [header, ...rows] = csvRows(await readFile(join(dataDir, 'countries.csv'), 'utf8'));
+  const [header, ...rows] = parseCsvRows(await readFile(join(dataDir, 'countries.csv'), 'utf8'));
   return rows.map(({ cells }) => {
     const [item = '', file = ''] = ['country', 'file'].map((column) => cells[header?.cells.indexOf(column) ?? -1]);
     const truth = truths[item];

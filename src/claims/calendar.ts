@@ -16,7 +16,7 @@ const YEAR_NAMINGS = [
 
 const calendars = new WeakMap<Source, Calendar>();
 
-function calendarOf(source: Source): Calendar {
+function readCalendar(source: Source): Calendar {
   const known = calendars.get(source);
   if (known) return known;
   const text = [source.title ?? '', ...source.passages.map((passage) => passage.text)].join('\n');
@@ -34,14 +34,14 @@ export function sourceHasDate(source: Source, date: DateParts): boolean {
   const own = parseDate(source.date);
   return (
     (own !== undefined && confirmsDate(own, date)) ||
-    calendarOf(source).dates.some((written) => confirmsDate(written, date))
+    readCalendar(source).dates.some((written) => confirmsDate(written, date))
   );
 }
 
 /** Whether two dates can name one period, in the way that this source names its fiscal years. */
-export function samePeriod(a: DateParts, b: DateParts, source: Source): boolean {
+export function isSamePeriod(a: DateParts, b: DateParts, source: Source): boolean {
   const [name, end] = a.month === undefined ? [a, b] : [b, a];
   const endsEarly = name.month === undefined && end.month !== undefined && end.month <= 3;
-  if (endsEarly && calendarOf(source).namesYearByStart) return end.year === (name.year ?? 0) + 1;
+  if (endsEarly && readCalendar(source).namesYearByStart) return end.year === (name.year ?? 0) + 1;
   return areDatesCompatible(a, b);
 }

@@ -5,51 +5,51 @@ import { getErrorMessage } from '../boundary/errors.ts';
 import { formatDate, parseDate } from '../text/dates.ts';
 
 /** One fault for each constraint that a claim breaks, quoting the constraint. */
-export async function constraintFaults(
+export async function checkClaimConstraints(
   claim: Claim,
   constraints: Constraint[],
   predicates: Map<string, Predicate>,
 ): Promise<string[]> {
   const faults: string[] = [];
   for (const { text, check } of constraints) {
-    if (!check || !applies(check, claim.question)) continue;
+    if (!check || !appliesToQuestion(check, claim.question)) continue;
     const fault =
-      sourceFault(claim.source, check) ??
-      dateFault(claim.asOf, check.asOfFrom) ??
-      (check.predicate ? await predicateFault(claim, predicates.get(text)) : undefined);
+      checkSource(claim.source, check) ??
+      checkAsOfDate(claim.asOf, check.asOfFrom) ??
+      (check.predicate ? await runPredicate(claim, predicates.get(text)) : undefined);
     if (fault) faults.push(`Breaks the constraint "${text}": ${fault}`);
   }
   return faults;
 }
 
 /** The first constraint under which no claim on this question may cite the source. */
-export function forbids(
+export function findForbiddingConstraint(
   source: SourceSpec,
   constraints: Constraint[],
   questionId: string | null,
 ): Constraint | undefined {
-  return constraints.find(({ check }) => check && applies(check, questionId) && sourceFault(source, check));
+  return constraints.find(({ check }) => check && appliesToQuestion(check, questionId) && checkSource(source, check));
 }
 
-function applies({ questions }: ConstraintCheck, question: string | null): boolean {
+function appliesToQuestion({ questions }: ConstraintCheck, question: string | null): boolean {
   return !questions || (question !== null && questions.includes(question));
 }
 
 /** A redirect gets no source round a rule: it is banned by either address, and allowed only by where it led. */
-function sourceFault(source: SourceSpec, { sources, notSources }: ConstraintCheck): string | undefined {
+function checkSource(source: SourceSpec, { sources, notSources }: ConstraintCheck): string | undefined {
   const { path, url, redirectedTo } = source;
   const name = redirectedTo ? `${url}, which leads to ${redirectedTo},` : (path ?? url);
   const read = { path, url: redirectedTo ?? url };
-  const banned = notSources?.find((glob) => matches(source, glob) || matches(read, glob));
+  const banned = notSources?.find((glob) => matchesGlob(source, glob) || matchesGlob(read, glob));
   if (banned !== undefined) return `the source ${name} matches ${banned}.`;
-  if (sources && !sources.some((glob) => matches(read, glob)))
+  if (sources && !sources.some((glob) => matchesGlob(read, glob)))
     return `the source ${name} is not among ${sources.join(', ')}.`;
   return undefined;
 }
 
 /** A glob with no slash matches any one part of a path or URL: a file's name, a folder's, or the host. */
-function matches({ path, url }: SourceSpec, glob: string): boolean {
-  const names = [...(path ? [path.replaceAll('\\', '/')] : []), ...(url ? spellingsOf(url) : [])];
+function matchesGlob({ path, url }: SourceSpec, glob: string): boolean {
+  const names = [...(path ? [path.replaceAll('\\', '/')] : []), ...(url ? listUrlSpellings(url) : [])];
   if (names.includes(glob)) return true;
   const isMatch = picomatch(glob, { dot: true, nocase: true });
   return names.some((name) => {
@@ -60,7 +60,7 @@ function matches({ path, url }: SourceSpec, glob: string): boolean {
   });
 }
 
-function spellingsOf(url: string): string[] {
+function listUrlSpellings(url: string): string[] {
   if (!URL.canParse(url)) return [url];
   const { origin, host, hostname, pathname } = new URL(url);
   const path = pathname.replace(/%[0-7][\da-f]/gi, decodeURIComponent);
@@ -68,7 +68,7 @@ function spellingsOf(url: string): string[] {
 }
 
 /** A partial date passes only if all of it does: "2024" is not known to be on or after 2024-11-01. */
-function dateFault(asOf: string | null | undefined, from: string | undefined): string | undefined {
+function checkAsOfDate(asOf: string | null | undefined, from: string | undefined): string | undefined {
   if (!from) return undefined;
   const date = parseDate(asOf);
   if (!date) return `the claim has no as-of date, and needs one on or after ${from}.`;
@@ -78,7 +78,7 @@ function dateFault(asOf: string | null | undefined, from: string | undefined): s
   return `it is as of ${asOf}, before ${from}.`;
 }
 
-async function predicateFault(claim: Claim, predicate: Predicate | undefined): Promise<string | undefined> {
+async function runPredicate(claim: Claim, predicate: Predicate | undefined): Promise<string | undefined> {
   if (!predicate) return 'its check is a function that this process was not given.';
   try {
     const verdict = await predicate(structuredClone(claim));

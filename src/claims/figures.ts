@@ -1,7 +1,7 @@
 import { findDates, type WrittenDate } from '../text/dates.ts';
 import { maskMatches, type Span, sliceBefore } from '../text/spans.ts';
-import { type Numeral, numeralsIn } from './numerals.ts';
-import { CURRENCY, currencyNamed, SCALE, scaleNamed } from './units.ts';
+import { findNumerals, type Numeral } from './numerals.ts';
+import { CURRENCY, parseCurrency, parseScale, SCALE } from './units.ts';
 
 /** A number with all that is written on it. Its span takes in the currency, scale and sign. */
 export interface Figure extends Numeral {
@@ -17,12 +17,12 @@ export interface Figure extends Numeral {
   denominator?: boolean;
 }
 
-export interface Reading {
+export interface FiguresAndDates {
   figures: Figure[];
   dates: WrittenDate[];
 }
 
-const NO_FIGURES = [
+const NON_FIGURE_PATTERNS = [
   /\bhttps?:\/\/\S+/g,
   /\[(?:c[0-9a-f]{10}|p[0-9a-f]{8})\]|\[\^?\d{1,3}\]/g,
   /\b(?:Item|Note|Form|Section|Part|Table|Figure|Exhibit|[Pp]age|Rule|Topic|ASC|ISO|SOC|Fortune|S&P) \d[\d.]{0,6}\b/g,
@@ -37,18 +37,18 @@ const FULL_WIDTH = /[０-９＄％]+(?:[．，][０-９％]+)*/g;
 /** Arabic, Persian, Devanagari, Bengali and Thai digits, and the Arabic decimal and thousands marks. */
 const OTHER_DIGITS = /[٠-٩۰-۹०-९০-৯๐-๙٫٬]/g;
 
-const OPENING = new RegExp(
+const FIGURE_PREFIX = new RegExp(
   `(?<outer>\\( ?)?(?<dash>(?<![\\p{L}\\d%)])[-−–])?(?<currency>(?:(?<![a-z])(?:${CURRENCY})) {0,3})?` +
     '(?<inner>\\( ?|(?<![\\p{L}\\d%)])[-−])?$',
   'iu',
 );
-const CLOSING = new RegExp(
+const FIGURE_SUFFIX = new RegExp(
   `^(?<closed> ?\\))?(?:(?<gap>[\\s-]?)(?<scale>${SCALE})(?![\\p{L}\\d²³/&]|-[A-Z])(?:(?<=mio|mrd)\\.)?)?` +
     '(?:(?<percent>\\s?(?:%|per ?cent(?:age points?)?\\b|pct\\b|pp\\b|pts\\b))|(?<points>\\s?(?:bps|basis points?)\\b)|' +
     `(?<cents>\\s?(?:cents?\\b|¢))|\\s?(?<currency>${CURRENCY})(?![a-z]| {0,3}\\(?\\d))?(?<closedLate> ?\\))?`,
   'iu',
 );
-export const HEADS = /^ (?:people|employees|staff|customers|users|stores)\b(?! \w+s\b)/;
+export const HEADCOUNT_NOUN = /^ (?:people|employees|staff|customers|users|stores)\b(?! \w+s\b)/;
 const HEDGES = [
   ['over', /\b(?:over|more than|above|at least|exceed(?:s|ed|ing)?|in excess of|upwards of) $/i],
   ['under', /\b(?:nearly|almost|under|less than|fewer than|below|shy of) $/i],
@@ -56,13 +56,13 @@ const HEDGES = [
 ] as const;
 
 /** The figures and dates of a text. Digits in `names`, in codes (H100, 10-K) and in dates are no figures. */
-export function readText(text: string, names: string[] = []): Reading {
+export function readFiguresAndDates(text: string, names: string[] = []): FiguresAndDates {
   const plain = hideNames(text, names).replace(FULL_WIDTH, (run) => run.normalize('NFKC'));
-  const visible = NO_FIGURES.reduce(maskMatches, plain.replace(OTHER_DIGITS, plainDigit));
+  const visible = NON_FIGURE_PATTERNS.reduce(maskMatches, plain.replace(OTHER_DIGITS, toAsciiDigit));
   const dates = findDates(visible).filter((date) => !isHeadcount(visible, date));
   const undated = hideSpans(visible, dates);
-  const figures = numeralsIn(undated).flatMap((numeral) => dress(numeral, undated) ?? []);
-  for (const [i, figure] of figures.entries()) shareRange(figure, figures[i + 1], text);
+  const figures = findNumerals(undated).flatMap((numeral) => parseFigure(numeral, undated) ?? []);
+  for (const [i, figure] of figures.entries()) shareRangeUnits(figure, figures[i + 1], text);
   return { figures, dates };
 }
 
@@ -70,12 +70,12 @@ export function readText(text: string, names: string[] = []): Reading {
 function isHeadcount(text: string, { start, end }: Span): boolean {
   return (
     end - start === 4 &&
-    HEADS.test(text.slice(end, end + 24)) &&
+    HEADCOUNT_NOUN.test(text.slice(end, end + 24)) &&
     /\b(?:has|had|have|employs|employed|about|over) $/.test(sliceBefore(text, start))
   );
 }
 
-function plainDigit(digit: string): string {
+function toAsciiDigit(digit: string): string {
   if (digit === '٫' || digit === '٬') return digit === '٫' ? '.' : ',';
   const zero = [...'٠۰०০๐'].findLast((other) => other <= digit) ?? digit;
   return String(digit.charCodeAt(0) - zero.charCodeAt(0));
@@ -97,17 +97,17 @@ function hideSpans(text: string, spans: Span[]): string {
   return characters.join('');
 }
 
-function dress(numeral: Numeral, text: string): Figure | undefined {
+function parseFigure(numeral: Numeral, text: string): Figure | undefined {
   const before = sliceBefore(text, numeral.start, 20);
   const after = text.slice(numeral.end, numeral.end + 48);
-  const opening = OPENING.exec(before);
-  const closing = CLOSING.exec(after);
+  const opening = FIGURE_PREFIX.exec(before);
+  const closing = FIGURE_SUFFIX.exec(after);
   const open = opening?.groups ?? {};
   const close = closing?.groups ?? {};
-  const currency = currencyNamed((open.currency ?? close.currency ?? '').trim());
+  const currency = parseCurrency((open.currency ?? close.currency ?? '').trim());
   if (!open.currency && !numeral.spelled && isCode(before, after, close.scale)) return undefined;
 
-  const scale = scaleOf(close, currency);
+  const scale = parseScaleSuffix(close, currency);
   const opened = Boolean(open.outer ?? open.inner?.startsWith('('));
   const enclosed = opened && Boolean(close.closed ?? close.closedLate);
   const start = numeral.start - (opening?.[0].length ?? 0) + (enclosed ? 0 : (open.outer?.length ?? 0));
@@ -139,10 +139,10 @@ function isCode(before: string, after: string, scale: string | undefined): boole
 }
 
 /** "5 m" and "5t" are metres and tonnes, unless they are money. */
-function scaleOf({ scale, gap }: Record<string, string | undefined>, currency?: string): number | undefined {
+function parseScaleSuffix({ scale, gap }: Record<string, string | undefined>, currency?: string): number | undefined {
   if (!scale) return undefined;
   const measure = /^(?:mm|t)$/.test(scale) || (gap !== '' && /^[mb]$/.test(scale));
-  return measure && !currency ? undefined : scaleNamed(scale);
+  return measure && !currency ? undefined : parseScale(scale);
 }
 
 /** In "revenue ($5 million) rose", the parentheses hold an aside. */
@@ -153,7 +153,7 @@ function isAside(before: string, after: string): boolean {
 }
 
 /** In "$5–7 million" and "3 to 4%", each end has the other's units. */
-function shareRange(low: Figure, high: Figure | undefined, text: string): void {
+function shareRangeUnits(low: Figure, high: Figure | undefined, text: string): void {
   if (!high || low.percent || high.start - low.end > 5) return;
   const link = text.slice(low.end, high.start);
   const between = link === ' and ' && /between $/i.test(sliceBefore(text, low.start));
@@ -167,16 +167,16 @@ function shareRange(low: Figure, high: Figure | undefined, text: string): void {
 }
 
 /** Unsigned, in whole units. */
-export function sizeOf({ digits, scale }: Pick<Figure, 'digits' | 'scale'>): number {
+export function toMagnitude({ digits, scale }: Pick<Figure, 'digits' | 'scale'>): number {
   return Number((digits * (scale ?? 1)).toPrecision(15));
 }
 
 /** No currency, scale or percent sign: it may be a count. */
-export function isBare(figure: Figure): boolean {
+export function isUnitless(figure: Figure): boolean {
   return !figure.currency && !figure.scale && !figure.percent;
 }
 
 /** "One of the two largest" and "per million tokens" are ways of speaking, not amounts that a text reports. */
-export function isLoose(figure: Figure): boolean {
-  return Boolean(figure.denominator) || (figure.spelled && isBare(figure) && figure.digits <= 12);
+export function isIncidental(figure: Figure): boolean {
+  return Boolean(figure.denominator) || (figure.spelled && isUnitless(figure) && figure.digits <= 12);
 }

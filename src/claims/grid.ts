@@ -1,17 +1,17 @@
 import type { DateParts } from '../text/dates.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
-import type { Reading } from './figures.ts';
+import type { FiguresAndDates } from './figures.ts';
 
-export interface Cell extends Span, Reading {
+export interface Cell extends Span, FiguresAndDates {
   text: string;
 }
 
 /** A row is split at bars or tabs, or else is a label followed by nothing but figures or dates. */
-export function cellsOf(text: string, line: Span, reading: Reading): Cell[] | undefined {
+export function splitIntoCells(text: string, line: Span, reading: FiguresAndDates): Cell[] | undefined {
   const words = text.slice(line.start, line.end);
   const spans = /[|\t]/.test(words)
     ? splitAt(words, /[|\t]/g).map(({ start, end }) => ({ start: line.start + start, end: line.start + end }))
-    : spacedCells(text, line, reading);
+    : splitAtSpaces(text, line, reading);
   if (spans && /^\|.*\|\s*$/.test(words) && !/ \| $|^ \|/.test(words)) spans.shift();
   return spans?.map((span) => ({
     ...span,
@@ -21,7 +21,7 @@ export function cellsOf(text: string, line: Span, reading: Reading): Cell[] | un
   }));
 }
 
-function spacedCells(text: string, line: Span, reading: Reading): Span[] | undefined {
+function splitAtSpaces(text: string, line: Span, reading: FiguresAndDates): Span[] | undefined {
   const figures = filterWithinSpan(reading.figures, line).filter(({ spelled }) => !spelled);
   const things: Span[] = figures.length > 0 ? figures : filterWithinSpan(reading.dates, line);
   const cells: Span[] = [];
@@ -47,7 +47,7 @@ interface Column {
 }
 
 /** Rows as wide as the header line up by position; others by order, if they have a figure for each date. */
-export function columnOf(header: Cell[][], cell: { index: number; width: number; rank: number; of: number }): Column {
+export function findColumn(header: Cell[][], cell: { index: number; width: number; rank: number; of: number }): Column {
   const above = header.flatMap((row) => {
     if (row.length === cell.width) return row[cell.index] ?? [];
     const dated = row.filter(({ dates }) => dates.some(({ year }) => year));

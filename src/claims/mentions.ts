@@ -1,16 +1,16 @@
 import type { DateParts, WrittenDate } from '../text/dates.ts';
 import { filterWithinSpan, type Span, sliceBefore, splitAt, toSpan } from '../text/spans.ts';
-import type { Figure, Reading } from './figures.ts';
-import { rateAfter } from './units.ts';
+import type { Figure, FiguresAndDates } from './figures.ts';
+import { parseRatePeriod } from './units.ts';
 
 /** What the words around a figure say of its sign. */
-export type Tone = 'loss' | 'fall' | 'profit' | 'rise';
+export type Polarity = 'loss' | 'fall' | 'profit' | 'rise';
 
 /** A figure with what its sentence says of it. */
 export interface Mention extends Figure {
   /** The words that say what it measures. */
   subject: string;
-  tone?: Tone;
+  tone?: Polarity;
   /** "month", for an amount per month. */
   per?: string;
   /** Any of these may be its period. Empty when that is undecidable. */
@@ -23,8 +23,9 @@ const COMPARISON =
 const NO_PERIOD =
   /\b(?:since|founded|established|incorporated|launched|introduced|acquired|by|until|through|before|after|than|from|over|versus|vs\.?|compared (?:to|with)|filed|published|released|dated|reported on|due|expir\w+)(?: (?:in|on|the|fiscal|year))* $/i;
 
-const EITHER = /\((?:loss|losses|deficit|income|gain|benefit)\)|(?:income|profit|gains?) ?(?:\/|or|and) ?loss(?:es)?/gi;
-const RESULTS =
+const PROFIT_OR_LOSS =
+  /\((?:loss|losses|deficit|income|gain|benefit)\)|(?:income|profit|gains?) ?(?:\/|or|and) ?loss(?:es)?/gi;
+const RESULT_WORDS =
   /\b(?:(?<loss>loss(?:es)?|lost|deficit|negative|minus)|profit(?!s? (?:was|were) a loss)|surplus|gain|earned|positive|eps|(?:income|earnings)(?! tax))\b/gi;
 const FALL =
   'f[ae]ll(?:en|s|ing)?|(?:decreas|declin|reduc)\\w+|drop(?:ped|s)?|down|lower|shr[aiu]nk|contract(?:ed|ion)|slid|slipped|cut';
@@ -37,45 +38,49 @@ const MOVE_BEFORE = new RegExp(
 const MOVE_AFTER = new RegExp(`^ (?:year-over-year |annual )?(?!up|down)${MOVE}\\b`, 'i');
 
 /** Whether a label or clause names a loss or a profit. The last word decides; "income (loss)" names neither. */
-export function toneOf(words: string): Tone | undefined {
-  if (words.search(EITHER) >= 0) return undefined;
-  const last = [...words.matchAll(RESULTS)].at(-1);
+export function readPolarity(words: string): Polarity | undefined {
+  if (words.search(PROFIT_OR_LOSS) >= 0) return undefined;
+  const last = [...words.matchAll(RESULT_WORDS)].at(-1);
   if (!last) return undefined;
   return last.groups?.loss ? 'loss' : 'profit';
 }
 
 /** Reads prose: each figure with the subject, tone and period that its own sentence gives it. */
-export function mentionsIn(text: string, reading: Reading, within: Span = { start: 0, end: text.length }): Mention[] {
+export function readMentions(
+  text: string,
+  reading: FiguresAndDates,
+  within: Span = { start: 0, end: text.length },
+): Mention[] {
   return splitAt(text.slice(within.start, within.end), SENTENCE_END).flatMap(({ start, end }) => {
     const sentence = { start: within.start + start, end: within.start + end };
     return readSentence(text, sentence, reading);
   });
 }
 
-function readSentence(text: string, sentence: Span, reading: Reading): Mention[] {
+function readSentence(text: string, sentence: Span, reading: FiguresAndDates): Mention[] {
   const figures = filterWithinSpan(reading.figures, sentence);
   if (figures.length === 0) return [];
-  const periods = periodsIn(text, sentence, reading);
+  const periods = assignPeriods(text, sentence, reading);
   const listed = /\brespectively\b/.test(text.slice(sentence.start, sentence.end));
-  let inherited: Tone | undefined;
+  let inherited: Polarity | undefined;
   return figures.map((figure, i): Mention => {
     const before = text.slice(Math.max(figures[i - 1]?.end ?? sentence.start, figure.start - 200), figure.start);
     const following = text.slice(figure.end, Math.min(figures[i + 1]?.start ?? sentence.end, figure.end + 80));
     const [after = ''] = following.split(/[,(]|\b(?:and|on|with|from|versus|compared|against|while|but|or|after)\b/);
     const lead = i === 0 ? before : (before.split(/,|\b(?:and|on|while|but)\b/).at(-1) ?? '');
     const move = MOVE_BEFORE.exec(sliceBefore(before, before.length)) ?? MOVE_AFTER.exec(after);
-    const result = toneOf(after.split(' ', 4).join(' ')) ?? toneOf(lead);
+    const result = readPolarity(after.split(' ', 4).join(' ')) ?? readPolarity(lead);
     const continues = /^[\s,]*(?:(?:in \S+ )?(?:and|or|to|(?:up |down )?from|compared (?:to|with)) )?$/.test(before);
     inherited = result ?? (continues && inherited === 'loss' ? inherited : undefined);
     let tone = figure.percent && inherited === 'profit' ? undefined : inherited;
     if (move) tone = move.groups?.fall ? 'fall' : 'rise';
-    const per = figure.percent ? undefined : rateAfter(following);
+    const per = figure.percent ? undefined : parseRatePeriod(following);
     return { ...figure, subject: listed ? '' : `${lead} ${after}`, tone, per, periods: periods.get(figure) ?? [] };
   });
 }
 
 /** A comparison ("up from $4 in 2023") keeps its dates to itself, and takes none from the rest of the sentence. */
-function periodsIn(text: string, sentence: Span, reading: Reading): Map<Figure, DateParts[]> {
+function assignPeriods(text: string, sentence: Span, reading: FiguresAndDates): Map<Figure, DateParts[]> {
   const words = text.slice(sentence.start, sentence.end);
   const comparisons = [...words.matchAll(COMPARISON)].map(toSpan);
   const clauseOf = new Map<Span, number>();
@@ -92,14 +97,14 @@ function periodsIn(text: string, sentence: Span, reading: Reading): Map<Figure, 
   }
   const periods = new Map<Figure, DateParts[]>();
   for (const { figures, dates } of clauses) {
-    const paired = figures.length === dates.length && pairsInOrder(figures, dates);
+    const paired = figures.length === dates.length && canPairInOrder(figures, dates);
     for (const [i, figure] of figures.entries()) periods.set(figure, paired ? dates.slice(i, i + 1) : dates);
   }
   return periods;
 }
 
 /** As many dates as figures pair up when the figures are of one kind and the dates all differ. */
-function pairsInOrder(figures: Figure[], dates: WrittenDate[]): boolean {
+function canPairInOrder(figures: Figure[], dates: WrittenDate[]): boolean {
   const kinds = new Set(figures.map(({ percent, currency }) => `${percent} ${currency}`));
   const monthly = dates.every(({ month }) => month);
   const periods = new Set(dates.map(({ year, month }) => `${year} ${monthly && month}`));

@@ -19,25 +19,26 @@ const RUN_WITH_SPACES = new RegExp(
 );
 const POINT_FORM = /^(?<whole>\d*|[1-9]\d{0,2}(?:,\d{2})*(?:[,'’\s]\d{3})+)(?:\.(?<fraction>\d+))?$/;
 const COMMA_FORM = /^(?<whole>\d+|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,(?<fraction>\d{1,3}))?$/;
-const LONGEST = 40;
+const MAX_NUMERAL_LENGTH = 40;
 
 /** "1.234" and "130 497" are read in the way that the rest of the text writes its numbers. */
-export function numeralsIn(text: string): Numeral[] {
+export function findNumerals(text: string): Numeral[] {
   const commaFirst = COMMA_DECIMALS.test(text) && !POINT_DECIMALS.test(text);
   const forms = commaFirst ? [COMMA_FORM, POINT_FORM] : [POINT_FORM, COMMA_FORM];
   const groupsWithCommas = !commaFirst && /\d,\d{3}/.test(text);
   const written = [...text.matchAll(groupsWithCommas ? RUN : RUN_WITH_SPACES)];
-  const numerals = written.flatMap((match) => readRun(match[0], match.index, forms));
-  return [...numerals, ...spelledIn(text)].sort((a, b) => a.start - b.start);
+  const numerals = written.flatMap((match) => parseDigitRun(match[0], match.index, forms));
+  return [...numerals, ...findSpelledNumerals(text)].sort((a, b) => a.start - b.start);
 }
 
-function readRun(run: string, start: number, forms: RegExp[]): Numeral[] {
+function parseDigitRun(run: string, start: number, forms: RegExp[]): Numeral[] {
   const scientific = EXPONENT.exec(run);
   if (scientific) {
     const step = 10 ** (Number(run.split(/e/i)[1]) - (scientific.groups?.fraction?.length ?? 0));
     return [{ start, end: start + run.length, digits: Number(run.replace(',', '.')), step, spelled: false }];
   }
-  const groups = run.length > LONGEST ? undefined : forms.map((form) => form.exec(run)?.groups).find(Boolean);
+  const groups =
+    run.length > MAX_NUMERAL_LENGTH ? undefined : forms.map((form) => form.exec(run)?.groups).find(Boolean);
   if (groups) {
     const fraction = groups.fraction ?? '';
     const digits = Number(`${groups.whole?.replace(/\D/g, '')}.${fraction}0`);
@@ -46,7 +47,7 @@ function readRun(run: string, start: number, forms: RegExp[]): Numeral[] {
   if (/^\d+$/.test(run)) return [{ start, end: start + run.length, digits: Number(run), step: 1, spelled: false }];
   // What remains is a list ("1,2,3") or a version ("1.2.3").
   if (!run.includes(',')) return [];
-  return [...run.matchAll(/[^,]+/g)].flatMap((part) => readRun(part[0], start + part.index, forms));
+  return [...run.matchAll(/[^,]+/g)].flatMap((part) => parseDigitRun(part[0], start + part.index, forms));
 }
 
 const SMALL = (
@@ -62,14 +63,14 @@ const SPELLED = new RegExp(
   'gi',
 );
 
-function spelledIn(text: string): Numeral[] {
+function findSpelledNumerals(text: string): Numeral[] {
   return findMatches(text, SPELLED).map((match) => {
-    const digits = spelledValue(match[0].toLowerCase());
+    const digits = parseSpelledNumber(match[0].toLowerCase());
     return { ...toSpan(match), digits, step: Number.isInteger(digits) ? 1 : 0.1, spelled: true };
   });
 }
 
-function spelledValue(words: string): number {
+function parseSpelledNumber(words: string): number {
   if (words === 'half a') return 0.5;
   let thousands = 0;
   let rest = 0;

@@ -3,21 +3,21 @@ import { SENTENCE_END } from './mentions.ts';
 
 // Whose figure is it? Only the plainest wording gives an answer. Any doubt gives none, and then nothing is refused.
 
-interface Named extends Span {
+interface ItemMention extends Span {
   item: string;
 }
 
 const WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}+#]*/gu;
-const MOST_WORDS = 8;
-const LONGEST_HEADING = 60;
+const MAX_NAME_WORDS = 8;
+const MAX_HEADING_LENGTH = 60;
 
 const OPENS_CLAUSE = /(?:^\W*|, |: |\b(?:while|whereas|but|followed by) |(?:,|\d[^,]{0,80}) and )$/i;
 const LISTED = /^(?:,|,? and|,? or| &) $/;
 /** Between a name and a figure, any of these may bring in someone else. */
-const TURNS_AWAY =
+const CHANGES_SUBJECT =
   /, |[(—]| and (?!.* of $)|\b(?:than|compared|versus|vs|against|while|whereas|but|unlike|behind|ahead|above|below|from|between|rivals?|competitors?|peers?|others?|rest|next|second|former|latter|that|which|who|whose|where|when|its|their|followed|(?:rang|trail|beat|exceed|match|top|undercut)\w*)\b|\b(?:the|an?) (?!(?:net|loss|profit|population|price|total|record|fiscal|year|quarter)\b|[A-Z])/;
 /** The figure is then as much one party's as the other's, or the writer's own. */
-const SHARED =
+const AMBIGUOUS_OWNER =
   /\b(?:respectively|each|both|together|combined|[Ww]e|[Oo]ur|us|[Tt]he Company['’]s|paid|pays?|bought|buys?|sold|(?:acquir|invest|account|owe)\w*)\b/;
 const POSSESSES = /^(?:['’]s? (?:(?:\p{L}+ ){1,3}(?:of|was|were|is) )?| \()$/u;
 const BELONGS_TO = /^ (?:for|at) $/;
@@ -26,16 +26,16 @@ const PRONOUN = /^\s*(?:Its?|The company) /;
 const indexes = new WeakMap<string[], Map<string, string>>();
 
 /** The items that a text names, in order. The longest name wins, so "Papua New Guinea" does not name Guinea. */
-export function namedIn(text: string, items: string[]): Named[] {
-  const index = indexes.get(items) ?? indexOf(items);
+export function findItemMentions(text: string, items: string[]): ItemMention[] {
+  const index = indexes.get(items) ?? indexItems(items);
   indexes.set(items, index);
   const words = [...text.matchAll(WORD)];
-  const named: Named[] = [];
+  const named: ItemMention[] = [];
   for (const [i, first] of words.entries()) {
     if (first.index < (named.at(-1)?.end ?? 0)) continue;
-    let longest: Named | undefined;
+    let longest: ItemMention | undefined;
     let key = '';
-    for (const word of words.slice(i, i + MOST_WORDS)) {
+    for (const word of words.slice(i, i + MAX_NAME_WORDS)) {
       key += ` ${word[0].toLowerCase()}`;
       const item = index.get(key);
       // "Target" is a company, and "target" is not.
@@ -48,18 +48,18 @@ export function namedIn(text: string, items: string[]): Named[] {
 }
 
 /** A name of one letter, or of digits alone, cannot be told from the words around it. */
-function indexOf(items: string[]): Map<string, string> {
+function indexItems(items: string[]): Map<string, string> {
   const keyOf = (item: string): string => ` ${item.toLowerCase().match(WORD)?.join(' ')}`;
   return new Map(items.filter((item) => item.length > 1 && /\p{L}/u.test(item)).map((item) => [keyOf(item), item]));
 }
 
 /** The item to which a figure's own sentence plainly gives it. */
-export function ownerInSentence(text: string, figure: Span, items: string[]): string | undefined {
+export function findOwnerInSentence(text: string, figure: Span, items: string[]): string | undefined {
   const { start, end } = splitAt(text, SENTENCE_END).findLast(({ start }) => start <= figure.start) ?? figure;
   const sentence = text.slice(start, end);
-  if (SHARED.test(sentence)) return undefined;
-  const names = namedIn(sentence, items);
-  const areListed = (first?: Named, second?: Named): boolean =>
+  if (AMBIGUOUS_OWNER.test(sentence)) return undefined;
+  const names = findItemMentions(sentence, items);
+  const areListed = (first?: ItemMention, second?: ItemMention): boolean =>
     Boolean(first && second && LISTED.test(sentence.slice(first.end, second.start)));
 
   const before = names.findLast((name) => start + name.end <= figure.start);
@@ -70,50 +70,52 @@ export function ownerInSentence(text: string, figure: Span, items: string[]): st
     const isSubject =
       OPENS_CLAUSE.test(sentence.slice(0, before.start)) &&
       !/^(?:-| \p{Lu})/u.test(between) &&
-      !TURNS_AWAY.test(between);
+      !CHANGES_SUBJECT.test(between);
     if (isSubject || POSSESSES.test(between)) owners.add(before.item);
   }
   if (after && BELONGS_TO.test(text.slice(figure.end, start + after.start))) {
     const follows = names[names.indexOf(after) + 1];
     if (!areListed(after, follows)) owners.add(after.item);
   }
-  return soleOf(owners);
+  return pickIfOnly(owners);
 }
 
 /**
  * The item to which a passage plainly gives a figure: by its row or column, its sentence, the sentence before or the
  * heading above. If the passage names no item at all, `about` decides, which is what its source is called.
  */
-export function ownerInPassage(
+export function findOwnerInPassage(
   text: string,
   figure: Span & { row?: { label: string; column: string } },
   { items, about }: { items: string[]; about: string },
 ): string | undefined {
-  const itemsIn = (words: string): Set<string> => new Set(namedIn(words, items).map(({ item }) => item));
-  if (itemsIn(text).size === 0) return soleOf(itemsIn(about));
+  const itemsIn = (words: string): Set<string> => new Set(findItemMentions(words, items).map(({ item }) => item));
+  if (itemsIn(text).size === 0) return pickIfOnly(itemsIn(about));
 
   const lines = splitAt(text, /\n/g).filter(({ start }) => start <= figure.start);
   const [line = '', ...above] = lines.map(({ start, end }) => text.slice(start, end)).reverse();
   const cells = line.split(/[|\t]/).map((cell) => cell.trim());
-  const isName = (cell: string): boolean => namedIn(cell, items).some(({ start, end }) => end - start === cell.length);
+  const isName = (cell: string): boolean =>
+    findItemMentions(cell, items).some(({ start, end }) => end - start === cell.length);
   const labels = figure.row
     ? itemsIn([figure.row.label, figure.row.column, ...cells.filter(isName)].join('\n; '))
     : undefined;
-  if (labels?.size) return soleOf(labels);
+  if (labels?.size) return pickIfOnly(labels);
 
   const [own, previous] = splitAt(text, SENTENCE_END)
     .filter(({ start }) => start <= figure.start)
     .map(({ start, end }) => text.slice(start, end))
     .reverse();
-  if (itemsIn(own ?? '').size > 0) return ownerInSentence(text, figure, items);
-  if (SHARED.test(own ?? '')) return undefined;
-  if (PRONOUN.test(own ?? '') && namedIn(previous ?? '', items)[0]?.start === 0) return soleOf(itemsIn(previous ?? ''));
+  if (itemsIn(own ?? '').size > 0) return findOwnerInSentence(text, figure, items);
+  if (AMBIGUOUS_OWNER.test(own ?? '')) return undefined;
+  if (PRONOUN.test(own ?? '') && findItemMentions(previous ?? '', items)[0]?.start === 0)
+    return pickIfOnly(itemsIn(previous ?? ''));
 
   const nearest = itemsIn(line).size > 0 ? undefined : above.find((words) => itemsIn(words).size > 0);
-  const isHeading = nearest !== undefined && nearest.length <= LONGEST_HEADING && !/[.|\t]|: ./.test(nearest);
-  return isHeading ? soleOf(itemsIn(nearest)) : undefined;
+  const isHeading = nearest !== undefined && nearest.length <= MAX_HEADING_LENGTH && !/[.|\t]|: ./.test(nearest);
+  return isHeading ? pickIfOnly(itemsIn(nearest)) : undefined;
 }
 
-function soleOf(items: Set<string>): string | undefined {
+function pickIfOnly(items: Set<string>): string | undefined {
   return items.size === 1 ? [...items][0] : undefined;
 }

@@ -1,23 +1,23 @@
 import { createHash } from 'node:crypto';
 import type { Passage } from '../boundary/claim.ts';
 import { splitAt } from '../text/spans.ts';
-import { type Printed, printedIn } from './printed.ts';
+import { readSourceFigures, type SourceFigure } from './printed.ts';
 
-const BREAK = '\n…\n';
+const PART_SEPARATOR = '\n…\n';
 
-const read = new WeakMap<Passage, Printed[]>();
+const figureCache = new WeakMap<Passage, SourceFigure[]>();
 
 /** A passage is read once, however many claims cite it. */
-export function printedOf(passage: Passage): Printed[] {
-  const printed = read.get(passage) ?? readParts(passage.text);
-  read.set(passage, printed);
+export function readPassageFigures(passage: Passage): SourceFigure[] {
+  const printed = figureCache.get(passage) ?? readParts(passage.text);
+  figureCache.set(passage, printed);
   return printed;
 }
 
 /** Each part of a joined passage is read alone, so that one table's scale never reaches another's figures. */
-function readParts(text: string): Printed[] {
-  return splitAt(text, new RegExp(BREAK, 'g')).flatMap(({ start, end }) =>
-    printedIn(text.slice(start, end)).map((figure) => ({
+function readParts(text: string): SourceFigure[] {
+  return splitAt(text, new RegExp(PART_SEPARATOR, 'g')).flatMap(({ start, end }) =>
+    readSourceFigures(text.slice(start, end)).map((figure) => ({
       ...figure,
       start: start + figure.start,
       end: start + figure.end,
@@ -26,6 +26,6 @@ function readParts(text: string): Printed[] {
 }
 
 export function joinPassages(parts: Passage[]): Passage {
-  const text = parts.map((part) => part.text).join(BREAK);
+  const text = parts.map((part) => part.text).join(PART_SEPARATOR);
   return { id: `p${createHash('sha256').update(text).digest('hex').slice(0, 8)}`, text };
 }

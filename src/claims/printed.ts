@@ -1,12 +1,12 @@
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
-import { type Figure, type Reading, readText } from './figures.ts';
-import { type Cell, cellsOf, columnOf } from './grid.ts';
-import { type Mention, mentionsIn, toneOf } from './mentions.ts';
-import { currencyIn, PERCENT, statedScale } from './units.ts';
+import { type Figure, type FiguresAndDates, readFiguresAndDates } from './figures.ts';
+import { type Cell, findColumn, splitIntoCells } from './grid.ts';
+import { type Mention, readMentions, readPolarity } from './mentions.ts';
+import { findCurrency, findStatedScale, PERCENT } from './units.ts';
 
 /** A figure in a passage, with what its table or sentence says of it. */
-export interface Printed extends Mention {
+export interface SourceFigure extends Mention {
   /** The scales at which it may be read. */
   scales: number[];
   /** A heading or another row says "%", so it may be a percentage without the sign. */
@@ -19,7 +19,7 @@ export interface Printed extends Mention {
 }
 
 /** What the lines so far say of the rows below them. */
-interface Table {
+interface TableState {
   caption: string;
   scale?: number;
   currency?: string;
@@ -28,7 +28,7 @@ interface Table {
   /** From a row that is only a period, such as "Fiscal 2024". */
   sectionDates: DateParts[];
   /** Undated figures since an opening balance, which the closing balance will date. */
-  movements?: Printed[];
+  movements?: SourceFigure[];
   hasRows: boolean;
   percentColumns: Set<number>;
 }
@@ -44,10 +44,10 @@ const NO_MONEY = /\b(?:employees|headcount|number of|stores|ratio|price|average 
 const NOTE_COLUMN = /^notes?(?: ref\w*\.?)?(?: number| no\.)?$/i;
 const DATED_KEY = /\b(?:year|date|founded|established|since|period|as of)\b/i;
 
-export function printedIn(text: string): Printed[] {
-  const reading = readText(text);
+export function readSourceFigures(text: string): SourceFigure[] {
+  const reading = readFiguresAndDates(text);
   const lines = splitAt(text, /\n/g);
-  const table: Table = {
+  const table: TableState = {
     caption: '',
     header: [],
     heading: '',
@@ -55,15 +55,15 @@ export function printedIn(text: string): Printed[] {
     hasRows: false,
     percentColumns: new Set(),
   };
-  const captions = lines.map(({ start, end }) => text.slice(start, end)).filter(statedScale);
+  const captions = lines.map(({ start, end }) => text.slice(start, end)).filter(findStatedScale);
   if (captions.length === 1 && /^\W*(?:\w+ ){0,4}in \w+s\b/i.test(captions[0] ?? ''))
     readCaption(table, captions[0] ?? '');
-  table.currency ??= currencyIn(text);
+  table.currency ??= findCurrency(text);
 
   return lines.flatMap((line) => {
     const words = text.slice(line.start, line.end);
     if (/^[\s|:=-]*$/.test(words)) return [];
-    const cells = cellsOf(text, line, reading);
+    const cells = splitIntoCells(text, line, reading);
     if (!cells) return readProse(text, line, reading, table);
     const [label, ...rest] = cells;
     if (!label) return [];
@@ -73,40 +73,43 @@ export function printedIn(text: string): Printed[] {
     else if (!table.hasRows) table.header.push(cells);
     else if (rest.some(({ dates }) => dates.length > 0))
       Object.assign(table, { header: [cells], hasRows: false, sectionDates: [] });
-    return [...mentionsIn(text, reading, line).map(unscaled), ...yearsIn(text, filterWithinSpan(reading.dates, line))];
+    return [
+      ...readMentions(text, reading, line).map(toSourceFigure),
+      ...readYearsAsFigures(text, filterWithinSpan(reading.dates, line)),
+    ];
   });
 }
 
-function unscaled(mention: Mention): Printed {
+function toSourceFigure(mention: Mention): SourceFigure {
   return { ...mention, scales: [mention.scale ?? 1] };
 }
 
-function readCaption(table: Table, line: string): void {
-  const scale = statedScale(line.replace(/,? (?:except|and shares).*/i, ')')) ?? statedScale(line);
-  if (scale) Object.assign(table, { caption: line, scale, currency: currencyIn(line) ?? table.currency });
+function readCaption(table: TableState, line: string): void {
+  const scale = findStatedScale(line.replace(/,? (?:except|and shares).*/i, ')')) ?? findStatedScale(line);
+  if (scale) Object.assign(table, { caption: line, scale, currency: findCurrency(line) ?? table.currency });
 }
 
-function readHeading(table: Table, { text, dates }: Cell): void {
+function readHeading(table: TableState, { text, dates }: Cell): void {
   table.heading = text;
   if (dates.length > 0) table.sectionDates = dates.filter(({ year }) => year);
 }
 
 /** In a roll-forward, the rows between two balances belong to the period that the second one closes. */
-function dateMovements(table: Table, label: Cell, figures: Printed[]): void {
+function dateMovements(table: TableState, label: Cell, figures: SourceFigure[]): void {
   if (/^balances?\b/i.test(label.text) && label.dates.length === 1) {
     for (const movement of table.movements ?? []) movement.periods = label.dates;
     table.movements = [];
   } else table.movements?.push(...figures.filter(({ periods, row }) => row && periods.length === 0));
 }
 
-function holdsAmount(cell: Cell, table: Table, row: Cell[]): boolean {
+function holdsAmount(cell: Cell, table: TableState, row: Cell[]): boolean {
   if (cell.figures.some(({ spelled, text }) => !spelled && !(/^\(\d\)$/.test(text) && text !== cell.text))) {
-    return !statedScale(cell.text);
+    return !findStatedScale(cell.text);
   }
   return table.header.length > 0 && row.length === 2 && /^\d{4}$/.test(cell.text) && Boolean(row[0]?.text);
 }
 
-function readRow(text: string, cells: Cell[], table: Table): Printed[] {
+function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[] {
   const [first, ...rest] = cells;
   if (!first) return [];
   table.hasRows = true;
@@ -117,8 +120,8 @@ function readRow(text: string, cells: Cell[], table: Table): Printed[] {
   const rowDates = [first, ...undatedCells].flatMap(({ dates }) => dates).filter(({ year }) => year);
   const ranks = new Map(rest.filter(({ figures }) => figures.length > 0).map((cell, rank) => [cell, rank]));
 
-  const printed = rest.flatMap((cell, i): Printed[] => {
-    const column = columnOf(table.header, {
+  const printed = rest.flatMap((cell, i): SourceFigure[] => {
+    const column = findColumn(table.header, {
       index: i + 1,
       width: cells.length,
       rank: ranks.get(cell) ?? -1,
@@ -127,7 +130,7 @@ function readRow(text: string, cells: Cell[], table: Table): Printed[] {
     if (NOTE_COLUMN.test(column.name) && /^\d\d?$/.test(cell.text)) return [];
     const about = `${label} ${column.words}`;
     if (cell.figures.some(({ percent }) => percent)) table.percentColumns.add(i);
-    const mentions = mentionsIn(text, cell, cell).map((mention): Printed => {
+    const mentions = readMentions(text, cell, cell).map((mention): SourceFigure => {
       const labelledPercent = PERCENT.test(`${about} ${table.heading}`.replace(/except[^)]{0,80}/gi, ''));
       const maybePercent =
         !mention.currency && mention.digits < 1000 && (labelledPercent || table.percentColumns.has(i));
@@ -136,16 +139,16 @@ function readRow(text: string, cells: Cell[], table: Table): Printed[] {
       return {
         ...mention,
         subject: `${table.heading} ${about}`,
-        tone: mention.tone ?? (mention.percent || countsShares || toneOf(named) !== 'loss' ? undefined : 'loss'),
-        currency: mention.currency ?? currencyIn(about) ?? (mention.percent ? undefined : table.currency),
+        tone: mention.tone ?? (mention.percent || countsShares || readPolarity(named) !== 'loss' ? undefined : 'loss'),
+        currency: mention.currency ?? findCurrency(about) ?? (mention.percent ? undefined : table.currency),
         periods,
-        scales: scalesOf(mention, { table, named, about, countsShares, maybePercent }),
+        scales: inferScales(mention, { table, named, about, countsShares, maybePercent }),
         maybePercent,
         countsShares: countsShares && !mention.currency && mention.step !== 0.01,
         row: { label, heading: table.heading, column: findDates(column.name).length > 0 ? '' : column.name },
       };
     });
-    const years = yearsIn(text, cell.dates).map((year) => ({
+    const years = readYearsAsFigures(text, cell.dates).map((year) => ({
       ...year,
       scales: [table.scale ?? 1, 1],
       yearLike: year.text !== cell.text || DATED_KEY.test(`${label} ${column.name}`),
@@ -154,11 +157,15 @@ function readRow(text: string, cells: Cell[], table: Table): Printed[] {
   });
   dateMovements(table, first, printed);
   if (/^total\b/i.test(label)) table.heading = '';
-  return [...mentionsIn(text, first, first).map(unscaled), ...yearsIn(text, first.dates), ...printed];
+  return [
+    ...readMentions(text, first, first).map(toSourceFigure),
+    ...readYearsAsFigures(text, first.dates),
+    ...printed,
+  ];
 }
 
 interface RowFacts {
-  table: Table;
+  table: TableState;
   /** The label, with the heading that a row such as "Diluted" needs. */
   named: string;
   /** The label and the column's header. */
@@ -167,30 +174,30 @@ interface RowFacts {
   maybePercent: boolean;
 }
 
-function scalesOf(figure: Figure, { table, named, about, countsShares, maybePercent }: RowFacts): number[] {
+function inferScales(figure: Figure, { table, named, about, countsShares, maybePercent }: RowFacts): number[] {
   if (figure.scale || figure.percent) return [figure.scale ?? 1];
   const cents = figure.step === 0.01;
-  if (countsShares && !figure.currency) return [statedScale(named) ?? shareScale(table)];
+  if (countsShares && !figure.currency) return [findStatedScale(named) ?? inferShareScale(table)];
   if (PER_SHARE.test(named) && (cents || !MENTIONS_PER_SHARE.test(named))) return [1];
   if (cents && (SUB_ROW.test(about) || PER_SHARE.test(`${table.heading} ${about}`))) return [1];
-  const own = statedScale(about.replace(table.caption, ''));
+  const own = findStatedScale(about.replace(table.caption, ''));
   const scale = own ?? table.scale ?? 1;
   const unsure = maybePercent || (!own && NO_MONEY.test(named)) || (cents && /except/i.test(table.caption));
   return unsure ? [scale, 1] : [scale];
 }
 
-function shareScale({ caption, scale = 1 }: Table): number {
+function inferShareScale({ caption, scale = 1 }: TableState): number {
   const stated = /\bshares?\b(?<!per[- ]share)[^;()]{0,40}?\b(in \w+)/i.exec(caption)?.[1];
   const exempt = /except (?:for )?(?:number of )?shares?\b/i.test(caption);
-  return statedScale(stated ?? '') ?? (exempt ? 1 : scale);
+  return findStatedScale(stated ?? '') ?? (exempt ? 1 : scale);
 }
 
-function readProse(text: string, line: Span, reading: Reading, table: Table): Printed[] {
+function readProse(text: string, line: Span, reading: FiguresAndDates, table: TableState): SourceFigure[] {
   const words = text.slice(line.start, line.end);
-  const mentions = mentionsIn(text, reading, line);
+  const mentions = readMentions(text, reading, line);
   const dates = filterWithinSpan(reading.dates, line);
   const key = /^([^:]{1,200}): /.exec(words)?.[1]?.replaceAll('_', ' ');
-  const ownScale = statedScale(key ? `${key}:` : '') ?? statedScale(words);
+  const ownScale = findStatedScale(key ? `${key}:` : '') ?? findStatedScale(words);
   if (mentions.length === 0) {
     readCaption(table, words);
     if (words.length < 120 && !ownScale) table.heading = words;
@@ -202,7 +209,7 @@ function readProse(text: string, line: Span, reading: Reading, table: Table): Pr
   const valueAt = line.start + (key?.length ?? 0) + 2;
   const keyed = key !== undefined && !/[.!?] [A-Z]/.test(key);
   const keyDates = findDates(key ?? '').filter(({ year }) => year);
-  const printed = mentions.map((mention): Printed => {
+  const printed = mentions.map((mention): SourceFigure => {
     const isValue = keyed && mention.start >= valueAt && mention.start <= valueAt + 2;
     const fixed = mention.scale || mention.percent || (mention.step === 0.01 && PER_SHARE.test(mention.subject));
     const scales = ownScale ? [ownScale] : [...new Set([table.scale ?? 1, 1])];
@@ -211,13 +218,13 @@ function readProse(text: string, line: Span, reading: Reading, table: Table): Pr
     return {
       ...mention,
       scales: fixed ? [mention.scale ?? 1] : scales.slice(0, tableLike ? 1 : 2),
-      currency: mention.currency ?? (isValue ? currencyIn(key) : undefined),
+      currency: mention.currency ?? (isValue ? findCurrency(key) : undefined),
       maybePercent: keyed && PERCENT.test(key),
       periods: isValue ? ownDates : mention.periods,
       row: isValue ? { label: key, heading: '', column: '' } : undefined,
     };
   });
-  const years = yearsIn(text, dates).map((year) => {
+  const years = readYearsAsFigures(text, dates).map((year) => {
     const isValue =
       keyed && year.start === valueAt && !DATED_KEY.test(key) && !/^ est/.test(text.slice(year.end, year.end + 4));
     const counted = /\b(?:has|had|have|employs|employed|with|about|sold) $/.test(
@@ -228,8 +235,8 @@ function readProse(text: string, line: Span, reading: Reading, table: Table): Pr
   return [...printed, ...years];
 }
 
-function yearsIn(text: string, dates: WrittenDate[]): Printed[] {
-  return dates.flatMap(({ start, end, year }): Printed[] => {
+function readYearsAsFigures(text: string, dates: WrittenDate[]): SourceFigure[] {
+  return dates.flatMap(({ start, end, year }): SourceFigure[] => {
     if (!year) return [];
     const numeral = { start, end, text: text.slice(start, end), digits: year, step: 1, spelled: false };
     return [{ ...numeral, percent: false, minus: false, subject: '', periods: [], scales: [1], yearLike: true }];

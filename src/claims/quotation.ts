@@ -7,23 +7,23 @@ interface Token extends Span {
 }
 
 /** Words and whole numbers. Spacing, case, punctuation and table rules differ from one tool to the next. */
-function tokensOf(text: string): Token[] {
+function tokenize(text: string): Token[] {
   const matches = [...text.matchAll(/\d+(?:[.,]\d+)*|\p{Ideographic}|[\p{L}\p{M}]+/gu)];
   return matches.map((match) => ({ ...toSpan(match), text: match[0].normalize('NFKC').toLowerCase() }));
 }
 
-function lineOf(tokens: Token[]): string {
+function joinTokens(tokens: Token[]): string {
   return ` ${tokens.map(({ text }) => text).join(' ')} `;
 }
 
 /** Each place where a quotation stands, word for word, in one passage or across two. */
 export function findQuotation(quotation: string, passages: Passage[]): { passage: Passage; quoted: Span }[] {
-  const wanted = tokensOf(quotation);
+  const wanted = tokenize(quotation);
   if (wanted.length === 0) return [];
-  const line = lineOf(wanted);
+  const line = joinTokens(wanted);
   const placeIn = (passage: Passage): { passage: Passage; quoted: Span }[] => {
-    const tokens = tokensOf(passage.text);
-    const text = lineOf(tokens);
+    const tokens = tokenize(passage.text);
+    const text = joinTokens(tokens);
     const at = text.indexOf(line);
     if (at < 0) return [];
     const first = text.slice(0, at).split(' ').length - 1;
@@ -34,6 +34,6 @@ export function findQuotation(quotation: string, passages: Passage[]): { passage
   const whole = passages.flatMap(placeIn);
   if (whole.length > 0) return whole;
   const pairs = passages.slice(1).map((_, i) => passages.slice(i, i + 2));
-  const spanning = pairs.filter((pair) => lineOf(tokensOf(pair.map(({ text }) => text).join('\n'))).includes(line));
+  const spanning = pairs.filter((pair) => joinTokens(tokenize(pair.map(({ text }) => text).join('\n'))).includes(line));
   return spanning.map(joinPassages).flatMap(placeIn);
 }

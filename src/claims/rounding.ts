@@ -1,27 +1,27 @@
-import { type Figure, sizeOf } from './figures.ts';
+import { type Figure, toMagnitude } from './figures.ts';
 
-const MOST_ERROR = 0.05;
-const MOST_HEDGED_ERROR = 0.15;
+const MAX_ERROR = 0.05;
+const MAX_HEDGED_ERROR = 0.15;
 
-export function same(a: number, b: number): boolean {
+export function nearlyEqual(a: number, b: number): boolean {
   return Math.abs(a - b) <= 1e-13 * Math.max(Math.abs(a), Math.abs(b));
 }
 
 /** Whether a figure is an honest way to write an unsigned amount, at the precision that it shows. */
-export function roundsFrom(figure: Figure, exact: number): boolean {
-  const size = sizeOf(figure);
-  if (same(size, exact)) return true;
+export function isRoundedFrom(figure: Figure, exact: number): boolean {
+  const size = toMagnitude(figure);
+  if (nearlyEqual(size, exact)) return true;
   const error = Math.abs(size - exact);
   const wholePercent = figure.percent && size >= 1 && figure.digits < 10;
-  if (!wholePercent && error > exact * (figure.hedge ? MOST_HEDGED_ERROR : MOST_ERROR)) return false;
-  const step = precisionOf(figure) * (figure.scale ?? 1);
+  if (!wholePercent && error > exact * (figure.hedge ? MAX_HEDGED_ERROR : MAX_ERROR)) return false;
+  const step = inferPrecision(figure) * (figure.scale ?? 1);
   if (figure.hedge === 'over') return exact > size && error < step;
   if (figure.hedge === 'under') return exact < size && error < step;
   return error <= (step / 2) * (1 + 1e-9);
 }
 
 /** Final zeros are rounding in "85,000" and in "about 50", and digits in "$50" and "5,560". */
-function precisionOf({ digits, step, hedge }: Figure): number {
+function inferPrecision({ digits, step, hedge }: Figure): number {
   if (step < 1 || digits === 0) return step;
   let zeros = 0;
   while (zeros < 20 && digits % 10 ** (zeros + 1) === 0) zeros++;
@@ -32,6 +32,6 @@ function precisionOf({ digits, step, hedge }: Figure): number {
 }
 
 /** One of the two is a rounding of the other. */
-export function sameSize(a: Figure, b: Figure): boolean {
-  return roundsFrom(a, sizeOf(b)) || roundsFrom(b, sizeOf(a));
+export function agreeWithinRounding(a: Figure, b: Figure): boolean {
+  return isRoundedFrom(a, toMagnitude(b)) || isRoundedFrom(b, toMagnitude(a));
 }

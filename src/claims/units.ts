@@ -30,7 +30,7 @@ const CURRENCIES: [string, string][] = [
 ];
 
 /** A sign that several currencies share. */
-const SHARED = new Map([
+const SHARED_SIGNS = new Map([
   ['$', ['USD', 'CAD', 'AUD', 'HKD', 'TWD', 'SGD']],
   ['¥', ['JPY', 'CNY']],
 ]);
@@ -39,27 +39,27 @@ export const SCALE = SCALES.map(([, spellings]) => spellings).join('|');
 export const CURRENCY = CURRENCIES.map(([, spellings]) => spellings).join('|');
 export const PERCENT = /%|\bper ?cent(?:age)?\b|\bpct\b/i;
 
-function lookUp<T>(table: [T, string][]): (word: string) => T | undefined {
+function createLookup<T>(table: [T, string][]): (word: string) => T | undefined {
   const patterns = table.map(([meaning, spellings]) => ({ meaning, pattern: new RegExp(`^(?:${spellings})$`, 'i') }));
   return (word) => patterns.find(({ pattern }) => pattern.test(word))?.meaning;
 }
 
-export const scaleNamed = lookUp(SCALES);
-export const currencyNamed = lookUp(CURRENCIES);
+export const parseScale = createLookup(SCALES);
+export const parseCurrency = createLookup(CURRENCIES);
 
 const ANY_CURRENCY = new RegExp(`(?<![a-z])(?:${CURRENCY})(?:(?<![a-z])|(?![a-z]))`, 'gi');
 
 /** The currency of a text that names only one. */
-export function currencyIn(text: string): string | undefined {
-  const named = [...new Set(text.match(ANY_CURRENCY))].map(currencyNamed);
-  const best = named.find((currency) => currency && !SHARED.has(currency)) ?? named[0];
-  return named.every((currency) => sameCurrency(currency, best)) ? best : undefined;
+export function findCurrency(text: string): string | undefined {
+  const named = [...new Set(text.match(ANY_CURRENCY))].map(parseCurrency);
+  const best = named.find((currency) => currency && !SHARED_SIGNS.has(currency)) ?? named[0];
+  return named.every((currency) => currenciesAgree(currency, best)) ? best : undefined;
 }
 
 /** An unstated currency agrees with any. */
-export function sameCurrency(a: string | undefined, b: string | undefined): boolean {
+export function currenciesAgree(a: string | undefined, b: string | undefined): boolean {
   if (a === undefined || b === undefined || a === b) return true;
-  return Boolean(SHARED.get(a)?.includes(b) || SHARED.get(b)?.includes(a));
+  return Boolean(SHARED_SIGNS.get(a)?.includes(b) || SHARED_SIGNS.get(b)?.includes(a));
 }
 
 const WORD = '(thousands?|million(?:s|en)?|billions?|trillions?|lakhs?|crores?|mio|mrd)';
@@ -75,22 +75,22 @@ const STATED_SCALES = [
 ].map((pattern) => new RegExp(pattern, 'i'));
 
 /** The scale that a caption or heading states for other figures: "(in millions)", "€m", "$'000". */
-export function statedScale(text: string): number | undefined {
+export function findStatedScale(text: string): number | undefined {
   for (const pattern of STATED_SCALES) {
     const word = pattern.exec(text)?.slice(1).find(Boolean);
-    if (word) return word === '000' ? 1e3 : scaleNamed(word);
+    if (word) return word === '000' ? 1e3 : parseScale(word);
   }
   return undefined;
 }
 
 /** The scale in an assertion's `unit`. A lone "m" or "t" is metres or tonnes. */
-export function scaleOfUnit(unit: string): number | undefined {
+export function parseUnitScale(unit: string): number | undefined {
   const [counted = ''] = unit.replaceAll('_', ' ').split(/\bper\b|\//i);
   const word = new RegExp(`\\b(?:${WORD}|bn|mn)\\b`, 'i').exec(counted)?.[0];
   const letter = /^([KMB])(?:$|[ $€£])/.exec(counted)?.[1];
   const named = word ?? letter;
-  if (named) return scaleNamed(named);
-  return statedScale(counted);
+  if (named) return parseScale(named);
+  return findStatedScale(counted);
 }
 
 const PER = ',? ?(?:per |/ ?|an? |each )';
@@ -98,11 +98,11 @@ const RATE = new RegExp(`^(?:${PER}\\w+){0,2}?${PER}(hour|hr|day|week|month|mo|y
 const PERIODS: Record<string, string> = { hr: 'hour', mo: 'month', yr: 'year', annum: 'year' };
 
 /** The period of a rate, from the words that follow its figure: "month" for " per user per month". */
-export function rateAfter(words: string): string | undefined {
+export function parseRatePeriod(words: string): string | undefined {
   const period = RATE.exec(words)?.[1]?.toLowerCase();
   return period && (PERIODS[period] ?? period);
 }
 
-export function scaleName(scale: number): string {
+export function formatScale(scale: number): string {
   return SCALES.find(([size]) => size === scale)?.[1].match(/^[a-z]+?(?=s\?|\()/)?.[0] ?? '';
 }

@@ -5,9 +5,9 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Assertion, Passage, Source } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
-import { tidy } from '../sources/document.ts';
+import { cleanText } from '../sources/document.ts';
 import { readSource } from '../sources/read.ts';
-import { checkAssertion, findSupport, type Verdict } from './claim.ts';
+import { type AssertionCheck, checkAssertion, findSupport } from './claim.ts';
 import { findQuotation } from './quotation.ts';
 
 export interface Verification {
@@ -35,8 +35,8 @@ export async function verifyClaims(file: string): Promise<Verification[]> {
   const sources = new Map<string, Promise<Source>>();
   const results: Verification[] = [];
   for (const line of lines) {
-    const key = isUrl(line.source) ? line.source : locate(line.source, dirname(file));
-    const reading = sources.get(key) ?? read(key);
+    const key = isUrl(line.source) ? line.source : resolveSourcePath(line.source, dirname(file));
+    const reading = sources.get(key) ?? readCitedSource(key);
     sources.set(key, reading);
     const unreadable = (error: unknown): Verification => ({ supported: false, reason: getErrorMessage(error) });
     results.push(await reading.then((source) => verifyLine(line, source), unreadable));
@@ -51,25 +51,25 @@ async function readLines(file: string): Promise<Line[]> {
   if (!isUtf8(bytes)) throw new BrieftreeError('bad-usage', `${file} is not in UTF-8. Save it with that encoding.`);
   const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
   const claims = lines.flatMap((text, i) => (text.trim() ? [parseLine(text, `${file}, line ${i + 1}`)] : []));
-  if (claims.length === 0) throw malformed(file, 'there are no claims');
+  if (claims.length === 0) throw malformedInputError(file, 'there are no claims');
   return claims;
 }
 
 function parseLine(text: string, where: string): Line {
-  if (text.trimStart().startsWith('[')) throw malformed(where, 'this is a JSON list');
+  if (text.trimStart().startsWith('[')) throw malformedInputError(where, 'this is a JSON list');
   let json: unknown;
   try {
     json = JSON.parse(text);
   } catch (error) {
-    throw malformed(where, `not JSON (${tidy(getErrorMessage(error))})`);
+    throw malformedInputError(where, `not JSON (${cleanText(getErrorMessage(error))})`);
   }
   const parsed = Line.safeParse(json);
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
-  throw malformed(where, faults.join('; '));
+  throw malformedInputError(where, faults.join('; '));
 }
 
-function malformed(where: string, fault: string): BrieftreeError {
+function malformedInputError(where: string, fault: string): BrieftreeError {
   const advice = 'Write one object a line: {"statement": "…", "source": "…", "passage": "…"}.';
   return new BrieftreeError('bad-usage', `${where}: ${fault}. ${advice}`);
 }
@@ -78,12 +78,12 @@ function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);
 }
 
-function locate(path: string, claimsDir: string): string {
+function resolveSourcePath(path: string, claimsDir: string): string {
   const beside = resolve(claimsDir, path);
   return existsSync(beside) || !existsSync(path) ? beside : resolve(path);
 }
 
-function read(location: string): Promise<Source> {
+function readCitedSource(location: string): Promise<Source> {
   // The user, not a model, names these URLs.
   return readSource(isUrl(location) ? { url: location } : { path: location }, { baseDir: '.', reach: 'any' });
 }
@@ -94,16 +94,16 @@ function verifyLine(line: Line, source: Source): Verification {
   const cited = line.passage?.trim();
   if (!cited) {
     const support = findSupport(assertion, { passages: source.passages, source });
-    return support.supported ? found(support.passage) : support;
+    return support.supported ? reportFound(support.passage) : support;
   }
   const isId = PASSAGE_ID.test(cited);
   const places = isId
     ? source.passages.filter(({ id }) => id === cited).map((passage) => ({ passage }))
     : findQuotation(cited, source.passages);
-  let refusal: Verdict | undefined;
+  let refusal: AssertionCheck | undefined;
   for (const place of places) {
     const verdict = checkAssertion(assertion, { ...place, source });
-    if (verdict.supported) return found(place.passage);
+    if (verdict.supported) return reportFound(place.passage);
     refusal ??= verdict;
   }
   const missing = isId
@@ -112,6 +112,6 @@ function verifyLine(line: Line, source: Source): Verification {
   return refusal?.supported === false ? refusal : { supported: false, reason: missing };
 }
 
-function found({ id }: Passage): Verification {
+function reportFound({ id }: Passage): Verification {
   return { supported: true, reason: `found in source, passage ${id}` };
 }

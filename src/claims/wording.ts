@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Printed } from './printed.ts';
+import type { SourceFigure } from './printed.ts';
 
 const NEUTRAL = new Set(
   (
@@ -38,11 +38,11 @@ const SYNONYMS = new Map(
 );
 
 /** Every figure of a table asks for the words of every label. */
-const known = new LRUCache<string, Set<string>>({ max: 2000, memoMethod: readWords });
+const wordCache = new LRUCache<string, Set<string>>({ max: 2000, memoMethod: readWords });
 
 /** The words of a text that carry meaning, each in one spelling. */
-export function wordsOf(text: string): ReadonlySet<string> {
-  return known.memo(text);
+export function extractContentWords(text: string): ReadonlySet<string> {
+  return wordCache.memo(text);
 }
 
 function readWords(text: string): Set<string> {
@@ -60,8 +60,9 @@ function readWords(text: string): Set<string> {
 }
 
 /** The part of a text's words that another text has too, in any inflection; 1 if it has no words. */
-export function sharedPart(text: string, other: string, ignored = ''): number {
-  const stemsOf = (words: string): Set<string> => new Set([...wordsOf(words)].map((word) => word.slice(0, 5)));
+export function measureWordOverlap(text: string, other: string, ignored = ''): number {
+  const stemsOf = (words: string): Set<string> =>
+    new Set([...extractContentWords(words)].map((word) => word.slice(0, 5)));
   const [present, skipped] = [stemsOf(other), stemsOf(ignored)];
   const stems = [...stemsOf(text)].filter((stem) => !skipped.has(stem));
   return stems.length === 0 ? 1 : stems.filter((stem) => present.has(stem)).length / stems.length;
@@ -71,12 +72,19 @@ export function sharedPart(text: string, other: string, ignored = ''): number {
  * A figure from a row that plainly is what `naming` names, when this figure's row plainly is not. The other row must
  * share every word that this one shares with `naming` and bring none of its own, so that a paraphrase is never enough.
  */
-export function betterRow(figure: Printed, all: Printed[], naming: string, item = ''): Printed | undefined {
+export function findBetterRow(
+  figure: SourceFigure,
+  all: SourceFigure[],
+  naming: string,
+  item = '',
+): SourceFigure | undefined {
   if (!figure.row) return undefined;
-  const named = wordsOf(naming);
-  const itemWords = wordsOf(item);
-  const label = wordsOf(figure.row.label);
-  const matched = [...wordsOf(`${figure.row.heading} ${figure.row.label}`)].filter((word) => named.has(word));
+  const named = extractContentWords(naming);
+  const itemWords = extractContentWords(item);
+  const label = extractContentWords(figure.row.label);
+  const matched = [...extractContentWords(`${figure.row.heading} ${figure.row.label}`)].filter((word) =>
+    named.has(word),
+  );
   const ownMatched = matched.filter((word) => label.has(word));
   const unnamed = [...label].filter((word) => !named.has(word) && !itemWords.has(word));
   const passesForTotal = /\btotal\b/i.test(naming) && !TOTAL.test(figure.row.label);
@@ -85,8 +93,8 @@ export function betterRow(figure: Printed, all: Printed[], naming: string, item 
   const rival = all.find(({ row, percent }) => {
     if (!row || percent !== figure.percent || seen.has(row.label)) return false;
     seen.add(row.label);
-    const other = wordsOf(row.label);
-    const otherInFull = wordsOf(`${row.heading} ${row.label}`);
+    const other = extractContentWords(row.label);
+    const otherInFull = extractContentWords(`${row.heading} ${row.label}`);
     if (![...other].some((word) => named.has(word))) return false;
     if ([...other].some((word) => !named.has(word) && !label.has(word) && !itemWords.has(word))) return false;
     if (matched.some((word) => !otherInFull.has(word))) return false;
@@ -99,12 +107,16 @@ export function betterRow(figure: Printed, all: Printed[], naming: string, item 
 }
 
 /** The same row in the section or column that is named, or in the total, when this one is of some other part. */
-export function betterPart(figure: Printed, all: Printed[], naming: string): Printed | undefined {
-  const named = wordsOf(naming);
+export function findBetterSectionOrColumn(
+  figure: SourceFigure,
+  all: SourceFigure[],
+  naming: string,
+): SourceFigure | undefined {
+  const named = extractContentWords(naming);
   const { row } = figure;
   if (!row) return undefined;
   const fitsBetter = (own: string, other: string): boolean => {
-    const [ownWords, otherWords] = [[...wordsOf(own)], [...wordsOf(other)]];
+    const [ownWords, otherWords] = [[...extractContentWords(own)], [...extractContentWords(other)]];
     const isNamed = otherWords.length > 0 ? otherWords.every((word) => named.has(word)) : TOTAL.test(other);
     return isNamed && ownWords.length > 0 && !ownWords.some((word) => named.has(word));
   };

@@ -7,7 +7,7 @@ import { claimsIn, resultsIn } from '../journal/results.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import type { ReturnContext } from './contract-kind.ts';
-import { itemsIn, makeClaim, Refusals, ruledOut } from './verdict.ts';
+import { findConstraintViolation, listPossibleOwners, makeClaim, Refusals } from './verdict.ts';
 
 interface Paths {
   claims: string;
@@ -26,7 +26,7 @@ export async function checkCustomClaims(
   // What a child read and made claims from, its parent may use only through those claims.
   const unclaimed = resultsIn(trees).filter(({ claims, contract }) => claims.length === 0 && contract !== 'findings');
   const read = await returned.library.loadShown([...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
-  const itemAt = itemsByPath(returned, paths);
+  const itemAt = createItemLookup(returned, paths);
 
   const claims = new Map<string, Claim>();
   const kept = new Set<string>();
@@ -37,8 +37,8 @@ export async function checkCustomClaims(
     const item = itemAt(at);
     const statement = String(value.statement);
     const copied = fromBelow.get(statement)?.find((claim) => isCopy(value, item, claim));
-    const claim = copied ?? supported(returned, value, { item, read, hasChildren: fromBelow.size > 0 });
-    const reason = typeof claim === 'string' ? claim : await ruledOut(returned, claim);
+    const claim = copied ?? buildCheckedClaim(returned, value, { item, read, hasChildren: fromBelow.size > 0 });
+    const reason = typeof claim === 'string' ? claim : await findConstraintViolation(returned, claim);
     if (reason !== undefined) {
       refusals.add(reason === claim ? 'claims' : 'constraints', at, { item, question: null, statement, reason });
       refused.add(value);
@@ -47,36 +47,36 @@ export async function checkCustomClaims(
       if (!copied) claims.set(claim.id, claim);
     }
   }
-  return { value: without(returned.value, refused), claims: [...claims.values()], kept: [...kept], refusals };
+  return { value: removeValues(returned.value, refused), claims: [...claims.values()], kept: [...kept], refusals };
 }
 
 /** The claim, or why it is refused. */
-function supported(
+function buildCheckedClaim(
   returned: ReturnContext,
   fields: JsonObject,
   where: { item: string | null; read: LocatedPassage[]; hasChildren: boolean },
 ): Claim | string {
   const { item, read, hasChildren } = where;
-  const passages = read.filter(({ source }) => cites(fields.source_url, source));
+  const passages = read.filter(({ source }) => citesSource(fields.source_url, source));
   const [first] = passages;
   if (!first) {
     return hasChildren
       ? "It is not a claim that a child made. Copy a child's claim unchanged, under the same item, or leave it out."
       : `Its source, ${JSON.stringify(fields.source_url)}, was never read. Cite only a source that you were shown or fetched.`;
   }
-  const assertion = assertionOf(fields);
+  const assertion = toAssertion(fields);
   const found = findSupport(assertion, {
     passages: passages.map(({ passage }) => passage),
     source: first.source,
     item: item ?? undefined,
-    items: itemsIn(returned, item, first.source),
+    items: listPossibleOwners(returned, item, first.source),
   });
   return found.supported
     ? makeClaim({ item, question: null, ...assertion, fields }, { ...first, passage: found.passage })
     : found.reason;
 }
 
-function assertionOf({ statement, value, unit, as_of }: JsonObject): Assertion {
+function toAssertion({ statement, value, unit, as_of }: JsonObject): Assertion {
   const textOf = (field: Json | undefined): string | null => (typeof field === 'string' && field !== '' ? field : null);
   return {
     statement: String(statement),
@@ -93,21 +93,21 @@ function isCopy(fields: JsonObject, item: string | null, claim: Claim): boolean 
   const known: JsonObject = { value: null, unit: null, as_of: null, ...original };
   return (
     (item === null || claim.item === null || foldName(item) === foldName(claim.item)) &&
-    cites(fields.source_url, claim.source) &&
+    citesSource(fields.source_url, claim.source) &&
     Object.entries(fields).every(
       ([key, field]) => !Object.hasOwn(known, key) || toCanonicalJson(known[key]) === toCanonicalJson(field),
     )
   );
 }
 
-function cites(written: Json | undefined, source: SourceSpec & { name: string }): boolean {
+function citesSource(written: Json | undefined, source: SourceSpec & { name: string }): boolean {
   const plain = (url: string): string => (URL.parse(url)?.href ?? url).replace(/#.*/, '').replace(/\/$/, '');
   const known = [getSourceUri(source), source.name, source.redirectedTo ?? source.name];
   return typeof written === 'string' && known.some((url) => plain(url) === plain(written.trim()));
 }
 
 /** A claim at `companies[1].claims[0]` is about the item named at `companies[1].name`. */
-function itemsByPath({ value, task }: ReturnContext, { covers }: Paths): (at: string) => string | null {
+function createItemLookup({ value, task }: ReturnContext, { covers }: Paths): (at: string) => string | null {
   const { scope } = task.brief;
   const spelling = createItemFinder(scope);
   const holderOf = (at: string): string => at.slice(0, at.lastIndexOf(']') + 1);
@@ -122,10 +122,11 @@ function itemsByPath({ value, task }: ReturnContext, { covers }: Paths): (at: st
   };
 }
 
-function without(value: Json, refused: Set<Json>): Json {
+function removeValues(value: Json, refused: Set<Json>): Json {
   if (refused.size === 0) return value;
-  if (Array.isArray(value)) return value.filter((inner) => !refused.has(inner)).map((inner) => without(inner, refused));
+  if (Array.isArray(value))
+    return value.filter((inner) => !refused.has(inner)).map((inner) => removeValues(inner, refused));
   if (!isObject(value)) return value;
   const entries = Object.entries(value).filter(([, inner]) => !refused.has(inner));
-  return Object.fromEntries(entries.map(([key, inner]) => [key, without(inner, refused)]));
+  return Object.fromEntries(entries.map(([key, inner]) => [key, removeValues(inner, refused)]));
 }

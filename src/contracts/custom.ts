@@ -2,13 +2,13 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { CustomContract } from '../boundary/contract.ts';
 import { checkCoverage, inferAnsweredItems } from '../boundary/coverage.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
-import { withoutQuotedFigures } from '../claims/prose.ts';
+import { redactQuotedFigures } from '../claims/prose.ts';
 import { claimsIn } from '../journal/results.ts';
 import { compileSchema, runStandardValidator } from '../schema/validator.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { checkCustomClaims } from './custom-claims.ts';
-import { customGrammar } from './grammar/custom.ts';
-import { checkedGaps, coverageOf, offered, withEarlier } from './verdict.ts';
+import { buildCustomGrammar } from './grammar/custom.ts';
+import { getExpectedCoverage, listChildClaimIds, mergeEarlierRefusals, redactUnresolved } from './verdict.ts';
 
 const INSTRUCTIONS = `Answer each item of your scope once, and nothing outside it. Put what you could not establish in unresolved, as \
 "ITEM: reason", and never invent it. If you have results from children, cover exactly the items that they answered.`;
@@ -21,7 +21,7 @@ export const custom: ContractKind<CustomContract> = {
   instructions: ({ claims }) => (claims ? `${INSTRUCTIONS} ${CLAIM_INSTRUCTIONS}` : INSTRUCTIONS),
   schema: ({ schema }) => schema,
   check: checkCustom,
-  grammar: (contract, { brief }) => customGrammar(brief, contract),
+  grammar: (contract, { brief }) => buildCustomGrammar(brief, contract),
 };
 
 async function checkCustom(returned: ReturnContext, contract: CustomContract): Promise<CheckResult> {
@@ -29,43 +29,46 @@ async function checkCustom(returned: ReturnContext, contract: CustomContract): P
   const { boundaryId } = returned.task.brief;
   const unresolved = Array.isArray(value.unresolved) ? value.unresolved.map(String) : [];
   const coverage = contract.covers
-    ? checkCoverage({ value, covers: contract.covers, unresolved }, coverageOf(returned))
-    : { answered: inferAnsweredItems(coverageOf(returned)), faults: [] };
+    ? checkCoverage({ value, covers: contract.covers, unresolved }, getExpectedCoverage(returned))
+    : { answered: inferAnsweredItems(getExpectedCoverage(returned)), faults: [] };
 
   const checks: CheckResult['checks'] = [];
   if ('boundary_id' in value) {
     const fault = `boundary_id: must be "${boundaryId}", as in your brief, got ${JSON.stringify(value.boundary_id)}.`;
     checks.push({ name: 'boundary_id', faults: value.boundary_id === boundaryId ? [] : [fault] });
   }
-  if (returned.validator) checks.push({ name: 'validator', faults: await validatorFaults(returned.validator, value) });
+  if (returned.validator) checks.push({ name: 'validator', faults: await runValidator(returned.validator, value) });
   if (contract.covers) checks.push({ name: 'coverage', faults: coverage.faults });
   if (checks.some(({ faults }) => faults.length > 0)) return { checks };
 
   const { answered } = coverage;
   if (!contract.claims)
-    return { checks, checked: { value, answered, unresolved, claims: [], kept: offered(returned), refused: [] } };
+    return {
+      checks,
+      checked: { value, answered, unresolved, claims: [], kept: listChildClaimIds(returned), refused: [] },
+    };
 
   const { refusals, ...found } = await checkCustomClaims(returned, {
     claims: contract.claims,
     covers: contract.covers,
   });
-  checks.push(...refusals.checks(returned));
+  checks.push(...refusals.toChecks(returned));
   // Without its refused claims the return must still be valid: the schema may ask for at least one.
   const stillValid = async (): Promise<boolean> =>
     (await compileSchema(contract.schema))(found.value).length +
-      (await validatorFaults(returned.validator, found.value)).length ===
+      (await runValidator(returned.validator, found.value)).length ===
     0;
   if (refusals.all.length > 0 && !(await stillValid())) return { checks };
 
   const gaps = refusals.all.map(
-    ({ item, reason }) => `${item ?? boundaryId}: a claim was refused: ${withoutQuotedFigures(reason)}`,
+    ({ item, reason }) => `${item ?? boundaryId}: a claim was refused: ${redactQuotedFigures(reason)}`,
   );
-  const said = checkedGaps(returned, unresolved, [...found.claims, ...claimsIn(returned.below).values()]);
-  const refused = withEarlier(returned, refusals.all);
+  const said = redactUnresolved(returned, unresolved, [...found.claims, ...claimsIn(returned.below).values()]);
+  const refused = mergeEarlierRefusals(returned, refusals.all);
   return { checks, checked: { ...found, answered, unresolved: [...said, ...gaps], refused } };
 }
 
-export async function validatorFaults(validator: StandardSchemaV1 | undefined, value: Json): Promise<string[]> {
+export async function runValidator(validator: StandardSchemaV1 | undefined, value: Json): Promise<string[]> {
   if (!validator) return [];
   const result = await runStandardValidator(validator, structuredClone(value));
   return 'faults' in result ? result.faults : [];

@@ -4,15 +4,23 @@ import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Refusal } from '../boundary/outcome.ts';
 import { createSubjectFinder, foldName } from '../boundary/scope.ts';
 import { checkAssertion } from '../claims/claim.ts';
-import { forbids } from '../claims/constraints.ts';
-import { checkSentence, withoutQuotedFigures } from '../claims/prose.ts';
-import { sharedPart } from '../claims/wording.ts';
+import { findForbiddingConstraint } from '../claims/constraints.ts';
+import { checkSentence, redactQuotedFigures } from '../claims/prose.ts';
+import { measureWordOverlap } from '../claims/wording.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
-import { findingsGrammar } from './grammar/findings.ts';
+import { buildFindingsGrammar } from './grammar/findings.ts';
 import { DROPPED_SENTENCE } from './sentences.ts';
-import { checkedGaps, itemsIn, makeClaim, offered, Refusals, ruledOut, withEarlier } from './verdict.ts';
+import {
+  findConstraintViolation,
+  listChildClaimIds,
+  listPossibleOwners,
+  makeClaim,
+  mergeEarlierRefusals,
+  Refusals,
+  redactUnresolved,
+} from './verdict.ts';
 
 export interface FindingsReturn {
   claims: (Assertion & { question: string; passage: string })[];
@@ -29,7 +37,7 @@ export const findings: ContractKind<FindingsContract> = {
   instructions: () => INSTRUCTIONS,
   schema: buildSchema,
   check: checkFindings,
-  grammar: ({ questions }, { messages }) => findingsGrammar(questions, messages),
+  grammar: ({ questions }, { messages }) => buildFindingsGrammar(questions, messages),
   summarize: (value) => (value as unknown as FindingsReturn).summary,
 };
 
@@ -60,7 +68,7 @@ async function checkFindings(returned: ReturnContext, { questions }: FindingsCon
   const shown = await returned.library.loadShown(returned.shown);
   const { accepted, refusals } = await checkClaims(returned, { item, questions, shown });
 
-  const gaps = gapsOf(checkedGaps(returned, value.unresolved, accepted), item, questions);
+  const gaps = parseUnresolved(redactUnresolved(returned, value.unresolved, accepted), item, questions);
   const isOpen = (id: string | null): boolean => !accepted.some(({ question }) => question === id);
   const excuseFor = (id: string | null): string | undefined => gaps.byQuestion.get(id ?? '') ?? gaps.general[0];
   // A repair often sends only what was asked about. What passed before stands, unless it is now replaced or withdrawn.
@@ -68,7 +76,7 @@ async function checkFindings(returned: ReturnContext, { questions }: FindingsCon
     ({ question }) => isOpen(question) && !gaps.byQuestion.has(question ?? ''),
   );
   const claims = [...(standing ?? []), ...accepted];
-  const refused = withEarlier(returned, refusals.all);
+  const refused = mergeEarlierRefusals(returned, refusals.all);
 
   const open = questions.filter(({ id }) => !claims.some(({ question }) => question === id));
   const missed = open.filter(
@@ -76,7 +84,8 @@ async function checkFindings(returned: ReturnContext, { questions }: FindingsCon
   );
   const unresolved = [
     ...open.map(
-      ({ id, ask }) => `${item}: ${id}: ${reasonFor(returned, { id, ask, said: excuseFor(id), refused, shown })}`,
+      ({ id, ask }) =>
+        `${item}: ${id}: ${explainUnresolved(returned, { id, ask, said: excuseFor(id), refused, shown })}`,
     ),
     ...[...gaps.byQuestion].flatMap(([id, said]) =>
       open.some((one) => one.id === id) ? [] : [`${item}: ${id}: ${said}`],
@@ -90,13 +99,13 @@ async function checkFindings(returned: ReturnContext, { questions }: FindingsCon
     ({ id }) => `Question "${id}" has neither a claim nor an entry "${id}: REASON" in unresolved.`,
   );
   return {
-    checks: [...refusals.checks(returned), { name: 'questions', faults }],
+    checks: [...refusals.toChecks(returned), { name: 'questions', faults }],
     checked: {
-      value: { claims: listed, unresolved, summary: supportedPart(value.summary, claims, item) } as Json,
+      value: { claims: listed, unresolved, summary: dropUnsupportedSentences(value.summary, claims, item) } as Json,
       answered: claims.length > 0 ? scope : [],
       unresolved,
       claims,
-      kept: [...claims.map(({ id }) => id), ...offered(returned)],
+      kept: [...claims.map(({ id }) => id), ...listChildClaimIds(returned)],
       refused,
     },
   };
@@ -126,11 +135,11 @@ async function checkClaims(
     };
     const claim = makeClaim({ item, question, ...assertion }, located);
     // A rule comes first: no wording can mend a claim whose source or date is ruled out.
-    const rule = await ruledOut(returned, claim);
+    const rule = await findConstraintViolation(returned, claim);
     const found = checkAssertion(assertion, {
       ...located,
       item,
-      items: itemsIn(returned, item, located.source),
+      items: listPossibleOwners(returned, item, located.source),
       question: questions.find(({ id }) => id === question)?.ask,
     });
     if (rule) refuse('constraints', rule);
@@ -141,7 +150,7 @@ async function checkClaims(
 }
 
 /** Reads `QUESTION_ID: reason`, with or without the item's name before it. Any other entry is about the whole item. */
-function gapsOf(
+function parseUnresolved(
   entries: string[],
   item: string,
   questions: Question[],
@@ -161,19 +170,19 @@ function gapsOf(
 }
 
 /** Why a question is unresolved: what the agent said, and what code knows. */
-function reasonFor(
+function explainUnresolved(
   { task }: ReturnContext,
   open: { id: string; ask: string; said?: string; refused: Refusal[]; shown: LocatedPassage[] },
 ): string {
   const refusal = open.refused.findLast(({ question }) => question === open.id);
   if (refusal)
-    return [open.said?.replace(/\.?$/, '.'), `A claim was refused: ${withoutQuotedFigures(refusal.reason)}`]
+    return [open.said?.replace(/\.?$/, '.'), `A claim was refused: ${redactQuotedFigures(refusal.reason)}`]
       .filter(Boolean)
       .join(' ');
 
   const said = open.said ?? 'it was not answered';
-  for (const { source } of open.shown.filter(({ passage }) => sharedPart(open.ask, passage.text) > 0)) {
-    const rule = forbids(source, task.brief.constraints, open.id);
+  for (const { source } of open.shown.filter(({ passage }) => measureWordOverlap(open.ask, passage.text) > 0)) {
+    const rule = findForbiddingConstraint(source, task.brief.constraints, open.id);
     if (rule && !foldName(said).includes(foldName(rule.text)))
       return `${said} (${source.name} may not be used: "${rule.text}")`;
   }
@@ -181,7 +190,7 @@ function reasonFor(
 }
 
 /** A worker's summary may repeat its own claims' figures, and no others. That is not worth a repair. */
-function supportedPart(summary: string, claims: Claim[], item: string): string {
+function dropUnsupportedSentences(summary: string, claims: Claim[], item: string): string {
   const context = { cited: claims, names: [item], given: [] };
   segmenter ??= new Intl.Segmenter('en', { granularity: 'sentence' });
   const sentences = [...segmenter.segment(summary)].map(({ segment }) => segment.trim());

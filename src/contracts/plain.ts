@@ -1,6 +1,6 @@
 import { objectSchema } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
-import { offered } from './verdict.ts';
+import { listChildClaimIds } from './verdict.ts';
 
 const SCHEMA = objectSchema({ message: { type: 'string', description: 'Your whole answer.' } });
 
@@ -13,6 +13,6 @@ export const plain: ContractKind = {
 
 /** An accepted plain reply answers its scope, and hands up whatever its children did. */
 function checkPlain(returned: ReturnContext): CheckResult {
-  const checked = { value: returned.value, answered: returned.task.brief.scope, kept: offered(returned) };
+  const checked = { value: returned.value, answered: returned.task.brief.scope, kept: listChildClaimIds(returned) };
   return { checks: [{ name: 'reply', faults: [] }], checked: { ...checked, unresolved: [], claims: [], refused: [] } };
 }

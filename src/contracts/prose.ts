@@ -1,7 +1,7 @@
 import type { Sentence } from '../boundary/claim.ts';
 import { arraySchema, objectSchema } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
-import { proseGrammar } from './grammar/parents.ts';
+import { buildProseGrammar } from './grammar/parents.ts';
 import { CITING_INSTRUCTIONS, SENTENCE_SCHEMA, SentenceChecker, UNRESOLVED_SCHEMA } from './sentences.ts';
 
 export interface ProseReturn {
@@ -22,7 +22,7 @@ export const prose: ContractKind = {
   instructions: () => INSTRUCTIONS,
   schema: () => SCHEMA,
   check: checkProse,
-  grammar: (_contract, { messages }) => proseGrammar(messages),
+  grammar: (_contract, { messages }) => buildProseGrammar(messages),
 };
 
 async function checkProse(returned: ReturnContext): Promise<CheckResult> {
@@ -34,5 +34,5 @@ async function checkProse(returned: ReturnContext): Promise<CheckResult> {
   const paragraphs: Sentence[][] = [];
   for (const [i, paragraph] of value.paragraphs.entries())
     paragraphs.push(await checker.check(paragraph, `paragraphs[${i}]`));
-  return checker.verdict({ paragraphs: paragraphs.filter(({ length }) => length > 0), unresolved: value.unresolved });
+  return checker.toResult({ paragraphs: paragraphs.filter(({ length }) => length > 0), unresolved: value.unresolved });
 }

@@ -2,7 +2,7 @@ import type { Sentence } from '../boundary/claim.ts';
 import type { Json } from '../boundary/json.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
-import { selectionGrammar } from './grammar/parents.ts';
+import { buildSelectionGrammar } from './grammar/parents.ts';
 import { CITING_INSTRUCTIONS, SENTENCE_SCHEMA, SentenceChecker, UNRESOLVED_SCHEMA } from './sentences.ts';
 
 export interface SelectionReturn {
@@ -25,7 +25,7 @@ export const selection: ContractKind = {
   instructions: () => INSTRUCTIONS,
   schema: () => SCHEMA,
   check: checkSelection,
-  grammar: (_contract, { messages }) => selectionGrammar(messages),
+  grammar: (_contract, { messages }) => buildSelectionGrammar(messages),
   summarize: summarizeSelection,
 };
 
@@ -34,7 +34,7 @@ async function checkSelection(returned: ReturnContext): Promise<CheckResult> {
   const checker = new SentenceChecker(returned);
   for (const [i, id] of value.keep.entries()) await checker.keep(id.trim(), `keep[${i}]`);
   const summary = await checker.check(value.summary, 'summary');
-  return checker.verdict({ keep: [...checker.kept], summary, unresolved: value.unresolved });
+  return checker.toResult({ keep: [...checker.kept], summary, unresolved: value.unresolved });
 }
 
 function summarizeSelection(value: Json): string {

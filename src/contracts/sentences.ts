@@ -6,7 +6,13 @@ import { checkSentence } from '../claims/prose.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ReturnContext } from './contract-kind.ts';
-import { checkedGaps, coverageOf, Refusals, ruledOut, withEarlier } from './verdict.ts';
+import {
+  findConstraintViolation,
+  getExpectedCoverage,
+  mergeEarlierRefusals,
+  Refusals,
+  redactUnresolved,
+} from './verdict.ts';
 
 // Guarantee 6, above the leaves: agents choose claims by id, and cannot rewrite them.
 
@@ -62,7 +68,7 @@ export class SentenceChecker {
     const claim = this.#claims.get(id);
     if (claim && this.kept.has(id)) return claim;
     const reason = claim
-      ? await ruledOut(this.#returned, claim)
+      ? await findConstraintViolation(this.#returned, claim)
       : `"${id}" is not the id of a claim that was made below you.`;
     if (reason === undefined) {
       this.kept.add(id);
@@ -98,16 +104,16 @@ export class SentenceChecker {
     return standing;
   }
 
-  verdict(value: { unresolved: string[] } & Record<string, unknown>): CheckResult {
-    const unresolved = checkedGaps(this.#returned, value.unresolved, [...this.#claims.values()]);
+  toResult(value: { unresolved: string[] } & Record<string, unknown>): CheckResult {
+    const unresolved = redactUnresolved(this.#returned, value.unresolved, [...this.#claims.values()]);
     const checked: CheckedReturn = {
       value: { ...value, unresolved } as unknown as Json,
-      answered: inferAnsweredItems(coverageOf(this.#returned)),
+      answered: inferAnsweredItems(getExpectedCoverage(this.#returned)),
       unresolved: unresolved.filter((entry) => entry.trim() !== ''),
       claims: [],
       kept: [...this.kept],
-      refused: withEarlier(this.#returned, [...this.#refusals.all, ...this.#dropped]),
+      refused: mergeEarlierRefusals(this.#returned, [...this.#refusals.all, ...this.#dropped]),
     };
-    return { checks: [...this.#refusals.checks(this.#returned), { name: 'prose', faults: this.#faults }], checked };
+    return { checks: [...this.#refusals.toChecks(this.#returned), { name: 'prose', faults: this.#faults }], checked };
   }
 }

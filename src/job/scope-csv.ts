@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { getErrorMessage } from '../boundary/errors.ts';
 import { foldName } from '../boundary/scope.ts';
-import { type CsvRow, csvRows } from '../sources/formats/csv-rows.ts';
+import { type CsvRow, parseCsvRows } from '../sources/formats/csv-rows.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import type { ReportFault } from './faults.ts';
 import { readText } from './files.ts';
@@ -40,7 +40,7 @@ export async function loadCsvScope(scope: CsvScope, baseDir: string, report: Rep
 
 async function readRows(file: string, baseDir: string, report: ReportFault): Promise<CsvRow[] | undefined> {
   try {
-    const rows = csvRows(await readText(resolve(baseDir, file), file));
+    const rows = parseCsvRows(await readText(resolve(baseDir, file), file));
     return rows.map(({ line, cells }) => ({ line, cells: cells.map((cell) => cell.replace(/\s+/g, ' ')) }));
   } catch (error) {
     const message = getErrorMessage(error);

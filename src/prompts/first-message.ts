@@ -51,14 +51,14 @@ export async function buildFirstMessage(
   const first = await buildParentMessage(context, below);
   if ('stopped' in first || !agent.tools.some(({ name }) => name === 'search' || name === 'read')) return first;
   // What a search does not find depends on its sources as much as what it does.
-  const { stored } = await context.library.sourcesFor(brief.scope, context.signal);
+  const { stored } = await context.library.loadForScope(brief.scope, context.signal);
   return { ...first, sources: stored.map(({ ref }) => ref) };
 }
 
 async function buildLeafMessage(context: MessageContext): Promise<FirstMessage | { stopped: Cause }> {
   const { library, job } = context;
   const { scope, contract, constraints, task } = context.task.brief;
-  const { stored, unreadable } = await library.sourcesFor(scope, context.signal);
+  const { stored, unreadable } = await library.loadForScope(scope, context.signal);
   if (stored.length === 0 && unreadable.length > 0 && !canLookElsewhere(context)) {
     return { stopped: { code: 'source', message: unreadable.join(' ') } };
   }

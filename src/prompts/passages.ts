@@ -2,7 +2,7 @@ import type { ShownPassages } from '../boundary/claim.ts';
 import type { Constraint } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Section } from '../boundary/transcript.ts';
-import { forbids } from '../claims/constraints.ts';
+import { findForbiddingConstraint } from '../claims/constraints.ts';
 import type { LocatedPassage, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import { estimateSectionTokens } from './sections.ts';
@@ -54,7 +54,7 @@ export function selectBestPassages(
 
   const ranked = wanted.questions.map(({ id, ask, terms }) => {
     const query = wanted.item === undefined ? ask : `${wanted.item} ${ask}`;
-    const allowed = stored.filter(({ source }) => !forbids(source, wanted.constraints, id));
+    const allowed = stored.filter(({ source }) => !findForbiddingConstraint(source, wanted.constraints, id));
     // Sources that the rules exclude cannot crowd out the others. Their best passage lets the agent say why it has no answer.
     const excluded = stored.filter((one) => !allowed.includes(one));
     return [...library.search(allowed, query, { top, terms }), ...library.search(excluded, query, { top: 1, terms })];

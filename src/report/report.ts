@@ -3,7 +3,7 @@ import type { Question } from '../boundary/contract.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Json } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { figuresIn } from '../claims/prose.ts';
+import { findFigureSpans } from '../claims/prose.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
@@ -115,7 +115,7 @@ function listAgents(record: RunRecord): BoundaryRecord[] {
 /** Beside checked claims, a reader would take the figures in a free-form write-up for checked too. */
 function uncheckedOf({ contract, value }: Result, claims: Claim[]): string[] {
   const isFree = contract === 'custom' || contract === 'plain';
-  if (!isFree || claims.length === 0 || figuresIn(JSON.stringify(value ?? null)).length === 0) return [];
+  if (!isFree || claims.length === 0 || findFigureSpans(JSON.stringify(value ?? null)).length === 0) return [];
   return ["Code checked the claims against their sources. It did not check other figures in the root's return."];
 }
 

@@ -1,4 +1,4 @@
-import { isQualifier, keywordsOf } from './words.ts';
+import { extractKeywords, isQualifier } from './words.ts';
 
 const QUALIFIER_WEIGHT = 0.1;
 /** What a word in an outer key or a section's name costs when the query lacks it. */
@@ -10,22 +10,22 @@ export function weighLabel(label: string): Map<string, number> {
   const parts = label
     .replace(/\((?:loss(?:es)?|income|used in|note [^()]{0,9}|in [^()]{0,40}|\w{1,2})\)|\^\d+/gi, ' ')
     .split(' > ');
-  const keywords = parts.map(keywordsOf);
+  const keywords = parts.map(extractKeywords);
   const own = keywords.findLastIndex((words) => !words.every(isQualifier));
   const weights = new Map<string, number>();
   for (const [index, words] of keywords.entries()) {
-    for (const word of words) weights.set(word, weightOf(word) * (index < own ? OUTER_WEIGHT : 1));
+    for (const word of words) weights.set(word, weighWord(word) * (index < own ? OUTER_WEIGHT : 1));
   }
   return weights;
 }
 
 /** From 0 to 1: how nearly a label says what the query says, and nothing else. */
-export function labelMatch(label: Map<string, number>, keywords: string[]): number {
+export function scoreLabelMatch(label: Map<string, number>, keywords: string[]): number {
   let asked = 0;
   let found = 0;
   for (const word of keywords) {
-    asked += weightOf(word);
-    if (label.has(word)) found += weightOf(word);
+    asked += weighWord(word);
+    if (label.has(word)) found += weighWord(word);
   }
   if (found === 0) return 0;
   let extra = 0;
@@ -33,6 +33,6 @@ export function labelMatch(label: Map<string, number>, keywords: string[]): numb
   return (found / asked) * (found / (found + extra));
 }
 
-function weightOf(word: string): number {
+function weighWord(word: string): number {
   return isQualifier(word) || /^\d+$/.test(word) ? QUALIFIER_WEIGHT : 1;
 }

@@ -1,8 +1,8 @@
 import type { Passage, Source } from '../boundary/claim.ts';
 import { type Database, openDatabase } from '../journal/driver.ts';
-import { labelMatch, weighLabel } from './label-match.ts';
-import { rewordings } from './synonyms.ts';
-import { isQualifier, isStopWord, keywordsOf, searchable, wordsOf } from './words.ts';
+import { scoreLabelMatch, weighLabel } from './label-match.ts';
+import { findRewordings } from './synonyms.ts';
+import { extractKeywords, isQualifier, isStopWord, normalizeForSearch, splitIntoWords } from './words.ts';
 
 export interface Hit {
   source: Source;
@@ -35,7 +35,7 @@ export class SourceIndex {
       )`);
     const insert = this.#database.prepare('INSERT INTO passages (rowid, text, labels) VALUES (?, ?, ?)');
     for (const [row, { passage }] of this.#hits.entries()) {
-      insert.run(row, searchable(passage.text), searchable(passage.labels?.join('\n') ?? ''));
+      insert.run(row, normalizeForSearch(passage.text), normalizeForSearch(passage.labels?.join('\n') ?? ''));
     }
     this.#database.exec('COMMIT');
   }
@@ -44,9 +44,9 @@ export class SourceIndex {
   search(query: string, options: { top: number; terms?: string[] }): Hit[] {
     const terms = (options.terms ?? []).slice(0, MAX_TERMS);
     const texts = [query, ...terms].map((text) => text.slice(0, MAX_QUERY));
-    const asked = texts.map((text) => [...new Set(keywordsOf(text))]);
-    const { synonyms, title } = rewordings(asked[0] ?? []);
-    const phrases = [...searchWords(texts.join(' ')), ...synonyms.map(({ name }) => name)];
+    const asked = texts.map((text) => [...new Set(extractKeywords(text))]);
+    const { synonyms, title } = findRewordings(asked[0] ?? []);
+    const phrases = [...pickSearchWords(texts.join(' ')), ...synonyms.map(({ name }) => name)];
     const candidates = this.#match(phrases, Math.max(CANDIDATES, options.top));
 
     const matches = new Map<string, number>();
@@ -55,8 +55,8 @@ export class SourceIndex {
       if (known !== undefined) return known;
       const words = weighLabel(label);
       const match = Math.max(
-        ...asked.map((keywords) => labelMatch(words, keywords)),
-        ...synonyms.map(({ keywords }) => SYNONYM_DISCOUNT * labelMatch(words, keywords)),
+        ...asked.map((keywords) => scoreLabelMatch(words, keywords)),
+        ...synonyms.map(({ keywords }) => SYNONYM_DISCOUNT * scoreLabelMatch(words, keywords)),
       );
       matches.set(label, match);
       return match;
@@ -92,8 +92,8 @@ export class SourceIndex {
 }
 
 /** The words that name what is asked or, in a query that has none, whatever it has. */
-function searchWords(text: string): string[] {
-  const words = [...new Set(wordsOf(text))];
+function pickSearchWords(text: string): string[] {
+  const words = [...new Set(splitIntoWords(text))];
   const meaningful = words.filter((word) => !isStopWord(word));
   const naming = meaningful.filter((word) => !isQualifier(word));
   return [naming, meaningful, words].find((choice) => choice.length > 0) ?? [];

@@ -19,11 +19,11 @@ export interface LocatedPassage extends StoredSource {
   passage: Passage;
 }
 
-export type Reading = { ref: Ref<Source> } | { error: string };
+export type ReadResult = { ref: Ref<Source> } | { error: string };
 
 export type ReadSource = (spec: SourceSpec, options: ReadOptions) => Promise<Source>;
 
-export const readHere: ReadSource = async (spec, options) =>
+export const readSourceInProcess: ReadSource = async (spec, options) =>
   (await import('../sources/read.ts')).readSource(spec, options);
 
 /** The part of a run's setup that says where its sources are. */
@@ -41,8 +41,8 @@ interface LibraryOptions extends Pick<ReadOptions, 'env'> {
   readSource?: ReadSource;
 }
 
-export const READS_AT_ONCE = 8;
-const INDEXES_KEPT = 32;
+export const MAX_CONCURRENT_READS = 8;
+const MAX_CACHED_INDEXES = 32;
 
 /** A run's sources. Each is read once, however many agents ask, and a resumed run sees it as it was then. */
 export class SourceLibrary {
@@ -54,11 +54,11 @@ export class SourceLibrary {
   readonly #byUrl: Map<string | undefined, SourceSpec>;
   /** By a source's name; null if it is given to several items. */
   readonly #soleOwners = new Map<string | undefined, string | null>();
-  readonly #readings = new Map<string, Promise<Reading>>();
-  readonly #limit = pLimit(READS_AT_ONCE);
-  readonly #indexes = new LRUCache<string, SourceIndex>({ max: INDEXES_KEPT, dispose: (index) => index.close() });
+  readonly #readings = new Map<string, Promise<ReadResult>>();
+  readonly #limit = pLimit(MAX_CONCURRENT_READS);
+  readonly #indexes = new LRUCache<string, SourceIndex>({ max: MAX_CACHED_INDEXES, dispose: (index) => index.close() });
 
-  constructor(journal: Journal, setup: SourceSetup, { readSource = readHere, env }: LibraryOptions = {}) {
+  constructor(journal: Journal, setup: SourceSetup, { readSource = readSourceInProcess, env }: LibraryOptions = {}) {
     this.#journal = journal;
     this.#setup = setup;
     this.#readSource = readSource;
@@ -73,7 +73,7 @@ export class SourceLibrary {
   }
 
   /** The sources that the job gives to an agent with this scope. */
-  async sourcesFor(scope: Scope, signal: AbortSignal): Promise<{ stored: StoredSource[]; unreadable: string[] }> {
+  async loadForScope(scope: Scope, signal: AbortSignal): Promise<{ stored: StoredSource[]; unreadable: string[] }> {
     const specs = [...scope.flatMap((item) => this.#byItem.get(foldName(item)) ?? []), ...this.#setup.sources.all];
     const readings = await Promise.all(specs.map((spec) => this.#read(spec, signal)));
     const refs = new Set(readings.flatMap((reading) => ('ref' in reading ? [reading.ref] : [])));
@@ -82,12 +82,12 @@ export class SourceLibrary {
   }
 
   /** Whether the job gives this source to this item and to no other. */
-  isOwn(item: string, { name }: Source): boolean {
+  belongsOnlyTo(item: string, { name }: Source): boolean {
     return this.#soleOwners.get(name) === foldName(item);
   }
 
   /** A URL that a model chose. Unless the job lists it as a source, it cannot reach a private address. */
-  fetch(url: string, signal: AbortSignal): Promise<Reading> {
+  fetch(url: string, signal: AbortSignal): Promise<ReadResult> {
     const address = URL.canParse(url) ? Object.assign(new URL(url), { hash: '' }).href : url;
     return this.#read(this.#byUrl.get(url) ?? this.#byUrl.get(address) ?? { url: address }, signal);
   }
@@ -120,14 +120,14 @@ export class SourceLibrary {
     this.#indexes.clear();
   }
 
-  #read(spec: SourceSpec, signal: AbortSignal): Promise<Reading> {
+  #read(spec: SourceSpec, signal: AbortSignal): Promise<ReadResult> {
     const key = digest(`source ${toCanonicalJson(spec)}`);
     const reading = this.#readings.get(key) ?? this.#limit(() => this.#readOnce(spec, key, signal));
     this.#readings.set(key, reading);
     return reading;
   }
 
-  async #readOnce(spec: SourceSpec, key: string, signal: AbortSignal): Promise<Reading> {
+  async #readOnce(spec: SourceSpec, key: string, signal: AbortSignal): Promise<ReadResult> {
     const [earlier] = await this.#journal.earlier(key);
     if (earlier?.event.type === 'source.read') return { ref: earlier.event.source };
 

@@ -1,4 +1,4 @@
-import { keywordsOf } from './words.ts';
+import { extractKeywords } from './words.ts';
 
 const INCOME =
   /^(?:\S+ ){0,3}(?:statements? of (?:consolidated )?(?:operations|income|earnings|loss|profit)|income statements?)\b/im;
@@ -9,7 +9,7 @@ const BALANCE = /^(?:\S+ ){0,3}(?:balance sheets?|statements? of financial (?:po
  * Names that financial statements use for the same line, and the title of the statement that has it.
  * Where two could match, the longer line comes first.
  */
-const LINES: [names: string, title?: RegExp][] = [
+const LINE_ITEMS: [names: string, title?: RegExp][] = [
   [
     'earnings per share, net income per share, net earnings per share, net loss per share, income per share, ' +
       'loss per share, eps',
@@ -38,14 +38,15 @@ export interface Rewordings {
 }
 
 /** Other ways to ask for the first line that a query mentions. */
-export function rewordings(keywords: string[]): Rewordings {
+export function findRewordings(keywords: string[]): Rewordings {
   const spaced = (words: string[]): string => ` ${words.join(' ')} `;
   const query = spaced(keywords);
-  for (const [list, title] of LINES) {
+  for (const [list, title] of LINE_ITEMS) {
     const names = list.split(', ');
-    const used = names.find((name) => query.includes(spaced(keywordsOf(name))));
+    const used = names.find((name) => query.includes(spaced(extractKeywords(name))));
     if (!used) continue;
-    const reworded = (name: string): string => query.replace(spaced(keywordsOf(used)), spaced(keywordsOf(name)));
+    const reworded = (name: string): string =>
+      query.replace(spaced(extractKeywords(used)), spaced(extractKeywords(name)));
     const others = names.filter((name) => name !== used);
     return { synonyms: others.map((name) => ({ name, keywords: reworded(name).trim().split(' ') })), title };
   }

@@ -1,13 +1,13 @@
-const set = (list: string): Set<string> => new Set(list.split(' '));
+const toWordSet = (list: string): Set<string> => new Set(list.split(' '));
 
-const STOP_WORDS = set(
+const STOP_WORDS = toWordSet(
   'a about all an and any are as at be been by can could did do does each for from give had has have how i if in into ' +
     'is it its many me much of on or our s tell than that the their them there these they this those to was we ' +
     'were what when where which who whom whose why will with would you your',
 );
 
 /** Words that qualify what is asked without naming it. They count for little. */
-const QUALIFIERS = set(
+const QUALIFIERS = toWordSet(
   'total latest last most recent current fiscal financial year annual company reported consolidated overall ' +
     'common attributable text value amount',
 );
@@ -18,19 +18,19 @@ const UNSPACED =
 const WORD = /[\p{L}\p{N}\p{M}]+(?:[.,]\d+)*/gu;
 
 /** Text as the index and queries both see it, with `netIncome` as two words as well as one. */
-export function searchable(text: string): string {
+export function normalizeForSearch(text: string): string {
   return text
     .normalize('NFKC')
     .replace(UNSPACED, (run) => ` ${[...run].join(' ')} `)
-    .replace(/\b[a-z]{2,30}(?:[A-Z][a-z]{1,30}){1,6}\b/g, (name) => `${name} ${spaced(name)}`);
+    .replace(/\b[a-z]{2,30}(?:[A-Z][a-z]{1,30}){1,6}\b/g, (name) => `${name} ${splitCamelCase(name)}`);
 }
 
-function spaced(name: string): string {
+function splitCamelCase(name: string): string {
   return name.replace(/(?<=[a-z]{2})(?=[A-Z][a-z])/g, ' ');
 }
 
 /** Words in lower case. A run of an unspaced script gives each pair of neighbours, as one word with a space in it. */
-export function wordsOf(text: string): string[] {
+export function splitIntoWords(text: string): string[] {
   const pairs: string[] = [];
   const rest = text.normalize('NFKC').replace(UNSPACED, (run) => {
     const characters = [...run];
@@ -42,8 +42,8 @@ export function wordsOf(text: string): string[] {
 }
 
 /** The words of a label or a question that carry its meaning, in the singular. */
-export function keywordsOf(text: string): string[] {
-  return wordsOf(spaced(text))
+export function extractKeywords(text: string): string[] {
+  return splitIntoWords(splitCamelCase(text))
     .filter((word) => !isStopWord(word))
     .map((word) => word.replace(/(?<=..)ies$/, 'y').replace(/(?<=..[^su])s$/, ''));
 }

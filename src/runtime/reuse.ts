@@ -1,8 +1,8 @@
 import type { AgentState, ReusedResult } from '../agent/context.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { constraintFaults } from '../claims/constraints.ts';
-import { validatorFaults } from '../contracts/custom.ts';
+import { checkClaimConstraints } from '../claims/constraints.ts';
+import { runValidator } from '../contracts/custom.ts';
 import { getStopSignal, type StepContext } from './runtime.ts';
 
 /** An accepted result of another run that started from the same inputs, and that still holds today. */
@@ -22,17 +22,18 @@ export async function findReusable(context: StepContext, inputs: string): Promis
 async function isStillValid(context: StepContext, result: Result): Promise<boolean> {
   const { library, bindings } = context.runtime;
   if (!result.reusable || wasRefusedInCode(context, result)) return false;
-  const declared = await library.sourcesFor(result.shown.length > 0 ? result.scope : [], getStopSignal(context));
+  const declared = await library.loadForScope(result.shown.length > 0 ? result.scope : [], getStopSignal(context));
   for (const { ref, source } of await library.load(result.shown.map((shown) => shown.source))) {
     if (declared.stored.some((one) => one.ref === ref)) continue;
     const now = source.url === undefined ? undefined : await library.fetch(source.url, getStopSignal(context));
     if (!now || !('ref' in now) || now.ref !== ref) return false;
   }
   for (const claim of result.claims) {
-    if ((await constraintFaults(claim, context.task.brief.constraints, bindings.predicates)).length > 0) return false;
+    if ((await checkClaimConstraints(claim, context.task.brief.constraints, bindings.predicates)).length > 0)
+      return false;
   }
   return (
-    (await validatorFaults(bindings.validators.get(context.task.agent.type ?? ''), result.value ?? null)).length === 0
+    (await runValidator(bindings.validators.get(context.task.agent.type ?? ''), result.value ?? null)).length === 0
   );
 }
 

@@ -109,7 +109,7 @@ export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
 
 async function loadReadableSources(call: RuntimeToolContext): Promise<StoredSource[]> {
   const { library, journal } = call.runtime;
-  const { stored } = await library.sourcesFor(call.task.brief.scope, getStopSignal(call));
+  const { stored } = await library.loadForScope(call.task.brief.scope, getStopSignal(call));
   const shown = await shownIn(journal, (await loadTranscript(journal, call.transcript)).entries);
   const fetched = shown.map(({ source }) => source).filter((ref) => !stored.some((one) => one.ref === ref));
   return [...stored, ...(await library.load(fetched))];

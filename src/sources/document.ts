@@ -39,17 +39,18 @@ export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
 /** Each costs far more memory than its bytes in the file. */
 const MAX_PARTS = 2_000_000;
 
-export function checkParts(count: number, parts: 'lines' | 'values' | 'elements'): void {
-  if (count > MAX_PARTS) throw unreadable(`it has more than ${MAX_PARTS.toLocaleString('en')} ${parts}. Split it.`);
+export function checkPartCount(count: number, parts: 'lines' | 'values' | 'elements'): void {
+  if (count > MAX_PARTS)
+    throw unreadableError(`it has more than ${MAX_PARTS.toLocaleString('en')} ${parts}. Split it.`);
 }
 
 /** The reader of a format gives the cause; `parseSource` adds the source's name. */
-export function unreadable(cause: string): BrieftreeError {
+export function unreadableError(cause: string): BrieftreeError {
   return new BrieftreeError('bad-source', cause);
 }
 
 /** One line, without colour codes, control characters or the invisible ones that split words. */
-export function tidy(text: string): string {
+export function cleanText(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/[\u00AD\u200B\uFEFF]/g, '')
     .replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, ' ')
@@ -64,7 +65,7 @@ export function clip(text: string, length: number): string {
 }
 
 /** A date from metadata as YYYY-MM-DD. A spelling such as 01/02/2024 could be either month, and gives none. */
-export function declaredDate(value: unknown): string | undefined {
+export function parseMetadataDate(value: unknown): string | undefined {
   if (typeof value !== 'string' || value.length > 60) return undefined;
   const [date, other] = findDates(value.trim().replace(/^(?:D:)?(\d{4})-?(\d\d)-?(\d\d).*/, '$1-$2-$3'));
   if (!date?.year || !date.day) return undefined;

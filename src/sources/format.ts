@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { extname } from 'node:path';
-import { checkParts, type Document, unreadable } from './document.ts';
+import { checkPartCount, type Document, unreadableError } from './document.ts';
 
 type Format = 'html' | 'pdf' | 'markdown' | 'json' | 'csv' | 'text';
 
@@ -22,15 +22,15 @@ const FORMATS: [RegExp, Format][] = [
 
 /** Reads bytes in whichever format they are. Each format's library is loaded when it is first needed. */
 export async function readDocument(bytes: Buffer, hints: FormatHints): Promise<Document> {
-  const format = formatOf(bytes, hints);
+  const format = detectFormat(bytes, hints);
   if (format === 'pdf') {
     const document = await (await import('./formats/pdf.ts')).readPdf(bytes, hints.signal);
     if (document.blocks.length > 0) return document;
-    throw unreadable('the PDF has no text, and may be a scan. Run it through OCR first.');
+    throw unreadableError('the PDF has no text, and may be a scan. Run it through OCR first.');
   }
   const text = await decode(bytes, format, hints.contentType);
-  if (text.trim() === '') throw unreadable('it is empty.');
-  if (format !== 'html' && format !== 'json') checkLines(text);
+  if (text.trim() === '') throw unreadableError('it is empty.');
+  if (format !== 'html' && format !== 'json') checkLineCount(text);
   switch (format) {
     case 'html':
       return (await import('./formats/html.ts')).readHtml(text);
@@ -45,15 +45,16 @@ export async function readDocument(bytes: Buffer, hints: FormatHints): Promise<D
   }
 }
 
-function checkLines(text: string): void {
-  for (let at = text.indexOf('\n'), count = 1; at >= 0; at = text.indexOf('\n', at + 1)) checkParts(count++, 'lines');
+function checkLineCount(text: string): void {
+  for (let at = text.indexOf('\n'), count = 1; at >= 0; at = text.indexOf('\n', at + 1))
+    checkPartCount(count++, 'lines');
 }
 
-function formatOf(bytes: Buffer, { fileName, contentType = '' }: FormatHints): Format {
+function detectFormat(bytes: Buffer, { fileName, contentType = '' }: FormatHints): Format {
   const start = bytes.toString('utf8', 0, 1024).trimStart();
   if (start.startsWith('%PDF-')) return 'pdf';
   if (/^MIME-Version:/im.test(start) && /multipart\/related/i.test(start)) {
-    throw unreadable('it is a web archive (MHTML). Save the page as HTML only, or as PDF.');
+    throw unreadableError('it is a web archive (MHTML). Save the page as HTML only, or as PDF.');
   }
   for (const hint of [contentType.split(';')[0] ?? '', extname(fileName)]) {
     const known = FORMATS.find(([pattern]) => pattern.test(hint.trim().toLowerCase()));
@@ -72,10 +73,10 @@ async function decode(bytes: Buffer, format: Format, contentType = ''): Promise<
     maxBytes: format === 'html' ? 1024 : 4,
   });
   if (text.slice(0, 8000).includes('\0')) {
-    throw unreadable('it is a binary file. Save it as HTML, PDF, Markdown, text, JSON or CSV.');
+    throw unreadableError('it is a binary file. Save it as HTML, PDF, Markdown, text, JSON or CSV.');
   }
   if (format !== 'html' && text.includes('\uFFFD') && !isUtf8(bytes)) {
-    throw unreadable('it is not in UTF-8. Save it again with that encoding.');
+    throw unreadableError('it is not in UTF-8. Save it again with that encoding.');
   }
   return text.replace(/\r\n?/g, '\n');
 }

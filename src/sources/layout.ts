@@ -1,7 +1,7 @@
 import type { Block } from './document.ts';
 import { isFigure, namesYear, statesScale } from './tables/cells.ts';
-import { hasFigures, inColumns } from './tables/columns.ts';
-import { type Cell, tablesOf } from './tables/table.ts';
+import { assignColumns, hasFigures } from './tables/columns.ts';
+import { buildTables, type Cell } from './tables/table.ts';
 
 /** A line of a PDF or of plain text, cut wherever it has a wide gap. */
 export interface Line {
@@ -21,24 +21,24 @@ const FULL_LINE = 55;
 const NARROW_LINE = 30;
 
 /** Finds the tables and paragraphs in lines that have only their positions to show them. */
-export function blocksOfLines(lines: Line[]): Block[] {
+export function groupIntoBlocks(lines: Line[]): Block[] {
   const blocks: Block[] = [];
   /** The line above, if it is prose. */
   let above = '';
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index];
     if (!line) break;
-    const end = tableEnd(lines, index);
+    const end = findTableEnd(lines, index);
     if (end - index > 1) {
       const rows = lines.slice(index, end).map((row) => row.cells);
-      for (const block of tablesOf(inColumns(rows))) blocks.push(block);
+      for (const block of buildTables(assignColumns(rows))) blocks.push(block);
       index = end - 1;
       above = '';
       continue;
     }
     const text = line.cells.map((cell) => cell.text).join(isRow(line) ? ' | ' : ' ');
     const last = blocks.at(-1);
-    const continues = !line.spaced && !isRow(line) && wraps(above, text);
+    const continues = !line.spaced && !isRow(line) && continuesLine(above, text);
     if (continues && last?.kind === 'paragraph' && last.level === line.level) last.text += ` ${text}`;
     else blocks.push({ kind: 'paragraph', text, level: line.level });
     above = isRow(line) ? '' : text;
@@ -47,7 +47,7 @@ export function blocksOfLines(lines: Line[]): Block[] {
 }
 
 /** Whether a line goes on from the one above. After a figure, only lower case shows that it is no new row. */
-function wraps(above: string, text: string): boolean {
+function continuesLine(above: string, text: string): boolean {
   if (above.length < NARROW_LINE || /^(?:[-*•▪◦]|\d+[.)]) |^[\w-]+: /.test(text)) return false;
   if (/^\p{Ll}/u.test(text)) return true;
   return above.length >= FULL_LINE && (above.endsWith('.') || !isFigure(above.slice(above.lastIndexOf(' ') + 1)));
@@ -59,9 +59,9 @@ function isRow({ cells }: Line): boolean {
 }
 
 /** Where the table that starts at `from` ends. Between its rows may stand a few labels without figures. */
-function tableEnd(lines: Line[], from: number): number {
+function findTableEnd(lines: Line[], from: number): number {
   const [first, second] = [lines[from], lines[from + 1]];
-  if (!first || !(isRow(first) || (second && isOverColumns(first, second)))) return from;
+  if (!first || !(isRow(first) || (second && isSpanningHeader(first, second)))) return from;
   let end = from + 1;
   let hasData = hasFigures(first.cells);
   for (let index = end; index - end <= MAX_LABEL_LINES; index++) {
@@ -84,7 +84,7 @@ function isScaleLine(text: string): boolean {
 }
 
 /** "Year ended December 31," standing over the years, or a date over the names of the columns. */
-function isOverColumns(line: Line, next: Line): boolean {
+function isSpanningHeader(line: Line, next: Line): boolean {
   const [cell] = line.cells;
   const [firstBelow] = next.cells;
   if (!cell || !firstBelow || !isRow(next) || line.level || statesScale(cell.text)) return false;

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Passage } from '../boundary/claim.ts';
-import { cut, MAX_LENGTH, type Piece, splitLong } from './cut.ts';
-import { type Block, clip, type Field, MAX_SOURCE_BYTES, type Paragraph, unreadable } from './document.ts';
-import { Captions } from './tables/caption.ts';
-import { tablePieces } from './tables/pieces.ts';
+import { groupLines, MAX_LENGTH, type PassageLine, splitLongText } from './cut.ts';
+import { type Block, clip, type Field, MAX_SOURCE_BYTES, type Paragraph, unreadableError } from './document.ts';
+import { CaptionTracker } from './tables/caption.ts';
+import { renderTable } from './tables/pieces.ts';
 
 const MAX_PATH = 300;
 const MAX_HEADING = 150;
@@ -11,45 +11,45 @@ const MAX_HEADING = 150;
 const MAX_TEXT = 2 * MAX_SOURCE_BYTES;
 
 /** Cuts a document into passages. `salt` tells its passages from the same words in another document. */
-export function passagesOf(blocks: Block[], salt: string): Passage[] {
+export function splitIntoPassages(blocks: Block[], salt: string): Passage[] {
   const passages: Passage[] = [];
   const copies = new Map<string, number>();
   let length = 0;
-  for (const run of runsOf(blocks)) {
-    for (const pieces of cut(run)) {
+  for (const run of groupBlocks(blocks)) {
+    for (const pieces of groupLines(run)) {
       const text = [...(pieces[0]?.context ?? []), ...pieces.map((piece) => piece.text)].join('\n');
       length += text.length;
-      if (length > MAX_TEXT) throw unreadable(`its text is over ${MAX_TEXT / 2 ** 20} MB. Split it.`);
+      if (length > MAX_TEXT) throw unreadableError(`its text is over ${MAX_TEXT / 2 ** 20} MB. Split it.`);
       const labels = [...new Set(pieces.flatMap((piece) => piece.labels))];
-      passages.push({ id: takeId(`${salt}\n${text}`, copies), text, ...(labels.length > 0 && { labels }) });
+      passages.push({ id: allocateId(`${salt}\n${text}`, copies), text, ...(labels.length > 0 && { labels }) });
     }
   }
   return passages;
 }
 
 /** `copies` counts the uses of each id, so that a repeated passage finds a free one at once. */
-function takeId(content: string, copies: Map<string, number>): string {
+function allocateId(content: string, copies: Map<string, number>): string {
   const id = `p${createHash('sha256').update(content).digest('hex').slice(0, 8)}`;
   const used = copies.get(id) ?? 0;
   copies.set(id, used + 1);
-  return used === 0 ? id : takeId(`${id}\n${used}`, copies);
+  return used === 0 ? id : allocateId(`${id}\n${used}`, copies);
 }
 
 /** Stretches of lines that may share a passage: a table, the prose between tables, or JSON fields. */
-function* runsOf(blocks: Block[]): Generator<Piece[]> {
-  const captions = new Captions(blocks);
+function* groupBlocks(blocks: Block[]): Generator<PassageLine[]> {
+  const captions = new CaptionTracker(blocks);
   let headings: Paragraph[] = [];
-  let run: Piece[] = [];
+  let run: PassageLine[] = [];
   let previous: Block | undefined;
   for (const block of blocks) {
     if (block.kind === 'table') {
-      const table = captions.complete(block, headings);
+      const table = captions.completeTable(block, headings);
       while (run.length > 0 && table.caption.includes(run.at(-1)?.text ?? '')) run.pop();
       yield run;
-      yield* tablePieces(table);
+      yield* renderTable(table);
       run = [];
     } else if (block.kind === 'field') {
-      for (const piece of fieldPieces(block, previous?.kind === 'field' ? previous.path : [])) run.push(piece);
+      for (const piece of renderField(block, previous?.kind === 'field' ? previous.path : [])) run.push(piece);
     } else {
       const level = block.text.length <= MAX_HEADING ? block.level : undefined;
       if (level) headings = [...headings.filter((heading) => (heading.level ?? 0) < level), block];
@@ -60,8 +60,8 @@ function* runsOf(blocks: Block[]): Generator<Piece[]> {
         .map((heading) => heading.text);
       const labels = headings.slice(-1).map((heading) => `heading > ${heading.text}`);
       const cost = followsHeading ? 3 : level ? 0 : 1;
-      for (const text of splitLong(block.text)) run.push({ text, labels, context, cost });
-      captions.pass(block);
+      for (const text of splitLongText(block.text)) run.push({ text, labels, context, cost });
+      captions.addParagraph(block);
     }
     previous = block;
   }
@@ -69,12 +69,12 @@ function* runsOf(blocks: Block[]): Generator<Piece[]> {
 }
 
 /** The fewer keys a field shares with the one before, the better a place to cut, so records stay whole. */
-function fieldPieces({ path, text }: Field, before: string[]): Piece[] {
+function renderField({ path, text }: Field, before: string[]): PassageLine[] {
   const cost = path.findIndex((key, depth) => key !== before[depth]);
   const whole = path.join(' > ').replaceAll(' > [', '[');
   const name = whole.length > MAX_PATH ? `…${whole.slice(-MAX_PATH)}` : whole;
   const labels = [clip(path.filter((key) => !/^\[\d+\]$/.test(key)).join(' > '), MAX_PATH)].filter(Boolean);
-  return splitLong(text, MAX_LENGTH - name.length).map((part) => ({
+  return splitLongText(text, MAX_LENGTH - name.length).map((part) => ({
     text: name ? `${name}: ${part}` : part,
     labels,
     context: [],

@@ -3,9 +3,9 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import type { Source, SourceSpec } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
-import { clip, type Document, MAX_SOURCE_BYTES, unreadable } from './document.ts';
+import { clip, type Document, MAX_SOURCE_BYTES, unreadableError } from './document.ts';
 import { readDocument } from './format.ts';
-import { passagesOf } from './passages.ts';
+import { splitIntoPassages } from './passages.ts';
 import type { HeaderOptions } from './web/headers.ts';
 import type { Reach } from './web/reach.ts';
 
@@ -25,11 +25,11 @@ export async function readSource(spec: SourceSpec, options: ReadOptions): Promis
   if (spec.path !== undefined) {
     const bytes = await readBytes(resolve(baseDir, spec.path), signal).catch((error: unknown) => {
       signal?.throwIfAborted();
-      throw named(spec, error);
+      throw wrapReadError(spec, error);
     });
     return parseSource(spec, bytes, { signal });
   }
-  if (spec.url === undefined) throw unreadable('A source needs a path or a URL.');
+  if (spec.url === undefined) throw unreadableError('A source needs a path or a URL.');
   const { download } = await import('./web/download.ts');
   const { url, bytes, contentType } = await download(spec.url, { signal, reach, web, env });
   const moved = url !== new URL(spec.url).href && { redirectedTo: url };
@@ -44,51 +44,54 @@ export async function parseSource(
 ): Promise<Source> {
   try {
     checkSize(bytes.length);
-    if (bytes.length === 0) throw unreadable('it is empty.');
+    if (bytes.length === 0) throw unreadableError('it is empty.');
     const url = spec.url?.split('#')[0] ?? '';
     const fileName = basename(spec.path?.replaceAll('\\', '/') ?? url.split('?')[0] ?? '').normalize('NFC');
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     const document = await readDocument(buffer, { fileName, ...options });
-    const title = titleOf(document);
+    const title = findTitle(document);
     // No folder goes into an id, so the title is what tells a/pricing.md from b/pricing.md.
-    const passages = passagesOf(document.blocks, spec.path === undefined ? url : `${fileName}\n${title ?? ''}`);
-    if (passages.length === 0) throw unreadable('it holds no text. If it is a page that scripts draw, save it as PDF.');
+    const passages = splitIntoPassages(document.blocks, spec.path === undefined ? url : `${fileName}\n${title ?? ''}`);
+    if (passages.length === 0)
+      throw unreadableError('it holds no text. If it is a page that scripts draw, save it as PDF.');
     const date = spec.date ?? document.date;
     const hash = createHash('sha256').update(bytes).digest('hex');
-    return { ...spec, name: nameOf(spec), hash, ...(title && { title }), ...(date && { date }), passages };
+    return { ...spec, name: getSourceName(spec), hash, ...(title && { title }), ...(date && { date }), passages };
   } catch (error) {
     options.signal?.throwIfAborted();
-    throw named(spec, error);
+    throw wrapReadError(spec, error);
   }
 }
 
 async function readBytes(path: string, signal?: AbortSignal): Promise<Buffer> {
   const file = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'ENOENT' ? unreadable(`there is no such file (${path}). Check the path.`) : error;
+    throw error.code === 'ENOENT' ? unreadableError(`there is no such file (${path}). Check the path.`) : error;
   });
-  if (!file.isFile()) throw unreadable('it is not a file. For the files in a folder, use a glob such as docs/*.');
+  if (!file.isFile()) throw unreadableError('it is not a file. For the files in a folder, use a glob such as docs/*.');
   checkSize(file.size);
   return readFile(path, { signal });
 }
 
 function checkSize(bytes: number): void {
   if (bytes > MAX_SOURCE_BYTES) {
-    throw unreadable(
+    throw unreadableError(
       `it has ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is ${MAX_SOURCE_BYTES / 2 ** 20} MB. Split it.`,
     );
   }
 }
 
-function titleOf({ title, blocks }: Document): string | undefined {
+function findTitle({ title, blocks }: Document): string | undefined {
   const heading = blocks.slice(0, 20).find((block) => block.kind === 'paragraph' && block.level !== undefined);
   const found = title || (heading?.kind === 'paragraph' ? heading.text : undefined);
   return found && clip(found, MAX_TITLE);
 }
 
-function nameOf(spec: SourceSpec): string {
+function getSourceName(spec: SourceSpec): string {
   return spec.path ?? spec.url ?? 'the source';
 }
 
-function named(spec: SourceSpec, error: unknown): BrieftreeError {
-  return new BrieftreeError('bad-source', `Cannot read ${nameOf(spec)}: ${getErrorMessage(error)}`, { cause: error });
+function wrapReadError(spec: SourceSpec, error: unknown): BrieftreeError {
+  return new BrieftreeError('bad-source', `Cannot read ${getSourceName(spec)}: ${getErrorMessage(error)}`, {
+    cause: error,
+  });
 }

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { constraintFaults, forbids } from '../../src/claims/constraints.ts';
+import { checkClaimConstraints, findForbiddingConstraint } from '../../src/claims/constraints.ts';
 
 const source = { path: '../data/acme/Press-2025.md', url: 'https://example.com/news/launch?ref=1' };
 const claim = { statement: 'It costs $5.', question: 'price', source };
 const faults = (fields, check, predicate) =>
-  constraintFaults({ ...claim, ...fields }, [{ text: 'The rule.', check }], new Map([['The rule.', predicate]]));
+  checkClaimConstraints({ ...claim, ...fields }, [{ text: 'The rule.', check }], new Map([['The rule.', predicate]]));
 
 test.each([
   ['**/press-*', true],
@@ -16,8 +16,12 @@ test.each([
   ['https://example.com.evil.test/**', false],
   ['**/pricing-*', false],
 ])('the glob %s matches: %s', (glob, matches) => {
-  expect(Boolean(forbids(source, [{ text: 'No.', check: { notSources: [glob] } }], 'price'))).toBe(matches);
-  expect(Boolean(forbids(source, [{ text: 'Only.', check: { sources: [glob] } }], 'price'))).toBe(!matches);
+  expect(Boolean(findForbiddingConstraint(source, [{ text: 'No.', check: { notSources: [glob] } }], 'price'))).toBe(
+    matches,
+  );
+  expect(Boolean(findForbiddingConstraint(source, [{ text: 'Only.', check: { sources: [glob] } }], 'price'))).toBe(
+    !matches,
+  );
 });
 
 test.each([

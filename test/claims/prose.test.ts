@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkSentence, figuresIn } from '../../src/claims/prose.ts';
+import { checkSentence, findFigureSpans } from '../../src/claims/prose.ts';
 
 const cited = [
   { statement: 'Acme had revenue of $130,497 million in 2025.', value: 130497e6, unit: 'USD' },
@@ -55,5 +55,5 @@ test('many cited claims do not let any number through', () => {
 
 test('figures are found without dates and codes', () => {
   const text = 'In Q3 2025 the H100 made $1.5 billion (up 12%).';
-  expect(figuresIn(text).map(({ start, end }) => text.slice(start, end))).toEqual(['$1.5 billion', '12%']);
+  expect(findFigureSpans(text).map(({ start, end }) => text.slice(start, end))).toEqual(['$1.5 billion', '12%']);
 });

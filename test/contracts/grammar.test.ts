@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { checkAssertion } from '../../src/claims/claim.ts';
-import { candidatesFor } from '../../src/contracts/grammar/candidates.ts';
+import { listCandidates } from '../../src/contracts/grammar/candidates.ts';
 import { buildGrammar, getReturnSchema } from '../../src/contracts/kinds.ts';
 import { buildTableSection, formatClaimLine } from '../../src/prompts/child-results.ts';
 import { writeRepairRequest } from '../../src/prompts/repair-request.ts';
@@ -49,11 +49,11 @@ async function returnsOf(contract, messages) {
 
 describe('the candidates for a question', () => {
   const statements = (ask, text, terms) =>
-    candidatesFor({ id: 'q', ask, terms }, [{ id: 'p1', text }]).map(({ statement }) => statement);
+    listCandidates({ id: 'q', ask, terms }, [{ id: 'p1', text }]).map(({ statement }) => statement);
 
   it('leave the row and the year to the model, and the verdict to the checks', () => {
     const where = { passage: { id: 'p1', text: TABLE }, source: { name: 'a', passages: [] }, question: REVENUE.ask };
-    const judged = candidatesFor(REVENUE, [where.passage]).map((candidate) => [
+    const judged = listCandidates(REVENUE, [where.passage]).map((candidate) => [
       candidate.statement,
       candidate.asOf,
       checkAssertion(candidate, where).supported,

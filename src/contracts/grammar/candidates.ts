@@ -1,10 +1,10 @@
 import type { Passage } from '../../boundary/claim.ts';
 import type { Question } from '../../boundary/contract.ts';
-import { isLoose } from '../../claims/figures.ts';
-import { printedOf } from '../../claims/passage-figures.ts';
-import type { Printed } from '../../claims/printed.ts';
-import { scaleName } from '../../claims/units.ts';
-import { sharedPart } from '../../claims/wording.ts';
+import { isIncidental } from '../../claims/figures.ts';
+import { readPassageFigures } from '../../claims/passage-figures.ts';
+import type { SourceFigure } from '../../claims/printed.ts';
+import { formatScale } from '../../claims/units.ts';
+import { measureWordOverlap } from '../../claims/wording.ts';
 import { type DateParts, findDates, formatDate } from '../../text/dates.ts';
 import { filterWithinSpan, splitAt } from '../../text/spans.ts';
 
@@ -24,9 +24,9 @@ interface Line {
 }
 
 /** More lines give a small model more ways to go wrong, and fewer would leave it no choice. */
-const MOST_LINES = { withFigures: 4, any: 12 };
-const MOST_FIGURES = 6;
-const LONGEST_SENTENCE = 400;
+const MAX_LINES = { withFigures: 4, any: 12 };
+const MAX_FIGURES = 6;
+const MAX_SENTENCE_LENGTH = 400;
 
 const SENTENCE_END = /(?<!\b(?:Inc|Corp|Co|Ltd|vs|approx|est|[A-Z])\.)(?<=[.!?]) +(?=[A-Z])|\n/g;
 const ASKS_AMOUNT =
@@ -37,77 +37,77 @@ const DENIAL = /\b(?:not|never|no longer|undisclosed|unknown|unavailable)\b|n['â
 const PER = /^(?: per \p{L}+)+/u;
 
 /** What the lines that have most words in common with a question could be cited for. */
-export function candidatesFor(question: Question, passages: Passage[]): Candidate[] {
+export function listCandidates(question: Question, passages: Passage[]): Candidate[] {
   const wantsFigure = ASKS_AMOUNT.test(question.ask);
-  const figuresOf = (passage: Passage): Printed[] =>
-    amountsIn(passage).filter((figure) => !wantsFigure || isKindAsked(figure, question));
-  const rows = byFit(
-    passages.flatMap((passage) => fittest(rowsOf(passage, figuresOf(passage), question), question)),
+  const figuresOf = (passage: Passage): SourceFigure[] =>
+    listAmounts(passage).filter((figure) => !wantsFigure || isKindAsked(figure, question));
+  const rows = rankByFit(
+    passages.flatMap((passage) => keepBestFitting(readRowLines(passage, figuresOf(passage), question), question)),
     question,
   );
   // A label that is mostly about something else ("Sex ratio, total population") is no rival to one that is not.
   const rivals = rows.filter(
     ({ fit, purity }) => fit >= (rows[0]?.fit ?? 0) / 2 && purity >= (rows[0]?.purity ?? 0) / 2,
   );
-  const sentences = passages.flatMap((passage) => sentencesOf(passage, figuresOf(passage), wantsFigure));
-  const ranked = byFit([...rivals, ...sentences], question).filter(({ fit }) => fit > 0 || !wantsFigure);
-  const best = ranked.slice(0, wantsFigure ? MOST_LINES.withFigures : MOST_LINES.any);
-  const all = best.flatMap(({ candidates }) => candidates.slice(0, MOST_FIGURES));
+  const sentences = passages.flatMap((passage) => readSentenceLines(passage, figuresOf(passage), wantsFigure));
+  const ranked = rankByFit([...rivals, ...sentences], question).filter(({ fit }) => fit > 0 || !wantsFigure);
+  const best = ranked.slice(0, wantsFigure ? MAX_LINES.withFigures : MAX_LINES.any);
+  const all = best.flatMap(({ candidates }) => candidates.slice(0, MAX_FIGURES));
   const keys = all.map(({ statement, value }) => `${statement}\n${value}`);
   return all.filter((_, i) => keys.indexOf(keys[i] ?? '') === i);
 }
 
 /** The sentence, if there is one, in which a source says that it does not give what is asked. */
-export function denialOf(question: Question, passages: Passage[]): string | undefined {
+export function findDenial(question: Question, passages: Passage[]): string | undefined {
   const denials = passages
-    .flatMap((passage) => sentencesOf(passage, amountsIn(passage), false))
+    .flatMap((passage) => readSentenceLines(passage, listAmounts(passage), false))
     .filter(({ words, candidates }) => DENIAL.test(words) && candidates.every(({ value }) => value === null));
-  return byFit(denials, question).find(({ fit }) => fit > 0)?.words;
+  return rankByFit(denials, question).find(({ fit }) => fit > 0)?.words;
 }
 
-function fitOf(words: string, { ask, terms = [] }: Question): number {
-  return Math.max(...[ask, ...terms].map((query) => sharedPart(query, words)));
+function scoreFit(words: string, { ask, terms = [] }: Question): number {
+  return Math.max(...[ask, ...terms].map((query) => measureWordOverlap(query, words)));
 }
 
 /** Of two lines with as many of the question's words, the one with fewer others comes first. */
-function byFit(lines: Line[], question: Question): (Line & { fit: number; purity: number })[] {
+function rankByFit(lines: Line[], question: Question): (Line & { fit: number; purity: number })[] {
   const query = [question.ask, ...(question.terms ?? [])].join(' ');
   return lines
-    .map((line) => ({ ...line, fit: fitOf(line.words, question), purity: sharedPart(line.words, query) }))
+    .map((line) => ({ ...line, fit: scoreFit(line.words, question), purity: measureWordOverlap(line.words, query) }))
     .sort((a, b) => b.fit - a.fit || b.purity - a.purity);
 }
 
 /** Within one table, a row that lacks a word of the question is no rival to one that has it. */
-function fittest(rows: Line[], question: Question): Line[] {
-  const ranked = byFit(rows, question);
+function keepBestFitting(rows: Line[], question: Question): Line[] {
+  const ranked = rankByFit(rows, question);
   return ranked.filter(({ fit }) => fit === ranked[0]?.fit);
 }
 
-function amountsIn(passage: Passage): Printed[] {
-  const amounts = printedOf(passage).filter((figure) => !figure.yearLike && !isLoose(figure));
+function listAmounts(passage: Passage): SourceFigure[] {
+  const amounts = readPassageFigures(passage).filter((figure) => !figure.yearLike && !isIncidental(figure));
   return amounts.sort((a, b) => a.start - b.start);
 }
 
 /** A percentage or a number of shares often has the very label of the amount beside it. */
-function isKindAsked({ percent, maybePercent, countsShares }: Printed, { ask }: Question): boolean {
+function isKindAsked({ percent, maybePercent, countsShares }: SourceFigure, { ask }: Question): boolean {
   if (percent || maybePercent) return ASKS_PERCENTAGE.test(ask);
   return !countsShares || /\bshares\b/i.test(ask);
 }
 
-function rowsOf(passage: Passage, all: Printed[], question: Question): Line[] {
+function readRowLines(passage: Passage, all: SourceFigure[], question: Question): Line[] {
   const amounts = all.filter(({ row }) => row);
   return splitAt(passage.text, /\n/g).flatMap((line) => {
     const figures = filterWithinSpan(amounts, line);
     const row = figures[0]?.row;
     if (!row) return [];
-    const label = plainLabel(row.label);
-    const headed = `${plainLabel(row.heading)}, ${label}`;
-    const name = fitOf(headed, question) > fitOf(label, question) ? headed : label;
+    const label = simplifyLabel(row.label);
+    const headed = `${simplifyLabel(row.heading)}, ${label}`;
+    const name = scoreFit(headed, question) > scoreFit(label, question) ? headed : label;
     const candidates = figures.map((figure): Candidate => {
-      const { value, unit } = amountOf(figure, passage);
+      const { value, unit } = formatAmount(figure, passage);
       const column = figure.row?.column ? ` (${figure.row.column})` : '';
       const statement = `${name}${column}: ${[value, unit].filter(Boolean).join(' ')}`;
-      return { statement, value, unit, asOf: soleDate(figure.periods), passage: passage.id };
+      return { statement, value, unit, asOf: formatSoleDate(figure.periods), passage: passage.id };
     });
     // A row may be asked for by its column, as in a CSV file.
     return [{ words: [name, ...new Set(figures.map((figure) => figure.row?.column))].join(' '), candidates }];
@@ -115,7 +115,7 @@ function rowsOf(passage: Passage, all: Printed[], question: Question): Line[] {
 }
 
 /** A label without its footnote marks, and a JSON path by its last two names. */
-function plainLabel(label: string): string {
+function simplifyLabel(label: string): string {
   const names = label.split(' > ').filter((name, i) => i === 0 || !/^(?:text|value)$/.test(name));
   return names
     .slice(-2)
@@ -124,35 +124,41 @@ function plainLabel(label: string): string {
     .replace(/:$/, '');
 }
 
-function sentencesOf(passage: Passage, amounts: Printed[], wantsFigure: boolean): Line[] {
+function readSentenceLines(passage: Passage, amounts: SourceFigure[], wantsFigure: boolean): Line[] {
   return splitAt(passage.text, SENTENCE_END).flatMap((span) => {
     const statement = passage.text.slice(span.start, span.end).trim();
     const figures = filterWithinSpan(amounts, span);
     const isRow = figures.some(({ row }) => row);
-    if (isRow || statement === '' || statement.length > LONGEST_SENTENCE) return [];
+    if (isRow || statement === '' || statement.length > MAX_SENTENCE_LENGTH) return [];
     if (wantsFigure && figures.length === 0) return [];
-    const quoted = { statement, value: null, unit: null, asOf: soleDate(findDates(statement)), passage: passage.id };
+    const quoted = {
+      statement,
+      value: null,
+      unit: null,
+      asOf: formatSoleDate(findDates(statement)),
+      passage: passage.id,
+    };
     const valued = figures.map((figure) => ({
       ...quoted,
-      ...amountOf(figure, passage),
-      asOf: soleDate(figure.periods),
+      ...formatAmount(figure, passage),
+      asOf: formatSoleDate(figure.periods),
     }));
     return [{ words: statement, candidates: wantsFigure ? valued : [quoted, ...valued] }];
   });
 }
 
 /** A figure with the sign, currency and scale that its table or sentence gives it. */
-function amountOf(figure: Printed, passage: Passage): { value: string; unit: string | null } {
+function formatAmount(figure: SourceFigure, passage: Passage): { value: string; unit: string | null } {
   const printed = figure.text.replace(/\s+/g, ' ');
   const currency = figure.countsShares || !/^[\d(.-]/.test(printed) ? '' : (figure.currency ?? '');
   const missing = printed.includes(currency) ? '' : currency.replace(/^[A-Z]+$/, '$& ');
   const sign = figure.tone === 'loss' && !figure.minus ? '-' : '';
-  const scale = figure.scale || figure.percent ? '' : scaleName(figure.scales[0] ?? 1);
+  const scale = figure.scale || figure.percent ? '' : formatScale(figure.scales[0] ?? 1);
   const unit = PER.exec(passage.text.slice(figure.end))?.[0].trim() ?? null;
   return { value: `${sign}${missing}${printed} ${scale}`.trim(), unit };
 }
 
-function soleDate(dates: DateParts[]): string | null {
+function formatSoleDate(dates: DateParts[]): string | null {
   const [first, ...others] = new Set(dates.filter(({ year }) => year).map(formatDate));
   return first && others.length === 0 ? first : null;
 }

@@ -4,16 +4,16 @@ import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
 import { splitPath } from '../../boundary/paths.ts';
 
 /** The user's schema, with the two things that the brief already decides. */
-export function customGrammar({ boundaryId, scope }: Brief, { schema, covers }: CustomContract): JsonObject {
-  const own = narrowed(schema, ['boundary_id'], { const: boundaryId });
-  return covers && scope.length > 0 ? narrowed(own, splitPath(covers), { enum: [...scope] }) : own;
+export function buildCustomGrammar({ boundaryId, scope }: Brief, { schema, covers }: CustomContract): JsonObject {
+  const own = narrowAtPath(schema, ['boundary_id'], { const: boundaryId });
+  return covers && scope.length > 0 ? narrowAtPath(own, splitPath(covers), { enum: [...scope] }) : own;
 }
 
 /** Puts `narrower` at a path. A path through a reference or an alternative is left to the contract. */
-function narrowed(schema: JsonObject, [segment, ...rest]: string[], narrower: JsonObject): JsonObject {
+function narrowAtPath(schema: JsonObject, [segment, ...rest]: string[], narrower: JsonObject): JsonObject {
   if (segment === undefined) return narrower;
   const within = (inner: Json | undefined): JsonObject | undefined =>
-    isObject(inner) ? narrowed(inner, rest, narrower) : undefined;
+    isObject(inner) ? narrowAtPath(inner, rest, narrower) : undefined;
   if (segment === '[]') {
     const items = within(schema.items);
     return items ? { ...schema, items } : schema;

@@ -18,32 +18,34 @@ export interface ShownClaim {
   statement: string;
 }
 
-function matchesIn(messages: Message[], pattern: RegExp): RegExpExecArray[] {
+function matchInputMessages(messages: Message[], pattern: RegExp): RegExpExecArray[] {
   return messages.flatMap((message) => (message.role === 'assistant' ? [] : [...message.text.matchAll(pattern)]));
 }
 
-function once<T extends { id: string }>(things: T[]): T[] {
+function dedupeById<T extends { id: string }>(things: T[]): T[] {
   return [...new Map(things.map((thing) => [thing.id, thing])).values()];
 }
 
-export function passagesShown(messages: Message[]): Passage[] {
-  return once(matchesIn(messages, PASSAGE).map(([, id = '', text = '']) => ({ id, text })));
+export function parseShownPassages(messages: Message[]): Passage[] {
+  return dedupeById(matchInputMessages(messages, PASSAGE).map(([, id = '', text = '']) => ({ id, text })));
 }
 
 /** The claims whose statements were shown whole or, where all of those were cut, the rows of the root's table. */
-export function claimsShown(messages: Message[]): ShownClaim[] {
-  const stated = matchesIn(messages, CLAIM_LINE).map(([, id = '', item, question = '', only = '', statement = '']) => {
-    return { id, item: item ?? only, question, statement };
-  });
-  if (stated.length > 0) return once(stated);
-  return matchesIn(messages, TABLE_ROW).map(([, item = '', question = '', value = '', id = '']) => {
+export function parseShownClaims(messages: Message[]): ShownClaim[] {
+  const stated = matchInputMessages(messages, CLAIM_LINE).map(
+    ([, id = '', item, question = '', only = '', statement = '']) => {
+      return { id, item: item ?? only, question, statement };
+    },
+  );
+  if (stated.length > 0) return dedupeById(stated);
+  return matchInputMessages(messages, TABLE_ROW).map(([, item = '', question = '', value = '', id = '']) => {
     return { id, item, question, statement: question ? `${item}, ${question}: ${value}` : value };
   });
 }
 
 /** Whether any child's result holds more than failures and gaps. */
 export function isAnythingAnswered(messages: Message[]): boolean {
-  const lines = matchesIn(messages, RESULT).flatMap(([, text = '']) => text.split('\n'));
+  const lines = matchInputMessages(messages, RESULT).flatMap(([, text = '']) => text.split('\n'));
   return lines.some((line) => line !== '' && !/^(?:Unresolved|Failed): /.test(line));
 }
 
@@ -54,10 +56,10 @@ export interface EarlierClaim {
 }
 
 /** The claims of each earlier return that came back with a fault in one of them. */
-export function earlierClaims(messages: Message[]): EarlierClaim[] {
+export function parseEarlierClaims(messages: Message[]): EarlierClaim[] {
   return messages.flatMap((message, i) => {
     if (message.role !== 'assistant') return [];
-    const refused = matchesIn(messages.slice(i + 1, i + 2), REFUSED_CLAIM).map(([, index]) => Number(index));
+    const refused = matchInputMessages(messages.slice(i + 1, i + 2), REFUSED_CLAIM).map(([, index]) => Number(index));
     const written = message.parts.map((part) => (part.type === 'call' ? part.input : part.text)).join('');
     const parsed = parseLoosely(written);
     const claims = 'value' in parsed && isObject(parsed.value) ? parsed.value.claims : undefined;

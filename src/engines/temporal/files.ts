@@ -3,11 +3,16 @@ import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import type { Blobs } from '../../journal/blobs.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { READS_AT_ONCE, type Reading, type ReadSource, readHere } from '../../retrieval/source-library.ts';
+import {
+  MAX_CONCURRENT_READS,
+  type ReadResult,
+  type ReadSource,
+  readSourceInProcess,
+} from '../../retrieval/source-library.ts';
 import type { Setup } from '../../runtime/setup.ts';
 
 /** The sources that are files, by their spec. The client reads them into the store, so workers need no shared disk. */
-export type Files = Record<string, Reading>;
+export type Files = Record<string, ReadResult>;
 
 /** What an `earlier` shift has read stays as it was, so a run can be resumed from a machine that lacks the files. */
 export async function storeFiles(
@@ -18,10 +23,10 @@ export async function storeFiles(
   const known = earlier ? await journal.get(earlier) : {};
   const all = [...sources.all, ...sources.byItem.flatMap(([, specs]) => specs)];
   const specs = new Map(all.filter(({ path }) => path !== undefined).map((spec) => [toCanonicalJson(spec), spec]));
-  const readings = await pLimit(READS_AT_ONCE).map(specs, async ([key, spec]): Promise<[string, Reading]> => {
+  const readings = await pLimit(MAX_CONCURRENT_READS).map(specs, async ([key, spec]): Promise<[string, ReadResult]> => {
     const before = known[key];
     if (before && 'ref' in before) return [key, before];
-    const reading = await readHere(spec, { baseDir, signal }).then(
+    const reading = await readSourceInProcess(spec, { baseDir, signal }).then(
       (source) => ({ ref: journal.put(source) }),
       (error: unknown) => ({ error: getErrorMessage(error) }),
     );
@@ -34,7 +39,7 @@ export async function storeFiles(
 /** A worker downloads a URL itself, and never reads a source from its own disk. */
 export function readerOf(blobs: Blobs, files: Files): ReadSource {
   return async (spec, options) => {
-    if (spec.path === undefined) return readHere(spec, options);
+    if (spec.path === undefined) return readSourceInProcess(spec, options);
     const reading = files[toCanonicalJson(spec)] ?? { error: `${spec.path} was not sent with the run.` };
     if ('error' in reading) throw new BrieftreeError('bad-source', reading.error);
     return blobs.get(reading.ref);

@@ -1,5 +1,5 @@
 import type { Claim } from '../../boundary/claim.ts';
-import { answerOf, disagree, plainText, signedSize } from '../../claims/amount.ts';
+import { disagree, normalizeText, readAnswerFigures, toSignedAmount } from '../../claims/amount.ts';
 
 /** One fact in two runs. Either side may be empty. */
 export interface Pair {
@@ -38,8 +38,8 @@ function sameFact(a: Claim, b: Claim): boolean {
 }
 
 function exactly(claim: Claim): string {
-  const sizes = answerOf(claim).map((figure) => signedSize(figure).toPrecision(12));
-  return sizes.length > 0 ? sizes.sort().join() : plainText(String(claim.value ?? claim.statement));
+  const sizes = readAnswerFigures(claim).map((figure) => toSignedAmount(figure).toPrecision(12));
+  return sizes.length > 0 ? sizes.sort().join() : normalizeText(String(claim.value ?? claim.statement));
 }
 
 /** "$20 a month" and "$20 a year" have the same figure. */
@@ -64,11 +64,11 @@ function pairedByWords(before: Claim[], after: Claim[]): Pair[] {
 }
 
 function likeness(a: Claim, b: Claim): number {
-  const wordsOf = ({ statement }: Claim): Set<string> => new Set(plainText(statement).match(/\p{L}+/gu));
+  const wordsOf = ({ statement }: Claim): Set<string> => new Set(normalizeText(statement).match(/\p{L}+/gu));
   const [first, second] = [wordsOf(a), wordsOf(b)];
   const shared = [...first].filter((word) => second.has(word)).length;
   const words = shared / Math.max(1, first.size + second.size - shared);
   if (!sameFact(a, b)) return words;
   // The same figure from the same passage is the same fact, however it is put.
-  return words + (answerOf(a).length > 0 && a.passage.text === b.passage.text ? 1 : 0.25);
+  return words + (readAnswerFigures(a).length > 0 && a.passage.text === b.passage.text ? 1 : 0.25);
 }

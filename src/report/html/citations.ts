@@ -1,9 +1,9 @@
 import type { Claim } from '../../boundary/claim.ts';
-import { answerOf, statedIn } from '../../claims/amount.ts';
-import { isBare, isLoose, sizeOf } from '../../claims/figures.ts';
+import { readAnswerFigures, readStatementFigures } from '../../claims/amount.ts';
+import { isIncidental, isUnitless, toMagnitude } from '../../claims/figures.ts';
 import type { Mention } from '../../claims/mentions.ts';
-import { roundsFrom } from '../../claims/rounding.ts';
-import { sameCurrency } from '../../claims/units.ts';
+import { isRoundedFrom } from '../../claims/rounding.ts';
+import { currenciesAgree } from '../../claims/units.ts';
 import { type Content, type Html, html } from './markup.ts';
 
 /** Makes the control that opens a claim's evidence. The file holds the evidence, and the viewer fetches it. */
@@ -49,8 +49,8 @@ export class Citations {
     const items = [...new Set(claims.flatMap(({ item }) => item ?? []))];
     const pieces: Content[] = [];
     let end = 0;
-    for (const figure of statedIn(text, items)) {
-      if (figure.start < end || isLoose(figure)) continue;
+    for (const figure of readStatementFigures(text, items)) {
+      if (figure.start < end || isIncidental(figure)) continue;
       const before = lead + text.slice(0, figure.start);
       const stating = claimsStating(figure, isUncited ? aboutLastNamed(claims, before) : claims);
       const [claim, rival] = aboutLastNamed(stating, before);
@@ -75,11 +75,13 @@ export class Citations {
 /** Those whose answer is this figure, or else those that mention it. */
 function claimsStating(figure: Mention, claims: Claim[]): Claim[] {
   const isIt = (other: Mention): boolean =>
-    (figure.percent === other.percent || isBare(figure)) &&
-    sameCurrency(figure.currency, other.currency) &&
-    roundsFrom(figure, sizeOf(other));
-  const answering = claims.filter((claim) => answerOf(claim).some(isIt));
-  return answering.length > 0 ? answering : claims.filter(({ statement }) => statedIn(statement).some(isIt));
+    (figure.percent === other.percent || isUnitless(figure)) &&
+    currenciesAgree(figure.currency, other.currency) &&
+    isRoundedFrom(figure, toMagnitude(other));
+  const answering = claims.filter((claim) => readAnswerFigures(claim).some(isIt));
+  return answering.length > 0
+    ? answering
+    : claims.filter(({ statement }) => readStatementFigures(statement).some(isIt));
 }
 
 /** Two items can have the same price. A figure belongs to the one that was named last before it. */

@@ -14,7 +14,7 @@ const SAMPLE_ROWS = 50;
  * The rows that hold anything, with cells trimmed. Title rows are kept: `headerIndex` finds the header below them.
  * Throws `bad-source`, naming the line, for a broken quote.
  */
-export function csvRows(text: string, checkCells?: (soFar: number) => void): CsvRow[] {
+export function parseCsvRows(text: string, checkCells?: (soFar: number) => void): CsvRow[] {
   const whole = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const declared = /^"?sep=(.)"?[,;\t]*(?=\n)/i.exec(whole);
   const body = whole.slice(declared?.[0].length ?? 0);
@@ -22,7 +22,7 @@ export function csvRows(text: string, checkCells?: (soFar: number) => void): Csv
   let line = 1;
   let count = 0;
   Papa.parse<string[]>(body, {
-    delimiter: declared?.[1] ?? separatorOf(body),
+    delimiter: declared?.[1] ?? detectSeparator(body),
     newline: '\n',
     step: ({ data, errors }) => {
       if (errors.length > 0) {
@@ -42,14 +42,14 @@ export function csvRows(text: string, checkCells?: (soFar: number) => void): Csv
 }
 
 /** The first row that fills at least half as many cells as the fullest. Rows above it are titles. */
-export function headerIndex(rows: CsvRow[]): number {
+export function findHeaderIndex(rows: CsvRow[]): number {
   const filled = rows.slice(0, SAMPLE_ROWS).map((row) => row.cells.filter(Boolean).length);
   const fullest = Math.max(...filled);
   return filled.findIndex((count) => count >= Math.min(2, fullest) && count >= fullest / 2);
 }
 
 /** The separator under which most rows have one width. Papa's own guess is thrown by title rows and decimal commas. */
-function separatorOf(text: string): string {
+function detectSeparator(text: string): string {
   let best = { separator: ',', rows: 0 };
   for (const separator of SEPARATORS) {
     const { data } = Papa.parse<string[]>(text.slice(0, 100_000), { delimiter: separator, skipEmptyLines: 'greedy' });

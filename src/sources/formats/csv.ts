@@ -1,13 +1,13 @@
-import { type Document, tidy } from '../document.ts';
+import { cleanText, type Document } from '../document.ts';
 import { isFigure } from '../tables/cells.ts';
 import { checkTableSize } from '../tables/table.ts';
-import { csvRows, headerIndex } from './csv-rows.ts';
+import { findHeaderIndex, parseCsvRows } from './csv-rows.ts';
 
 export function readCsv(text: string): Document {
-  const parsed = csvRows(text, checkTableSize);
+  const parsed = parseCsvRows(text, checkTableSize);
   if (parsed.length === 0) return { blocks: [] };
-  const rows = parsed.map(({ cells }) => cells.map((cell) => tidy(cell).replaceAll('|', '¦')));
-  const start = headerIndex(parsed);
+  const rows = parsed.map(({ cells }) => cells.map((cell) => cleanText(cell).replaceAll('|', '¦')));
+  const start = findHeaderIndex(parsed);
   const caption = rows.slice(0, start).map((cells) => cells.filter(Boolean).join(' '));
 
   const body = rows.slice(start);
@@ -15,7 +15,7 @@ export function readCsv(text: string): Document {
   const columns = [...used].sort((a, b) => a - b);
   checkTableSize(columns.length * body.length);
   const even = body.map((cells) => columns.map((column) => cells[column] ?? ''));
-  const height = headerHeight(even);
+  const height = countHeaderRows(even);
   return {
     title: caption[0],
     blocks: [{ kind: 'table', caption, header: even.slice(0, height), rows: even.slice(height) }],
@@ -23,7 +23,7 @@ export function readCsv(text: string): Document {
 }
 
 /** A row of units below the names, or of groups above them, is known by its gaps and by having no figures. */
-function headerHeight(rows: string[][]): number {
+function countHeaderRows(rows: string[][]): number {
   const [first = [], second, third] = rows;
   if (!second) return 0;
   const isUneven = second[0] === '' || first.slice(1).includes('');

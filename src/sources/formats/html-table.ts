@@ -1,5 +1,5 @@
 import type { Block } from '../document.ts';
-import { type Cell, checkTableSize, MAX_REPEATED, tablesOf } from '../tables/table.ts';
+import { buildTables, type Cell, checkTableSize, MAX_REPEATED } from '../tables/table.ts';
 
 export interface HtmlCell {
   blocks: Block[];
@@ -16,24 +16,27 @@ export interface HtmlTable {
 const MAX_DATA_CELL = 2000;
 
 /** A table of data becomes a table. One that only lays out a page gives up its contents. */
-export function blocksOfTable(table: HtmlTable): Block[] {
+export function convertHtmlTable(table: HtmlTable): Block[] {
   const cells = table.rows.flat();
-  if (cells.some(holdsPage)) return [...table.caption, ...cells.flatMap((cell) => cell.blocks)];
+  if (cells.some(isLayoutCell)) return [...table.caption, ...cells.flatMap((cell) => cell.blocks)];
   const filled = table.rows.filter((row) => row.some((cell) => cell.blocks.length > 0));
   const marked = filled.findIndex((row) => row.some((cell) => !cell.isHeader && cell.blocks.length > 0));
-  return tablesOf(layOut(table.rows), { caption: [textOf(table.caption)].filter(Boolean), marked });
+  return buildTables(placeOnGrid(table.rows), { caption: [joinBlockText(table.caption)].filter(Boolean), marked });
 }
 
-function holdsPage({ blocks }: HtmlCell): boolean {
-  return blocks.some((block) => block.kind === 'table') || (blocks.length > 2 && textOf(blocks).length > MAX_DATA_CELL);
+function isLayoutCell({ blocks }: HtmlCell): boolean {
+  return (
+    blocks.some((block) => block.kind === 'table') ||
+    (blocks.length > 2 && joinBlockText(blocks).length > MAX_DATA_CELL)
+  );
 }
 
-function textOf(blocks: Block[]): string {
+function joinBlockText(blocks: Block[]): string {
   return blocks.map((block) => (block.kind === 'table' ? '' : block.text)).join(' ');
 }
 
 /** Gives each cell its grid columns, and copies one that spans rows into each of them. */
-function layOut(rows: HtmlCell[][]): Cell[][] {
+function placeOnGrid(rows: HtmlCell[][]): Cell[][] {
   let above: (Cell & { rowspan: number })[] = [];
   let count = 0;
   return rows.map((row) => {
@@ -45,7 +48,7 @@ function layOut(rows: HtmlCell[][]): Cell[][] {
         placed.push(held);
         start = Math.max(start, held.end);
       }
-      placed.push({ text: textOf(cell.blocks), start, end: start + cell.colspan, rowspan: cell.rowspan });
+      placed.push({ text: joinBlockText(cell.blocks), start, end: start + cell.colspan, rowspan: cell.rowspan });
       start += cell.colspan;
     }
     const cells = placed.concat(above.slice(next));

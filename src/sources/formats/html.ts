@@ -1,6 +1,13 @@
 import { Parser } from 'htmlparser2';
-import { type Block, checkParts, type Document, declaredDate, tidy, unreadable } from '../document.ts';
-import { blocksOfTable, type HtmlTable } from './html-table.ts';
+import {
+  type Block,
+  checkPartCount,
+  cleanText,
+  type Document,
+  parseMetadataDate,
+  unreadableError,
+} from '../document.ts';
+import { convertHtmlTable, type HtmlTable } from './html-table.ts';
 
 type Attributes = Record<string, string | undefined>;
 
@@ -22,14 +29,16 @@ const MAX_HEADING = 150;
 /** Filings have no heading tags; a line in bold stands below all six. */
 export const BOLD_LEVEL = 7;
 
-const names = (list: string): Set<string> => new Set(list.split(' '));
-const UNSEEN = names('script style template title svg iframe noembed noframes datalist ix:header ix:hidden xml');
-const BREAKS = names(
+const toNameSet = (list: string): Set<string> => new Set(list.split(' '));
+const HIDDEN_TAGS = toNameSet(
+  'script style template title svg iframe noembed noframes datalist ix:header ix:hidden xml',
+);
+const LINE_BREAKING_TAGS = toNameSet(
   'address article aside blockquote body br button caption center dd details div dl dt fieldset figcaption figure ' +
     'footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table td th tr ul',
 );
-const STRUCK = names('s del strike');
-const DATE_NAMES = names(
+const STRIKETHROUGH_TAGS = toNameSet('s del strike');
+const DATE_NAMES = toNameSet(
   'article:published_time datepublished date dc.date dc.date.issued dcterms.date dcterms.issued pubdate ' +
     'publishdate publish-date citation_publication_date citation_date',
 );
@@ -54,13 +63,14 @@ class HtmlReader {
   #unseen = '';
 
   onopentag(name: string, attributes: Attributes): void {
-    checkParts(++this.#count, 'elements');
+    checkPartCount(++this.#count, 'elements');
     const parent = this.#element;
     const style = attributes.style ?? '';
-    const hidden = parent.hidden || UNSEEN.has(name) || attributes.hidden !== undefined || HIDING_STYLE.test(style);
-    if (!hidden && BREAKS.has(name)) this.#endLine();
+    const hidden =
+      parent.hidden || HIDDEN_TAGS.has(name) || attributes.hidden !== undefined || HIDING_STYLE.test(style);
+    if (!hidden && LINE_BREAKING_TAGS.has(name)) this.#endLine();
     if (this.#ancestors.push(parent) > MAX_DEPTH) {
-      throw unreadable(
+      throw unreadableError(
         `its elements are nested more than ${MAX_DEPTH.toLocaleString('en')} deep. Save the page as text or PDF.`,
       );
     }
@@ -75,7 +85,7 @@ class HtmlReader {
     if (!parent.hidden) this.#readMetadata(name, attributes);
     if (hidden) return;
     this.#buildTable(name, attributes);
-    if (STRUCK.has(name)) this.#enclose('~~');
+    if (STRIKETHROUGH_TAGS.has(name)) this.#enclose('~~');
     if (name === 'sup' || RAISED_STYLE.test(style)) this.#setApart();
   }
 
@@ -92,7 +102,7 @@ class HtmlReader {
   }
 
   onclosetag(name: string): void {
-    if (!this.#element.hidden && BREAKS.has(name)) this.#endLine();
+    if (!this.#element.hidden && LINE_BREAKING_TAGS.has(name)) this.#endLine();
     this.#element.close?.();
     this.#unseen = '';
     this.#element = this.#ancestors.pop() ?? this.#element;
@@ -103,7 +113,7 @@ class HtmlReader {
   }
 
   #endLine(): void {
-    const text = this.#line && tidy(this.#line);
+    const text = this.#line && cleanText(this.#line);
     const level = this.#element.level ?? (this.#lineIsBold ? BOLD_LEVEL : undefined);
     if (text)
       this.#element.blocks.push({ kind: 'paragraph', text, level: text.length > MAX_HEADING ? undefined : level });
@@ -138,7 +148,7 @@ class HtmlReader {
       const opened: HtmlTable = { caption: [], rows: [] };
       element.table = opened;
       element.close = () => {
-        for (const block of blocksOfTable(opened)) element.blocks.push(block);
+        for (const block of convertHtmlTable(opened)) element.blocks.push(block);
       };
     } else if (table && name === 'caption') element.blocks = table.caption;
     else if (table && name === 'tr') table.rows.push([]);
@@ -147,8 +157,8 @@ class HtmlReader {
       element.blocks = [];
       table.rows.at(-1)?.push({
         blocks: element.blocks,
-        colspan: spanOf(attributes.colspan),
-        rowspan: spanOf(attributes.rowspan),
+        colspan: parseSpanAttribute(attributes.colspan),
+        rowspan: parseSpanAttribute(attributes.rowspan),
         isHeader: name === 'th',
       });
     }
@@ -159,19 +169,20 @@ class HtmlReader {
     if (name === 'title') {
       this.#unseen = '';
       this.#element.close = () => {
-        document.title ||= tidy(this.#unseen);
+        document.title ||= cleanText(this.#unseen);
       };
     } else if (name === 'script' && attributes.type === 'application/ld+json') {
       this.#element.close = () => {
-        document.date ??= declaredDate(/"datePublished"\s*:\s*"([^"]{0,60})"/.exec(this.#unseen)?.[1]);
+        document.date ??= parseMetadataDate(/"datePublished"\s*:\s*"([^"]{0,60})"/.exec(this.#unseen)?.[1]);
       };
     } else if (name === 'meta' || name === 'time') {
       const key = attributes.property ?? attributes.name ?? attributes.itemprop ?? '';
-      if (DATE_NAMES.has(key.toLowerCase())) document.date ??= declaredDate(attributes.content ?? attributes.datetime);
+      if (DATE_NAMES.has(key.toLowerCase()))
+        document.date ??= parseMetadataDate(attributes.content ?? attributes.datetime);
     }
   }
 }
 
-function spanOf(attribute: string | undefined): number {
+function parseSpanAttribute(attribute: string | undefined): number {
   return Math.min(Math.max(Number.parseInt(attribute ?? '', 10) || 1, 1), 1000);
 }

@@ -1,6 +1,13 @@
 import { getErrorMessage } from '../../boundary/errors.ts';
 import { isObject } from '../../boundary/json.ts';
-import { checkParts, type Document, declaredDate, type Field, tidy, unreadable } from '../document.ts';
+import {
+  checkPartCount,
+  cleanText,
+  type Document,
+  type Field,
+  parseMetadataDate,
+  unreadableError,
+} from '../document.ts';
 import { readHtml } from './html.ts';
 
 const MAX_DEPTH = 100;
@@ -9,24 +16,24 @@ const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
 
 /** Reads JSON, or JSON Lines as a list. */
 export function readJson(text: string): Document {
-  checkValues(text);
+  checkValueCount(text);
   const value = parse(text);
   const blocks: Field[] = [];
-  collect(value, [], blocks);
+  collectFields(value, [], blocks);
   if (!isObject(value)) return { blocks };
-  const title = typeof value.title === 'string' ? tidy(value.title) : undefined;
-  return { title, date: declaredDate(value.datePublished ?? value.date), blocks };
+  const title = typeof value.title === 'string' ? cleanText(value.title) : undefined;
+  return { title, date: parseMetadataDate(value.datePublished ?? value.date), blocks };
 }
 
 /** Counts by the commas outside strings and the records of JSON Lines, before anything is built. */
-function checkValues(text: string): void {
+function checkValueCount(text: string): void {
   let inString = false;
   for (let at = 0, count = 1; at < text.length; at++) {
     const character = text[at];
     if (character === '\\') at++;
     else if (character === '"') inString = !inString;
     else if (!inString && (character === ',' || (character === '\n' && text[at + 1] === '{')))
-      checkParts(++count, 'values');
+      checkPartCount(++count, 'values');
   }
 }
 
@@ -40,7 +47,9 @@ function parse(text: string): unknown {
         if (line.trim()) values.push(parseKeepingDigits(line));
       } catch (error) {
         const cause = values.length > 0 ? `line ${index + 1}: ${getErrorMessage(error)}` : getErrorMessage(wholeError);
-        throw unreadable(`it is not valid JSON (${tidy(cause)}). Correct it, or name it .txt to read it as text.`);
+        throw unreadableError(
+          `it is not valid JSON (${cleanText(cause)}). Correct it, or name it .txt to read it as text.`,
+        );
       }
     }
     return values;
@@ -59,20 +68,20 @@ function parseKeepingDigits(text: string): unknown {
   return JSON.parse(quoted);
 }
 
-function collect(value: unknown, path: string[], fields: Field[]): void {
-  if (path.length > MAX_DEPTH) throw unreadable(`its JSON is nested more than ${MAX_DEPTH} deep. Flatten it.`);
+function collectFields(value: unknown, path: string[], fields: Field[]): void {
+  if (path.length > MAX_DEPTH) throw unreadableError(`its JSON is nested more than ${MAX_DEPTH} deep. Flatten it.`);
   if (Array.isArray(value)) {
-    for (const [index, inner] of value.entries()) collect(inner, [...path, `[${index}]`], fields);
+    for (const [index, inner] of value.entries()) collectFields(inner, [...path, `[${index}]`], fields);
   } else if (isObject(value)) {
-    for (const [key, inner] of Object.entries(value)) collect(inner, [...path, tidy(key)], fields);
+    for (const [key, inner] of Object.entries(value)) collectFields(inner, [...path, cleanText(key)], fields);
   } else {
-    const text = readable(String(value));
+    const text = stripMarkup(String(value));
     if (text) fields.push({ kind: 'field', path, text });
   }
 }
 
-function readable(value: string): string {
-  if (!MARKUP.test(value)) return tidy(value);
+function stripMarkup(value: string): string {
+  if (!MARKUP.test(value)) return cleanText(value);
   const lines = readHtml(value).blocks.flatMap((block) =>
     block.kind === 'table'
       ? [...block.caption, ...[...block.header, ...block.rows].map((row) => `${row.join(', ')};`)]

@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { getDocumentProxy } from 'unpdf';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
-import { type Document, declaredDate, tidy, unreadable } from '../document.ts';
-import { blocksOfLines, type Line } from '../layout.ts';
+import { cleanText, type Document, parseMetadataDate, unreadableError } from '../document.ts';
+import { groupIntoBlocks, type Line } from '../layout.ts';
 import type { Cell } from '../tables/table.ts';
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
 /** A run of text, in points from the top left of the page as it is shown. */
-interface Run extends Cell {
+interface TextRun extends Cell {
   baseline: number;
   size: number;
 }
@@ -28,33 +28,33 @@ export async function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<
     // The library takes over the buffer that it is given, so it gets a copy.
     pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
     if (pdf.numPages > MAX_PAGES) {
-      throw unreadable(`it has ${pdf.numPages} pages, and the limit is ${MAX_PAGES}. Split it.`);
+      throw unreadableError(`it has ${pdf.numPages} pages, and the limit is ${MAX_PAGES}. Split it.`);
     }
-    const pages: Run[][] = [];
+    const pages: TextRun[][] = [];
     for (let page = 1; page <= pdf.numPages; page++) {
       await setImmediate(undefined, { signal });
-      pages.push(await runsOf(pdf, page));
+      pages.push(await readTextRuns(pdf, page));
     }
     const info = new Map<string, unknown>(Object.entries((await pdf.getMetadata()).info));
     const title = info.get('Title');
     return {
-      title: typeof title === 'string' ? tidy(title) : undefined,
-      date: declaredDate(info.get('CreationDate')),
-      blocks: pages.flatMap((runs) => blocksOfLines(linesOf(runs))),
+      title: typeof title === 'string' ? cleanText(title) : undefined,
+      date: parseMetadataDate(info.get('CreationDate')),
+      blocks: pages.flatMap((runs) => groupIntoBlocks(buildLines(runs))),
     };
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof BrieftreeError) throw error;
     if (error instanceof Error && error.name === 'PasswordException') {
-      throw unreadable('the PDF needs a password. Save a copy without one.');
+      throw unreadableError('the PDF needs a password. Save a copy without one.');
     }
-    throw unreadable(`the PDF is damaged (${getErrorMessage(error)}). Save it again.`);
+    throw unreadableError(`the PDF is damaged (${getErrorMessage(error)}). Save it again.`);
   } finally {
     await pdf?.loadingTask.destroy();
   }
 }
 
-async function runsOf(pdf: Pdf, number: number): Promise<Run[]> {
+async function readTextRuns(pdf: Pdf, number: number): Promise<TextRun[]> {
   const page = await pdf.getPage(number);
   const viewport = page.getViewport({ scale: 1 });
   const { items } = await page.getTextContent();
@@ -70,8 +70,8 @@ async function runsOf(pdf: Pdf, number: number): Promise<Run[]> {
  * Runs are taken in the order drawn, which keeps the columns of an article apart. Only a short one may go back up a few
  * lines, since a table whose cells have several lines is drawn cell by cell.
  */
-function rowsOf(runs: Run[]): Run[][] {
-  const rows: Run[][] = [];
+function groupIntoRows(runs: TextRun[]): TextRun[][] {
+  const rows: TextRun[][] = [];
   for (const run of runs) {
     const dropTo = (index: number): number => run.baseline - (rows[index]?.[0]?.baseline ?? Number.NaN);
     const near = (index: number): number => Math.max(run.size, rows[index]?.[0]?.size ?? 0) / 2;
@@ -85,11 +85,11 @@ function rowsOf(runs: Run[]): Run[][] {
   return rows;
 }
 
-function linesOf(runs: Run[]): Line[] {
-  const rows = rowsOf(runs);
+function buildLines(runs: TextRun[]): Line[] {
+  const rows = groupIntoRows(runs);
   const usualSize = runs.map((run) => run.size).sort((a, b) => a - b)[runs.length >> 1] ?? 0;
   return rows.map((row, index) => {
-    const cells = cellsOf(row);
+    const cells = mergeIntoCells(row);
     const drop = Math.abs((row[0]?.baseline ?? 0) - (rows[index - 1]?.[0]?.baseline ?? 0));
     const isHeading =
       cells.length === 1 && /\p{L}/u.test(cells[0]?.text ?? '') && row.every((run) => run.size > usualSize * 1.15);
@@ -97,8 +97,8 @@ function linesOf(runs: Run[]): Line[] {
   });
 }
 
-function cellsOf(row: Run[]): Cell[] {
-  const cells: Run[] = [];
+function mergeIntoCells(row: TextRun[]): Cell[] {
+  const cells: TextRun[] = [];
   for (const run of row.toSorted((a, b) => a.start - b.start)) {
     const last = cells.at(-1);
     const gap = last ? (run.start - last.end) / Math.max(run.size, last.size) : Infinity;
@@ -113,5 +113,5 @@ function cellsOf(row: Run[]): Cell[] {
     last.end = Math.max(last.end, run.end);
   }
   // Dot leaders run up to the next column, and are no part of the label.
-  return cells.map(({ text, start, end }) => ({ text: tidy(text.replace(/(?:\. ?){4,200}/g, ' ')), start, end }));
+  return cells.map(({ text, start, end }) => ({ text: cleanText(text.replace(/(?:\. ?){4,200}/g, ' ')), start, end }));
 }

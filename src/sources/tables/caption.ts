@@ -8,7 +8,7 @@ const MAX_LABELS = 5;
 /** How many paragraphs above a table are searched for its scale. */
 const SCALE_REACH = 6;
 /** A short line that a document has this often is a running head. */
-const RUNNING = 5;
+const MIN_RUNNING_HEAD_COUNT = 5;
 
 const PAGE_NUMBER = /^(?:page |[A-Z]{1,2}-|[-–] ?)?\d{1,3}(?: of \d{1,3}|\.| ?[-–])?$|^.{1,100} \| \d{1,3}$/i;
 const FOOTNOTE = /^(?:\(\w{1,2}\)|\^\d|[*†‡]|[-_—]{3,}$)|\(continued\)$/i;
@@ -19,7 +19,7 @@ const SCALE_ALONE = /^\(.*\)$|^(?:\w+ ){0,2}(?:amounts|dollars|figures) in /i;
 const NEW_PART = /^(?:item \d{1,2}[a-c]?|part [iv]{1,3})\b/i;
 
 /** Follows a document from the top, and gives each table the lines that say what it holds and in what scale. */
-export class Captions {
+export class CaptionTracker {
   readonly #counts = new Map<string, number>();
   /** The paragraphs since the last table, without page numbers and running heads. */
   #above: Paragraph[] = [];
@@ -35,7 +35,7 @@ export class Captions {
     }
   }
 
-  pass(paragraph: Paragraph): void {
+  addParagraph(paragraph: Paragraph): void {
     const { text } = paragraph;
     this.#inPageBreak = PAGE_NUMBER.test(text) || (this.#inPageBreak && this.#runs(text) && !statesScale(text));
     if (this.#inPageBreak) return;
@@ -44,14 +44,14 @@ export class Captions {
     if (text.length > MAX_TITLE && last.length <= MAX_TITLE && SCALE_ALONE.test(last) && statesScale(last)) {
       this.#standing = last;
     }
-    const scale = scaleIn(text);
+    const scale = findScaleSentence(text);
     if (scale && FOR_ALL_TABLES.test(scale) && !/\b(?:following|below)\b/i.test(scale)) this.#standing = scale;
     else if (!scale && text.length <= MAX_TITLE && NEW_PART.test(text) && !this.#runs(text)) this.#standing = undefined;
     this.#above.push(paragraph);
   }
 
   /** The table with its whole caption. `headings` are those that it stands under. */
-  complete(table: Table, headings: Paragraph[]): Table {
+  completeTable(table: Table, headings: Paragraph[]): Table {
     const above = this.#above;
     const isNamedAnew = table.caption.some((line) => !this.#previous?.caption.includes(clip(line, MAX_LINE)));
     const width = table.rows[0]?.length ?? 0;
@@ -61,12 +61,12 @@ export class Captions {
     const isBroken = lacksHeader && width > 2 && between.length <= MAX_LABELS && between.every(mayBeLabel);
     const before = !isNamedAnew && (between.length === 0 || isBroken) ? this.#previous : undefined;
     const header = before && lacksHeader ? before.header : table.header;
-    const lines = before && above.length === 0 ? [...before.caption] : titlesOf(table, above, headings);
+    const lines = before && above.length === 0 ? [...before.caption] : collectTitles(table, above, headings);
 
     if (![...lines, ...header.flat()].some(statesScale)) {
       const near = [...headings, ...above.slice(-SCALE_REACH)].map(({ text }) => text);
       const texts = [...(before?.caption ?? []), ...near, ...table.caption];
-      const scale = texts.map(scaleIn).findLast(Boolean) ?? (holdsMoney(table) ? this.#standing : undefined);
+      const scale = texts.map(findScaleSentence).findLast(Boolean) ?? (holdsMoney(table) ? this.#standing : undefined);
       if (scale) lines.push(scale);
     }
     this.#above = [];
@@ -80,7 +80,7 @@ export class Captions {
   }
 
   #runs(text: string): boolean {
-    return (this.#counts.get(text) ?? 0) >= RUNNING;
+    return (this.#counts.get(text) ?? 0) >= MIN_RUNNING_HEAD_COUNT;
   }
 }
 
@@ -88,13 +88,13 @@ function mayBeLabel({ text, level }: Paragraph): boolean {
   return level === undefined && text.length <= MAX_LINE && !/\.$|\b(?:table|follow)/i.test(text);
 }
 
-function titlesOf(table: Table, above: Paragraph[], headings: Paragraph[]): string[] {
+function collectTitles(table: Table, above: Paragraph[], headings: Paragraph[]): string[] {
   const lines: string[] = [];
   for (const { text } of above.slice(-MAX_TITLES).reverse()) {
     const isTitle = text.length <= MAX_TITLE && (!text.endsWith('.') || statesScale(text));
     if (isTitle) lines.unshift(text);
     else {
-      if (lines.length === 0 && introduces(text)) lines.unshift(lastSentence(text));
+      if (lines.length === 0 && introducesTable(text)) lines.unshift(takeLastSentence(text));
       break;
     }
   }
@@ -106,20 +106,22 @@ function holdsMoney({ rows }: Table): boolean {
   return rows.some((row) => row.some((cell) => /\p{Sc}/u.test(cell) && isFigure(cell)));
 }
 
-function introduces(text: string): boolean {
-  return text.endsWith(':') || /\b(?:table|follow)/i.test(lastSentence(text)) || statesScale(lastSentence(text));
+function introducesTable(text: string): boolean {
+  return (
+    text.endsWith(':') || /\b(?:table|follow)/i.test(takeLastSentence(text)) || statesScale(takeLastSentence(text))
+  );
 }
 
-function lastSentence(text: string): string {
+function takeLastSentence(text: string): string {
   const tail = text.slice(-MAX_LINE);
   const last = tail.split(SENTENCE_END).at(-1) ?? '';
   return last === tail && tail !== text ? `…${tail.slice(tail.indexOf(' ') + 1)}` : last;
 }
 
 /** The last sentence that states a scale or, of a long one, the words in brackets that do. */
-function scaleIn(text: string): string | undefined {
+function findScaleSentence(text: string): string | undefined {
   if (!statesScale(text)) return undefined;
   const sentence = text.split(SENTENCE_END).findLast(statesScale) ?? '';
   if (sentence.length <= MAX_LINE) return sentence || undefined;
-  return [...(sentence.match(/\([^()]{1,200}\)/g) ?? []), lastSentence(sentence)].find(statesScale);
+  return [...(sentence.match(/\([^()]{1,200}\)/g) ?? []), takeLastSentence(sentence)].find(statesScale);
 }

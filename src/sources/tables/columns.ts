@@ -7,8 +7,8 @@ type Extent = Pick<Cell, 'start' | 'end'>;
  * Puts cells that have only a position into columns. A centred year may not touch the right-aligned figures below it,
  * so the fullest rows of figures say where the columns are, and every other cell goes to the nearest.
  */
-export function inColumns(laidOut: Cell[][]): Cell[][] {
-  const rows = laidOut.map((row) => joinSigns(freeSigns(row)));
+export function assignColumns(laidOut: Cell[][]): Cell[][] {
+  const rows = laidOut.map((row) => joinSigns(detachCurrencySigns(row)));
   const data = rows.filter(hasFigures);
   const width = data.reduce((most, row) => Math.max(most, row.length), 0);
   const columns: Extent[] = [];
@@ -18,11 +18,11 @@ export function inColumns(laidOut: Cell[][]): Cell[][] {
       columns[index] = { start: Math.min(column.start, start), end: Math.max(column.end, end) };
     }
   }
-  const placed = rows.map((row) => place(row, columns));
+  const placed = rows.map((row) => placeRow(row, columns));
   return spreadHeaders(placed.every((row) => row !== undefined) ? spreadDates(placed, width) : rows);
 }
 
-function middle({ start, end }: Extent): number {
+function findMidpoint({ start, end }: Extent): number {
   return (start + end) / 2;
 }
 
@@ -31,7 +31,7 @@ export function hasFigures(row: Cell[]): boolean {
 }
 
 /** A currency sign stands at the left of its column, and so nearer to the figure before it than to its own. */
-function freeSigns(row: Cell[]): Cell[] {
+function detachCurrencySigns(row: Cell[]): Cell[] {
   return row.flatMap((cell, index) => {
     const next = row[index + 1];
     const isStray = / \p{Sc}$/u.test(cell.text) && next && /^(?:[(\d.—–-][^\p{Sc}]*|.* \$)$/u.test(next.text);
@@ -44,12 +44,12 @@ function freeSigns(row: Cell[]): Cell[] {
 }
 
 /** The row in column numbers, or nothing if the columns cannot hold it. */
-function place(row: Cell[], columns: Extent[]): Cell[] | undefined {
+function placeRow(row: Cell[], columns: Extent[]): Cell[] | undefined {
   const [labels, firstValues] = columns;
   if (!labels || !firstValues || row.length > columns.length) return undefined;
   const overlap = (a: Extent, b: Extent): number => Math.min(a.end, b.end) - Math.max(a.start, b.start);
   const [first] = row;
-  const isLabelled = first !== undefined && first.start < Math.min(middle(labels), firstValues.start);
+  const isLabelled = first !== undefined && first.start < Math.min(findMidpoint(labels), firstValues.start);
   const skipped = isLabelled || row.length === columns.length ? 0 : 1;
   const isFull = row.length + skipped === columns.length;
 
@@ -75,7 +75,7 @@ function spreadDates(rows: Cell[][], width: number): Cell[][] {
   const each = (width - 1) / dates.length;
   const spread = dates.map(({ text }, group) => ({ text, start: 1 + group * each, end: 1 + (group + 1) * each }));
   const isCentred = (cell: Cell, group: number): boolean =>
-    cell.start > 0 && namesYear(cell.text) && Math.abs(middle(cell) - middle(spread[group] ?? cell)) <= 0.5;
+    cell.start > 0 && namesYear(cell.text) && Math.abs(findMidpoint(cell) - findMidpoint(spread[group] ?? cell)) <= 0.5;
   return Number.isInteger(each) && dates.every(isCentred) ? rows.map((row) => (row === dates ? spread : row)) : rows;
 }
 

@@ -1,4 +1,4 @@
-import { type Block, type Table, unreadable } from '../document.ts';
+import { type Block, type Table, unreadableError } from '../document.ts';
 import { isFigure, isSectionRow, namesYear, statesScale } from './cells.ts';
 
 /** A cell and the stretch that it covers, in grid columns for HTML and in points for a PDF. */
@@ -19,7 +19,7 @@ const CLOSER = /^(?:\) ?%?|% ?\)?)$/;
 
 export function checkTableSize(cells: number): void {
   if (cells > MAX_CELLS) {
-    throw unreadable(`it has a table of more than ${MAX_CELLS.toLocaleString('en')} cells. Split the table.`);
+    throw unreadableError(`it has a table of more than ${MAX_CELLS.toLocaleString('en')} cells. Split the table.`);
   }
 }
 
@@ -27,16 +27,16 @@ export function checkTableSize(cells: number): void {
  * Turns cells as they were laid out into tables in which a figure has the index of its header.
  * `marked` counts the leading rows that the document itself calls a header.
  */
-export function tablesOf(laidOut: Cell[][], options: { caption?: string[]; marked?: number } = {}): Block[] {
+export function buildTables(laidOut: Cell[][], options: { caption?: string[]; marked?: number } = {}): Block[] {
   const cells = laidOut.map(joinSigns).filter((row) => row.length > 0);
-  const rows = mergeColumns(align(cells));
+  const rows = mergeColumns(alignToColumns(cells));
   const caption = [...(options.caption ?? [])];
   const [first = []] = rows;
   if (rows.length < 2 || first.length < 2) {
-    return [...caption, ...rows.map(asSentence)].map((text) => ({ kind: 'paragraph', text }));
+    return [...caption, ...rows.map(formatRowAsText)].map((text) => ({ kind: 'paragraph', text }));
   }
 
-  const height = Math.max(Math.min(options.marked ?? 0, MAX_HEADER_ROWS, rows.length - 1), headerHeight(rows, 0));
+  const height = Math.max(Math.min(options.marked ?? 0, MAX_HEADER_ROWS, rows.length - 1), countHeaderRows(rows, 0));
   const header: string[][] = [];
   for (const row of rows.slice(0, height)) {
     const [only = '', ...others] = new Set(row.filter(Boolean));
@@ -48,7 +48,7 @@ export function tablesOf(laidOut: Cell[][], options: { caption?: string[]; marke
 }
 
 /** A list is often laid out as a table of bullets and their text. */
-function asSentence(row: string[]): string {
+function formatRowAsText(row: string[]): string {
   return row.join((row[0]?.length ?? 0) <= 3 ? ' ' : ' | ');
 }
 
@@ -73,7 +73,7 @@ export function joinSigns(row: Cell[]): Cell[] {
 }
 
 /** The columns are the fewest vertical lines that pass through every cell, so spacers have none. */
-function align(rows: Cell[][]): string[][] {
+function alignToColumns(rows: Cell[][]): string[][] {
   const lines: number[] = [];
   for (const cell of rows.flat().sort((a, b) => a.end - b.end)) {
     if ((lines.at(-1) ?? -Infinity) <= cell.start) lines.push(cell.end);
@@ -116,7 +116,7 @@ function mergeColumns(rows: string[][]): string[][] {
 }
 
 /** How many rows from `from` name the columns. */
-function headerHeight(rows: string[][], from: number): number {
+function countHeaderRows(rows: string[][], from: number): number {
   let height = 0;
   let named = false;
   for (const [index, row] of rows.slice(from, Math.min(from + MAX_HEADER_ROWS, rows.length - 1)).entries()) {
@@ -143,7 +143,7 @@ function splitAtHeaders(table: Table): Table[] {
     const row = table.rows[index] ?? [];
     const values = row.slice(1).filter(Boolean);
     const restarts = row[0] === '' && values.length > 0 && values.every(namesYear);
-    const height = restarts ? headerHeight(table.rows, index) : 0;
+    const height = restarts ? countHeaderRows(table.rows, index) : 0;
     if (height === 0 || current.rows.length === 0) {
       current.rows.push(row);
       continue;

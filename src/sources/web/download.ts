@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fetch, type Headers, type Response } from 'undici';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { MAX_CHALLENGE_BYTES } from './challenge.ts';
-import { dispatcherFor } from './dispatcher.ts';
+import { getDispatcher } from './dispatcher.ts';
 import { checkResponse, classifyError, MAX_TRIES, RequestFailure } from './failure.ts';
 import { buildHeaders, type HeaderOptions } from './headers.ts';
 import { getPacer } from './pacing.ts';
@@ -48,13 +48,13 @@ export async function download(url: string, options: DownloadOptions): Promise<D
   const limits = { ...LIMITS, ...options.limits };
   try {
     const earlier: URL[] = [];
-    let target = webUrl(url);
+    let target = parseWebUrl(url);
     while (earlier.length <= limits.redirects) {
       const headers = buildHeaders(target, earlier, options);
       const answer = await requestWithRetries(target, { ...options, limits, headers });
       if (!('location' in answer)) return answer;
       earlier.push(target);
-      target = webUrl(answer.location, target);
+      target = parseWebUrl(answer.location, target);
     }
     throw new Error(`it redirects more than ${limits.redirects} times.`);
   } catch (error) {
@@ -89,7 +89,7 @@ async function requestWithRetries(url: URL, options: RequestOptions): Promise<An
 async function requestOnce(url: URL, { reach, limits, headers, signal: stop }: RequestOptions): Promise<Answer> {
   const timeout = AbortSignal.timeout(limits.seconds * 1000);
   const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
-  const dispatcher = dispatcherFor(url, reach);
+  const dispatcher = getDispatcher(url, reach);
   try {
     const response = await fetch(url, { dispatcher, signal, redirect: 'manual', headers });
     const location = REDIRECTS.includes(response.status) ? response.headers.get('location') : null;
@@ -108,7 +108,7 @@ async function requestOnce(url: URL, { reach, limits, headers, signal: stop }: R
   }
 }
 
-function webUrl(text: string, base?: URL): URL {
+function parseWebUrl(text: string, base?: URL): URL {
   const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new Error(`${base ? 'it redirects to something that' : 'it'} is not an http or https URL.`);
