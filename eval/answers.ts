@@ -15,7 +15,7 @@ import { rowsOf } from '../src/journal/rows.ts';
 import { loadTranscript } from '../src/journal/transcripts.ts';
 import { loadMessages } from '../src/prompts/messages.ts';
 import { loadRun, type StoredRun } from '../src/report/stored-run.ts';
-import { summaryOf } from '../src/report/summary.ts';
+import { summariseRun } from '../src/report/summary.ts';
 import { countriesIn, filingsIn, METRICS } from './data.ts';
 
 export interface AnswerOptions {
@@ -89,7 +89,7 @@ async function measureJob(job: Job, truths: Truth[], model: string): Promise<Ans
  * much of an embedded model's score is its grammar's.
  */
 export async function scoreRun(stored: StoredRun, truths: Truth[]): Promise<Score[]> {
-  const { claims } = summaryOf(stored);
+  const { claims } = summariseRun(stored);
   const firstTurns = await firstTurnsOf(stored);
   const asked = truths.filter(({ item }) => stored.tree.result.scope.includes(item));
   const turnOf = ({ item }: Truth): Message[] => firstTurns.get(item) ?? [];

@@ -4,7 +4,7 @@ import { BrieftreeError } from '../src/boundary/errors.ts';
 import { exportReport } from '../src/cli/commands/export.ts';
 import { run } from '../src/cli/commands/run.ts';
 import { EXIT } from '../src/cli/exit.ts';
-import { say } from '../src/cli/output.ts';
+import { printToStderr } from '../src/cli/output.ts';
 import { chooseModel } from '../src/models/choose.ts';
 import { NO_MODEL_NAMED } from '../src/models/local/facts.ts';
 
@@ -18,7 +18,7 @@ const flags = new Command('npm start --')
   .opts<{ replay?: true }>();
 
 function replay(): Promise<number> {
-  say('THIS IS A REPLAY of replies that a real model gave earlier.\n');
+  printToStderr('THIS IS A REPLAY of replies that a real model gave earlier.\n');
   return run(JOB, { replay: RECORDING });
 }
 
@@ -26,7 +26,7 @@ function replay(): Promise<number> {
 function replayAsLastResort(error: unknown): Promise<number> {
   const isMissing = error instanceof BrieftreeError && error.code === 'not-found';
   if (!isMissing || chooseModel({ env: process.env }).reason !== NO_MODEL_NAMED) throw error;
-  say(`${error.message}\n\nNo model can be downloaded here.`);
+  printToStderr(`${error.message}\n\nNo model can be downloaded here.`);
   return replay();
 }
 
@@ -35,6 +35,6 @@ try {
   if (process.exitCode !== EXIT.cancelled) await exportReport(undefined, { out: 'brief.md' });
 } catch (error) {
   if (!(error instanceof BrieftreeError)) throw error;
-  say(error.message);
+  printToStderr(error.message);
   process.exitCode = 2;
 }

@@ -8,9 +8,9 @@ import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
-import { setupOf } from '../report/stored-run.ts';
+import { loadRunSetup } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
-import { shortened } from '../report/text.ts';
+import { truncateLine } from '../report/text.ts';
 import type { Client } from '../runtime/runtime.ts';
 import type { ToolState } from '../runtime/tool-state.ts';
 import { withRunLock } from './drive.ts';
@@ -68,7 +68,7 @@ async function assertCanOpen(
 ): Promise<void> {
   if (!record.start && !mustExist) {
     if (!hasMessage) throw new BrieftreeError('bad-usage', 'There is nothing to run. Call `send` first.');
-  } else if ((await setupOf(new Blobs(store), record)).kind !== 'conversation') {
+  } else if ((await loadRunSetup(new Blobs(store), record)).kind !== 'conversation') {
     throw new BrieftreeError('bad-usage', `Run ${record.id} is a job, not a conversation. Use \`resume\` for it.`);
   }
 }
@@ -79,7 +79,7 @@ async function prepareMessage(task: string, options: Options): Promise<PreparedJ
     options.agent.options;
   const { workspace = '.', limits, env = process.env } = options;
   const tools = [...new Set([...(role.tools ?? []), ...Object.keys(mcpServers ?? {})])];
-  const name = shortened(task, NAME_LENGTH);
+  const name = truncateLine(task, NAME_LENGTH);
   const shared = { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, limits };
   const job: Job = { name, task, ...shared, root: { ...role, tools }, baseDir: workspace, workspace: '.' };
   const { setup, ...prepared } = await prepareJob(job, { env });

@@ -3,10 +3,10 @@ import { Blobs } from '../journal/blobs.ts';
 import { homeOf } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
-import { workersOf } from '../report/answers.ts';
-import { Spans } from '../report/spans.ts';
-import { storedRun } from '../report/stored-run.ts';
-import { type RunResult, summaryOf } from '../report/summary.ts';
+import { collectWorkerResults } from '../report/answers.ts';
+import { SpanRecorder } from '../report/spans.ts';
+import { loadRunFromRecord } from '../report/stored-run.ts';
+import { type RunResult, summariseRun } from '../report/summary.ts';
 import type { DriveOptions } from '../runtime/run-lifecycle.ts';
 import type { Bindings } from '../runtime/setup.ts';
 import { runStandardValidator } from '../schema/validator.ts';
@@ -18,9 +18,9 @@ export type Work = Omit<DriveOptions, 'runId' | keyof CommonOptions>;
 /** Drives a run whose lock is held, to its end. A job, a resume and a conversation's message all go through here. */
 export async function execute(store: Store, record: RunRecord, work: Work, options: CommonOptions): Promise<RunResult> {
   const { signal, approve, engine, env = process.env } = options;
-  const spans = new Spans(new Blobs(store), env);
+  const spans = new SpanRecorder(new Blobs(store), env);
   const onEvent: CommonOptions['onEvent'] = (event) => {
-    spans.hear(event);
+    spans.handleEvent(event);
     return options.onEvent?.(event);
   };
   const driving = { ...work, runId: record.id, home: homeOf(options), env, signal, onEvent, approve, engine };
@@ -30,17 +30,18 @@ export async function execute(store: Store, record: RunRecord, work: Work, optio
 
 /** The journal holds returns as they were written. A caller gets them as its own validators read them. */
 export async function buildRunResult(store: Store, record: RunRecord, { validators }: Bindings): Promise<RunResult> {
-  const run = await storedRun(store, record);
+  const run = await loadRunFromRecord(store, record);
   const parsed = async (type: string | undefined, value: Json | undefined): Promise<unknown> => {
     const validator = validators.get(type ?? '');
     const checked =
       validator && value !== undefined ? await runStandardValidator(validator, structuredClone(value)) : undefined;
     return checked && 'value' in checked ? checked.value : (value ?? null);
   };
-  const summary = summaryOf(run);
+  const summary = summariseRun(run);
   if (validators.size === 0) return summary;
   const items: RunResult['items'] = [];
-  for (const [name, { type, value }] of workersOf(run.tree)) items.push({ name, value: await parsed(type, value) });
+  for (const [name, { type, value }] of collectWorkerResults(run.tree))
+    items.push({ name, value: await parsed(type, value) });
   return { ...summary, items, output: await parsed('root', run.tree.result.value) };
 }
 

@@ -9,7 +9,7 @@ import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
 import { findRun } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
-import { setupOf } from '../report/stored-run.ts';
+import { loadRunSetup } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
 import { type Bindings, createEmptyBindings, findMissingBindings, type Setup } from '../runtime/setup.ts';
 import { loadModules } from '../tools/registry.ts';
@@ -26,7 +26,7 @@ export function resumeRun(
   return withStore(options, async (store) =>
     withRunLock(store, await findRun(store, name), async (record) => {
       const bindings = await collectBindings(options);
-      onFound?.(record, await setupOf(new Blobs(store), record));
+      onFound?.(record, await loadRunSetup(new Blobs(store), record));
       if (record.status === 'complete') return buildRunResult(store, record, bindings);
       return execute(store, record, await loadUnfinishedWork(store, record, { ...options, bindings }), options);
     }),
@@ -42,7 +42,7 @@ export async function loadUnfinishedWork(
   if (record.start?.replay) {
     throw new BrieftreeError('bad-usage', `Run ${record.id} is a replay, which costs nothing. Run it again instead.`);
   }
-  const stored = await setupOf(new Blobs(store), record);
+  const stored = await loadRunSetup(new Blobs(store), record);
   // On a cluster it is the workers that need the code.
   const runsHere = chooseEngine(record, engine) === 'embedded';
   const missing = runsHere ? findMissingBindings(stored, bindings) : [];

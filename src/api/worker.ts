@@ -6,7 +6,7 @@ import { buildConstraints } from '../job/constraints.ts';
 import { tryStat } from '../job/files.ts';
 import type { Job } from '../job/job.ts';
 import { bindModel } from '../job/models.ts';
-import { printable } from '../report/text.ts';
+import { replaceControlCharacters } from '../report/text.ts';
 import { type Bindings, createEmptyBindings } from '../runtime/setup.ts';
 import type { Agent } from './agent.ts';
 
@@ -54,7 +54,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     env,
     workspace,
     steps,
-    warn: (line) => process.stderr.write(`Warning: ${printable(line)}\n`),
+    warn: (line) => process.stderr.write(`Warning: ${replaceControlCharacters(line)}\n`),
     bindingsFor: ({ kind, name }) => (kind === 'job' ? byName.get(name) : ofAgent) ?? createEmptyBindings(),
   });
   return {

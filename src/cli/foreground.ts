@@ -5,13 +5,13 @@ import type { CommonOptions } from '../api/options.ts';
 import type { Limits } from '../boundary/spec.ts';
 import type { Approval } from '../journal/events.ts';
 import type { RunResult } from '../report/summary.ts';
-import { count, usageText } from '../report/text.ts';
-import { EXIT, exitStatusOf } from './exit.ts';
-import { indent, type JsonFlag, print, report, say } from './output.ts';
+import { formatCount, formatUsage } from '../report/text.ts';
+import { chooseExitStatus, EXIT } from './exit.ts';
+import { indent, type JsonFlag, print, printResult, printToStderr } from './output.ts';
 import { Progress } from './progress.ts';
 
 /** The flags that `run`, `ask` and `resume` share. */
-export interface DrivingFlags extends JsonFlag {
+export interface RunFlags extends JsonFlag {
   engine?: CommonOptions['engine'];
   yes?: boolean;
   strict?: boolean;
@@ -25,17 +25,17 @@ export interface DrivingFlags extends JsonFlag {
 }
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-const LINGER_MS = 300;
+const EXIT_GRACE_MS = 300;
 
-export function limitsOf(flags: DrivingFlags): Limits {
+export function readLimitFlags(flags: RunFlags): Limits {
   const { maxUsd: usd, maxCalls: calls, maxSeconds: seconds, maxAgents: agents, concurrency } = flags;
   const limits = { usd, calls, seconds, agents, concurrency, depth: flags.maxDepth, turns: flags.maxTurns };
   return Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit !== undefined));
 }
 
 /** Stays with a run: shows its progress, asks for approvals, cancels it on Ctrl-C, and prints how it ended. */
-export async function attend(
-  flags: DrivingFlags,
+export async function runInForeground(
+  flags: RunFlags,
   drive: (options: CommonOptions, progress: Progress) => Promise<RunResult>,
 ): Promise<number> {
   const progress = await Progress.open();
@@ -45,36 +45,40 @@ export async function attend(
   const oneAtATime = pLimit(1);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const approve: CommonOptions['approve'] = (approval) =>
-    flags.yes || (canAsk ? oneAtATime(() => progress.pause(() => askUser(approval, cancelling))) : undefined);
+    flags.yes || (canAsk ? oneAtATime(() => progress.pause(() => askForApproval(approval, cancelling))) : undefined);
 
   let result: RunResult;
   for (const name of STOP_SIGNALS) process.on(name, cancel);
   try {
-    result = await drive({ signal, approve, engine: flags.engine, onEvent: (event) => progress.hear(event) }, progress);
+    result = await drive(
+      { signal, approve, engine: flags.engine, onEvent: (event) => progress.handleEvent(event) },
+      progress,
+    );
   } finally {
     for (const name of STOP_SIGNALS) process.off(name, cancel);
     cancelling.abort(); // withdraws a question that is still open
     progress.close();
   }
 
-  if (flags.json) report(result, flags, String);
+  if (flags.json) printResult(result, flags, String);
   else if (typeof result.output === 'string') printReply(result.output, result.unresolved);
   else print(await exportRun(result.runId));
-  say(endingOf(result));
+  printToStderr(formatRunEnding(result));
   // A tool or a download that ignored the signal must not keep a stopped run's process alive.
-  if (result.status !== 'complete') process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
-  return exitStatusOf(result, flags.strict);
+  if (result.status !== 'complete')
+    process.stdout.write('', () => setTimeout(() => process.exit(), EXIT_GRACE_MS).unref());
+  return chooseExitStatus(result, flags.strict);
 }
 
 /** A reply need not mention what failed below it, so code does. */
 function printReply(reply: string, unresolved: string[]): void {
   print(reply);
-  if (unresolved.length > 0) say(`Unresolved\n${indent(unresolved.join('\n'))}`);
+  if (unresolved.length > 0) printToStderr(`Unresolved\n${indent(unresolved.join('\n'))}`);
 }
 
-async function askUser(approval: Approval, cancelling: AbortController): Promise<boolean | undefined> {
+async function askForApproval(approval: Approval, cancelling: AbortController): Promise<boolean | undefined> {
   if (cancelling.signal.aborted) return undefined;
-  say(approvalText(approval));
+  printToStderr(formatApproval(approval));
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on('SIGINT', () => cancelling.abort());
   const closed = new Promise<undefined>((resolve) => terminal.on('close', () => resolve(undefined)));
@@ -84,15 +88,15 @@ async function askUser(approval: Approval, cancelling: AbortController): Promise
   return answer === undefined ? undefined : /^y(es)?$/i.test(answer.trim());
 }
 
-export function approvalText({ id, path, tool, action }: Approval): string {
+export function formatApproval({ id, path, tool, action }: Approval): string {
   return `${path.join(' → ')} asks to use ${tool} (approval ${id}):\n${indent(action, '  │ ')}`;
 }
 
-export function endingOf({ runId, status, cause, output, usage, unresolved, approvals }: RunResult): string {
-  const open = unresolved.length > 0 ? `, ${count(unresolved.length, 'entry', 'entries')} unresolved` : '';
-  const lines = [`Run ${runId} is ${status}: ${usageText(usage)}${open}.`];
+export function formatRunEnding({ runId, status, cause, output, usage, unresolved, approvals }: RunResult): string {
+  const open = unresolved.length > 0 ? `, ${formatCount(unresolved.length, 'entry', 'entries')} unresolved` : '';
+  const lines = [`Run ${runId} is ${status}: ${formatUsage(usage)}${open}.`];
   if (cause) lines.push(`Cause: ${cause.message}`);
-  lines.push(...approvals.map(approvalText));
+  lines.push(...approvals.map(formatApproval));
   if (status === 'waiting') lines.push(`Answer with: brieftree resume ${runId} --approve ID (or --deny ID)`);
   else if (status === 'partial' && typeof output === 'string') {
     lines.push('The agent has read these failures and replied, so a resume would change nothing.');

@@ -1,4 +1,4 @@
-import { printable } from '../report/text.ts';
+import { replaceControlCharacters } from '../report/text.ts';
 
 // Results go to stdout and all else to stderr. No text reaches either with its control characters.
 
@@ -7,15 +7,15 @@ export interface JsonFlag {
 }
 
 export function print(text: string): void {
-  process.stdout.write(`${printable(text).replace(/\n+$/, '')}\n`);
+  process.stdout.write(`${replaceControlCharacters(text).replace(/\n+$/, '')}\n`);
 }
 
-export function say(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
+export function printToStderr(text: string): void {
+  process.stderr.write(`${replaceControlCharacters(text)}\n`);
 }
 
 /** Prints `value` as JSON if that was asked for, or else in words. */
-export function report<T>(value: T, { json }: JsonFlag, inWords: (value: T) => string): void {
+export function printResult<T>(value: T, { json }: JsonFlag, inWords: (value: T) => string): void {
   if (!json) return void print(inWords(value));
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   print(JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escaped));

@@ -3,10 +3,10 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 
 type Handler = (...args: never[]) => Promise<number | undefined>;
 
-const RUN = 'a run id or the start of one, "latest" or "previous"';
+const RUN_ARGUMENT_HELP = 'a run id or the start of one, "latest" or "previous"';
 
 /** Every command and flag. A command's code is loaded only when it runs, so `--help` is quick. */
-export function programOf(onEnd: (status: number) => void): Command {
+export function createProgram(onEnd: (status: number) => void): Command {
   const program = new Command('brieftree')
     .description('Trees of LLM agents in which every hand-off is checked by code.')
     .version(createRequire(import.meta.url)('../../package.json').version)
@@ -22,13 +22,13 @@ export function programOf(onEnd: (status: number) => void): Command {
   const limited: typeof command = (...args) =>
     command(...args)
       .option('--yes', 'approve every tool call that needs it')
-      .option('--max-usd <dollars>', 'limit the whole run to this cost', amount)
-      .option('--max-calls <n>', 'limit it to this many model calls', whole)
-      .option('--max-seconds <n>', 'limit it to this time', amount)
-      .option('--max-agents <n>', 'limit it to this many agents below the root', whole)
-      .option('--max-depth <n>', 'limit the boundaries from the root to a leaf', whole)
-      .option('--max-turns <n>', "limit each agent's model calls", whole)
-      .option('--concurrency <n>', 'limit the calls at once', whole);
+      .option('--max-usd <dollars>', 'limit the whole run to this cost', parseAmount)
+      .option('--max-calls <n>', 'limit it to this many model calls', parseWholeNumber)
+      .option('--max-seconds <n>', 'limit it to this time', parseAmount)
+      .option('--max-agents <n>', 'limit it to this many agents below the root', parseWholeNumber)
+      .option('--max-depth <n>', 'limit the boundaries from the root to a leaf', parseWholeNumber)
+      .option('--max-turns <n>', "limit each agent's model calls", parseWholeNumber)
+      .option('--concurrency <n>', 'limit the calls at once', parseWholeNumber);
   const driving: typeof command = (...args) =>
     limited(...args)
       .option('--strict', 'exit with 3 if anything is unresolved')
@@ -54,21 +54,21 @@ export function programOf(onEnd: (status: number) => void): Command {
     .option('--reuse', 'take unchanged results from earlier runs')
     .option('--replay <file>', 'use recorded replies in place of a model');
 
-  delegating(
+  addDelegationOptions(
     driving('ask <task>', 'give a task to one agent that may delegate', async () => {
       return (await import('./commands/ask.ts')).ask;
     }),
   );
 
   driving('resume', 'continue a run', async () => (await import('./commands/resume.ts')).resume)
-    .argument('[run]', RUN)
-    .option('--approve <id>', 'approve a waiting tool call (repeatable)', collect)
-    .option('--deny <id>', 'deny one (repeatable)', collect);
+    .argument('[run]', RUN_ARGUMENT_HELP)
+    .option('--approve <id>', 'approve a waiting tool call (repeatable)', collectRepeated)
+    .option('--deny <id>', 'deny one (repeatable)', collectRepeated);
 
   reporting('runs', 'list the runs', async () => (await import('./commands/runs.ts')).runs);
 
   reporting('show', 'show a run or one of its boundaries', async () => (await import('./commands/show.ts')).show)
-    .argument('[run]', RUN)
+    .argument('[run]', RUN_ARGUMENT_HELP)
     .option('--boundary <id>', 'a boundary id, in quotes, or an item');
 
   reporting('plan <job>', 'price each shape of a job, without calling a model', async () => {
@@ -76,25 +76,25 @@ export function programOf(onEnd: (status: number) => void): Command {
   }).option('--model <model>', "PROVIDER/NAME, in place of the job's");
 
   reporting('compare', 'set two runs side by side', async () => (await import('./commands/compare.ts')).compare)
-    .argument('[first]', RUN, 'previous')
-    .argument('[second]', RUN, 'latest');
+    .argument('[first]', RUN_ARGUMENT_HELP, 'previous')
+    .argument('[second]', RUN_ARGUMENT_HELP, 'latest');
 
   reporting(
     'diff',
     'list the facts that changed between two runs',
     async () => (await import('./commands/diff.ts')).diff,
   )
-    .argument('[before]', RUN, 'previous')
-    .argument('[after]', RUN, 'latest')
+    .argument('[before]', RUN_ARGUMENT_HELP, 'previous')
+    .argument('[after]', RUN_ARGUMENT_HELP, 'latest')
     .addOption(new Option('--markdown', 'print a section to paste into a brief').conflicts('json'));
 
   reporting('why <claim>', "show a claim's evidence", async () => (await import('./commands/why.ts')).why).argument(
     '[run]',
-    RUN,
+    RUN_ARGUMENT_HELP,
   );
 
   command('export', "write a run's report", async () => (await import('./commands/export.ts')).exportReport)
-    .argument('[run]', RUN)
+    .argument('[run]', RUN_ARGUMENT_HELP)
     .option('--format <format>', 'md (default), html, csv, or json for a recording', (text) => text.toLowerCase())
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
     .option('--out <file>', 'write to this file; its extension sets the default format');
@@ -102,13 +102,13 @@ export function programOf(onEnd: (status: number) => void): Command {
   reporting('view', 'show the runs in a browser', async () => (await import('./commands/view.ts')).view).option(
     '--port <n>',
     'the port on 127.0.0.1, or 0 for a free one',
-    whole,
+    parseWholeNumber,
     4747,
   );
 
   reporting('search <file> <query>', 'show the passages that a worker would get', async () => {
     return (await import('./commands/search.ts')).search;
-  }).option('--top <n>', 'how many', positive, 5);
+  }).option('--top <n>', 'how many', parsePositiveInteger, 5);
 
   reporting('verify <claims.jsonl>', 'check claims from any tool against their sources', async () => {
     return (await import('./commands/verify.ts')).verify;
@@ -120,43 +120,43 @@ export function programOf(onEnd: (status: number) => void): Command {
     async () => (await import('./commands/agents.ts')).agents,
   );
 
-  delegating(limited('mcp', 'serve over MCP on stdio', async () => (await import('./commands/mcp.ts')).mcp));
+  addDelegationOptions(limited('mcp', 'serve over MCP on stdio', async () => (await import('./commands/mcp.ts')).mcp));
 
   command('worker', 'work for a Temporal cluster', async () => (await import('./commands/worker.ts')).worker)
-    .option('--module <file>', 'a module that registers tools (repeatable)', collect)
+    .option('--module <file>', 'a module that registers tools (repeatable)', collectRepeated)
     .option('--workspace <dir>', 'a folder that it shares with those who start runs')
-    .option('--steps <n>', 'the steps that it takes at once (default: 100)', whole);
+    .option('--steps <n>', 'the steps that it takes at once (default: 100)', parseWholeNumber);
 
   reporting('prune', 'delete old runs', async () => (await import('./commands/prune.ts')).prune)
-    .option('--keep <n>', 'keep this many of the newest', whole)
-    .option('--older-than <days>', 'delete only those older than this', amount);
+    .option('--keep <n>', 'keep this many of the newest', parseWholeNumber)
+    .option('--older-than <days>', 'delete only those older than this', parseAmount);
 
   return program;
 }
 
-function delegating(command: Command): void {
+function addDelegationOptions(command: Command): void {
   command
-    .option('--constraint <text>', 'a rule for every agent (repeatable)', collect)
+    .option('--constraint <text>', 'a rule for every agent (repeatable)', collectRepeated)
     .option('--workspace <dir>', 'the folder in which the agents work')
-    .option('--max-children <n>', 'the sub-agents that one agent may hold (default: 5)', positive)
+    .option('--max-children <n>', 'the sub-agents that one agent may hold (default: 5)', parsePositiveInteger)
     .option('--model <model>', 'PROVIDER/NAME');
 }
 
-function amount(text: string): number {
+function parseAmount(text: string): number {
   if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError('Write a number, such as 2.5.');
   return Number(text);
 }
 
-function whole(text: string): number {
+function parseWholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Write a whole number.');
   return Number(text);
 }
 
-function positive(text: string): number {
-  if (whole(text) === 0) throw new InvalidArgumentError('Write 1 or more.');
+function parsePositiveInteger(text: string): number {
+  if (parseWholeNumber(text) === 0) throw new InvalidArgumentError('Write 1 or more.');
   return Number(text);
 }
 
-function collect(text: string, earlier: string[] = []): string[] {
+function collectRepeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }

@@ -1,9 +1,9 @@
 import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, newRecord, type RunRecord } from '../journal/record.ts';
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
-import { oneLine, printable } from '../report/text.ts';
-import { say } from './output.ts';
-import { stateOf, treeLines } from './tree.ts';
+import { replaceControlCharacters, toSingleLine } from '../report/text.ts';
+import { printToStderr } from './output.ts';
+import { formatBoundaryState, formatRunTree } from './tree.ts';
 
 interface Screen {
   (text: string): void;
@@ -11,7 +11,7 @@ interface Screen {
   done(): void;
 }
 
-type Downloading = Extract<RunEvent, { type: 'model.downloading' }>;
+type DownloadEvent = Extract<RunEvent, { type: 'model.downloading' }>;
 
 const FRAME_MS = 100;
 const BAR_WIDTH = 30;
@@ -41,7 +41,7 @@ export class Progress {
     if (!this.#isModelUnsettled) this.#say(`Model: ${id} (${reason})`);
   }
 
-  hear(event: RunEvent): void {
+  handleEvent(event: RunEvent): void {
     if (event.type === 'text.delta') return;
     applyEvent(this.record, event);
     if (event.type === 'warning') this.#say(`Warning: ${event.message}`);
@@ -73,9 +73,9 @@ export class Progress {
 
   #sayPlainly(event: RunEvent): void {
     const boundary = 'boundaryId' in event ? this.record.boundaries.get(event.boundaryId) : undefined;
-    const tell = (text: string): void => this.#say(`${boundary?.id}: ${oneLine(text)}`);
+    const tell = (text: string): void => this.#say(`${boundary?.id}: ${toSingleLine(text)}`);
     if (!boundary) return;
-    if (event.type === 'boundary.ended') tell(stateOf(boundary));
+    if (event.type === 'boundary.ended') tell(formatBoundaryState(boundary));
     else if (event.type === 'tool.started') tell(`calls ${event.tool}`);
     else if (event.type === 'call.retrying') tell(`${event.message}; trying again`);
     else if (event.type === 'return.checked') {
@@ -91,8 +91,8 @@ export class Progress {
     this.#say(`Run ${runId}`);
   }
 
-  #downloading(event: Downloading): void {
-    const line = describeDownload(event, this.#screen !== undefined);
+  #downloading(event: DownloadEvent): void {
+    const line = formatDownload(event, this.#screen !== undefined);
     if (!this.#screen && line !== this.#download) this.#say(line);
     this.#download = this.#screen && event.totalBytes > 0 && event.doneBytes >= event.totalBytes ? '' : line;
   }
@@ -100,7 +100,7 @@ export class Progress {
   #say(line: string): void {
     if (this.#held) return void this.#held.push(line);
     this.#screen?.clear();
-    say(line);
+    printToStderr(line);
   }
 
   #draw(): void {
@@ -109,14 +109,14 @@ export class Progress {
     if (!this.#screen || this.#held) return;
     const { rows, columns } = process.stderr;
     const width = columns || 80;
-    const lines = [this.#download, ...treeLines(this.record, Math.max(3, (rows || 24) - 3))].filter(Boolean);
+    const lines = [this.#download, ...formatRunTree(this.record, Math.max(3, (rows || 24) - 3))].filter(Boolean);
     const fitted = lines.map((line) => (line.length < width ? line : `${line.slice(0, width - 2)}…`));
-    if (fitted.length > 0) this.#screen(printable(fitted.join('\n')));
+    if (fitted.length > 0) this.#screen(replaceControlCharacters(fitted.join('\n')));
   }
 }
 
 /** Without a bar, the line changes only ten times, so that a log stays short. */
-function describeDownload({ model, doneBytes, totalBytes, stage }: Downloading, withBar: boolean): string {
+function formatDownload({ model, doneBytes, totalBytes, stage }: DownloadEvent, withBar: boolean): string {
   if (stage === 'waiting') return `Waiting for another run that is fetching ${model}`;
   const work = `${stage ?? 'downloading'} ${model}`;
   if (totalBytes === 0) return `${Math.floor(doneBytes / 1e8) * 100} MB so far: ${work}`;

@@ -1,8 +1,8 @@
 import { ROOT } from '../boundary/ids.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
-import { count, oneLine, usageText } from '../report/text.ts';
+import { formatCount, formatUsage, toSingleLine } from '../report/text.ts';
 
-const MARKS: Record<BoundaryRecord['status'], string> = {
+const STATUS_MARKS: Record<BoundaryRecord['status'], string> = {
   running: '…',
   accepted: '✓',
   failed: '✗',
@@ -12,21 +12,29 @@ const MARKS: Record<BoundaryRecord['status'], string> = {
 };
 
 /** A boundary's state in words. Its cost is its own, with that of its subtree after it where that differs. */
-export function stateOf({ status, outcome, reused, refusals, usage, subtreeUsage, children }: BoundaryRecord): string {
-  const cause = outcome?.status === 'failed' && oneLine(outcome.cause.message);
-  const state = [reused ? 'reused' : status, refusals > 0 && count(refusals, 'refused return')].filter(Boolean);
-  const [own, all] = [usage, subtreeUsage].map((one) => usageText(one, { brief: true }));
+export function formatBoundaryState({
+  status,
+  outcome,
+  reused,
+  refusals,
+  usage,
+  subtreeUsage,
+  children,
+}: BoundaryRecord): string {
+  const cause = outcome?.status === 'failed' && toSingleLine(outcome.cause.message);
+  const state = [reused ? 'reused' : status, refusals > 0 && formatCount(refusals, 'refused return')].filter(Boolean);
+  const [own, all] = [usage, subtreeUsage].map((one) => formatUsage(one, { brief: true }));
   const cost = children.length > 0 ? `${own}; subtree ${all}` : own;
   return [state.join(', '), cost, cause].filter(Boolean).join(' · ');
 }
 
 /** A run as a tree of at most `most` lines. Where it has more, accepted boundaries are the first to be left out. */
-export function treeLines(record: RunRecord, most = Infinity): string[] {
+export function formatRunTree(record: RunRecord, most = Infinity): string[] {
   const lines: string[] = [];
   const isCrowded = record.boundaries.size > most;
   const draw = (boundary: BoundaryRecord, branch: string, stem: string): void => {
     if (lines.length >= most - (isCrowded ? 1 : 0)) return;
-    lines.push(`${branch}${MARKS[boundary.status]} ${boundary.id}  ${stateOf(boundary)}`);
+    lines.push(`${branch}${STATUS_MARKS[boundary.status]} ${boundary.id}  ${formatBoundaryState(boundary)}`);
     const children = boundary.children
       .map((id) => record.boundaries.get(id) as BoundaryRecord)
       .filter(({ status }) => !isCrowded || status !== 'accepted');
@@ -41,6 +49,6 @@ export function treeLines(record: RunRecord, most = Infinity): string[] {
   const accepted = [...record.boundaries.values()].filter(({ status }) => status === 'accepted').length;
   return [
     ...lines,
-    `${count(record.boundaries.size - lines.length, 'more boundary', 'more boundaries')}; ${accepted} accepted so far`,
+    `${formatCount(record.boundaries.size - lines.length, 'more boundary', 'more boundaries')}; ${accepted} accepted so far`,
   ];
 }

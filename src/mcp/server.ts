@@ -9,7 +9,7 @@ import { withStore } from '../journal/open-store.ts';
 import { describeRuntimeTools } from '../prompts/runtime-tool-offers.ts';
 import { describeDelegateTool } from '../prompts/tool-offers.ts';
 import { loadRun } from '../report/stored-run.ts';
-import { explainer, findClaim } from '../report/why.ts';
+import { createClaimExplainer, findClaim } from '../report/why.ts';
 import { Allowance } from './allowance.ts';
 import { ClientDelegation, type DelegationOptions } from './delegation.ts';
 import { ClientJobs, type JobOptions } from './jobs.ts';
@@ -111,7 +111,7 @@ export async function mcpService(options: ServerOptions): Promise<{ server(): Mc
     mcp.registerTool('why', explaining, ({ claim, run: name }) =>
       withStore({ home }, async (store) => {
         const run = await loadRun(store, name);
-        return jsonResult(await explainer(run)(findClaim(run, claim)));
+        return jsonResult(await createClaimExplainer(run)(findClaim(run, claim)));
       }),
     );
     return mcp;

@@ -1,6 +1,6 @@
 import { measureTree } from '../job/tree.ts';
-import { type Design, figure } from '../report/compare/design.ts';
-import { count, dollars } from '../report/text.ts';
+import { type Design, formatFigure } from '../report/compare/design.ts';
+import { formatCount, formatDollars } from '../report/text.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { computeComfortableInput } from './auto-shape.ts';
 import type { SizedAgents } from './prompt-sizes.ts';
@@ -23,7 +23,7 @@ export function adviseShape({ flat, written, advised, current, needs }: Candidat
   const [root] = flat;
   if (flat.length === 1) return { shape: 'flat', reason: 'The job has no scope, so there is no shape to choose.' };
   const comfort = computeComfortableInput(root.kit);
-  const load = `Flat, ${count(root.comesUp, 'token')} come up to the root, which reads about ${figure(Number(comfort.toPrecision(2)))} comfortably.`;
+  const load = `Flat, ${formatCount(root.comesUp, 'token')} come up to the root, which reads about ${formatFigure(Number(comfort.toPrecision(2)))} comfortably.`;
   const estimate = needs === undefined ? '' : ` with \`worker.estimate.output: ${needs}\`, as measured,`;
   const setting =
     advised === flat ? '`shape: flat`' : advised === written ? '`shape: tree`' : `\`shape: auto\`${estimate}`;
@@ -38,8 +38,8 @@ export function adviseShape({ flat, written, advised, current, needs }: Candidat
       reason: `${load} Stay flat: a level would add calls and a rewrite that it does not need.${how}`,
     };
   }
-  const supervisors = count(advised.filter(({ node }) => node.type === 'supervisor').length, 'supervisor');
-  const tree = `${supervisors}, depth ${measureTree(advised[0].node).depth}, and ${count(advised[0].comesUp, 'token')} at the root`;
+  const supervisors = formatCount(advised.filter(({ node }) => node.type === 'supervisor').length, 'supervisor');
+  const tree = `${supervisors}, depth ${measureTree(advised[0].node).depth}, and ${formatCount(advised[0].comesUp, 'token')} at the root`;
   const verdict =
     advised[0].comesUp <= comfort
       ? `The shallowest tree that fits has ${tree}.`
@@ -65,15 +65,15 @@ export function collectWarnings(agents: SizedAgents, design: Design, setup: Setu
       (role) => getAgentType(setup, role).delegation && `The ${role} may delegate. Its sub-agents are not counted.`,
     ),
     cut[0] &&
-      `Results would be cut to fit at ${count(cut.length, 'agent')}: ${cut[0].id} would lose ${count(cut[0].cut, 'token')}.`,
+      `Results would be cut to fit at ${formatCount(cut.length, 'agent')}: ${cut[0].id} would lose ${formatCount(cut[0].cut, 'token')}.`,
     tooLong &&
-      `The return of ${tooLong.id} may not fit in a reply of ${count(tooLong.kit.maxOutputTokens, 'token')}. Raise ${tooLong.node.type}.maxOutputTokens.`,
-    (design.usd ?? 0) > usd && `limits.usd is ${usd}, and the run is expected to cost ${dollars(design.usd)}.`,
+      `The return of ${tooLong.id} may not fit in a reply of ${formatCount(tooLong.kit.maxOutputTokens, 'token')}. Raise ${tooLong.node.type}.maxOutputTokens.`,
+    (design.usd ?? 0) > usd && `limits.usd is ${usd}, and the run is expected to cost ${formatDollars(design.usd)}.`,
     design.modelCalls > calls &&
-      `limits.calls is ${calls}, and the run is expected to make ${figure(design.modelCalls)}.`,
+      `limits.calls is ${calls}, and the run is expected to make ${formatFigure(design.modelCalls)}.`,
     ...unreadable.slice(0, MAX_UNREADABLE_SHOWN),
     unreadable.length > MAX_UNREADABLE_SHOWN &&
-      `${count(unreadable.length - MAX_UNREADABLE_SHOWN, 'more source')} cannot be read.`,
+      `${formatCount(unreadable.length - MAX_UNREADABLE_SHOWN, 'more source')} cannot be read.`,
   ];
   return warnings.filter((warning) => typeof warning === 'string');
 }

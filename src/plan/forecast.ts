@@ -1,5 +1,5 @@
 import type { AgentType, Estimate } from '../boundary/spec.ts';
-import type { Share } from '../report/compare/design.ts';
+import type { AgentMetrics } from '../report/compare/design.ts';
 import { countOutputUnits, type UsageProfile } from './history.ts';
 import type { SizedAgent } from './prompt-sizes.ts';
 
@@ -10,7 +10,7 @@ const GUESS = { toolCalls: 3, tokensPerResult: 1000, tokensPerCall: 50 };
 export type Basis = 'estimate' | 'runs' | 'prompts' | 'guess';
 
 /** What one agent is expected to use: each figure from the job's estimate, else from its habit, else from its prompt. */
-export function forecastUsage(agent: SizedAgent, type: AgentType, habit: UsageProfile | undefined): Share {
+export function forecastUsage(agent: SizedAgent, type: AgentType, habit: UsageProfile | undefined): AgentMetrics {
   const { id, node, depth, kit, own, comesUp, cut } = agent;
   const { estimate = {} } = type;
   const usualToolCalls = hasTools(type) ? Math.max(0, (estimate.calls ?? GUESS.toolCalls + 1) - 1) : 0;

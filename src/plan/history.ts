@@ -9,7 +9,7 @@ import { listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
 import { estimateMessageTokens, loadMessages, measureHead } from '../prompts/messages.ts';
-import { type StoredRun, storedRun } from '../report/stored-run.ts';
+import { loadRunFromRecord, type StoredRun } from '../report/stored-run.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { createSampleClaimId, getAgentType } from './sample-results.ts';
 
@@ -61,7 +61,7 @@ export async function loadHistory(store: Store, setup: Setup): Promise<History> 
   const listed = (await listRuns(store)).filter((run) => run.name === setup.name && !run.replay && run.usage.calls > 0);
   let used = 0;
   for (const { runId } of listed.slice(0, MAX_RUNS * 4)) {
-    const run = await storedRun(store, await loadWithoutLostCalls(store, runId));
+    const run = await loadRunFromRecord(store, await loadWithoutLostCalls(store, runId));
     const roles = ['root', 'supervisor', 'worker'].filter(
       (role) => fingerprintRole(setup, role) === fingerprintRole(run.setup, role),
     );

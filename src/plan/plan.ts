@@ -4,7 +4,7 @@ import type { Estimate, TreeNode } from '../boundary/spec.ts';
 import type { Job } from '../job/job.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
-import { type Design, designOf, type Share } from '../report/compare/design.ts';
+import { type AgentMetrics, type Design, summariseDesign } from '../report/compare/design.ts';
 import { resolveLimits } from '../runtime/budget/limits.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { type Advice, adviseShape, collectWarnings } from './advice.ts';
@@ -110,9 +110,9 @@ export async function planJob(
 
 function forecastDesign(agents: SizedAgents, setup: Setup, { habits }: History): Design & Pick<PlannedDesign, 'range'> {
   const at = (end: 'usual' | 'least' | 'most'): Design => {
-    const shareOf = (agent: SizedAgent): Share =>
+    const shareOf = (agent: SizedAgent): AgentMetrics =>
       forecastUsage(agent, getAgentType(setup, agent.node.type), habits.get(agent.node.type)?.[end]);
-    return designOf(agents.map(shareOf), agents[0].node.scope.length);
+    return summariseDesign(agents.map(shareOf), agents[0].node.scope.length);
   };
   const [usual, least, most] = [at('usual'), at('least'), at('most')];
   const tokens: [number, number] = [least.inputTokens + least.outputTokens, most.inputTokens + most.outputTokens];
@@ -127,7 +127,7 @@ function listAssumptions(agents: SizedAgent[], setup: Setup, { habits }: History
     const alone = agents.filter(({ node }) => node.type === role).map((agent) => ({ ...agent, comesUp: 0, cut: 0 }));
     const shares = alone.map((agent) => forecastUsage(agent, type, usual));
     if (shares.length === 0) return [];
-    const assumed = (key: keyof Estimate, of: (share: Share) => number, step: number): Assumption['calls'] => ({
+    const assumed = (key: keyof Estimate, of: (share: AgentMetrics) => number, step: number): Assumption['calls'] => ({
       value: Math.round(average(shares.map(of)) * step) / step,
       from: determineBasis(key, type, usual),
     });

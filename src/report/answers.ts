@@ -18,7 +18,7 @@ export function cellKey(item: string | null, question: string | null): string {
 }
 
 /** The table of items by questions, by `cellKey`. A cell without a claim is absent. */
-export function cellsOf(claims: Iterable<Claim>): Map<string, Cell> {
+export function groupIntoCells(claims: Iterable<Claim>): Map<string, Cell> {
   const cells = new Map<string, Cell>();
   for (const claim of claims) {
     const { item, question } = claim;
@@ -32,7 +32,7 @@ export function cellsOf(claims: Iterable<Claim>): Map<string, Cell> {
 }
 
 /** Each worker's accepted result, by item. A sub-agent that owns no items goes by its own id. */
-export function workersOf(tree: ResultTree): Map<string, Result> {
+export function collectWorkerResults(tree: ResultTree): Map<string, Result> {
   const workers = new Map<string, Result>();
   const results = tree.result.contract === 'findings' ? resultsIn([tree]) : resultsIn(tree.below);
   for (const result of results) {

@@ -53,19 +53,23 @@ export function findBoundary(record: RunRecord, name: string): BoundaryRecord {
 }
 
 /** A caller that holds the boundary's `events` saves a reading of the whole run. */
-export async function detailOf(run: StoredRun, boundary: BoundaryRecord, events?: RunEvent[]): Promise<BoundaryDetail> {
+export async function loadBoundaryDetail(
+  run: StoredRun,
+  boundary: BoundaryRecord,
+  events?: RunEvent[],
+): Promise<BoundaryDetail> {
   const { record, blobs } = run;
   const { id, parentId, task, scope, model, outcome } = boundary;
   const path: string[] = [];
   for (let at: BoundaryRecord | undefined = boundary; at; at = parentOf(record, at)) path.push(at.id);
   const brief = { runId: record.id, boundaryId: id, parentId, task, scope, ...(await blobs.get(boundary.terms)) };
-  const detail = { ...summariseBoundary(boundary), model, brief, path, attempts: await attemptsOf(run, id, events) };
+  const detail = { ...summariseBoundary(boundary), model, brief, path, attempts: await loadAttempts(run, id, events) };
   if (!outcome) return { ...detail, result: null };
   const { value = null, unresolved, claims, kept, dropped, refused } = await blobs.get(outcome.result);
   return { ...detail, result: { value, unresolved, claims, kept, dropped, refused } };
 }
 
-async function attemptsOf({ store, blobs, record }: StoredRun, id: string, events?: RunEvent[]): Promise<Attempt[]> {
+async function loadAttempts({ store, blobs, record }: StoredRun, id: string, events?: RunEvent[]): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
   for await (const { event } of events?.map((event) => ({ event })) ?? rowsOf(store, record.id)) {
     if (!('boundaryId' in event) || event.boundaryId !== id) continue;

@@ -4,7 +4,7 @@ import { isObject, type Json } from '../boundary/json.ts';
 import { createSubjectFinder } from '../boundary/scope.ts';
 import { RUNTIME_FIELDS } from './markdown.ts';
 import type { Report } from './report.ts';
-import { printable } from './text.ts';
+import { replaceControlCharacters } from './text.ts';
 
 const COLUMNS = [
   'item',
@@ -25,26 +25,26 @@ type Row = Partial<Record<(typeof COLUMNS)[number], Json>>;
 const FORMULA = /^(?!-\d[\d.,]*$)\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]/;
 
 /** One row for each claim, each field of a custom return, and each unresolved entry. */
-export function csvOf(report: Report): string {
+export function renderCsv(report: Report): string {
   const conflicting = new Set(
     report.rows.flatMap(({ cells }) => cells.flatMap((cell) => (cell.conflict ? cell.claims : []))),
   );
   const rows = [
-    ...report.claims.map((claim) => claimRow(claim, conflicting.has(claim))),
-    ...report.items.flatMap(({ name, value }) => fieldRows(name, value, '')),
-    ...(report.output === undefined ? [] : fieldRows(null, report.output, '')),
-    ...unresolvedRows(report),
+    ...report.claims.map((claim) => buildClaimRow(claim, conflicting.has(claim))),
+    ...report.items.flatMap(({ name, value }) => buildFieldRows(name, value, '')),
+    ...(report.output === undefined ? [] : buildFieldRows(null, report.output, '')),
+    ...buildUnresolvedRows(report),
   ];
-  const data = rows.map((row) => COLUMNS.map((column) => cellOf(row[column])));
+  const data = rows.map((row) => COLUMNS.map((column) => sanitiseCell(row[column])));
   // Without the byte-order mark, Excel reads UTF-8 as a local code page.
   return `\ufeff${Papa.unparse([[...COLUMNS], ...data], { escapeFormulae: FORMULA })}\r\n`;
 }
 
-function cellOf(value: Json | undefined): Json {
-  return typeof value === 'string' ? printable(value) : (value ?? '');
+function sanitiseCell(value: Json | undefined): Json {
+  return typeof value === 'string' ? replaceControlCharacters(value) : (value ?? '');
 }
 
-function claimRow({ id, item, question, value, unit, asOf, statement, source }: Claim, conflict: boolean): Row {
+function buildClaimRow({ id, item, question, value, unit, asOf, statement, source }: Claim, conflict: boolean): Row {
   const status = conflict ? 'found in source, in conflict' : 'found in source';
   return {
     item,
@@ -60,15 +60,15 @@ function claimRow({ id, item, question, value, unit, asOf, statement, source }: 
   };
 }
 
-function fieldRows(item: string | null, value: Json, path: string): Row[] {
-  if (Array.isArray(value)) return value.flatMap((inner, i) => fieldRows(item, inner, `${path}[${i}]`));
+function buildFieldRows(item: string | null, value: Json, path: string): Row[] {
+  if (Array.isArray(value)) return value.flatMap((inner, i) => buildFieldRows(item, inner, `${path}[${i}]`));
   if (!isObject(value)) return [{ item, question: path, status: 'returned', value }];
   return Object.entries(value).flatMap(([key, inner]) =>
-    path === '' && RUNTIME_FIELDS.has(key) ? [] : fieldRows(item, inner, path ? `${path}.${key}` : key),
+    path === '' && RUNTIME_FIELDS.has(key) ? [] : buildFieldRows(item, inner, path ? `${path}.${key}` : key),
   );
 }
 
-function unresolvedRows({ unresolved, scope, questions }: Report): Row[] {
+function buildUnresolvedRows({ unresolved, scope, questions }: Report): Row[] {
   const itemOf = createSubjectFinder(scope);
   const questionOf = createSubjectFinder(questions.map(({ id }) => id));
   return unresolved.map((statement) => {

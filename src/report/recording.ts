@@ -10,9 +10,9 @@ import { lastReply, loadTranscript } from '../journal/transcripts.ts';
 import type { Answer } from '../models/model.ts';
 import type { Replay } from '../runtime/runtime.ts';
 import type { StoredRun } from './stored-run.ts';
-import { summaryOf } from './summary.ts';
+import { summariseRun } from './summary.ts';
 
-const FORMAT = 1;
+const FORMAT_VERSION = 1;
 
 const Reply = z.object({
   parts: z.array(
@@ -30,20 +30,24 @@ type Reply = z.infer<typeof Reply>;
 const Recording = z.object({ format: z.number(), model: z.string(), replies: z.record(z.string(), z.array(Reply)) });
 
 /** A run's result with its model's replies, by boundary and turn. */
-export async function recordingOf(run: StoredRun): Promise<object> {
-  const replies = await repliesOf(run);
+export async function buildRecording(run: StoredRun): Promise<object> {
+  const replies = await loadReplies(run);
   for (const { id, reused, state } of run.record.boundaries.values()) {
-    if (reused) replies.set(id, await reusedReplies(run, state as Ref<AgentState>));
+    if (reused) replies.set(id, await loadReusedReplies(run, state as Ref<AgentState>));
   }
-  const about = { format: FORMAT, name: run.setup.name, startedAt: new Date(run.record.startedAt).toISOString() };
-  return { ...about, ...summaryOf(run), replies: Object.fromEntries(replies) };
+  const about = {
+    format: FORMAT_VERSION,
+    name: run.setup.name,
+    startedAt: new Date(run.record.startedAt).toISOString(),
+  };
+  return { ...about, ...summariseRun(run), replies: Object.fromEntries(replies) };
 }
 
-async function repliesOf({ store, blobs, record }: StoredRun): Promise<Map<string, Reply[]>> {
+async function loadReplies({ store, blobs, record }: StoredRun): Promise<Map<string, Reply[]>> {
   const replies = new Map<string, Reply[]>();
   for await (const { event } of rowsOf(store, record.id)) {
     if (event.type !== 'call.ended') continue;
-    const reply = replyOf(await lastReply(blobs, event.transcript), event.stop, event.usage);
+    const reply = buildReply(await lastReply(blobs, event.transcript), event.stop, event.usage);
     // A new attempt counts its turns from one again, and takes the place of the old.
     const before = replies.get(event.boundaryId)?.slice(0, event.turn - 1) ?? [];
     replies.set(event.boundaryId, [...before, reply]);
@@ -52,13 +56,13 @@ async function repliesOf({ store, blobs, record }: StoredRun): Promise<Map<strin
 }
 
 /** The run that made them may have been pruned, but their transcript is still here. */
-async function reusedReplies({ blobs }: StoredRun, state: Ref<AgentState>): Promise<Reply[]> {
+async function loadReusedReplies({ blobs }: StoredRun, state: Ref<AgentState>): Promise<Reply[]> {
   const { transcript } = await blobs.get(state);
   const entries = transcript ? (await loadTranscript(blobs, transcript)).entries : [];
-  return entries.flatMap((entry) => (entry.role === 'assistant' ? replyOf(entry.parts, 'done', NO_USAGE) : []));
+  return entries.flatMap((entry) => (entry.role === 'assistant' ? buildReply(entry.parts, 'done', NO_USAGE) : []));
 }
 
-function replyOf(parts: Part[], stop: Reply['stop'], usage: Usage): Reply {
+function buildReply(parts: Part[], stop: Reply['stop'], usage: Usage): Reply {
   return Reply.parse({ parts: parts.filter(({ type }) => type !== 'reasoning'), stop, ...usage });
 }
 
@@ -70,13 +74,14 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
   const json: unknown = await readFile(file)
     .then((bytes) => JSON.parse(new TextDecoder().decode(bytes)))
     .catch((error) => refuse(getErrorMessage(error)));
-  if (z.object({ format: z.number().gt(FORMAT) }).safeParse(json).success) refuse('a newer brieftree recorded it');
+  if (z.object({ format: z.number().gt(FORMAT_VERSION) }).safeParse(json).success)
+    refuse('a newer brieftree recorded it');
   const { model, replies } = Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
   const byBoundary = new Map(Object.entries(replies));
-  return { model, replay: (boundaryId, turn) => answerOf(byBoundary.get(boundaryId)?.[turn - 1]) };
+  return { model, replay: (boundaryId, turn) => replyToAnswer(byBoundary.get(boundaryId)?.[turn - 1]) };
 }
 
-function answerOf(reply: Reply | undefined): Answer | undefined {
+function replyToAnswer(reply: Reply | undefined): Answer | undefined {
   if (!reply) return undefined;
   const { parts, stop, inputTokens, outputTokens } = reply;
   return { ok: true, parts, stop, usage: { calls: 1, inputTokens, outputTokens, usd: 0 } };

@@ -8,9 +8,9 @@ import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';
-import { type Cell, cellKey, cellsOf, workersOf } from './answers.ts';
+import { type Cell, cellKey, collectWorkerResults, groupIntoCells } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
-import { boundariesOf } from './summary.ts';
+import { listDescendants } from './summary.ts';
 
 /** What a reader is handed, in any format. Only `prose`, `output` and `items` are a model's words: code builds the rest. */
 export interface Report {
@@ -47,41 +47,41 @@ export interface ReportSource extends SourceSpec {
   cited: boolean;
 }
 
-export async function reportOf(run: StoredRun): Promise<Report> {
+export async function buildReport(run: StoredRun): Promise<Report> {
   const { record, setup, tree } = run;
   const results = resultsIn([tree]);
   const claims = [...claimsIn([tree]).values()];
   const { unresolved } = tree.result;
-  const items = [...workersOf(tree)].filter(([, { contract }]) => contract !== 'findings');
+  const items = [...collectWorkerResults(tree)].filter(([, { contract }]) => contract !== 'findings');
   return {
     runId: record.id,
     name: setup.name,
     model: setup.model,
-    date: dayOf(record.startedAt),
-    notices: [...noticesOf(run), ...uncheckedOf(tree.result, claims)],
-    ...rootPartOf(tree.result),
+    date: formatIsoDate(record.startedAt),
+    notices: [...formatRunNotices(run), ...formatUncheckedNotice(tree.result, claims)],
+    ...extractRootReturn(tree.result),
     scope: setup.tree.scope,
-    ...tableOf(run, claims),
+    ...buildFindingsTable(run, claims),
     items: items.map(([name, { value = null, claims }]) => ({ name, value, claims })),
     claims,
     unresolved,
-    keptOut: keptOutOf(run, results),
+    keptOut: listKeptOutClaims(run, results),
     constraints: setup.constraints.map(({ text, check }) => ({ text, checked: check !== undefined })),
-    sources: await sourcesOf(run, results, claims),
+    sources: await loadReportSources(run, results, claims),
   };
 }
 
-function rootPartOf({ contract, value, claims }: Result): Pick<Report, 'prose' | 'output'> {
+function extractRootReturn({ contract, value, claims }: Result): Pick<Report, 'prose' | 'output'> {
   if (value === undefined) return { prose: [] };
   if (contract === 'prose') return { prose: (value as unknown as ProseReturn).paragraphs };
   if (contract !== 'findings') return { prose: [], output: value };
   return { prose: [[{ text: (value as unknown as FindingsReturn).summary, cites: claims.map(({ id }) => id) }]] };
 }
 
-function tableOf({ setup, tree }: StoredRun, claims: Claim[]): Pick<Report, 'questions' | 'rows'> {
+function buildFindingsTable({ setup, tree }: StoredRun, claims: Claim[]): Pick<Report, 'questions' | 'rows'> {
   const contract = (setup.types.worker ?? setup.types.root)?.contract;
   if (contract?.kind !== 'findings') return { questions: [], rows: [] };
-  const cells = cellsOf(claims);
+  const cells = groupIntoCells(claims);
   const asked = resultsIn([tree]).filter((result) => result.contract === 'findings');
   const items = new Set([...setup.tree.scope, ...asked.flatMap(({ scope }) => scope)]);
   const cellOf = (item: string, question: string): Cell =>
@@ -90,37 +90,38 @@ function tableOf({ setup, tree }: StoredRun, claims: Claim[]): Pick<Report, 'que
   return { questions, rows: [...items].map((item) => ({ item, cells: questions.map(({ id }) => cellOf(item, id)) })) };
 }
 
-function noticesOf({ record, tree }: StoredRun): string[] {
+function formatRunNotices({ record, tree }: StoredRun): string[] {
   const notices: string[] = [];
   if (record.start?.replay) notices.push('This is a replay of recorded replies. No model was called; every check ran.');
   if (record.status !== 'complete') {
     const failed = tree.result.failures.filter(({ cause }) => cause.code !== 'cancelled' && cause.code !== 'approval');
-    const why = record.cause?.message ?? (failed.length > 0 && `${some(failed.map((one) => one.boundaryId))} failed`);
+    const why =
+      record.cause?.message ?? (failed.length > 0 && `${formatNames(failed.map((one) => one.boundaryId))} failed`);
     notices.push(`This run is not complete. It is ${record.status}${why ? `: ${why.replace(/\.$/, '')}` : ''}.`);
   }
   const byOrigin = new Map<string, string[]>();
   for (const { id, model, reused, answeredBy = [] } of listAgents(record)) {
     const origins = answeredBy.map((fallback) => `Answered by ${fallback}, because ${model} was not available`);
-    if (reused) origins.push(`Reused from run ${reused.runId} of ${dayOf(reused.at)}`);
+    if (reused) origins.push(`Reused from run ${reused.runId} of ${formatIsoDate(reused.at)}`);
     for (const origin of origins) byOrigin.set(origin, [...(byOrigin.get(origin) ?? []), id]);
   }
-  return [...notices, ...[...byOrigin].map(([origin, ids]) => `${origin}: ${some(ids)}.`)];
+  return [...notices, ...[...byOrigin].map(([origin, ids]) => `${origin}: ${formatNames(ids)}.`)];
 }
 
 function listAgents(record: RunRecord): BoundaryRecord[] {
   const root = record.boundaries.get(ROOT);
-  return root ? [root, ...boundariesOf(record)] : [];
+  return root ? [root, ...listDescendants(record)] : [];
 }
 
 /** Beside checked claims, a reader would take the figures in a free-form write-up for checked too. */
-function uncheckedOf({ contract, value }: Result, claims: Claim[]): string[] {
+function formatUncheckedNotice({ contract, value }: Result, claims: Claim[]): string[] {
   const isFree = contract === 'custom' || contract === 'plain';
   if (!isFree || claims.length === 0 || findFigureSpans(JSON.stringify(value ?? null)).length === 0) return [];
   return ["Code checked the claims against their sources. It did not check other figures in the root's return."];
 }
 
 /** The refused statement itself is left out, so that nobody can lift its figure from the report. */
-function keptOutOf({ setup, tree }: StoredRun, results: Result[]): string[] {
+function listKeptOutClaims({ setup, tree }: StoredRun, results: Result[]): string[] {
   const said = tree.result.unresolved.join('\n');
   const lines = results
     .flatMap(({ refused }) => refused)
@@ -130,7 +131,7 @@ function keptOutOf({ setup, tree }: StoredRun, results: Result[]): string[] {
   return [...new Set(lines)];
 }
 
-async function sourcesOf({ blobs }: StoredRun, results: Result[], claims: Claim[]): Promise<ReportSource[]> {
+async function loadReportSources({ blobs }: StoredRun, results: Result[], claims: Claim[]): Promise<ReportSource[]> {
   const cited = new Set(claims.map(({ source }) => source.ref));
   const sources: ReportSource[] = [];
   for (const ref of new Set(results.flatMap(({ shown }) => shown.map(({ source }) => source)))) {
@@ -140,13 +141,13 @@ async function sourcesOf({ blobs }: StoredRun, results: Result[], claims: Claim[
   return sources;
 }
 
-function dayOf(at: number): string {
+function formatIsoDate(at: number): string {
   return new Date(at).toISOString().slice(0, 10);
 }
 
-const MOST_NAMED = 20;
+const MAX_NAMES_SHOWN = 20;
 
-function some(names: string[]): string {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+function formatNames(names: string[]): string {
+  const more = names.length - MAX_NAMES_SHOWN;
+  return names.slice(0, MAX_NAMES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

@@ -9,14 +9,14 @@ import { splitModelId } from '../models/choose.ts';
 import { loadMessages } from '../prompts/messages.ts';
 
 /** The GenAI conventions' names for our prefixes, where they differ. */
-const PROVIDERS = new Map([
+const PROVIDER_NAMES = new Map([
   ['google', 'gcp.gemini'],
   ['vertex', 'gcp.vertex_ai'],
   ['bedrock', 'aws.bedrock'],
   ['azure', 'azure.ai.openai'],
 ]);
 
-interface Agent {
+interface AgentSpans {
   span: Span;
   model: string;
   /** Its model call and its tool calls in flight, the latter by call id. */
@@ -25,12 +25,12 @@ interface Agent {
 }
 
 /** Turns a run's events into spans of the host's tracer, nested as the tree is. With no tracer it does nothing. */
-export class Spans {
+export class SpanRecorder {
   readonly #tracer = trace.getTracer('brieftree');
   readonly #context = context.active();
   /** Set only if prompts and results were asked for. */
   readonly #content: Blobs | undefined;
-  readonly #agents = new Map<string, Agent>();
+  readonly #agents = new Map<string, AgentSpans>();
   readonly #ending: Promise<void>[] = [];
   #run: Span | undefined;
 
@@ -41,15 +41,15 @@ export class Spans {
     this.#content = wanted ? blobs : undefined;
   }
 
-  hear(event: RunEvent): void {
+  handleEvent(event: RunEvent): void {
     if (event.type === 'run.started') {
       const attributes = { 'gen_ai.workflow.name': event.name };
       this.#run = this.#start(undefined, event, { operation: 'invoke_workflow', subject: event.name, attributes });
     }
     if (!this.#run?.isRecording()) return;
     if (event.type === 'run.ended') {
-      this.#run.setAttributes({ 'brieftree.status': event.status, ...costOf(event.usage) });
-      end(this.#run, event.at, event.status === 'failed' ? (event.cause?.code ?? 'failed') : undefined);
+      this.#run.setAttributes({ 'brieftree.status': event.status, ...buildCostAttributes(event.usage) });
+      endSpan(this.#run, event.at, event.status === 'failed' ? (event.cause?.code ?? 'failed') : undefined);
     } else if (event.type === 'boundary.started') this.#startAgent(event);
     else if ('boundaryId' in event) {
       const agent = this.#agents.get(event.boundaryId);
@@ -61,14 +61,14 @@ export class Spans {
   async close(): Promise<void> {
     await Promise.allSettled(this.#ending);
     for (const { span, open } of this.#agents.values()) for (const one of [...open.values(), span]) one.end();
-    if (this.#run?.isRecording()) end(this.#run, Date.now(), 'interrupted');
+    if (this.#run?.isRecording()) endSpan(this.#run, Date.now(), 'interrupted');
   }
 
   #startAgent(event: EventOf<'boundary.started'>): void {
     const { boundaryId, parentId, agentType = 'sub-agent', model, attempt } = event;
     const parent = boundaryId === ROOT ? this.#run : this.#agents.get(parentId ?? ROOT)?.span;
     const attributes = {
-      ...modelOf(model),
+      ...buildModelAttributes(model),
       'gen_ai.agent.name': agentType,
       'brieftree.boundary.id': boundaryId,
       'brieftree.boundary.attempt': attempt,
@@ -77,7 +77,7 @@ export class Spans {
     this.#agents.set(boundaryId, { span, model, open: new Map() });
   }
 
-  #hearAgent(agent: Agent, event: RunEvent): void {
+  #hearAgent(agent: AgentSpans, event: RunEvent): void {
     const take = (key?: string): Span | undefined => {
       const span = agent.open.get(key);
       agent.open.delete(key);
@@ -86,7 +86,7 @@ export class Spans {
     switch (event.type) {
       case 'call.started': {
         const attributes = {
-          ...modelOf(event.model ?? agent.model),
+          ...buildModelAttributes(event.model ?? agent.model),
           'gen_ai.request.max_tokens': event.worst.outputTokens,
         };
         const subject = attributes['gen_ai.request.model'];
@@ -94,11 +94,13 @@ export class Spans {
         break;
       }
       case 'call.failed':
-        end(take(), event.at, 'model');
+        endSpan(take(), event.at, 'model');
         break;
       case 'call.ended':
         agent.repliedAt = event.at;
-        this.#endWithContent(take()?.setAttributes(replyOf(event)), event, (blobs) => exchangeOf(blobs, event));
+        this.#endWithContent(take()?.setAttributes(buildReplyAttributes(event)), event, (blobs) =>
+          loadMessageAttributes(blobs, event),
+        );
         break;
       case 'tool.started':
         agent.open.set(event.callId, this.#startTool(agent, event));
@@ -118,16 +120,16 @@ export class Spans {
       }
       case 'boundary.ended': {
         const { outcome } = event;
-        for (const span of agent.open.values()) end(span, event.at, 'cancelled');
-        agent.span.setAttributes({ 'brieftree.status': outcome.status, ...costOf(outcome.usage) });
-        end(agent.span, event.at, outcome.status === 'failed' ? outcome.cause.code : undefined);
+        for (const span of agent.open.values()) endSpan(span, event.at, 'cancelled');
+        agent.span.setAttributes({ 'brieftree.status': outcome.status, ...buildCostAttributes(outcome.usage) });
+        endSpan(agent.span, event.at, outcome.status === 'failed' ? outcome.cause.code : undefined);
         this.#agents.delete(event.boundaryId);
         break;
       }
     }
   }
 
-  #startTool(agent: Agent, event: EventOf<'tool.started' | 'tool.ended'>): Span {
+  #startTool(agent: AgentSpans, event: EventOf<'tool.started' | 'tool.ended'>): Span {
     const attributes = { 'gen_ai.tool.name': event.tool, 'gen_ai.tool.call.id': event.callId };
     return this.#start(agent.span, event, { operation: 'execute_tool', subject: event.tool, attributes });
   }
@@ -147,7 +149,7 @@ export class Spans {
   }
 
   #endWithContent(span: Span | undefined, event: RunEvent, read: (blobs: Blobs) => Promise<Attributes>): void {
-    const finish = (): void => end(span, event.at, 'isError' in event && event.isError ? 'tool' : undefined);
+    const finish = (): void => endSpan(span, event.at, 'isError' in event && event.isError ? 'tool' : undefined);
     if (!span || !this.#content) return void finish();
     const reading = read(this.#content).then((attributes) => void span.setAttributes(attributes));
     this.#ending.push(reading.catch(() => {}).then(finish));
@@ -155,38 +157,41 @@ export class Spans {
 }
 
 /** A cause's message can quote a model or a source, so only its code is given. */
-function end(span: Span | undefined, at: number, errorType: string | undefined): void {
+function endSpan(span: Span | undefined, at: number, errorType: string | undefined): void {
   if (errorType) span?.setAttribute('error.type', errorType).setStatus({ code: SpanStatusCode.ERROR });
   span?.end(new Date(at));
 }
 
-function modelOf(id: string): { 'gen_ai.provider.name': string; 'gen_ai.request.model': string } {
+function buildModelAttributes(id: string): { 'gen_ai.provider.name': string; 'gen_ai.request.model': string } {
   const { prefix, name } = splitModelId(id);
-  return { 'gen_ai.provider.name': PROVIDERS.get(prefix) ?? prefix, 'gen_ai.request.model': name };
+  return { 'gen_ai.provider.name': PROVIDER_NAMES.get(prefix) ?? prefix, 'gen_ai.request.model': name };
 }
 
-function costOf({ usd }: Usage): Attributes {
+function buildCostAttributes({ usd }: Usage): Attributes {
   return usd === null ? {} : { 'brieftree.usd': usd };
 }
 
 /** Tokens are on calls alone, so that a backend that adds them up counts each once. */
-function replyOf({ usage, stop }: EventOf<'call.ended'>): Attributes {
+function buildReplyAttributes({ usage, stop }: EventOf<'call.ended'>): Attributes {
   return {
     'gen_ai.usage.input_tokens': usage.inputTokens,
     'gen_ai.usage.output_tokens': usage.outputTokens,
     'gen_ai.usage.cache_read.input_tokens': usage.cachedTokens ?? 0,
     'gen_ai.response.finish_reasons': [FINISH_REASONS[stop]],
-    ...costOf(usage),
+    ...buildCostAttributes(usage),
   };
 }
 
 const FINISH_REASONS = { done: 'stop', cut: 'length', refused: 'content_filter', paused: 'paused' };
 
-async function exchangeOf(blobs: Blobs, { transcript, runId, stop }: EventOf<'call.ended'>): Promise<Attributes> {
+async function loadMessageAttributes(
+  blobs: Blobs,
+  { transcript, runId, stop }: EventOf<'call.ended'>,
+): Promise<Attributes> {
   const { head, entries } = await loadTranscript(blobs, transcript);
   const messages = (await loadMessages(blobs, entries, runId)).map((one) => ({
     role: one.role,
-    parts: contentOf(one),
+    parts: convertMessageParts(one),
   }));
   return {
     'gen_ai.system_instructions': JSON.stringify([{ type: 'text', content: head.system }]),
@@ -195,7 +200,7 @@ async function exchangeOf(blobs: Blobs, { transcript, runId, stop }: EventOf<'ca
   };
 }
 
-function contentOf(message: Message): object[] {
+function convertMessageParts(message: Message): object[] {
   if (message.role === 'user') return [{ type: 'text', content: message.text }];
   if (message.role === 'tool') return [{ type: 'tool_call_response', id: message.callId, response: message.text }];
   return message.parts.map((part) =>

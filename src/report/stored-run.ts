@@ -18,15 +18,15 @@ export interface StoredRun {
 
 /** `name` is an id, a start of one, `latest` or `previous`. */
 export async function loadRun(store: Store, name?: string): Promise<StoredRun> {
-  return storedRun(store, await readRecord(store, await findRun(store, name)));
+  return loadRunFromRecord(store, await readRecord(store, await findRun(store, name)));
 }
 
-export async function storedRun(store: Store, record: RunRecord): Promise<StoredRun> {
+export async function loadRunFromRecord(store: Store, record: RunRecord): Promise<StoredRun> {
   const blobs = new Blobs(store);
-  return { store, blobs, record, setup: await setupOf(blobs, record), tree: await treeOfRun(blobs, record) };
+  return { store, blobs, record, setup: await loadRunSetup(blobs, record), tree: await treeOfRun(blobs, record) };
 }
 
-export function setupOf(blobs: Blobs, record: RunRecord): Promise<Setup> {
+export function loadRunSetup(blobs: Blobs, record: RunRecord): Promise<Setup> {
   if (!record.start) throw new BrieftreeError('not-found', `There is no run "${record.id}".`);
   return blobs.get(record.start.setup as Ref<Setup>);
 }

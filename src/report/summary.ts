@@ -6,7 +6,7 @@ import type { Usage } from '../boundary/usage.ts';
 import type { Approval } from '../journal/events.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
 import { claimsIn } from '../journal/results.ts';
-import { cellsOf, workersOf } from './answers.ts';
+import { collectWorkerResults, groupIntoCells } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 
 /** How a run went. The command line prints the same with `--json`. */
@@ -56,7 +56,7 @@ export interface BoundarySummary {
 
 export type FoundClaim = Omit<Claim, 'source'> & { source: SourceSpec & { name: string; hash: string } };
 
-export function summaryOf({ record, setup, tree }: StoredRun): RunResult<Json, Json> {
+export function summariseRun({ record, setup, tree }: StoredRun): RunResult<Json, Json> {
   const claims = [...claimsIn([tree]).values()];
   const usedOtherModels = [...record.usageByModel.keys()].some((model) => model !== setup.model);
   return {
@@ -65,13 +65,13 @@ export function summaryOf({ record, setup, tree }: StoredRun): RunResult<Json, J
     ...(record.cause && { cause: record.cause }),
     model: setup.model,
     output: tree.result.value ?? null,
-    items: [...workersOf(tree)].map(([name, { value = null }]) => ({ name, value })),
+    items: [...collectWorkerResults(tree)].map(([name, { value = null }]) => ({ name, value })),
     unresolved: tree.result.unresolved,
     usage: record.usage,
     ...(usedOtherModels && { usageByModel: Object.fromEntries(record.usageByModel) }),
-    boundaries: boundariesOf(record).map(summariseBoundary),
+    boundaries: listDescendants(record).map(summariseBoundary),
     claims: claims.map(({ source: { ref: _, ...source }, ...claim }) => ({ ...claim, source })),
-    conflicts: [...cellsOf(claims).values()]
+    conflicts: [...groupIntoCells(claims).values()]
       .filter(({ conflict }) => conflict)
       .map(({ item, question, claims }) => ({ item, question, claims: claims.map(({ id }) => id) })),
     constraints: setup.constraints.map(({ text, check }) => ({ text, checked: check !== undefined })),
@@ -81,10 +81,10 @@ export function summaryOf({ record, setup, tree }: StoredRun): RunResult<Json, J
 }
 
 /** The boundaries below `id`, each parent before its children. */
-export function boundariesOf(record: RunRecord, id = ROOT): BoundaryRecord[] {
+export function listDescendants(record: RunRecord, id = ROOT): BoundaryRecord[] {
   return (record.boundaries.get(id)?.children ?? []).flatMap((child) => [
     record.boundaries.get(child) as BoundaryRecord,
-    ...boundariesOf(record, child),
+    ...listDescendants(record, child),
   ]);
 }
 

@@ -3,17 +3,17 @@ import type { Usage } from '../boundary/usage.ts';
 // How values are put in words, in every format.
 
 /** Control characters could move a terminal's cursor or reverse a line. Tabs and line feeds stay. */
-export function printable(text: string): string {
+export function replaceControlCharacters(text: string): string {
   return text.replace(/\r\n?/g, '\n').replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }
 
-export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, ' ').trim();
+export function toSingleLine(text: string): string {
+  return replaceControlCharacters(text).replace(/\s+/g, ' ').trim();
 }
 
 /** One line of at most `length` characters, with a mark if it was cut. */
-export function shortened(text: string, length: number): string {
-  const characters = [...oneLine(text)];
+export function truncateLine(text: string, length: number): string {
+  const characters = [...toSingleLine(text)];
   return characters.length > length
     ? `${characters
         .slice(0, length - 1)
@@ -23,42 +23,45 @@ export function shortened(text: string, length: number): string {
 }
 
 /** Text that stays text in Markdown, wherever it stands in a line. */
-export function markdownText(text: string): string {
-  return oneLine(text)
+export function escapeMarkdown(text: string): string {
+  return toSingleLine(text)
     .replace(/[\\`*[\]<|~]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, '\\$&')
     .replace(/^[#>]|^[-+=](?=[\s=-]|$)/, '\\$&')
     .replace(/^(\d+)([.)])(?=\s|$)/, '$1\\$2');
 }
 
-export function markdownTable(rows: string[][]): string {
+export function renderMarkdownTable(rows: string[][]): string {
   const [header = [], ...body] = rows;
   return [header, header.map(() => '---'), ...body].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 
-export function count(n: number, noun: string, plural = `${noun}s`): string {
+export function formatCount(n: number, noun: string, plural = `${noun}s`): string {
   return `${n.toLocaleString('en-US')} ${n === 1 ? noun : plural}`;
 }
 
-export function dollars(usd: number | null): string {
+export function formatDollars(usd: number | null): string {
   if (usd === null) return 'price unknown';
   return usd === 0 ? '$0' : `$${usd.toFixed(usd < 0.01 ? 4 : usd < 100 ? 3 : 2)}`;
 }
 
 /** `brief` is for one line of many, which need not each say that a price is unknown. */
-export function usageText({ calls, inputTokens, outputTokens, usd, estimated }: Usage, { brief = false } = {}): string {
-  const price = brief && usd === null ? '' : `, ${dollars(usd)}`;
-  const text = `${count(calls, 'call')}, ${count(inputTokens + outputTokens, 'token')}${price}`;
+export function formatUsage(
+  { calls, inputTokens, outputTokens, usd, estimated }: Usage,
+  { brief = false } = {},
+): string {
+  const price = brief && usd === null ? '' : `, ${formatDollars(usd)}`;
+  const text = `${formatCount(calls, 'call')}, ${formatCount(inputTokens + outputTokens, 'token')}${price}`;
   return estimated ? `${text} (in part an estimate)` : text;
 }
 
 /** Columns that line up in a terminal. */
-export function columns(rows: string[][]): string {
-  const clean = rows.map((cells) => cells.map(oneLine));
+export function formatColumns(rows: string[][]): string {
+  const clean = rows.map((cells) => cells.map(toSingleLine));
   const widths = (clean[0] ?? []).map((_, i) => clean.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
   const lineOf = (cells: string[]): string => cells.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join('  ');
   return clean.map((cells) => lineOf(cells).trimEnd()).join('\n');
 }
 
-export function enforcementOf(checked: boolean): string {
+export function formatEnforcement(checked: boolean): string {
   return checked ? 'checked by code' : 'the model is only told';
 }

@@ -8,7 +8,7 @@ import type { StoredRun } from './stored-run.ts';
 import type { FoundClaim } from './summary.ts';
 
 /** A claim's evidence and its way up the tree. */
-export interface Why extends FoundClaim {
+export interface ClaimExplanation extends FoundClaim {
   runId: string;
   /** Where its figures are in the passage's text, the value first. */
   found: Span[];
@@ -34,7 +34,7 @@ export function findClaim({ record, tree }: StoredRun, name: string): Claim {
 }
 
 /** Returns a function that explains any claim of this run. */
-export function explainer({ record, blobs, tree }: StoredRun): (claim: Claim) => Promise<Why> {
+export function createClaimExplainer({ record, blobs, tree }: StoredRun): (claim: Claim) => Promise<ClaimExplanation> {
   const paths = new Map<string, Result[]>();
   const walk = ({ result, previous, below }: ResultTree, above: Result[]): void => {
     if (previous) walk(previous, above);

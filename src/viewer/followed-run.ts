@@ -5,13 +5,13 @@ import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, markUndriven, newRecord, type RunRecord } from '../journal/record.ts';
 import { rowsOf } from '../journal/rows.ts';
 import type { Store } from '../journal/store.ts';
-import { type StoredRun, storedRun } from '../report/stored-run.ts';
-import { Times } from './times.ts';
+import { loadRunFromRecord, type StoredRun } from '../report/stored-run.ts';
+import { Timeline } from './times.ts';
 
 /** A run that is kept up with its journal, by reading only the rows that are new. */
-export class FollowedRun {
+export class LiveRun {
   record: RunRecord;
-  times = new Times();
+  times = new Timeline();
   #seq = 0;
   #events = new Map<string, RunEvent[]>();
   readonly #derived = new LRUCache<string, object>({ max: 12 });
@@ -31,20 +31,20 @@ export class FollowedRun {
     return this.#inTurn(() => this.#catchUp(store).then(work));
   }
 
-  eventsOf(boundaryId: string): RunEvent[] {
+  listEvents(boundaryId: string): RunEvent[] {
     return this.#events.get(boundaryId) ?? [];
   }
 
   /** Whatever is worked out from the run is kept until the run changes. */
-  async derived<T extends object>(name: string, work: () => T | Promise<T>): Promise<T> {
+  async memoise<T extends object>(name: string, work: () => T | Promise<T>): Promise<T> {
     const key = `${this.version} ${name}`;
     const value = (this.#derived.get(key) as T | undefined) ?? (await work());
     this.#derived.set(key, value);
     return value;
   }
 
-  async stored(store: Store): Promise<StoredRun> {
-    const run = await this.derived('results', () => storedRun(store, this.record));
+  async loadStoredRun(store: Store): Promise<StoredRun> {
+    const run = await this.memoise('results', () => loadRunFromRecord(store, this.record));
     // Each request opens the store afresh, so that one which is made or replaced later is found.
     return { ...run, store, blobs: new Blobs(store) };
   }
@@ -59,7 +59,7 @@ export class FollowedRun {
       applyEvent(this.record, event);
       this.times.add(event, this.record.seconds);
       if ('boundaryId' in event) {
-        const events = this.eventsOf(event.boundaryId);
+        const events = this.listEvents(event.boundaryId);
         events.push(event);
         this.#events.set(event.boundaryId, events);
       }
@@ -72,7 +72,7 @@ export class FollowedRun {
   /** That a run was interrupted is an inference, which no row takes back. */
   #forget(): void {
     this.record = newRecord(this.record.id);
-    this.times = new Times();
+    this.times = new Timeline();
     this.#events = new Map();
     this.#seq = 0;
   }

@@ -1,9 +1,9 @@
 import type { MiddlewareHandler } from 'hono';
 
 /** Any port, so that a forwarded one works. */
-const LOOPBACK = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
+const LOOPBACK_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 
-const HEADERS = {
+const SECURITY_HEADERS = {
   'Content-Security-Policy':
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
   'Cross-Origin-Opener-Policy': 'same-origin',
@@ -15,10 +15,10 @@ const HEADERS = {
 
 /** Transcripts and sources are private: no other site that is open in the user's browser may read them. */
 export const guard: MiddlewareHandler = async (context, next) => {
-  for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
+  for (const [name, value] of Object.entries(SECURITY_HEADERS)) context.header(name, value);
   const { host = '', origin, 'sec-fetch-site': site = 'none', 'sec-fetch-dest': use } = context.req.header();
   // A site can point its own name at this machine, and would then count as the same origin.
-  if (!LOOPBACK.test(host)) return context.text('The viewer answers only as 127.0.0.1 or localhost.', 403);
+  if (!LOOPBACK_HOST.test(host)) return context.text('The viewer answers only as 127.0.0.1 or localhost.', 403);
   // A shared link that is followed from another site opens a page of its own, which that site cannot read.
   const isOwn = site === 'same-origin' || site === 'none' || use === 'document';
   if (!isOwn || (origin !== undefined && origin !== `http://${host}`)) {

@@ -1,4 +1,4 @@
-import type { Opener } from '../report/html/citations.ts';
+import type { ClaimControlRenderer } from '../report/html/citations.ts';
 import { html } from '../report/html/markup.ts';
 
 // All that a page shows is in its address, so any view can be shared.
@@ -6,19 +6,19 @@ import { html } from '../report/html/markup.ts';
 export type Tab = 'tree' | 'timeline' | 'report';
 export type Query = Record<string, string | undefined>;
 
-export function queryOf(query: Query): string {
+export function formatQuery(query: Query): string {
   const given = Object.entries(query).flatMap(([key, value]): [string, string][] => (value ? [[key, value]] : []));
   return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
 }
 
-export function runLink(runId: string, tab: Tab = 'tree', query: Query = {}): string {
-  return `/runs/${encodeURIComponent(runId)}/${tab}${queryOf(query)}`;
+export function formatRunUrl(runId: string, tab: Tab = 'tree', query: Query = {}): string {
+  return `/runs/${encodeURIComponent(runId)}/${tab}${formatQuery(query)}`;
 }
 
 /** Opens a claim's evidence beside the page that has this query. */
-export function claimOpener(query: Query = {}): Opener {
+export function createClaimLinkRenderer(query: Query = {}): ClaimControlRenderer {
   return (claim, kind, content) =>
     kind === 'figure'
-      ? html`<a class="figure" href="${queryOf({ ...query, claim })}" data-row>${content}</a>`
-      : html`<a class="note" href="${queryOf({ ...query, claim })}">${content}</a>`;
+      ? html`<a class="figure" href="${formatQuery({ ...query, claim })}" data-row>${content}</a>`
+      : html`<a class="note" href="${formatQuery({ ...query, claim })}">${content}</a>`;
 }

@@ -7,24 +7,27 @@ import { findRun, listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { EXPORTERS, type ExportFormat } from '../report/export.ts';
 import { html } from '../report/html/markup.ts';
-import { sharedStyles } from '../report/html/styles.ts';
-import { FollowedRun } from './followed-run.ts';
+import { loadSharedStyles } from '../report/html/styles.ts';
+import { LiveRun } from './followed-run.ts';
 import { guard } from './guard.ts';
-import { runLink, type Tab } from './links.ts';
-import { emptyState, type Page, pageText } from './page.ts';
-import { comparePage } from './pages/compare.ts';
-import { runPage } from './pages/run.ts';
-import { runsPage } from './pages/runs.ts';
+import { formatRunUrl, type Tab } from './links.ts';
+import { type Page, renderEmptyState, renderPage } from './page.ts';
+import { buildComparePage } from './pages/compare.ts';
+import { buildRunPage } from './pages/run.ts';
+import { buildRunsPage } from './pages/runs.ts';
 
-const SHEETS = ['viewer.css', ...['runs', 'run', 'timeline', 'boundary', 'compare'].map((page) => `pages/${page}.css`)];
+const STYLESHEETS = [
+  'viewer.css',
+  ...['runs', 'run', 'timeline', 'boundary', 'compare'].map((page) => `pages/${page}.css`),
+];
 
-export function routesOf(where: StoreOptions): Hono {
-  const followed = new LRUCache<string, FollowedRun>({ max: 4, memoMethod: (id) => new FollowedRun(id) });
+export function createRoutes(where: StoreOptions): Hono {
+  const followed = new LRUCache<string, LiveRun>({ max: 4, memoMethod: (id) => new LiveRun(id) });
   const reading =
     (answer: (context: Context, store: Store) => Promise<Response>) =>
     (context: Context): Promise<Response> =>
       withStore(where, (store) => answer(context, store));
-  const withRun = (answer: (context: Context, store: Store, run: FollowedRun) => Promise<Response>) =>
+  const withRun = (answer: (context: Context, store: Store, run: LiveRun) => Promise<Response>) =>
     reading(async (context, store) => {
       const run = followed.memo(await findRun(store, context.req.param('run')));
       return run.read(store, () => answer(context, store, run));
@@ -33,16 +36,16 @@ export function routesOf(where: StoreOptions): Hono {
   return new Hono()
     .use(guard)
     .get('/assets/viewer.css', async (context) => {
-      const styles = [await sharedStyles(), ...(await Promise.all(SHEETS.map(asset)))];
+      const styles = [await loadSharedStyles(), ...(await Promise.all(STYLESHEETS.map(readAsset)))];
       return context.body(styles.join('\n'), 200, { 'Content-Type': 'text/css; charset=utf-8' });
     })
     .get('/assets/:script{(?:main|show|keys)\\.js}', async (context) => {
-      const script = await asset(`browser/${context.req.param('script')}`);
+      const script = await readAsset(`browser/${context.req.param('script')}`);
       return context.body(script, 200, { 'Content-Type': 'text/javascript; charset=utf-8' });
     })
     .get(
       '/',
-      reading(async (context, store) => send(context, runsPage(await listRuns(store)))),
+      reading(async (context, store) => sendPage(context, buildRunsPage(await listRuns(store)))),
     )
     .get(
       '/compare',
@@ -52,25 +55,29 @@ export function routesOf(where: StoreOptions): Hono {
         for (const run of runs) await run.read(store, async () => {});
         const version = runs.map((run) => run.version).join();
         return (
-          unchanged(context, version) ??
-          send(context, { ...(await comparePage(store, runs, context.req.query())), version })
+          respondIfUnchanged(context, version) ??
+          sendPage(context, { ...(await buildComparePage(store, runs, context.req.query())), version })
         );
       }),
     )
     .get(
       '/runs/:run',
-      withRun(async (context, _store, { record }) => context.redirect(runLink(record.id, 'tree', context.req.query()))),
+      withRun(async (context, _store, { record }) =>
+        context.redirect(formatRunUrl(record.id, 'tree', context.req.query())),
+      ),
     )
     .get(
       '/runs/:run/:tab{(?:tree|timeline|report)}',
       withRun(async (context, store, run) => {
         const [tab, query] = [context.req.param('tab') as Tab, context.req.query()];
         // "latest" names another run tomorrow, and would make a poor link to share.
-        if (context.req.param('run') !== run.record.id) return context.redirect(runLink(run.record.id, tab, query));
+        if (context.req.param('run') !== run.record.id)
+          return context.redirect(formatRunUrl(run.record.id, tab, query));
         // While it runs, its clock moves even when its journal does not.
         const version = run.record.status === 'running' ? undefined : run.version;
         return (
-          unchanged(context, version) ?? send(context, { ...(await runPage({ store, run, tab, query })), version })
+          respondIfUnchanged(context, version) ??
+          sendPage(context, { ...(await buildRunPage({ store, run, tab, query })), version })
         );
       }),
     )
@@ -78,33 +85,33 @@ export function routesOf(where: StoreOptions): Hono {
       '/runs/:run/export/:format{(?:html|md|csv)}',
       withRun(async (context, store, run) => {
         const format = context.req.param('format') as ExportFormat;
-        return context.body(await EXPORTERS[format](await run.stored(store)), 200, {
+        return context.body(await EXPORTERS[format](await run.loadStoredRun(store)), 200, {
           'Content-Type': 'application/octet-stream',
           'Content-Disposition': `attachment; filename="brief-${encodeURIComponent(run.record.id)}.${format}"`,
         });
       }),
     )
-    .notFound((context) => send(context, problemPage('Not found', 'There is no page at this address.'), 404))
+    .notFound((context) => sendPage(context, buildErrorPage('Not found', 'There is no page at this address.'), 404))
     .onError((error, context) =>
       error instanceof BrieftreeError && error.code === 'not-found'
-        ? send(context, problemPage('Not found', error.message), 404)
-        : send(context, problemPage('This cannot be shown', getErrorMessage(error)), 500),
+        ? sendPage(context, buildErrorPage('Not found', error.message), 404)
+        : sendPage(context, buildErrorPage('This cannot be shown', getErrorMessage(error)), 500),
     );
 }
 
-function asset(name: string): Promise<string> {
+function readAsset(name: string): Promise<string> {
   return readFile(new URL(name, import.meta.url), 'utf8');
 }
 
-function unchanged(context: Context, version: string | undefined): Response | undefined {
+function respondIfUnchanged(context: Context, version: string | undefined): Response | undefined {
   return version !== undefined && context.req.header('Held-Version') === version ? context.body(null, 204) : undefined;
 }
 
-function send(context: Context, page: Page, status: 200 | 404 | 500 = 200): Response {
-  return context.html(pageText(page, new Set(context.req.header('Held-Parts')?.split(' '))), status);
+function sendPage(context: Context, page: Page, status: 200 | 404 | 500 = 200): Response {
+  return context.html(renderPage(page, new Set(context.req.header('Held-Parts')?.split(' '))), status);
 }
 
-function problemPage(title: string, message: string): Page {
+function buildErrorPage(title: string, message: string): Page {
   const words = message.split('`').map((piece, i) => (i % 2 === 0 ? piece : html`<code>${piece}</code>`));
-  return { title, kind: 'problem', main: [emptyState(title, html`${words}<br><a href="/">See all runs</a>`)] };
+  return { title, kind: 'problem', main: [renderEmptyState(title, html`${words}<br><a href="/">See all runs</a>`)] };
 }

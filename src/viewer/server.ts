@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import type { StoreOptions } from '../journal/open-store.ts';
-import { routesOf } from './routes.ts';
+import { createRoutes } from './routes.ts';
 
 const HOST = '127.0.0.1';
 
@@ -15,7 +15,7 @@ export interface Viewer {
 
 /** Serves the runs of a store on loopback. Port 0 takes a free one. */
 export async function startViewer({ port, ...where }: StoreOptions & { port: number }): Promise<Viewer> {
-  const server = createServer(getRequestListener(routesOf(where).fetch, { overrideGlobalObjects: false }));
+  const server = createServer(getRequestListener(createRoutes(where).fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, HOST), 'listening');
   } catch (cause) {

@@ -1,7 +1,7 @@
 import type { RunEvent } from '../journal/events.ts';
 
 /** A stretch of one boundary's time. */
-export interface Stretch {
+export interface Interval {
   /** `open`: from the brief to the outcome. `faulty`: a call that failed, or whose return was refused. */
   kind: 'open' | 'call' | 'faulty' | 'tool';
   /** In seconds for which the run was driven, so the wait before a resume leaves no gap. */
@@ -11,11 +11,11 @@ export interface Stretch {
 }
 
 /** When each boundary was open, and what it did meanwhile. */
-export class Times {
-  readonly #stretches = new Map<string, Stretch[]>();
-  readonly #lasting = new Map<string, Stretch>();
+export class Timeline {
+  readonly #stretches = new Map<string, Interval[]>();
+  readonly #lasting = new Map<string, Interval>();
 
-  of(boundaryId: string): Stretch[] {
+  listIntervals(boundaryId: string): Interval[] {
     return this.#stretches.get(boundaryId) ?? [];
   }
 
@@ -29,14 +29,14 @@ export class Times {
     const key = `${id} ${part} ${'callId' in event ? event.callId : ''}`;
     if (phase === 'started') {
       this.#end(key, now);
-      const stretch: Stretch = { kind: part === 'call' || part === 'tool' ? part : 'open', from: now };
+      const stretch: Interval = { kind: part === 'call' || part === 'tool' ? part : 'open', from: now };
       this.#lasting.set(key, stretch);
-      this.#stretches.set(id, [...this.of(id), stretch]);
+      this.#stretches.set(id, [...this.listIntervals(id), stretch]);
     } else if (phase === 'ended' || phase === 'failed') this.#end(key, now);
 
     const isRefused = event.type === 'return.checked' && event.checks.some(({ faults }) => faults.length > 0);
     if (!isRefused && event.type !== 'call.failed') return;
-    const call = this.of(id).findLast(({ kind }) => kind === 'call' || kind === 'faulty');
+    const call = this.listIntervals(id).findLast(({ kind }) => kind === 'call' || kind === 'faulty');
     if (call) call.kind = 'faulty';
   }
 

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { plan, registerTool, run } from '../../src/index.ts';
 import { compareRuns } from '../../src/report/compare/compare.ts';
-import { priceOfLevel } from '../../src/report/compare/design.ts';
+import { formatLevelCost } from '../../src/report/compare/design.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { diligent, seenBy } from '../support/diligent.ts';
 import { folder, write } from '../support/folder.ts';
@@ -51,7 +51,7 @@ describe("plan, from a job's estimates", () => {
   it("gives both the supervisors' calls and the net difference", async () => {
     const { designs } = await plan(estimated({ supervisorOutput: 550 }), isolated());
     expect(designs[1].supervisorUsd).toBe(0.1575);
-    expect(priceOfLevel(...designs)).toBe(
+    expect(formatLevelCost(...designs)).toBe(
       "The supervisors' calls cost $0.1575, 8% of the flat run. The root reads 24,100 tokens less; net, the tree takes $0.037 more than flat (1.9%).",
     );
   });

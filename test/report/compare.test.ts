@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { compareRuns } from '../../src/report/compare/compare.ts';
-import { comparisonRows, levelText } from '../../src/report/compare/compare-text.ts';
+import { formatComparisonRows, formatMeasuredLevelCost } from '../../src/report/compare/compare-text.ts';
 import { claimsOf, diligent } from '../support/diligent.ts';
 import { findingsJob } from '../support/jobs.ts';
 import { refusing, weeks } from '../support/weeks.ts';
@@ -59,7 +59,7 @@ describe('compare', () => {
     const { next, lastTwo } = weeks(findingsJob());
     await next(flat);
     await next(changes);
-    expect(levelText((await lastTwo(compareRuns)).designs)).toHaveLength(sentences);
+    expect(formatMeasuredLevelCost((await lastTwo(compareRuns)).designs)).toHaveLength(sentences);
   });
 
   it("does not pass off a lost call's worst case as measured", async () => {
@@ -67,8 +67,12 @@ describe('compare', () => {
     await next(flat);
     await interrupted();
     const { designs } = await lastTwo(compareRuns);
-    expect(comparisonRows(designs)).toContainEqual(['tokens and dollars are', 'as reported', 'in part an estimate']);
-    expect(levelText(designs)).toEqual([expect.stringContaining('in part on an estimate')]);
+    expect(formatComparisonRows(designs)).toContainEqual([
+      'tokens and dollars are',
+      'as reported',
+      'in part an estimate',
+    ]);
+    expect(formatMeasuredLevelCost(designs)).toEqual([expect.stringContaining('in part on an estimate')]);
   });
 
   it('counts a root as holding everything when its supervisors failed', async () => {

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { defineTool } from '../../src/index.ts';
 import { diffRuns } from '../../src/report/diff/diff.ts';
-import { diffMarkdown, diffText } from '../../src/report/diff/diff-text.ts';
+import { formatDiff, renderDiffMarkdown } from '../../src/report/diff/diff-text.ts';
 import { passagesOf, quoting } from '../support/diligent.ts';
 import { write } from '../support/folder.ts';
 import { findingsJob, pageOf } from '../support/jobs.ts';
@@ -90,7 +90,7 @@ describe('diff', () => {
 
   it('says so when an item failed in both runs', async () => {
     const diff = await diffOf({ first: asA(refusing), second: asA(refusing) });
-    expect(diffText(diff)).toMatch(/partial\): no fact changed\.\n\nAnswered in neither run: A\./);
+    expect(formatDiff(diff)).toMatch(/partial\): no fact changed\.\n\nAnswered in neither run: A\./);
   });
 
   it('keeps the facts of a failed supervisor, whose workers were accepted', async () => {
@@ -124,7 +124,7 @@ describe('diff', () => {
       scope: ['B'],
       second: { scope: ['B', 'x|<b>y'], sources: [{ path: 'B.txt', url: 'https://example.com/b' }] },
     });
-    const markdown = diffMarkdown(diff);
+    const markdown = renderDiffMarkdown(diff);
     expect(markdown).toMatch(/^## What changed\n\nFrom run .*: 2 facts new\.\n\n### The job changed\n/);
     expect(markdown).toContain('| x\\|\\<b>y | price | *none* | $21, from <https://example.com/b> (B.txt) | new: ');
   });

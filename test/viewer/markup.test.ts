@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { run } from '../../src/index.ts';
-import { webLink } from '../../src/report/html/markup.ts';
+import { renderWebLink } from '../../src/report/html/markup.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
@@ -28,9 +28,9 @@ it('makes a link only of an address on the web', () => {
     'file:///notes.txt',
     '//other.example',
   ]) {
-    expect(String(webLink(url))).not.toContain('<a');
+    expect(String(renderWebLink(url))).not.toContain('<a');
   }
-  expect(String(webLink('https://a.example/"><b>'))).toContain('href="https://a.example/%22%3E%3Cb%3E"');
+  expect(String(renderWebLink('https://a.example/"><b>'))).toContain('href="https://a.example/%22%3E%3Cb%3E"');
 });
 
 inChromium('markup from models, sources and users', () => {

@@ -2,9 +2,9 @@ import { Agent, delegateTool } from '../../api/agent.ts';
 import { Conversation } from '../../api/conversation.ts';
 import { chooseModel } from '../../models/choose.ts';
 import { defaultTools } from '../../tools/defaults.ts';
-import { attend, type DrivingFlags, limitsOf } from '../foreground.ts';
+import { type RunFlags, readLimitFlags, runInForeground } from '../foreground.ts';
 
-interface Flags extends DrivingFlags {
+interface Flags extends RunFlags {
   constraint?: string[];
   workspace?: string;
   maxChildren?: number;
@@ -16,9 +16,14 @@ export function ask(task: string, flags: Flags): Promise<number> {
   const choice = chooseModel({ flag: model, env: process.env });
   const tools = [...defaultTools(), delegateTool({ maxChildren: flags.maxChildren })];
   const agent = new Agent({ model, tools, constraints: flags.constraint });
-  return attend(flags, ({ signal, ...options }, progress) => {
+  return runInForeground(flags, ({ signal, ...options }, progress) => {
     progress.announceModel(choice);
-    const conversation = new Conversation({ ...options, agent, workspace: flags.workspace, limits: limitsOf(flags) });
+    const conversation = new Conversation({
+      ...options,
+      agent,
+      workspace: flags.workspace,
+      limits: readLimitFlags(flags),
+    });
     conversation.send(task);
     return conversation.run({ signal }).finally(() => conversation.close());
   });

@@ -1,9 +1,9 @@
 import { loadJob } from '../../job/load.ts';
 import { createMasker, findSecrets } from '../../models/secrets.ts';
 import { prepareShapedJob } from '../../plan/prepare.ts';
-import { count } from '../../report/text.ts';
+import { formatCount } from '../../report/text.ts';
 import { findJobSecrets } from '../../runtime/setup.ts';
-import { type Check, type CheckContext, type Diagnosis, explain } from '../doctor/check.ts';
+import { type Check, type CheckContext, type Diagnosis, explainError } from '../doctor/check.ts';
 import { checkEmbeddedModel } from '../doctor/embedded-model.ts';
 import { checkJob } from '../doctor/job.ts';
 import { checkModels } from '../doctor/models.ts';
@@ -12,7 +12,7 @@ import { checkPackages } from '../doctor/packages.ts';
 import { checkSandbox } from '../doctor/sandbox.ts';
 import { checkStore } from '../doctor/store.ts';
 import { EXIT } from '../exit.ts';
-import { indent, type JsonFlag, report } from '../output.ts';
+import { indent, type JsonFlag, printResult } from '../output.ts';
 
 /** Every check, in the order of the output. The key is the `check` of its entries under `--json`. */
 const CHECKS: Record<string, { title: string; check: Check }> = {
@@ -38,13 +38,19 @@ export async function doctor(file: string | undefined, flags: Flags): Promise<nu
   const mask = createMasker([...findSecrets(env), ...(run ? findJobSecrets(run.setup, env) : [])]);
   const checks: Entry[] = [];
   for (const [id, { check }] of Object.entries(CHECKS)) {
-    const found = await check(context).catch((error): Diagnosis[] => [{ status: 'fault', message: explain(error) }]);
+    const found = await check(context).catch((error): Diagnosis[] => [
+      { status: 'fault', message: explainError(error) },
+    ]);
     for (const { subject, message, ...rest } of found) {
       checks.push({ check: id, ...rest, subject: subject && mask(subject), message: mask(message) });
     }
   }
   const faults = checks.filter(({ status }) => status === 'fault').length;
-  report({ faults, checks }, flags, () => `${checks.map(formatEntry).join('\n')}\n\n${conclude(faults, context)}`);
+  printResult(
+    { faults, checks },
+    flags,
+    () => `${checks.map(formatEntry).join('\n')}\n\n${formatConclusion(faults, context)}`,
+  );
   return faults > 0 ? EXIT.failed : EXIT.complete;
 }
 
@@ -55,7 +61,7 @@ async function prepareContext(file: string | undefined, { call = false, model }:
     const job = file === undefined ? { name: 'doctor', task: 'Any task.' } : await loadJob(file);
     return { ...context, run: await prepareShapedJob(job, { model, env: context.env }) };
   } catch (error) {
-    return { ...context, refusal: explain(error) };
+    return { ...context, refusal: explainError(error) };
   }
 }
 
@@ -65,7 +71,7 @@ function formatEntry({ check, status, subject, message }: Entry): string {
   return `${label}${heading}\n${indent(message, ' '.repeat(label.length + 2))}`;
 }
 
-function conclude(faults: number, { mayCall }: CheckContext): string {
-  if (faults > 0) return `Found ${count(faults, 'fault')}.`;
+function formatConclusion(faults: number, { mayCall }: CheckContext): string {
+  if (faults > 0) return `Found ${formatCount(faults, 'fault')}.`;
   return mayCall ? 'Found no fault.' : 'Found no fault. No model was called: add --call to see whether each answers.';
 }

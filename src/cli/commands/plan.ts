@@ -2,75 +2,78 @@ import type { TreeNode } from '../../boundary/spec.ts';
 import { loadJob } from '../../job/load.ts';
 import type { Basis } from '../../plan/forecast.ts';
 import { type Assumption, type Plan, type PlannedDesign, planJob } from '../../plan/plan.ts';
-import { designRows, figure, priceOfLevel } from '../../report/compare/design.ts';
-import { columns, count, dollars, oneLine } from '../../report/text.ts';
-import { indent, type JsonFlag, report, say } from '../output.ts';
+import { formatDesignRows, formatFigure, formatLevelCost } from '../../report/compare/design.ts';
+import { formatColumns, formatCount, formatDollars, toSingleLine } from '../../report/text.ts';
+import { indent, type JsonFlag, printResult, printToStderr } from '../output.ts';
 
-const MOST_CHILDREN = 8;
-const MOST_NAMED = 6;
+const MAX_GROUPS_SHOWN = 8;
+const MAX_WORKERS_NAMED = 6;
 
 export async function plan(file: string, flags: JsonFlag & { model?: string }): Promise<undefined> {
   const { plan, trees, modelReason } = await planJob(await loadJob(file), { model: flags.model });
-  say(`Model: ${plan.model} (${modelReason})`);
-  report(plan, flags, () => planText(plan, trees));
+  printToStderr(`Model: ${plan.model} (${modelReason})`);
+  printResult(plan, flags, () => formatPlan(plan, trees));
 }
 
-function planText({ designs, advice, assumptions, warnings }: Plan, trees: TreeNode[]): string {
+function formatPlan({ designs, advice, assumptions, warnings }: Plan, trees: TreeNode[]): string {
   const names = designs.map(({ shape }, i) => (i > 1 ? 'auto' : shape));
   const heads = designs.map(({ current }, i) => `${names[i]}${current && designs.length > 1 ? ' (the job)' : ''}`);
   const [flat, ...nested] = designs as [PlannedDesign, ...PlannedDesign[]];
   return [
-    ...trees.map((tree, i) => `${names[i]}\n${indent(treeLines(tree).join('\n'))}`),
-    columns([['', ...heads], ...designRows(designs), ...rangeRows(designs)]),
-    ...nested.map((tree, i) => `${nested.length > 1 ? `${names[i + 1]}: ` : ''}${priceOfLevel(flat, tree)}`),
+    ...trees.map((tree, i) => `${names[i]}\n${indent(formatPlannedTree(tree).join('\n'))}`),
+    formatColumns([['', ...heads], ...formatDesignRows(designs), ...formatRangeRows(designs)]),
+    ...nested.map((tree, i) => `${nested.length > 1 ? `${names[i + 1]}: ` : ''}${formatLevelCost(flat, tree)}`),
     `Advice: ${advice.shape}. ${advice.reason}`,
-    `Assumed of each agent, without its children's returns\n${indent(columns(assumptionRows(assumptions)))}`,
+    `Assumed of each agent, without its children's returns\n${indent(formatColumns(formatAssumptionRows(assumptions)))}`,
     ...warnings,
   ].join('\n\n');
 }
 
 /** Workers share their parent's line, and a long list is shortened. */
-function treeLines({ name, children }: TreeNode, most = MOST_CHILDREN): string[] {
+function formatPlannedTree({ name, children }: TreeNode, most = MAX_GROUPS_SHOWN): string[] {
   const groups = children.filter(({ type }) => type === 'supervisor');
   if (groups.length === 0) {
-    const named = children.slice(0, MOST_NAMED).map((child) => child.name);
-    const more = children.length > named.length ? ` and ${figure(children.length - named.length)} more` : '';
-    return [oneLine(children.length > 0 ? `${name}: ${named.join(', ')}${more}` : name)];
+    const named = children.slice(0, MAX_WORKERS_NAMED).map((child) => child.name);
+    const more = children.length > named.length ? ` and ${formatFigure(children.length - named.length)} more` : '';
+    return [toSingleLine(children.length > 0 ? `${name}: ${named.join(', ')}${more}` : name)];
   }
   const drawn = groups.length > most ? groups.slice(0, 2) : groups;
-  const branches = drawn.map((group) => treeLines(group, MOST_CHILDREN / 2));
-  if (drawn !== groups) branches.push([`${figure(groups.length - drawn.length)} more groups`]);
+  const branches = drawn.map((group) => formatPlannedTree(group, MAX_GROUPS_SHOWN / 2));
+  if (drawn !== groups) branches.push([`${formatFigure(groups.length - drawn.length)} more groups`]);
   const lines = branches.flatMap((branch, i) => {
     const [first, rest] = i === branches.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
     return branch.map((line, n) => (n === 0 ? first : rest) + line);
   });
-  return [oneLine(name), ...lines];
+  return [toSingleLine(name), ...lines];
 }
 
-function rangeRows(designs: PlannedDesign[]): string[][] {
+function formatRangeRows(designs: PlannedDesign[]): string[][] {
   const rows = [
-    ['range of tokens', ...designs.map(({ range }) => range?.tokens.map(figure).join(' to ') ?? '')],
-    ['range of the total', ...designs.map(({ range }) => (range?.usd?.[1] ? range.usd.map(dollars).join(' to ') : ''))],
+    ['range of tokens', ...designs.map(({ range }) => range?.tokens.map(formatFigure).join(' to ') ?? '')],
+    [
+      'range of the total',
+      ...designs.map(({ range }) => (range?.usd?.[1] ? range.usd.map(formatDollars).join(' to ') : '')),
+    ],
   ];
   return rows.filter((cells) => cells.slice(1).some(Boolean));
 }
 
-const FIGURES = { calls: 'calls', toolCalls: 'tool calls', input: 'input', output: 'output' } as const;
+const FIGURE_LABELS = { calls: 'calls', toolCalls: 'tool calls', input: 'input', output: 'output' } as const;
 
-function assumptionRows(assumptions: Assumption[]): string[][] {
-  const keys = Object.keys(FIGURES) as (keyof typeof FIGURES)[];
+function formatAssumptionRows(assumptions: Assumption[]): string[][] {
+  const keys = Object.keys(FIGURE_LABELS) as (keyof typeof FIGURE_LABELS)[];
   const rowOf = (assumed: Assumption): string[] => {
     const words: Record<Basis, string> = {
       estimate: "the job's estimate",
-      runs: count(assumed.runs.length, 'earlier run'),
+      runs: formatCount(assumed.runs.length, 'earlier run'),
       prompts: 'its prompt, with a return of a usual size',
       guess: 'a guess, as it has tools',
     };
     const bases = [...new Set(keys.map((key) => assumed[key].from))];
     const which = (basis: Basis): string =>
-      keys.flatMap((key) => (assumed[key].from === basis ? FIGURES[key] : [])).join(', ');
+      keys.flatMap((key) => (assumed[key].from === basis ? FIGURE_LABELS[key] : [])).join(', ');
     const from = bases.map((basis) => (bases.length > 1 ? `${words[basis]} (${which(basis)})` : words[basis]));
-    return [assumed.role, ...keys.map((key) => figure(assumed[key].value)), from.join('; ')];
+    return [assumed.role, ...keys.map((key) => formatFigure(assumed[key].value)), from.join('; ')];
   };
-  return [['', ...Object.values(FIGURES), 'from'], ...assumptions.map(rowOf)];
+  return [['', ...Object.values(FIGURE_LABELS), 'from'], ...assumptions.map(rowOf)];
 }

@@ -1,8 +1,8 @@
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { withStore } from '../../journal/open-store.ts';
 import { listRuns } from '../../journal/runs.ts';
-import { count } from '../../report/text.ts';
-import { type JsonFlag, report } from '../output.ts';
+import { formatCount } from '../../report/text.ts';
+import { type JsonFlag, printResult } from '../output.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -18,5 +18,5 @@ export async function prune(flags: JsonFlag & { keep?: number; olderThan?: numbe
     if (old.length > 0) await store.remove(old.map(({ runId }) => runId));
     return old.map(({ runId }) => runId);
   });
-  report({ deleted }, flags, () => `Deleted ${count(deleted.length, 'run')}.`);
+  printResult({ deleted }, flags, () => `Deleted ${formatCount(deleted.length, 'run')}.`);
 }

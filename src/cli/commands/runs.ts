@@ -1,16 +1,16 @@
 import { withStore } from '../../journal/open-store.ts';
 import { listRuns, type RunListing } from '../../journal/runs.ts';
-import { columns, usageText } from '../../report/text.ts';
-import { type JsonFlag, report } from '../output.ts';
+import { formatColumns, formatUsage } from '../../report/text.ts';
+import { type JsonFlag, printResult } from '../output.ts';
 
 export async function runs(flags: JsonFlag): Promise<undefined> {
-  report(await withStore({}, listRuns), flags, (listings) =>
+  printResult(await withStore({}, listRuns), flags, (listings) =>
     listings.length === 0
       ? 'There are no runs here yet.'
-      : columns([['RUN', 'NAME', 'STATUS', 'TIME', 'USAGE'], ...listings.map(rowOf)]),
+      : formatColumns([['RUN', 'NAME', 'STATUS', 'TIME', 'USAGE'], ...listings.map(formatRunRow)]),
   );
 }
 
-function rowOf({ runId, name, status, seconds, usage, replay }: RunListing): string[] {
-  return [runId, name, replay ? `${status} (replay)` : status, `${seconds.toFixed(1)} s`, usageText(usage)];
+function formatRunRow({ runId, name, status, seconds, usage, replay }: RunListing): string[] {
+  return [runId, name, replay ? `${status} (replay)` : status, `${seconds.toFixed(1)} s`, formatUsage(usage)];
 }

@@ -1,13 +1,13 @@
 import { SourceIndex } from '../../retrieval/source-index.ts';
 import { readSource } from '../../sources/read.ts';
-import { indent, type JsonFlag, report } from '../output.ts';
+import { indent, type JsonFlag, printResult } from '../output.ts';
 
 export async function search(file: string, query: string, flags: JsonFlag & { top: number }): Promise<undefined> {
   const spec = /^https?:\/\//i.test(file) ? { url: file } : { path: file };
   const index = new SourceIndex([await readSource(spec, { baseDir: '.', reach: 'any' })]);
   const passages = index.search(query, flags).map(({ passage: { id, text } }) => ({ id, text }));
   index.close();
-  report(
+  printResult(
     passages,
     flags,
     () => passages.map(({ id, text }) => `${id}\n${indent(text)}`).join('\n\n') || 'No passage matches.',

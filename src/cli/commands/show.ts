@@ -1,53 +1,59 @@
 import type { Constraint } from '../../boundary/constraint.ts';
 import { withStore } from '../../journal/open-store.ts';
-import { type Attempt, type BoundaryDetail, detailOf, findBoundary } from '../../report/boundary-detail.ts';
+import { type Attempt, type BoundaryDetail, findBoundary, loadBoundaryDetail } from '../../report/boundary-detail.ts';
 import { loadRun, type StoredRun } from '../../report/stored-run.ts';
-import { type RunResult, summaryOf } from '../../report/summary.ts';
-import { enforcementOf } from '../../report/text.ts';
-import { endingOf } from '../foreground.ts';
-import { indent, type JsonFlag, report } from '../output.ts';
-import { stateOf, treeLines } from '../tree.ts';
+import { type RunResult, summariseRun } from '../../report/summary.ts';
+import { formatEnforcement } from '../../report/text.ts';
+import { formatRunEnding } from '../foreground.ts';
+import { indent, type JsonFlag, printResult } from '../output.ts';
+import { formatBoundaryState, formatRunTree } from '../tree.ts';
 
 export function show(name: string | undefined, flags: JsonFlag & { boundary?: string }): Promise<undefined> {
   return withStore({}, async (store): Promise<undefined> => {
     const run = await loadRun(store, name);
-    if (flags.boundary === undefined) return void report(summaryOf(run), flags, (summary) => runText(run, summary));
+    if (flags.boundary === undefined)
+      return void printResult(summariseRun(run), flags, (summary) => formatRun(run, summary));
     const boundary = findBoundary(run.record, flags.boundary);
-    const detail = await detailOf(run, boundary);
+    const detail = await loadBoundaryDetail(run, boundary);
     // The run's own keys stay, so that a script can read any `show --json` in one way.
-    report(
-      { ...summaryOf(run), boundary: detail },
+    printResult(
+      { ...summariseRun(run), boundary: detail },
       flags,
-      () => `${boundary.id}  ${stateOf(boundary)}\n\n${detailText(detail)}`,
+      () => `${boundary.id}  ${formatBoundaryState(boundary)}\n\n${formatBoundaryDetail(detail)}`,
     );
   });
 }
 
-function runText({ record, setup }: StoredRun, summary: RunResult): string {
-  return blocks([
+function formatRun({ record, setup }: StoredRun, summary: RunResult): string {
+  return joinSections([
     `${setup.name} · ${setup.model}${summary.replay ? ' · a replay' : ''}`,
-    treeLines(record).join('\n'),
-    titled('Constraints', setup.constraints.map(constraintText)),
-    titled('Unresolved', summary.unresolved),
-    endingOf(summary),
+    formatRunTree(record).join('\n'),
+    formatSection('Constraints', setup.constraints.map(formatConstraint)),
+    formatSection('Unresolved', summary.unresolved),
+    formatRunEnding(summary),
   ]);
 }
 
-function detailText({ brief, model, path, attempts, result }: BoundaryDetail): string {
+function formatBoundaryDetail({ brief, model, path, attempts, result }: BoundaryDetail): string {
   const scope = brief.scope.join(', ') || 'none';
-  return blocks([
-    titled('Brief', [`Task: ${brief.task}`, `Scope: ${scope}`, `Contract: ${brief.contract.kind}`, `Model: ${model}`]),
-    titled('Constraints', brief.constraints.map(constraintText)),
-    ...attempts.map((attempt) => titled(`Attempt ${attempt.attempt}`, attemptLines(attempt))),
-    titled('Result', result?.value == null ? [] : [JSON.stringify(result.value, null, 2)]),
-    titled('Claims kept', result?.kept ?? []),
-    titled('Claims dropped', result?.dropped ?? []),
-    titled('Unresolved', result?.unresolved ?? []),
-    titled('Path to the root', [path.join(' → ')]),
+  return joinSections([
+    formatSection('Brief', [
+      `Task: ${brief.task}`,
+      `Scope: ${scope}`,
+      `Contract: ${brief.contract.kind}`,
+      `Model: ${model}`,
+    ]),
+    formatSection('Constraints', brief.constraints.map(formatConstraint)),
+    ...attempts.map((attempt) => formatSection(`Attempt ${attempt.attempt}`, formatAttempt(attempt))),
+    formatSection('Result', result?.value == null ? [] : [JSON.stringify(result.value, null, 2)]),
+    formatSection('Claims kept', result?.kept ?? []),
+    formatSection('Claims dropped', result?.dropped ?? []),
+    formatSection('Unresolved', result?.unresolved ?? []),
+    formatSection('Path to the root', [path.join(' → ')]),
   ]);
 }
 
-function attemptLines({ returns, errors, cause }: Attempt): string[] {
+function formatAttempt({ returns, errors, cause }: Attempt): string[] {
   const returned = returns.flatMap(({ text, checks }, i) => {
     const faults = checks.flatMap(({ name, faults }) => faults.map((fault) => indent(`${name}: ${fault}`)));
     if (faults.length === 0) return [`Return ${i + 1} passed: ${checks.map(({ name }) => name).join(', ')}`];
@@ -60,14 +66,14 @@ function attemptLines({ returns, errors, cause }: Attempt): string[] {
   ];
 }
 
-function constraintText({ text, check }: Constraint): string {
-  return `${text} (${enforcementOf(check !== undefined)})`;
+function formatConstraint({ text, check }: Constraint): string {
+  return `${text} (${formatEnforcement(check !== undefined)})`;
 }
 
-function titled(title: string, lines: string[]): string {
+function formatSection(title: string, lines: string[]): string {
   return lines.length > 0 ? `${title}\n${indent(lines.join('\n'))}` : '';
 }
 
-function blocks(texts: string[]): string {
+function joinSections(texts: string[]): string {
   return texts.filter(Boolean).join('\n\n');
 }

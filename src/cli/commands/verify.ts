@@ -1,12 +1,14 @@
 import { verifyClaims } from '../../claims/verify.ts';
-import { columns } from '../../report/text.ts';
+import { formatColumns } from '../../report/text.ts';
 import { EXIT } from '../exit.ts';
-import { type JsonFlag, report } from '../output.ts';
+import { type JsonFlag, printResult } from '../output.ts';
 
 export async function verify(file: string, flags: JsonFlag): Promise<number> {
   const results = await verifyClaims(file);
-  report(results, flags, () =>
-    columns(results.map(({ supported, reason }, i) => [`${i + 1}`, supported ? reason : `NOT SUPPORTED: ${reason}`])),
+  printResult(results, flags, () =>
+    formatColumns(
+      results.map(({ supported, reason }, i) => [`${i + 1}`, supported ? reason : `NOT SUPPORTED: ${reason}`]),
+    ),
   );
   return results.every(({ supported }) => supported) ? EXIT.complete : EXIT.partial;
 }

@@ -1,17 +1,17 @@
 import { once } from 'node:events';
 import { withStore } from '../../journal/open-store.ts';
 import { listRuns } from '../../journal/runs.ts';
-import { count } from '../../report/text.ts';
+import { formatCount } from '../../report/text.ts';
 import { startViewer } from '../../viewer/server.ts';
-import { type JsonFlag, report, say } from '../output.ts';
+import { type JsonFlag, printResult, printToStderr } from '../output.ts';
 
 export async function view(flags: JsonFlag & { port: number }): Promise<undefined> {
   // A store that cannot be read is reported here, and not first in the browser.
   const runs = await withStore({}, listRuns);
   const viewer = await startViewer({ port: flags.port });
   const stopped = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
-  report({ url: viewer.url }, flags, ({ url }) => url);
-  say(`Showing ${count(runs.length, 'run')}. Press Ctrl-C to stop.`);
+  printResult({ url: viewer.url }, flags, ({ url }) => url);
+  printToStderr(`Showing ${formatCount(runs.length, 'run')}. Press Ctrl-C to stop.`);
   await stopped;
   await viewer.close();
 }

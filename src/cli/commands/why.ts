@@ -1,10 +1,10 @@
 import { withStore } from '../../journal/open-store.ts';
 import { loadRun } from '../../report/stored-run.ts';
-import { columns } from '../../report/text.ts';
-import { type Crossing, explainer, findClaim, type Why } from '../../report/why.ts';
-import { indent, type JsonFlag, report } from '../output.ts';
+import { formatColumns } from '../../report/text.ts';
+import { type ClaimExplanation, type Crossing, createClaimExplainer, findClaim } from '../../report/why.ts';
+import { indent, type JsonFlag, printResult } from '../output.ts';
 
-const ACTIONS: Record<Crossing['action'], string> = {
+const ACTION_LABELS: Record<Crossing['action'], string> = {
   made: 'made it; code checked it against the passage',
   kept: 'kept it, by id',
   carried: 'was not accepted; code carried it up',
@@ -14,11 +14,21 @@ const ACTIONS: Record<Crossing['action'], string> = {
 export function why(claim: string, name: string | undefined, flags: JsonFlag): Promise<undefined> {
   return withStore({}, async (store): Promise<undefined> => {
     const run = await loadRun(store, name);
-    report(await explainer(run)(findClaim(run, claim)), flags, whyText);
+    printResult(await createClaimExplainer(run)(findClaim(run, claim)), flags, formatExplanation);
   });
 }
 
-function whyText({ id, item, question, statement, asOf, passage, source, readAt, boundaries }: Why): string {
+function formatExplanation({
+  id,
+  item,
+  question,
+  statement,
+  asOf,
+  passage,
+  source,
+  readAt,
+  boundaries,
+}: ClaimExplanation): string {
   const about = [id, item, question, asOf && `as of ${asOf}`].filter(Boolean).join(' · ');
   const where = [
     ...new Set([source.name, source.url]),
@@ -30,6 +40,6 @@ function whyText({ id, item, question, statement, asOf, passage, source, readAt,
     `${statement}\n${about}`,
     `Found in source, passage ${passage.id}:\n${indent(passage.text, '  │ ')}`,
     `Source\n${indent(where.filter(Boolean).join('\n'))}`,
-    `Boundaries\n${indent(columns(boundaries.map((crossing) => [crossing.id, ACTIONS[crossing.action]])))}`,
+    `Boundaries\n${indent(formatColumns(boundaries.map((crossing) => [crossing.id, ACTION_LABELS[crossing.action]])))}`,
   ].join('\n\n');
 }

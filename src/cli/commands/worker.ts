@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { startWorker, type WorkerOptions } from '../../api/worker.ts';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { EXIT } from '../exit.ts';
-import { say } from '../output.ts';
+import { printToStderr } from '../output.ts';
 
 type Flags = Pick<WorkerOptions, 'workspace' | 'steps'> & { module?: string[] };
 
@@ -19,10 +19,10 @@ export async function worker({ module: modules = [], workspace, steps }: Flags):
   const onSignal = (): void => {
     if (isStopping) process.exit(EXIT.cancelled);
     isStopping = true;
-    say('Stopping, once the steps under way have ended. Press Ctrl-C again to leave them to other workers.');
+    printToStderr('Stopping, once the steps under way have ended. Press Ctrl-C again to leave them to other workers.');
     void stop();
   };
   process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
-  say(`Working on the queue ${queue}`);
+  printToStderr(`Working on the queue ${queue}`);
   await stopped;
 }

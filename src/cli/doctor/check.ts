@@ -31,7 +31,7 @@ export interface Diagnosis {
 export type Check = (context: CheckContext) => Promise<Diagnosis[]>;
 
 /** Gives the message of an error that is meant for users, which already says what to do. Any other is a bug. */
-export function explain(error: unknown): string {
+export function explainError(error: unknown): string {
   if (error instanceof BrieftreeError) return error.message;
   throw error;
 }

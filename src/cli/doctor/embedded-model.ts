@@ -1,6 +1,6 @@
 import { importLibrary, startLlama } from '../../models/local/load.ts';
 import { readEmbeddedModelStatus } from '../../models/local/status.ts';
-import { type CheckContext, type Diagnosis, explain } from './check.ts';
+import { type CheckContext, type Diagnosis, explainError } from './check.ts';
 import { listModelUses } from './model-uses.ts';
 
 export async function checkEmbeddedModel({ env, run }: CheckContext): Promise<Diagnosis[]> {
@@ -8,8 +8,9 @@ export async function checkEmbeddedModel({ env, run }: CheckContext): Promise<Di
   try {
     await startLlama(await importLibrary());
   } catch (error) {
-    if (isNeeded) return [{ status: 'fault', message: `${explain(error)}\nOr set an API key, or name another model.` }];
-    return [{ status: 'note', message: `${run ? 'This run does not use it. ' : ''}${explain(error)}` }];
+    if (isNeeded)
+      return [{ status: 'fault', message: `${explainError(error)}\nOr set an API key, or name another model.` }];
+    return [{ status: 'note', message: `${run ? 'This run does not use it. ' : ''}${explainError(error)}` }];
   }
   const { cached, defaults, cacheFolder } = readEmbeddedModelStatus(env);
   const cache = cached

@@ -1,4 +1,4 @@
-import { count } from '../../report/text.ts';
+import { formatCount } from '../../report/text.ts';
 import { listDeclaredAgents, resolveLimits } from '../../runtime/budget/limits.ts';
 import type { CheckContext, Diagnosis } from './check.ts';
 
@@ -8,6 +8,6 @@ export async function checkJob({ file: subject, run, refusal }: CheckContext): P
   const warnings = run.warnings.map((message): Diagnosis => ({ status: 'note', subject, message }));
   // This refuses a dollar limit on a model that has no price, as the start of a run does.
   await resolveLimits(run.setup);
-  const agents = count(listDeclaredAgents(run.setup).length, 'agent');
+  const agents = formatCount(listDeclaredAgents(run.setup).length, 'agent');
   return [{ status: 'ok', subject, message: `It is valid, and declares ${agents}.` }, ...warnings];
 }

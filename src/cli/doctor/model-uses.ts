@@ -15,7 +15,7 @@ export interface ModelUse {
   settings: (ModelSettings | undefined)[];
 }
 
-const LIST = new Intl.ListFormat('en-GB');
+const LIST_FORMAT = new Intl.ListFormat('en-GB');
 
 /** Lists the models of the declared agents and, if one of those may delegate, the models that agent types name. */
 export function listModelUses({ setup: prepared, modelReason }: PreparedJob, env: Env): ModelUse[] {
@@ -33,8 +33,8 @@ export function listModelUses({ setup: prepared, modelReason }: PreparedJob, env
     const backed = roles.filter(({ fallback }) => fallback?.includes(id)).map(({ name }) => name);
     const reasons = [
       roles.some(({ type, model }) => !type.model && model === id) && `It is the run's model (${modelReason}).`,
-      owners.length > 0 && `The job names it for ${LIST.format(owners)}.`,
-      backed.length > 0 && `It is a fallback for ${LIST.format(backed)}.`,
+      owners.length > 0 && `The job names it for ${LIST_FORMAT.format(owners)}.`,
+      backed.length > 0 && `It is a fallback for ${LIST_FORMAT.format(backed)}.`,
     ];
     const callers = roles.filter(({ model, fallback }) => model === id || fallback?.includes(id));
     const settings = callers.map((role) => inheritSettings(role, { model: id }));

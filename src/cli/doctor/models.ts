@@ -6,10 +6,10 @@ import type { Env, Model } from '../../models/model.ts';
 import { openModel } from '../../models/open.ts';
 import { resolveEndpoint } from '../../models/providers/endpoint.ts';
 import { fillHeaders } from '../../models/requests/settings.ts';
-import { usageText } from '../../report/text.ts';
+import { formatUsage } from '../../report/text.ts';
 import { resolveTokenBounds } from '../../runtime/budget/limits.ts';
 import { findJobSecrets, type Setup } from '../../runtime/setup.ts';
-import { type CheckContext, type Diagnosis, explain } from './check.ts';
+import { type CheckContext, type Diagnosis, explainError } from './check.ts';
 import { listModelUses, type ModelUse } from './model-uses.ts';
 
 const REPLY_TOKENS = 16;
@@ -24,7 +24,7 @@ export async function checkModels(context: CheckContext): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   for (const use of listModelUses(run, env)) {
     const diagnosis = await checkModel(use, run.setup, context).catch(
-      (error): Diagnosis => ({ status: 'fault', message: explain(error) }),
+      (error): Diagnosis => ({ status: 'fault', message: explainError(error) }),
     );
     found.push({ ...diagnosis, subject: use.id, message: `${use.reason}\n${diagnosis.message}` });
   }
@@ -84,5 +84,5 @@ async function tryCall(model: Model, { settings: [settings] }: ModelUse): Promis
     return { status: 'fault', message: `The call failed. ${answer.message}\n${fix}` };
   }
   const call = { seconds: Math.round(performance.now() - began) / 1000, usage: answer.usage };
-  return { status: 'ok', message: `It answered in ${call.seconds.toFixed(2)} s: ${usageText(call.usage)}.`, call };
+  return { status: 'ok', message: `It answered in ${call.seconds.toFixed(2)} s: ${formatUsage(call.usage)}.`, call };
 }

@@ -2,7 +2,7 @@ import { inspectPostgresStore, inspectSqliteStore, type StoreState } from '../..
 import { homeOf } from '../../journal/open-store.ts';
 import { openDatabase } from '../../journal/postgres/database.ts';
 import { readVariable } from '../../models/env.ts';
-import { count } from '../../report/text.ts';
+import { formatCount } from '../../report/text.ts';
 import type { CheckContext, Diagnosis } from './check.ts';
 
 export async function checkStore({ env, mayCall }: CheckContext): Promise<Diagnosis[]> {
@@ -26,5 +26,5 @@ async function checkPostgres(url: string, mayCall: boolean): Promise<Diagnosis> 
 
 function describeStore(state: StoreState | undefined): string {
   if (!state) return 'There is no store yet. The first run can make one here.';
-  return `It is writable, has format ${state.format} and holds ${count(state.runs, 'run')}.`;
+  return `It is writable, has format ${state.format} and holds ${formatCount(state.runs, 'run')}.`;
 }

@@ -1,37 +1,37 @@
-import type { Measured } from './compare.ts';
-import { designRows, figure, priceOfLevel } from './design.ts';
+import type { MeasuredDesign } from './compare.ts';
+import { formatDesignRows, formatFigure, formatLevelCost } from './design.ts';
 
 /** The rows of a plan's table, and then what only a run can show. */
-export function comparisonRows(designs: Measured[]): string[][] {
-  const row = (label: string, cell: (design: Measured) => string): string[] => [label, ...designs.map(cell)];
+export function formatComparisonRows(designs: MeasuredDesign[]): string[][] {
+  const row = (label: string, cell: (design: MeasuredDesign) => string): string[] => [label, ...designs.map(cell)];
   const depths = [...new Set(designs.flatMap(({ levels }) => levels.map(({ depth }) => depth)))].sort((a, b) => b - a);
   return [
-    ...designRows(designs),
+    ...formatDesignRows(designs),
     ...(designs.some(({ estimated }) => estimated)
       ? [row('tokens and dollars are', ({ estimated }) => (estimated ? 'in part an estimate' : 'as reported'))]
       : []),
-    row('seconds', ({ seconds }) => figure(seconds)),
+    row('seconds', ({ seconds }) => formatFigure(seconds)),
     row('refused returns / failures', ({ repairs, failures }) => {
-      return `${figure(repairs.reduce((sum, { refused }) => sum + refused, 0))} / ${figure(failures.length)}`;
+      return `${formatFigure(repairs.reduce((sum, { refused }) => sum + refused, 0))} / ${formatFigure(failures.length)}`;
     }),
     ...depths.map((at) =>
       row(at === 0 ? 'claims left out by the root' : `claims left out at depth ${at}`, ({ levels }) => {
         const level = levels.find(({ depth }) => depth === at);
-        return level ? `${figure(level.dropped)} of ${figure(level.offered)}` : '';
+        return level ? `${formatFigure(level.dropped)} of ${formatFigure(level.offered)}` : '';
       }),
     ),
     ...(designs.some(({ reused }) => reused > 0)
-      ? [row('agents reused, at no cost', ({ reused }) => figure(reused))]
+      ? [row('agents reused, at no cost', ({ reused }) => formatFigure(reused))]
       : []),
   ];
 }
 
 /** The difference is the level's only if both runs did all of the same job on the same model, and paid for it. */
-export function levelText(designs: Measured[]): string[] {
+export function formatMeasuredLevelCost(designs: MeasuredDesign[]): string[] {
   const [flat, tree] = ['flat', 'tree'].map((shape) => designs.find((design) => design.shape === shape));
   const arePaid = designs.every(({ reused, replay, modelCalls }) => reused === 0 && !replay && modelCalls > 0);
   if (!flat || !tree || !arePaid || designs.some(({ status }) => status !== 'complete')) return [];
   const areAlike = (['name', 'model', 'items'] as const).every((key) => flat[key] === tree[key]);
   const caveat = flat.estimated || tree.estimated ? ' This rests in part on an estimate.' : '';
-  return areAlike ? [priceOfLevel(flat, tree) + caveat] : [];
+  return areAlike ? [formatLevelCost(flat, tree) + caveat] : [];
 }

@@ -6,12 +6,12 @@ import { describeModel } from '../../models/facts.ts';
 import type { ModelFacts } from '../../models/model.ts';
 import { resolveTokenBounds } from '../../runtime/budget/limits.ts';
 import { type Change, diffRuns } from '../diff/diff.ts';
-import { headingOf, type RunHeading } from '../diff/heading.ts';
+import { buildRunHeading, type RunHeading } from '../diff/heading.ts';
 import type { StoredRun } from '../stored-run.ts';
-import { type Design, designOf, type Share } from './design.ts';
+import { type AgentMetrics, type Design, summariseDesign } from './design.ts';
 
 export interface Comparison {
-  designs: [Measured, Measured];
+  designs: [MeasuredDesign, MeasuredDesign];
   /** The answers on which the runs differ. `before` is the first run's. */
   differences: Change[];
   /** Items that neither run answered. */
@@ -19,7 +19,7 @@ export interface Comparison {
 }
 
 /** A design as its journal shows it. */
-export interface Measured extends Design, RunHeading {
+export interface MeasuredDesign extends Design, RunHeading {
   seconds: number;
   items: number;
   /** Its tokens and dollars are in part a worst case or a guess, because the provider did not report them. */
@@ -35,16 +35,16 @@ export interface Measured extends Design, RunHeading {
 
 export async function compareRuns(a: StoredRun, b: StoredRun): Promise<Comparison> {
   const { changes, unanswered } = await diffRuns(a, b);
-  return { designs: [await measure(a), await measure(b)], differences: changes, unanswered };
+  return { designs: [await measureDesign(a), await measureDesign(b)], differences: changes, unanswered };
 }
 
-async function measure(run: StoredRun): Promise<Measured> {
+async function measureDesign(run: StoredRun): Promise<MeasuredDesign> {
   const { record, tree } = run;
   const boundaries = [...record.boundaries.values()];
   const items = new Set(boundaries.flatMap(({ scope }) => scope));
   return {
-    ...headingOf(run),
-    ...designOf(await sharesOf(run), items.size),
+    ...buildRunHeading(run),
+    ...summariseDesign(await measureAgents(run), items.size),
     seconds: Math.round(record.seconds * 1000) / 1000,
     items: items.size,
     estimated: record.usage.estimated === true,
@@ -53,17 +53,17 @@ async function measure(run: StoredRun): Promise<Measured> {
     failures: boundaries.flatMap(({ id, outcome }) =>
       outcome?.status === 'failed' ? { boundaryId: id, cause: outcome.cause } : [],
     ),
-    levels: levelsOf([tree], 0),
+    levels: countClaimsByLevel([tree], 0),
   };
 }
 
-async function sharesOf({ record, setup, tree }: StoredRun): Promise<Share[]> {
+async function measureAgents({ record, setup, tree }: StoredRun): Promise<AgentMetrics[]> {
   const models = new Map<string, ModelFacts>();
   for (const { model } of record.boundaries.values()) {
     if (!models.has(model)) models.set(model, await describeModel(model, setup.prices));
   }
-  const held = new Map(holdings(tree));
-  const walk = (id: string, depth: number): Share[] => {
+  const held = new Map(countItemsRead(tree));
+  const walk = (id: string, depth: number): AgentMetrics[] => {
     const { agentType, model, children, usage, toolCalls, largestInput } = record.boundaries.get(id) as BoundaryRecord;
     const window = resolveTokenBounds(
       setup.types[agentType ?? ''] ?? {},
@@ -76,16 +76,16 @@ async function sharesOf({ record, setup, tree }: StoredRun): Promise<Share[]> {
 }
 
 /** Where a supervisor failed, its parent read its workers, and so holds their findings. */
-function holdings({ result, below }: ResultTree): [boundaryId: string, items: number][] {
+function countItemsRead({ result, below }: ResultTree): [boundaryId: string, items: number][] {
   const workers = readBy(below).filter((child) => child.status === 'accepted' && child.below.length === 0);
-  return [[result.boundaryId, new Set(workers.flatMap(({ scope }) => scope)).size], ...below.flatMap(holdings)];
+  return [[result.boundaryId, new Set(workers.flatMap(({ scope }) => scope)).size], ...below.flatMap(countItemsRead)];
 }
 
-function levelsOf(trees: ResultTree[], depth: number): Measured['levels'] {
+function countClaimsByLevel(trees: ResultTree[], depth: number): MeasuredDesign['levels'] {
   const parents = trees.filter(({ below }) => below.length > 0);
   if (parents.length === 0) return [];
   const children = parents.flatMap(({ below }) => below);
   const offered = new Set(children.flatMap(({ result }) => result.kept)).size;
   const dropped = new Set(parents.flatMap(({ result }) => result.dropped)).size;
-  return [{ depth, offered, dropped }, ...levelsOf(children, depth + 1)];
+  return [{ depth, offered, dropped }, ...countClaimsByLevel(children, depth + 1)];
 }

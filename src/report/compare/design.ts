@@ -1,6 +1,6 @@
 import { ROOT } from '../../boundary/ids.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../boundary/usage.ts';
-import { count, dollars } from '../text.ts';
+import { formatCount, formatDollars } from '../text.ts';
 
 /** What a shape costs. `plan` works it out and `compare` measures it, by the same sums. */
 export interface Design {
@@ -28,7 +28,7 @@ export interface Design {
 }
 
 /** One agent's part in a design. */
-export interface Share {
+export interface AgentMetrics {
   id: string;
   depth: number;
   hasChildren: boolean;
@@ -40,11 +40,11 @@ export interface Share {
   window: number;
 }
 
-export function designOf(shares: Share[], items: number): Design {
-  const usageOf = (some: Share[]): Usage => some.map(({ usage }) => usage).reduce(addUsage, NO_USAGE);
+export function summariseDesign(shares: AgentMetrics[], items: number): Design {
+  const usageOf = (some: AgentMetrics[]): Usage => some.map(({ usage }) => usage).reduce(addUsage, NO_USAGE);
   const { calls, inputTokens, outputTokens, usd } = usageOf(shares);
   const depth = shares.reduce((most, share) => Math.max(most, share.depth), 0);
-  const fullest = shares.reduce<Share | undefined>(
+  const fullest = shares.reduce<AgentMetrics | undefined>(
     (most, share) => (most && most.largestInput / most.window >= share.largestInput / share.window ? most : share),
     undefined,
   );
@@ -67,51 +67,57 @@ export function designOf(shares: Share[], items: number): Design {
   };
 }
 
-export function figure(n: number): string {
+export function formatFigure(n: number): string {
   return n.toLocaleString('en-US', { maximumFractionDigits: 1 });
 }
 
 /** The rows of the table, with a column for each design. */
-export function designRows(designs: Design[]): string[][] {
+export function formatDesignRows(designs: Design[]): string[][] {
   const row = (label: string, cell: (design: Design) => string): string[] => [label, ...designs.map(cell)];
   return [
-    row('boundaries / depth', ({ boundaries, depth }) => `${figure(boundaries)} / ${depth}`),
-    row('rewrites that a finding crosses', ({ rewrites }) => figure(rewrites)),
-    row('hand-offs that a constraint crosses', ({ handOffs }) => figure(handOffs)),
-    row('model calls / tool calls', ({ modelCalls, toolCalls }) => `${figure(modelCalls)} / ${figure(toolCalls)}`),
-    row('root input tokens', ({ rootInputTokens }) => figure(rootInputTokens)),
+    row('boundaries / depth', ({ boundaries, depth }) => `${formatFigure(boundaries)} / ${depth}`),
+    row('rewrites that a finding crosses', ({ rewrites }) => formatFigure(rewrites)),
+    row('hand-offs that a constraint crosses', ({ handOffs }) => formatFigure(handOffs)),
+    row(
+      'model calls / tool calls',
+      ({ modelCalls, toolCalls }) => `${formatFigure(modelCalls)} / ${formatFigure(toolCalls)}`,
+    ),
+    row('root input tokens', ({ rootInputTokens }) => formatFigure(rootInputTokens)),
     row(
       'largest context / window',
-      ({ largestContext: { tokens, window } }) => `${figure(tokens)} / ${figure(window)}`,
+      ({ largestContext: { tokens, window } }) => `${formatFigure(tokens)} / ${formatFigure(window)}`,
     ),
-    row("agents holding every item's findings", ({ agentsHoldingAll }) => figure(agentsHoldingAll)),
-    row('tokens in / out', ({ inputTokens, outputTokens }) => `${figure(inputTokens)} / ${figure(outputTokens)}`),
-    row("supervisors' calls", ({ supervisorUsd }) => exactly(supervisorUsd)),
-    row('total', ({ usd }) => dollars(usd)),
+    row("agents holding every item's findings", ({ agentsHoldingAll }) => formatFigure(agentsHoldingAll)),
+    row(
+      'tokens in / out',
+      ({ inputTokens, outputTokens }) => `${formatFigure(inputTokens)} / ${formatFigure(outputTokens)}`,
+    ),
+    row("supervisors' calls", ({ supervisorUsd }) => formatPreciseDollars(supervisorUsd)),
+    row('total', ({ usd }) => formatDollars(usd)),
   ];
 }
 
 /** What a tree's supervisors cost, and what the tree costs net, since its root reads less. */
-export function priceOfLevel(flat: Design, tree: Design): string {
+export function formatLevelCost(flat: Design, tree: Design): string {
   const less = flat.rootInputTokens - tree.rootInputTokens;
-  const reads = `The root reads ${count(Math.abs(less), 'token')} ${less < 0 ? 'more' : 'less'}`;
+  const reads = `The root reads ${formatCount(Math.abs(less), 'token')} ${less < 0 ? 'more' : 'less'}`;
   const tokensOf = ({ inputTokens, outputTokens }: Design): number => inputTokens + outputTokens;
   const net = (more: number, whole: number, amount: string): string =>
-    `${reads}; net, the tree takes ${amount} ${more < 0 ? 'less' : 'more'} than flat (${percent(more, whole)}).`;
+    `${reads}; net, the tree takes ${amount} ${more < 0 ? 'less' : 'more'} than flat (${formatPercent(more, whole)}).`;
   if (!flat.usd || tree.usd === null || tree.supervisorUsd === null) {
     const more = tokensOf(tree) - tokensOf(flat);
-    return net(more, tokensOf(flat), count(Math.abs(more), 'token'));
+    return net(more, tokensOf(flat), formatCount(Math.abs(more), 'token'));
   }
-  const gross = `${exactly(tree.supervisorUsd)}, ${percent(tree.supervisorUsd, flat.usd)} of the flat run`;
+  const gross = `${formatPreciseDollars(tree.supervisorUsd)}, ${formatPercent(tree.supervisorUsd, flat.usd)} of the flat run`;
   const more = tree.usd - flat.usd;
-  return `The supervisors' calls cost ${gross}. ${net(more, flat.usd, exactly(Math.abs(more)))}`;
+  return `The supervisors' calls cost ${gross}. ${net(more, flat.usd, formatPreciseDollars(Math.abs(more)))}`;
 }
 
 /** A level may cost a few cents, so its price keeps a fourth decimal. */
-function exactly(usd: number | null): string {
-  return usd && usd < 1 ? `$${usd.toFixed(4).replace(/0$/, '')}` : dollars(usd);
+function formatPreciseDollars(usd: number | null): string {
+  return usd && usd < 1 ? `$${usd.toFixed(4).replace(/0$/, '')}` : formatDollars(usd);
 }
 
-function percent(part: number, whole: number): string {
-  return `${figure((Math.abs(part) / whole) * 100)}%`;
+function formatPercent(part: number, whole: number): string {
+  return `${formatFigure((Math.abs(part) / whole) * 100)}%`;
 }

@@ -4,9 +4,9 @@ import { foldName } from '../../boundary/scope.ts';
 import { displayValue } from '../../claims/amount.ts';
 import { rowsOf } from '../../journal/rows.ts';
 import type { StoredRun } from '../stored-run.ts';
-import { factsOf, type ItemFacts } from './facts.ts';
-import { headingOf, type RunHeading } from './heading.ts';
-import { differingClaims, type Pair } from './pairing.ts';
+import { collectItemFacts, type ItemFacts } from './facts.ts';
+import { buildRunHeading, type RunHeading } from './heading.ts';
+import { type ClaimPair, findDifferingClaims } from './pairing.ts';
 
 export interface Diff {
   before: RunHeading;
@@ -44,7 +44,7 @@ export interface Fact {
   source?: { name: string; url?: string; hash: string };
 }
 
-type Why = Pick<Change, 'cause' | 'reason'>;
+type ChangeCause = Pick<Change, 'cause' | 'reason'>;
 
 /** One item in one run. */
 interface Side {
@@ -56,8 +56,8 @@ interface Side {
 
 /** The facts that are new, changed or gone from run `a` to run `b`, each with its cause. */
 export async function diffRuns(a: StoredRun, b: StoredRun): Promise<Diff> {
-  const [factsA, factsB] = [factsOf(a), factsOf(b)];
-  const [sourcesA, sourcesB] = [sourcesOf(a), sourcesOf(b)];
+  const [factsA, factsB] = [collectItemFacts(a), collectItemFacts(b)];
+  const [sourcesA, sourcesB] = [createSourceLoader(a), createSourceLoader(b)];
   const changes: Change[] = [];
   const unanswered: string[] = [];
   for (const key of new Set([...factsB.keys(), ...factsA.keys()])) {
@@ -65,43 +65,53 @@ export async function diffRuns(a: StoredRun, b: StoredRun): Promise<Diff> {
     const is: Side = { run: b, facts: factsB.get(key), sources: sourcesB };
     const item = (is.facts ?? (was.facts as ItemFacts)).name;
     if ([was, is].every(({ facts }) => !facts || facts.failure !== undefined)) unanswered.push(item);
-    changes.push(...(await changesOf(item, was, is)));
+    changes.push(...(await diffItem(item, was, is)));
   }
-  return { before: headingOf(a), after: headingOf(b), changes, unanswered };
+  return { before: buildRunHeading(a), after: buildRunHeading(b), changes, unanswered };
 }
 
-async function changesOf(item: string, was: Side, is: Side): Promise<Change[]> {
+async function diffItem(item: string, was: Side, is: Side): Promise<Change[]> {
   const changes: Change[] = [];
-  const add = (question: string | null, why: Why, before: Fact[], after: Fact[]): void => {
+  const add = (question: string | null, why: ChangeCause, before: Fact[], after: Fact[]): void => {
     const kind = before.length === 0 ? 'new' : after.length === 0 ? 'gone' : 'changed';
     changes.push({ item, question, kind, ...why, before, after });
   };
-  for (const pair of differingClaims(was.facts?.claims ?? [], is.facts?.claims ?? [])) {
-    const why = absence(was, is, pair.question) ?? (await changedPassage(pair, was, is));
-    add(pair.question, why ?? rereading(was, is, pair.question), pair.before.map(claimed), pair.after.map(claimed));
+  for (const pair of findDifferingClaims(was.facts?.claims ?? [], is.facts?.claims ?? [])) {
+    const why = explainAbsence(was, is, pair.question) ?? (await explainPassageChange(pair, was, is));
+    add(
+      pair.question,
+      why ?? explainSameSourceChange(was, is, pair.question),
+      pair.before.map(claimToFact),
+      pair.after.map(claimToFact),
+    );
   }
   for (const path of new Set([is, was].flatMap(({ facts }) => [...(facts?.fields.keys() ?? [])]))) {
     const [before, after] = [was.facts?.fields.get(path), is.facts?.fields.get(path)];
     if (toCanonicalJson(before ?? null) === toCanonicalJson(after ?? null)) continue;
-    const why = absence(was, is, null) ?? changedMaterial(was, is) ?? rereading(was, is, null);
-    add(path || null, why, fieldFacts(before), fieldFacts(after));
+    const why = explainAbsence(was, is, null) ?? explainInputChange(was, is) ?? explainSameSourceChange(was, is, null);
+    add(path || null, why, fieldToFacts(before), fieldToFacts(after));
   }
   return changes;
 }
 
 /** One of the runs did not ask, or got no answer. */
-function absence(was: Side, is: Side, question: string | null): Why | undefined {
+function explainAbsence(was: Side, is: Side, question: string | null): ChangeCause | undefined {
   if (!is.facts) return { cause: 'job', reason: 'the item is no longer in the scope' };
   if (!was.facts) return { cause: 'job', reason: 'the item is new in the scope' };
-  if (question !== null && !askOf(is, question)) return { cause: 'job', reason: 'the question is no longer asked' };
-  if (question !== null && !askOf(was, question)) return { cause: 'job', reason: 'the question is new' };
+  if (question !== null && !findQuestionText(is, question))
+    return { cause: 'job', reason: 'the question is no longer asked' };
+  if (question !== null && !findQuestionText(was, question)) return { cause: 'job', reason: 'the question is new' };
   if (is.facts.failure) return { cause: 'failed', reason: `its worker failed: ${is.facts.failure}` };
   if (was.facts.failure) return { cause: 'failed', reason: `its worker had failed: ${was.facts.failure}` };
   return undefined;
 }
 
 /** Goes by the passage and not by the file, so that an edit elsewhere in a source does not excuse a misreading. */
-async function changedPassage({ before, after }: Pair, was: Side, is: Side): Promise<Why | undefined> {
+async function explainPassageChange(
+  { before, after }: ClaimPair,
+  was: Side,
+  is: Side,
+): Promise<ChangeCause | undefined> {
   const cited = [
     ...after.map((claim) => ({ claim, other: was, lacking: 'is new' })),
     ...before.map((claim) => ({ claim, other: is, lacking: 'was not read this time' })),
@@ -125,7 +135,7 @@ async function changedPassage({ before, after }: Pair, was: Side, is: Side): Pro
 }
 
 /** A field cites no passage, so all that its worker was shown stands behind it. */
-function changedMaterial(was: Side, is: Side): Why | undefined {
+function explainInputChange(was: Side, is: Side): ChangeCause | undefined {
   const shownTo = ({ facts }: Side): string =>
     toCanonicalJson(facts?.result?.shown.map(({ source }) => source).sort() ?? []);
   if (shownTo(was) !== shownTo(is)) return { cause: 'source', reason: 'its worker read other or changed sources' };
@@ -134,8 +144,8 @@ function changedMaterial(was: Side, is: Side): Why | undefined {
 }
 
 /** The sources are the same, so either the worker was told something else or it read them differently. */
-function rereading(was: Side, is: Side, question: string | null): Why {
-  const [before, after] = [toldOf(was, question), toldOf(is, question)];
+function explainSameSourceChange(was: Side, is: Side, question: string | null): ChangeCause {
+  const [before, after] = [collectInstructions(was, question), collectInstructions(is, question)];
   const changed = Object.keys(after).filter(
     (part) => toCanonicalJson(before[part] ?? null) !== toCanonicalJson(after[part] ?? null),
   );
@@ -147,12 +157,12 @@ function rereading(was: Side, is: Side, question: string | null): Why {
   return { cause: 'reading', reason: `${reader} read the same source differently` };
 }
 
-function toldOf(side: Side, question: string | null): Record<string, unknown> {
+function collectInstructions(side: Side, question: string | null): Record<string, unknown> {
   const { setup, record } = side.run;
   const { name = '', result } = side.facts ?? {};
   const type = setup.types[result?.type ?? ''];
   return {
-    'the question': question && askOf(side, question),
+    'the question': question && findQuestionText(side, question),
     'the constraints': setup.constraints,
     'its notes': setup.notes.find(([item]) => foldName(item) === foldName(name))?.[1],
     'the task': [foldName(record.boundaries.get(result?.boundaryId ?? '')?.task ?? ''), type?.instructions ?? null],
@@ -160,13 +170,13 @@ function toldOf(side: Side, question: string | null): Record<string, unknown> {
   };
 }
 
-function askOf({ run }: Side, id: string): string | undefined {
+function findQuestionText({ run }: Side, id: string): string | undefined {
   const contracts = Object.values(run.setup.types).map(({ contract }) => contract);
   const asked = contracts.flatMap((contract) => (contract.kind === 'findings' ? contract.questions : []));
   return asked.find((question) => question.id === id)?.ask;
 }
 
-function sourcesOf({ store, record }: StoredRun): Side['sources'] {
+function createSourceLoader({ store, record }: StoredRun): Side['sources'] {
   const read = async (): Promise<Map<string, Ref<Source>>> => {
     const byName = new Map<string, Ref<Source>>();
     for await (const { event } of rowsOf(store, record.id)) {
@@ -181,12 +191,12 @@ function sourcesOf({ store, record }: StoredRun): Side['sources'] {
   };
 }
 
-function claimed(claim: Claim): Fact {
+function claimToFact(claim: Claim): Fact {
   const { id, statement, asOf, passage } = claim;
   const { name, url, hash } = claim.source;
   return { value: displayValue(claim), claim: id, statement, asOf, passage: passage.text, source: { name, url, hash } };
 }
 
-function fieldFacts(value: Json | undefined): Fact[] {
+function fieldToFacts(value: Json | undefined): Fact[] {
   return value === undefined ? [] : [{ value: typeof value === 'string' ? value : JSON.stringify(value) }];
 }

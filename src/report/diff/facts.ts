@@ -3,7 +3,7 @@ import { isObject, type Json, toCanonicalJson } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
 import { foldName } from '../../boundary/scope.ts';
 import { resultsIn } from '../../journal/results.ts';
-import { workersOf } from '../answers.ts';
+import { collectWorkerResults } from '../answers.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
 import type { StoredRun } from '../stored-run.ts';
 
@@ -20,7 +20,7 @@ export interface ItemFacts {
 }
 
 /** Every item of a run by its folded name, so that a name which was only respelled is the same item. */
-export function factsOf({ setup, tree }: StoredRun): Map<string, ItemFacts> {
+export function collectItemFacts({ setup, tree }: StoredRun): Map<string, ItemFacts> {
   const items = new Map<string, ItemFacts>();
   const itemOf = (name: string): ItemFacts => {
     const item = items.get(foldName(name)) ?? { name, claims: [], fields: new Map() };
@@ -32,26 +32,26 @@ export function factsOf({ setup, tree }: StoredRun): Map<string, ItemFacts> {
     if (result.status !== 'accepted') for (const name of result.scope) itemOf(name).failure = result.cause.message;
     for (const claim of result.claims) itemOf(claim.item ?? setup.name).claims.push(claim);
   }
-  const workers = tree.below.length > 0 ? workersOf(tree) : rootAlone(tree.result, setup.name);
+  const workers = tree.below.length > 0 ? collectWorkerResults(tree) : treatRootAsWorker(tree.result, setup.name);
   for (const [name, result] of workers) {
     const contract = setup.types[result.type ?? '']?.contract;
     const hasClaims = contract?.kind === 'findings' || (contract?.kind === 'custom' && contract.claims !== undefined);
-    const fields = new Map(hasClaims ? [] : fieldsOf(result.value ?? null, ''));
+    const fields = new Map(hasClaims ? [] : flattenFields(result.value ?? null, ''));
     Object.assign(itemOf(name), { result, failure: undefined, fields });
   }
   return items;
 }
 
-function rootAlone(root: Result, name: string): [string, Result][] {
+function treatRootAsWorker(root: Result, name: string): [string, Result][] {
   return root.status === 'accepted' ? [[root.scope[0] ?? name, root]] : [];
 }
 
 /** An element of a list goes by its `name` where each has its own, so that a new order is no change. */
-function fieldsOf(value: Json, path: string): [string, Json][] {
+function flattenFields(value: Json, path: string): [string, Json][] {
   if (isObject(value)) {
     return Object.entries(value)
       .filter(([key]) => path !== '' || !RUNTIME_FIELDS.has(key))
-      .flatMap(([key, inner]) => fieldsOf(inner as Json, path === '' ? key : `${path}.${key}`));
+      .flatMap(([key, inner]) => flattenFields(inner as Json, path === '' ? key : `${path}.${key}`));
   }
   if (!Array.isArray(value)) return value === null ? [] : [[path, value]];
   if (!value.some(isObject)) {
@@ -62,9 +62,9 @@ function fieldsOf(value: Json, path: string): [string, Json][] {
   const names = value.map((inner) => (isObject(inner) && typeof inner.name === 'string' ? inner.name : undefined));
   const areNamed = !names.includes(undefined) && new Set(names).size === names.length;
   return value.flatMap((inner, i) => {
-    if (!areNamed || !isObject(inner)) return fieldsOf(inner, `${path}[${i}]`);
+    if (!areNamed || !isObject(inner)) return flattenFields(inner, `${path}[${i}]`);
     const { name = null, ...rest } = inner;
-    const fields = fieldsOf(rest, `${path}[${names[i]}]`);
+    const fields = flattenFields(rest, `${path}[${names[i]}]`);
     return fields.length > 0 ? fields : [[`${path}[${names[i]}].name`, name]];
   });
 }

@@ -4,7 +4,7 @@ import type { StoredRun } from '../stored-run.ts';
 /** Which run one side of a diff or a comparison is. */
 export type RunHeading = Pick<RunListing, 'runId' | 'name' | 'model' | 'status' | 'startedAt' | 'replay'>;
 
-export function headingOf({ record, setup }: StoredRun): RunHeading {
+export function buildRunHeading({ record, setup }: StoredRun): RunHeading {
   return {
     runId: record.id,
     name: setup.name,

@@ -1,9 +1,9 @@
 import { type Span, splitAt } from '../../text/spans.ts';
-import type { Crossing, Why } from '../why.ts';
-import { type Content, facts, type Html, html, webLink } from './markup.ts';
-import { dayText, headingOf } from './words.ts';
+import type { ClaimExplanation, Crossing } from '../why.ts';
+import { type Content, type Html, html, renderDefinitionList, renderWebLink } from './markup.ts';
+import { formatDay, formatHeading } from './words.ts';
 
-const ACTIONS: Record<Crossing['action'], string> = {
+const ACTION_LABELS: Record<Crossing['action'], string> = {
   made: 'made the claim; code found it in the passage',
   kept: 'kept it, unchanged',
   carried: 'was not accepted; code carried it up',
@@ -11,25 +11,26 @@ const ACTIONS: Record<Crossing['action'], string> = {
 };
 
 /** A claim with its passage, its source and the boundaries that it crossed. `boundary` renders a boundary's id. */
-export function evidenceOf(why: Why, boundary: (id: string) => Content = (id) => id): Html {
+export function renderEvidence(why: ClaimExplanation, boundary: (id: string) => Content = (id) => id): Html {
   const { id, statement, asOf, passage, found, source, readAt, boundaries } = why;
   const crossings = boundaries.map(
-    ({ id, action }) => html`<li class="${action}"><code>${boundary(id)}</code> <span>${ACTIONS[action]}</span></li>`,
+    ({ id, action }) =>
+      html`<li class="${action}"><code>${boundary(id)}</code> <span>${ACTION_LABELS[action]}</span></li>`,
   );
   return html`<div class="evidence">
-    <p class="statement">${statement}${asOf && html`<small>As of ${dayText(asOf)}</small>`}</p>
+    <p class="statement">${statement}${asOf && html`<small>As of ${formatDay(asOf)}</small>`}</p>
     <h4>Found in source</h4>
-    <blockquote class="passage">${passageOf(passage.text, found)}</blockquote>
-    <p class="origin">${source.url ? webLink(source.url) : source.name}</p>
+    <blockquote class="passage">${renderPassage(passage.text, found)}</blockquote>
+    <p class="origin">${source.url ? renderWebLink(source.url) : source.name}</p>
     <div class="trail">
       <h4>Boundaries crossed</h4>
       <ol class="crossings">${crossings}</ol>
       <h4>Record</h4>
-      ${facts('fields', [
+      ${renderDefinitionList('fields', [
         ['File', source.url && source.url !== source.name && source.name],
         ['Redirected to', source.redirectedTo],
-        ['Source dated', source.date && dayText(source.date)],
-        ['Read', readAt && `${dayText(readAt.slice(0, 10))}, ${readAt.slice(11, 16)} UTC`],
+        ['Source dated', source.date && formatDay(source.date)],
+        ['Read', readAt && `${formatDay(readAt.slice(0, 10))}, ${readAt.slice(11, 16)} UTC`],
         ['SHA-256', html`<code>${source.hash}</code>`],
         ['Claim', html`<code>${id}</code>`],
       ])}
@@ -37,12 +38,12 @@ export function evidenceOf(why: Why, boundary: (id: string) => Content = (id) =>
   </div>`;
 }
 
-export function subjectOf({ item, question }: Pick<Why, 'item' | 'question'>): string {
-  return [item, question && headingOf(question)].filter(Boolean).join(' · ') || 'Claim';
+export function formatSubject({ item, question }: Pick<ClaimExplanation, 'item' | 'question'>): string {
+  return [item, question && formatHeading(question)].filter(Boolean).join(' · ') || 'Claim';
 }
 
 /** The passage as the model saw it, with its table rows set as a table again. */
-function passageOf(text: string, found: Span[]): Html[] {
+function renderPassage(text: string, found: Span[]): Html[] {
   const spans = found.toSorted((a, b) => a.start - b.start);
   const groups: Span[][][] = [];
   for (const line of splitAt(text, /\n/g)) {
@@ -54,14 +55,14 @@ function passageOf(text: string, found: Span[]): Html[] {
     if (last && cells.length > 1 && (last[0]?.length ?? 0) > 1) last.push(cells);
     else groups.push([cells]);
   }
-  const marked = (piece: Span): Content[] => withMarks(text, piece, spans);
+  const marked = (piece: Span): Content[] => highlightSpans(text, piece, spans);
   const rowOf = (cells: Span[]): Html => html`<tr>${cells.map((cell) => html`<td>${marked(cell)}</td>`)}</tr>`;
   return groups.map((rows) =>
     rows[0]?.length === 1 ? html`<p>${rows[0].map(marked)}</p>` : html`<table>${rows.map(rowOf)}</table>`,
   );
 }
 
-function withMarks(text: string, piece: Span, spans: Span[]): Content[] {
+function highlightSpans(text: string, piece: Span, spans: Span[]): Content[] {
   const pieces: Content[] = [];
   let at = piece.start;
   for (const span of spans) {

@@ -1,54 +1,55 @@
 import { raw } from 'hono/html';
-import { type Report, reportOf } from '../report.ts';
+import { buildReport, type Report } from '../report.ts';
 import type { StoredRun } from '../stored-run.ts';
-import { count, usageText } from '../text.ts';
-import { explainer, type Why } from '../why.ts';
-import { briefOf } from './brief.ts';
-import { Citations, type Opener } from './citations.ts';
-import { evidenceOf, subjectOf } from './evidence.ts';
-import { documentOf, type Html, html, section } from './markup.ts';
-import { sharedStyles } from './styles.ts';
-import { placed, treeOf } from './tree.ts';
-import { dayText, duration, headingOf } from './words.ts';
+import { formatCount, formatUsage } from '../text.ts';
+import { type ClaimExplanation, createClaimExplainer } from '../why.ts';
+import { renderReportBody } from './brief.ts';
+import { Citations, type ClaimControlRenderer } from './citations.ts';
+import { formatSubject, renderEvidence } from './evidence.ts';
+import { type Html, html, renderDocument, renderSection } from './markup.ts';
+import { loadSharedStyles } from './styles.ts';
+import { layOutTree, renderTree } from './tree.ts';
+import { formatDay, formatDuration, formatHeading } from './words.ts';
 
 /** The file has no script, so it also works in a mail client's preview, and can fetch nothing. */
-const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+const CONTENT_SECURITY_POLICY =
+  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
-const popover: Opener = (id, kind, content) =>
+const renderPopoverButton: ClaimControlRenderer = (id, kind, content) =>
   html`<button type="button" class="${kind}" popovertarget="${id}">${content}</button>`;
 
 /** One file with the brief, the evidence for each of its figures, and the tree. */
-export async function htmlOf(run: StoredRun): Promise<string> {
-  const report = await reportOf(run);
-  const citations = new Citations(report.claims, popover);
-  const brief = briefOf(report, citations);
-  const explain = explainer(run);
+export async function renderHtmlReport(run: StoredRun): Promise<string> {
+  const report = await buildReport(run);
+  const citations = new Citations(report.claims, renderPopoverButton);
+  const brief = renderReportBody(report, citations);
+  const explain = createClaimExplainer(run);
   const notes: Html[] = [];
-  for (const [claim, number] of citations.numbers) notes.push(noteOf(await explain(claim), number));
-  return documentOf({
-    title: `${headingOf(report.name)}, ${dayText(report.date)}`,
-    head: html`<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<style>${raw(await sharedStyles())}</style>`,
+  for (const [claim, number] of citations.numbers) notes.push(renderEvidenceNote(await explain(claim), number));
+  return renderDocument({
+    title: `${formatHeading(report.name)}, ${formatDay(report.date)}`,
+    head: html`<meta http-equiv="Content-Security-Policy" content="${CONTENT_SECURITY_POLICY}">
+<style>${raw(await loadSharedStyles())}</style>`,
     body: html`<main class="brief">
-      ${mastheadOf(report, notes.length > 0)}
+      ${renderMasthead(report, notes.length > 0)}
       ${brief}
-      ${section('How this was made', [methodOf(run, report), ...treeOf(placed(run.record))])}
+      ${renderSection('How this was made', [renderMethod(run, report), ...renderTree(layOutTree(run.record))])}
       ${notes.length > 0 && html`<h2 class="on-paper">Evidence</h2>`}
       ${notes}
     </main>`,
   });
 }
 
-function mastheadOf({ name, date, scope, claims, sources, unresolved }: Report, hasEvidence: boolean): Html {
+function renderMasthead({ name, date, scope, claims, sources, unresolved }: Report, hasEvidence: boolean): Html {
   const cited = sources.filter((source) => source.cited).length;
   const counts = [
-    scope.length > 0 && count(scope.length, 'item'),
-    claims.length > 0 && `${count(claims.length, 'claim')} found in ${count(cited, 'source')}`,
+    scope.length > 0 && formatCount(scope.length, 'item'),
+    claims.length > 0 && `${formatCount(claims.length, 'claim')} found in ${formatCount(cited, 'source')}`,
     unresolved.length > 0 && `${unresolved.length.toLocaleString('en-US')} unresolved`,
   ];
   return html`<header class="masthead">
-    <p class="eyebrow">${dayText(date)}</p>
-    <h1>${headingOf(name)}</h1>
+    <p class="eyebrow">${formatDay(date)}</p>
+    <h1>${formatHeading(name)}</h1>
     <p class="quiet">
       <span>${counts.filter(Boolean).join(' · ')}</span>
       ${hasEvidence && html`<span class="on-screen">Click an underlined figure for its evidence</span>`}
@@ -56,7 +57,7 @@ function mastheadOf({ name, date, scope, claims, sources, unresolved }: Report, 
   </header>`;
 }
 
-function methodOf({ record, setup }: StoredRun, { claims }: Report): Html {
+function renderMethod({ record, setup }: StoredRun, { claims }: Report): Html {
   const figures =
     claims.length > 0
       ? 'A figure with a note rests on a claim that code found in its source.'
@@ -64,17 +65,17 @@ function methodOf({ record, setup }: StoredRun, { claims }: Report): Html {
   return html`<p class="method">
     Each box is one agent. Code checked the form of what each returned before it was passed up.
     ${figures}
-    <small>${setup.model} · ${usageText(record.usage)} · ${duration(record.seconds)} · brieftree run ${record.id}</small>
+    <small>${setup.model} · ${formatUsage(record.usage)} · ${formatDuration(record.seconds)} · brieftree run ${record.id}</small>
   </p>`;
 }
 
 /** A panel on screen, and an endnote on paper. */
-function noteOf(why: Why, number: number): Html {
+function renderEvidenceNote(why: ClaimExplanation, number: number): Html {
   return html`<aside class="panel" id="${why.id}" popover aria-label="Evidence ${number}">
     <header>
-      <h3><span class="number">${number}</span> ${subjectOf(why)}</h3>
+      <h3><span class="number">${number}</span> ${formatSubject(why)}</h3>
       <button type="button" class="close" popovertarget="${why.id}" popovertargetaction="hide" aria-label="Close"></button>
     </header>
-    ${evidenceOf(why)}
+    ${renderEvidence(why)}
   </aside>`;
 }

@@ -1,7 +1,7 @@
 import { html as escaping, raw } from 'hono/html';
 import type { HtmlEscapedString } from 'hono/utils/html';
 import type { BoundaryRecord, RunRecord } from '../../journal/record.ts';
-import { printable } from '../text.ts';
+import { replaceControlCharacters } from '../text.ts';
 
 export type Html = HtmlEscapedString;
 export type Content = Html | string | number | false | null | undefined | Content[];
@@ -11,17 +11,17 @@ export const BLOCK_ROWS = 100;
 
 /** Every string that is put in is text. Markup comes only from the templates themselves. */
 export function html(strings: TemplateStringsArray, ...values: Content[]): Html {
-  return escaping(strings, ...values.map(withoutControls)) as Html;
+  return escaping(strings, ...values.map(sanitiseContent)) as Html;
 }
 
-function withoutControls(value: Content): Content {
-  if (Array.isArray(value)) return value.map(withoutControls);
-  return typeof value === 'string' ? printable(value) : value;
+function sanitiseContent(value: Content): Content {
+  if (Array.isArray(value)) return value.map(sanitiseContent);
+  return typeof value === 'string' ? replaceControlCharacters(value) : value;
 }
 
 export const LOGO = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" color="#2b8a72" fill="currentColor" aria-hidden="true"><path d="M3.5 4h9M8 4v8h4" fill="none" stroke="currentColor" stroke-width="1.25"/><circle cx="3" cy="4" r="2.5"/><circle cx="13" cy="4" r="2.25"/><circle cx="13" cy="12" r="2.25"/></svg>`;
 
-export function documentOf({ title, head, body }: { title: string; head: Html; body: Html }): string {
+export function renderDocument({ title, head, body }: { title: string; head: Html; body: Html }): string {
   return String(html`${raw('<!doctype html>')}
 <html lang="en">
 <head>
@@ -37,7 +37,7 @@ ${head}
 }
 
 /** A link only to the web: any other address stays text. */
-export function webLink(url: string): Html {
+export function renderWebLink(url: string): Html {
   const parsed = URL.parse(url);
   if (parsed?.protocol !== 'https:' && parsed?.protocol !== 'http:') return html`${url}`;
   return html`<a href="${parsed.href}" target="_blank" rel="noopener noreferrer">${url}</a>`;
@@ -45,28 +45,28 @@ export function webLink(url: string): Html {
 
 export type Status = RunRecord['status'] | BoundaryRecord['status'];
 
-export function badge(status: Status): Html {
+export function renderBadge(status: Status): Html {
   return html`<span class="badge state ${status}">${status}</span>`;
 }
 
-export function inBlocks<T>(rows: T[], size = BLOCK_ROWS): T[][] {
+export function splitIntoBlocks<T>(rows: T[], size = BLOCK_ROWS): T[][] {
   return Array.from({ length: Math.ceil(rows.length / size) }, (_, i) => rows.slice(i * size, (i + 1) * size));
 }
 
 /** Nothing, where there is nothing to put under the heading. */
-export function section(title: string, blocks: Html[]): Html[] {
+export function renderSection(title: string, blocks: Html[]): Html[] {
   return blocks.length > 0 ? [html`<h2>${title}</h2>`, ...blocks] : [];
 }
 
-export function list(kind: string, items: Content[]): Html[] {
+export function renderList(kind: string, items: Content[]): Html[] {
   const long = items.length > BLOCK_ROWS && ' long';
-  return inBlocks(items).map(
+  return splitIntoBlocks(items).map(
     (block) => html`<ul class="lines ${kind}${long}">${block.map((item) => html`<li>${item}</li>`)}</ul>`,
   );
 }
 
 /** Labelled values, leaving out those that are absent. */
-export function facts(kind: string, pairs: [label: string, value: Content][]): Html {
+export function renderDefinitionList(kind: string, pairs: [label: string, value: Content][]): Html {
   const given = pairs.filter(([, value]) => value || value === 0);
   return html`<dl class="${kind}">${given.map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 }

@@ -1,12 +1,12 @@
 import { raw } from 'hono/html';
 import MarkdownIt from 'markdown-it';
-import { printable } from '../text.ts';
+import { replaceControlCharacters } from '../text.ts';
 import { type Html, html } from './markup.ts';
 
 /** Renders a run of plain text. `before` is what leads up to it: its heading, and the start of its paragraph or row. */
-type Words = (text: string, before: string) => Html;
+type TextRenderer = (text: string, before: string) => Html;
 
-const MOST_BEFORE = 2000;
+const MAX_PRECEDING_CHARS = 2000;
 
 // Only layout is switched on. Tags, links, images and entities are not, so they stay as the model typed them.
 const markdown = new MarkdownIt('zero', { breaks: true }).enable([
@@ -28,9 +28,9 @@ export function hasLayout(text: string): boolean {
 }
 
 /** A model's text with its layout. */
-export function modelText(text: string, words: Words): Html {
+export function renderModelText(text: string, words: TextRenderer): Html {
   if (!hasLayout(text)) return html`<div class="prose"><p>${words(text, '')}</p></div>`;
-  const tokens = markdown.parse(printable(text), {});
+  const tokens = markdown.parse(replaceControlCharacters(text), {});
   // The library drops what is nested deeper than this.
   if (tokens.some(({ level }) => level >= 18)) return html`<pre>${text}</pre>`;
   let [heading, before] = ['', ''];
@@ -41,7 +41,7 @@ export function modelText(text: string, words: Words): Html {
     if (token.type === 'paragraph_open' || token.type === 'tr_open') before = heading;
     for (const piece of token.children?.filter(({ type }) => type === 'text') ?? []) {
       piece.meta = { rendered: words(piece.content, before) };
-      before = `${before}${piece.content} `.slice(-MOST_BEFORE);
+      before = `${before}${piece.content} `.slice(-MAX_PRECEDING_CHARS);
     }
   }
   return html`<div class="prose">${raw(markdown.renderer.render(tokens, markdown.options, {}))}</div>`;

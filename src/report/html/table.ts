@@ -1,4 +1,4 @@
-import { BLOCK_ROWS, type Content, type Html, html, inBlocks } from './markup.ts';
+import { BLOCK_ROWS, type Content, type Html, html, splitIntoBlocks } from './markup.ts';
 
 export interface Table {
   /** Heads the rows' names. Without it, the rows have none. */
@@ -8,9 +8,9 @@ export interface Table {
 }
 
 /** With more columns than this, or on a narrow screen, each row becomes a block of labelled values. */
-const MOST_COLUMNS = 5;
+const MAX_COLUMNS = 5;
 
-export function tableOf({ corner, columns, rows }: Table): Html[] {
+export function renderTable({ corner, columns, rows }: Table): Html[] {
   const heads = columns.map(
     ({ label, hint }) => html`<th scope="col">${label}${hint && html`<small>${hint}</small>`}</th>`,
   );
@@ -18,8 +18,8 @@ export function tableOf({ corner, columns, rows }: Table): Html[] {
     const data = cells.map((cell, i) => html`<td data-label="${columns[i]?.label}">${cell}</td>`);
     return html`<tr>${corner && html`<th scope="row">${name}</th>`}${data}</tr>`;
   };
-  const kinds = `${columns.length > MOST_COLUMNS ? ' stacked' : ''}${rows.length > BLOCK_ROWS ? ' long' : ''}`;
-  return inBlocks(rows).map(
+  const kinds = `${columns.length > MAX_COLUMNS ? ' stacked' : ''}${rows.length > BLOCK_ROWS ? ' long' : ''}`;
+  return splitIntoBlocks(rows).map(
     (block) => html`<div class="grid${kinds}"><table>
       <thead><tr>${corner && html`<th scope="col" class="corner">${corner}</th>`}${heads}</tr></thead>
       <tbody>${block.map(rowOf)}</tbody>

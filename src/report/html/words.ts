@@ -1,22 +1,22 @@
 import { ROOT } from '../../boundary/ids.ts';
 
 /** `weekly-brief` and `netIncome` as a heading. A name that is already written for people stays as it is. */
-export function headingOf(key: string): string {
+export function formatHeading(key: string): string {
   if (!/^[a-z](?![A-Z])[A-Za-z\d]*(?:[-_][A-Za-z\d]+)*$/.test(key)) return key;
   const words = key.replace(/[-_]/g, ' ').replace(/(?<=[a-z]{2})[A-Z](?=[a-z])/g, (first) => ` ${first.toLowerCase()}`);
   const capitalised = words.charAt(0).toUpperCase() + words.slice(1);
   return capitalised.replace(/\b(?:url|id|usd|eur|gdp|ceo|arr|eps|api)\b/gi, (word) => word.toUpperCase());
 }
 
-const DAY = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
+const DAY_FORMAT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
 
 /** "25 December 2026". What is not a whole, real date stays as it is. */
-export function dayText(date: string): string {
+export function formatDay(date: string): string {
   const day = new Date(date);
-  return day.toJSON()?.slice(0, 10) === date ? DAY.format(day) : date;
+  return day.toJSON()?.slice(0, 10) === date ? DAY_FORMAT.format(day) : date;
 }
 
-export function duration(seconds: number): string {
+export function formatDuration(seconds: number): string {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 59.95) return `${Number(seconds.toFixed(1))} s`;
   const [minutes, rest] = [Math.floor(Math.round(seconds) / 60), Math.round(seconds) % 60];
@@ -25,7 +25,15 @@ export function duration(seconds: number): string {
 }
 
 /** What to call a boundary where its place in the tree is in view: a worker's item, or else the end of its id. */
-export function nameOf({ id, scope, agentType }: { id: string; scope: string[]; agentType?: string }): string {
+export function formatBoundaryName({
+  id,
+  scope,
+  agentType,
+}: {
+  id: string;
+  scope: string[];
+  agentType?: string;
+}): string {
   if (id === ROOT) return ROOT;
   return (agentType === 'worker' && scope.length === 1 && scope[0]) || id.slice(id.lastIndexOf('>') + 1);
 }

@@ -1,6 +1,6 @@
-import { selectedRow } from './show.ts';
+import { findSelectedRow } from './show.ts';
 
-const MOVES: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
+const STEP_BY_KEY: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
 
 /** A control names its own key, with `data-key`. */
 export function onKey(event: KeyboardEvent): void {
@@ -8,13 +8,13 @@ export function onKey(event: KeyboardEvent): void {
   if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
   if (key === 'Escape' && document.querySelector(':popover-open')) return;
   if (target.matches('input[type=search], select')) {
-    if (key === 'ArrowDown' && target.matches('input')) move(event, target, 1);
+    if (key === 'ArrowDown' && target.matches('input')) moveFocus(event, target, 1);
     return;
   }
-  const step = MOVES[key];
+  const step = STEP_BY_KEY[key];
   // Away from the rows, the arrows scroll as usual.
   if (step && (key.length === 1 || target.matches('#main [data-row]'))) {
-    move(event, target, step);
+    moveFocus(event, target, step);
     return;
   }
   const control = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
@@ -24,10 +24,10 @@ export function onKey(event: KeyboardEvent): void {
   else control.click();
 }
 
-function move(event: KeyboardEvent, from: HTMLElement, step: number): void {
+function moveFocus(event: KeyboardEvent, from: HTMLElement, step: number): void {
   event.preventDefault();
   const rows = [...document.querySelectorAll<HTMLElement>('#main [data-row]')];
-  const at = rows.indexOf(from.matches('#main [data-row]') ? from : (selectedRow() ?? from));
+  const at = rows.indexOf(from.matches('#main [data-row]') ? from : (findSelectedRow() ?? from));
   const next = rows[at < 0 ? 0 : at + step];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: 'nearest' });

@@ -1,30 +1,30 @@
 import { onKey } from './keys.ts';
-import { markSelected, refresh, region, selectedRow, visit } from './show.ts';
+import { findSelectedRow, getRegion, markSelected, refresh, visit } from './show.ts';
 
 const POLL_MS = 700;
 
 let shownPath = location.pathname;
 
-async function follow(url: string, how?: 'pushState'): Promise<void> {
-  const opener = document.activeElement?.matches('#main [data-row]') ? document.activeElement : selectedRow();
+async function navigate(url: string, how?: 'pushState'): Promise<void> {
+  const opener = document.activeElement?.matches('#main [data-row]') ? document.activeElement : findSelectedRow();
   if (!(await visit(url, how))) return;
   if (location.pathname !== shownPath) scrollTo(0, 0);
-  settle(opener);
+  syncWithUrl(opener);
 }
 
 /** Puts the filter, the scroll and the focus where the address says that they belong. */
-function settle(opener: Element | null): void {
+function syncWithUrl(opener: Element | null): void {
   shownPath = location.pathname;
   const query = new URLSearchParams(location.search);
   for (const input of document.querySelectorAll('input')) {
     if (input.type === 'checkbox') input.checked = query.has(input.name);
     else input.value = query.get(input.name) ?? '';
   }
-  const panel = region('panel');
+  const panel = getRegion('panel');
   const row =
-    opener instanceof HTMLElement && opener.isConnected && (opener.ariaCurrent || !selectedRow())
+    opener instanceof HTMLElement && opener.isConnected && (opener.ariaCurrent || !findSelectedRow())
       ? opener
-      : selectedRow();
+      : findSelectedRow();
   panel.scrollTo(0, 0);
   (panel.hasChildNodes() ? panel : row)?.focus({ preventScroll: true });
   // Opening or closing the panel reflows the page.
@@ -37,7 +37,7 @@ function onClick(event: MouseEvent): void {
   const isPlain = !event.ctrlKey && !event.metaKey && !event.shiftKey && !event.altKey;
   if (!link || !isPlain || link.target || link.hasAttribute('download')) return;
   event.preventDefault();
-  void follow(link.href, 'pushState');
+  void navigate(link.href, 'pushState');
 }
 
 function onForm(event: Event): void {
@@ -59,7 +59,7 @@ addEventListener('click', onClick);
 addEventListener('input', onForm);
 addEventListener('submit', onForm);
 addEventListener('keydown', onKey);
-addEventListener('popstate', () => follow(location.href));
+addEventListener('popstate', () => navigate(location.href));
 markSelected();
-settle(null);
+syncWithUrl(null);
 setTimeout(poll, POLL_MS);

@@ -3,91 +3,91 @@
 
 const REGIONS = ['top', 'main', 'panel'];
 /** A request's headers may not be longer than 16 kB. */
-const MOST_HELD = 900;
+const MAX_HELD_PARTS = 900;
 
-let underWay: AbortController | undefined;
+let pendingRequest: AbortController | undefined;
 
-export function region(id: string, page: Document = document): HTMLElement {
+export function getRegion(id: string, page: Document = document): HTMLElement {
   return page.getElementById(id) as HTMLElement;
 }
 
 /** Brings the page up to date, unless another is on its way. */
 export async function refresh(): Promise<void> {
-  if (underWay) return;
-  const page = await load(location.href, { 'Held-Version': region('main').dataset.version ?? '' });
+  if (pendingRequest) return;
+  const page = await fetchPage(location.href, { 'Held-Version': getRegion('main').dataset.version ?? '' });
   // A link that is replaced while it is pressed would lose its click.
   if (!page || document.querySelector('a:active')) return;
   // A block that is out of view is not laid out. Its successor takes its height, so that the page does not jump.
-  const heights = longBlocks().map((block) => block.getBoundingClientRect().height);
-  put(page.content);
-  for (const [i, block] of longBlocks().slice(0, heights.length).entries()) {
+  const heights = findLongBlocks().map((block) => block.getBoundingClientRect().height);
+  patchPage(page.content);
+  for (const [i, block] of findLongBlocks().slice(0, heights.length).entries()) {
     block.style.containIntrinsicHeight = `auto ${heights[i]}px`;
   }
 }
 
-function longBlocks(): HTMLElement[] {
+function findLongBlocks(): HTMLElement[] {
   return [...document.querySelectorAll<HTMLElement>('#main .long')];
 }
 
 /** Shows another address, and says whether it did. */
 export async function visit(url: string, how?: 'pushState' | 'replaceState'): Promise<boolean> {
-  const page = await load(url, {});
+  const page = await fetchPage(url, {});
   if (!page) return false;
   if (how) history[page.url === location.href ? 'replaceState' : how](null, '', page.url);
   for (const details of document.querySelectorAll('details')) details.open = false;
-  put(page.content);
+  patchPage(page.content);
   return true;
 }
 
-async function load(
+async function fetchPage(
   url: string,
   headers: Record<string, string>,
 ): Promise<{ url: string; content: Document } | undefined> {
-  underWay?.abort();
+  pendingRequest?.abort();
   const request = new AbortController();
-  underWay = request;
-  const held = [...partsIn(document).keys()].slice(0, MOST_HELD).join(' ');
+  pendingRequest = request;
+  const held = [...indexParts(document).keys()].slice(0, MAX_HELD_PARTS).join(' ');
   try {
     const response = await fetch(url, { headers: { ...headers, 'Held-Parts': held }, signal: request.signal });
     const text = await response.text();
-    region('offline').hidden = true;
+    getRegion('offline').hidden = true;
     if (response.status === 204 || request.signal.aborted) return undefined;
     return { url: response.url, content: new DOMParser().parseFromString(text, 'text/html') };
   } catch {
-    if (!request.signal.aborted) region('offline').hidden = false;
+    if (!request.signal.aborted) getRegion('offline').hidden = false;
     return undefined;
   } finally {
-    if (underWay === request) underWay = undefined;
+    if (pendingRequest === request) pendingRequest = undefined;
   }
 }
 
-function partsIn(root: ParentNode): Map<string, Element> {
+function indexParts(root: ParentNode): Map<string, Element> {
   const parts = root.querySelectorAll<HTMLElement>('[data-part]');
   return new Map([...parts].map((part) => [part.dataset.part ?? '', part]));
 }
 
-function put(page: Document): void {
-  const held = partsIn(document);
+function patchPage(page: Document): void {
+  const held = indexParts(document);
   const focused = document.activeElement;
   const unfolded = [...document.querySelectorAll('details[open]')].map(({ id }) => id);
   document.title = page.title;
   for (const id of REGIONS) {
-    const [old, fresh] = [region(id), region(id, page)];
+    const [old, fresh] = [getRegion(id), getRegion(id, page)];
     if (old.className !== fresh.className) old.className = fresh.className;
     old.style.cssText = fresh.getAttribute('style') ?? '';
     Object.assign(old.dataset, fresh.dataset);
-    arrange(
+    reconcileChildren(
       old,
-      [...partsIn(fresh)].map(([name, part]) => held.get(name) ?? part),
+      [...indexParts(fresh)].map(([name, part]) => held.get(name) ?? part),
     );
   }
   for (const id of unfolded) document.getElementById(id)?.setAttribute('open', '');
-  if (focused && !focused.isConnected) twinOf(focused)?.focus({ preventScroll: true });
+  if (focused && !focused.isConnected) findReplacement(focused)?.focus({ preventScroll: true });
   markSelected();
 }
 
 /** A part that stays is not moved, since that would take its focus away. */
-function arrange(parent: Element, parts: Element[]): void {
+function reconcileChildren(parent: Element, parts: Element[]): void {
   const wanted = new Set(parts);
   for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
   for (const [i, part] of parts.entries()) {
@@ -95,14 +95,14 @@ function arrange(parent: Element, parts: Element[]): void {
   }
 }
 
-function twinOf(gone: Element): HTMLElement | null {
+function findReplacement(gone: Element): HTMLElement | null {
   const [name = '', value] =
     ['id', 'href'].map((name) => [name, gone.getAttribute(name)] as const).find(([, value]) => value) ?? [];
   const row = gone.hasAttribute('data-row') ? '[data-row]' : '';
   return value ? document.querySelector(`${row}[${name}="${CSS.escape(value)}"]`) : null;
 }
 
-export function selectedRow(): HTMLElement | null {
+export function findSelectedRow(): HTMLElement | null {
   return document.querySelector('#main [data-row][aria-current]');
 }
 

@@ -2,77 +2,81 @@ import { ROOT } from '../../boundary/ids.ts';
 import { foldName } from '../../boundary/scope.ts';
 import { type BoundaryRecord, parentOf, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
-import { briefOf } from '../../report/html/brief.ts';
+import { renderReportBody } from '../../report/html/brief.ts';
 import { Citations } from '../../report/html/citations.ts';
-import { badge, facts, type Html, html } from '../../report/html/markup.ts';
-import { placed, treeOf } from '../../report/html/tree.ts';
-import { duration, headingOf } from '../../report/html/words.ts';
-import { reportOf } from '../../report/report.ts';
-import { dollars } from '../../report/text.ts';
-import type { FollowedRun } from '../followed-run.ts';
-import { claimOpener, type Query, queryOf, runLink, type Tab } from '../links.ts';
-import { emptyState, MOMENT, type Page } from '../page.ts';
-import { boundaryPanel } from './boundary.ts';
-import { claimPanel } from './claim.ts';
-import { nowOf, stepOf, timelineOf } from './timeline.ts';
+import { type Html, html, renderBadge, renderDefinitionList } from '../../report/html/markup.ts';
+import { layOutTree, renderTree } from '../../report/html/tree.ts';
+import { formatDuration, formatHeading } from '../../report/html/words.ts';
+import { buildReport } from '../../report/report.ts';
+import { formatDollars } from '../../report/text.ts';
+import type { LiveRun } from '../followed-run.ts';
+import { createClaimLinkRenderer, formatQuery, formatRunUrl, type Query, type Tab } from '../links.ts';
+import { DATE_TIME_FORMAT, type Page, renderEmptyState } from '../page.ts';
+import { buildBoundaryPanel } from './boundary.ts';
+import { buildClaimPanel } from './claim.ts';
+import { chooseTickSeconds, formatNowStyle, renderTimeline } from './timeline.ts';
 
-interface View {
+interface RunView {
   store: Store;
-  run: FollowedRun;
+  run: LiveRun;
   tab: Tab;
   query: Query;
 }
 
 const TABS: Tab[] = ['tree', 'timeline', 'report'];
-const MOST_NOTICES = 3;
+const MAX_FAILURES_SHOWN = 3;
 
 /** The browser fills it in from the address, so that it is not replaced while someone types. */
-const FILTER = html`<form class="filter" role="search">
+const FILTER_FORM = html`<form class="filter" role="search">
   <input type="search" name="find" placeholder="Find a boundary or an item" aria-label="Find a boundary or an item" autocomplete="off" data-key="/">
   <label><input type="checkbox" name="only" value="problems"> Only problems</label>
   <label><input type="checkbox" name="hide" value="leaves"> Only parents</label>
 </form>`;
 
-export async function runPage(view: View): Promise<Page> {
+export async function buildRunPage(view: RunView): Promise<Page> {
   const { store, run, tab, query } = view;
   const { record } = run;
   const filter = { find: query.find, only: query.only, hide: query.hide };
-  const closed = runLink(record.id, tab, filter);
+  const closed = formatRunUrl(record.id, tab, filter);
   const page = {
     title: record.start?.name ?? record.id,
     kind: tab === 'report' ? 'brief' : `${tab}-page`,
-    style: tab === 'timeline' ? nowOf(secondsOf(record)) : undefined,
-    top: [titleOf(record), figuresOf(record), tabsOf(record.id, tab)],
-    main: tab === 'report' ? await run.derived(tab, () => briefFor(view)) : await boundariesFor(view, filter),
+    style: tab === 'timeline' ? formatNowStyle(measureElapsedSeconds(record)) : undefined,
+    top: [renderTitle(record), renderTotals(record), renderTabs(record.id, tab)],
+    main:
+      tab === 'report' ? await run.memoise(tab, () => renderReportTab(view)) : await renderBoundariesTab(view, filter),
   };
   if (query.claim) {
-    const back = query.boundary ? runLink(record.id, tab, { ...filter, boundary: query.boundary }) : closed;
-    return { ...page, panel: { ...(await claimPanel(store, run, query.claim)), closed: back } };
+    const back = query.boundary ? formatRunUrl(record.id, tab, { ...filter, boundary: query.boundary }) : closed;
+    return { ...page, panel: { ...(await buildClaimPanel(store, run, query.claim)), closed: back } };
   }
   if (!query.boundary) return page;
-  return { ...page, panel: { ...(await boundaryPanel(store, run, { ...filter, boundary: query.boundary })), closed } };
-}
-
-async function briefFor({ store, run }: View): Promise<Html[]> {
-  const report = await reportOf(await run.stored(store));
-  return briefOf(report, new Citations(report.claims, claimOpener()));
-}
-
-async function boundariesFor({ run, tab }: View, filter: Query): Promise<Html[]> {
-  const { record, times } = run;
-  const linkTo = (boundary: string): string => queryOf({ ...filter, boundary });
-  const now = secondsOf(record);
-  const draw = (): Html[] => {
-    const nodes = placed(record, matching(record, filter));
-    if (nodes.length === 0) return [emptyState('No boundary to show', 'None has started, or none matches.')];
-    return tab === 'tree' ? treeOf(nodes, linkTo) : timelineOf(nodes, { times, now, linkTo });
+  return {
+    ...page,
+    panel: { ...(await buildBoundaryPanel(store, run, { ...filter, boundary: query.boundary })), closed },
   };
-  const drawn = await run.derived(`${tab}${queryOf(filter)} ${stepOf(now)}`, draw);
-  return [...noticesOf(record, linkTo), FILTER, ...drawn];
+}
+
+async function renderReportTab({ store, run }: RunView): Promise<Html[]> {
+  const report = await buildReport(await run.loadStoredRun(store));
+  return renderReportBody(report, new Citations(report.claims, createClaimLinkRenderer()));
+}
+
+async function renderBoundariesTab({ run, tab }: RunView, filter: Query): Promise<Html[]> {
+  const { record, times } = run;
+  const linkTo = (boundary: string): string => formatQuery({ ...filter, boundary });
+  const now = measureElapsedSeconds(record);
+  const draw = (): Html[] => {
+    const nodes = layOutTree(record, filterBoundaries(record, filter));
+    if (nodes.length === 0) return [renderEmptyState('No boundary to show', 'None has started, or none matches.')];
+    return tab === 'tree' ? renderTree(nodes, linkTo) : renderTimeline(nodes, { times, now, linkTo });
+  };
+  const drawn = await run.memoise(`${tab}${formatQuery(filter)} ${chooseTickSeconds(now)}`, draw);
+  return [...renderNotices(record, linkTo), FILTER_FORM, ...drawn];
 }
 
 /** The boundaries that pass the filter, with those above them. */
-function matching(record: RunRecord, { find = '', only, hide }: Query): Set<string> | undefined {
+function filterBoundaries(record: RunRecord, { find = '', only, hide }: Query): Set<string> | undefined {
   const wanted = foldName(find);
   if (!wanted && !only && !hide) return undefined;
   const shown = new Set<string>();
@@ -87,13 +91,13 @@ function matching(record: RunRecord, { find = '', only, hide }: Query): Set<stri
 }
 
 /** What someone who opens the run must know first: which hand-off broke, and what it waits for. */
-function noticesOf(record: RunRecord, linkTo: (id: string) => string): Html[] {
+function renderNotices(record: RunRecord, linkTo: (id: string) => string): Html[] {
   const { id, status, cause, start, approvals } = record;
   const link = (boundary: string): Html => html`<a href="${linkTo(boundary)}"><code>${boundary}</code></a>`;
   const failed = [...record.boundaries.values()].flatMap(({ id, outcome }) =>
     outcome?.status === 'failed' ? html`${link(id)} failed: ${outcome.cause.message}` : [],
   );
-  const more = failed.length - MOST_NOTICES;
+  const more = failed.length - MAX_FAILURES_SHOWN;
   const rest = more > 0 ? [html`<a href="?only=problems">${more.toLocaleString('en-US')} more failed</a>`] : [];
   const asks = [...approvals.values()].map(
     (ask) =>
@@ -108,37 +112,37 @@ function noticesOf(record: RunRecord, linkTo: (id: string) => string): Html[] {
     status !== 'waiting' && cause?.message,
     ...asks,
   ];
-  const failures = [...failed.slice(0, MOST_NOTICES), ...rest].map((line) => html`<p>${line}</p>`);
+  const failures = [...failed.slice(0, MAX_FAILURES_SHOWN), ...rest].map((line) => html`<p>${line}</p>`);
   return [
     ...notes.flatMap((note) => (note ? html`<p class="notice">${note}</p>` : [])),
     ...(failures.length > 0 ? [html`<div class="notice bad failures">${failures}</div>`] : []),
   ];
 }
 
-function titleOf({ id, start, status, startedAt }: RunRecord): Html {
+function renderTitle({ id, start, status, startedAt }: RunRecord): Html {
   return html`<div class="title">
-    <div><h1>${start?.name}</h1> ${badge(status)}</div>
-    <p class="quiet">${MOMENT.format(startedAt)} · ${start?.model} · <span>${id}</span></p>
+    <div><h1>${start?.name}</h1> ${renderBadge(status)}</div>
+    <p class="quiet">${DATE_TIME_FORMAT.format(startedAt)} · ${start?.model} · <span>${id}</span></p>
   </div>`;
 }
 
-function figuresOf(record: RunRecord): Html {
+function renderTotals(record: RunRecord): Html {
   const { calls, inputTokens, outputTokens, usd, estimated } = record.usage;
   const boundaries = [...record.boundaries.values()].filter(({ id }) => id !== ROOT);
   const accepted = boundaries.filter(({ status }) => status === 'accepted').length.toLocaleString('en-US');
-  return facts('figures', [
+  return renderDefinitionList('figures', [
     ['Boundaries accepted', boundaries.length > 0 && `${accepted} of ${boundaries.length.toLocaleString('en-US')}`],
     ['Model calls', calls.toLocaleString('en-US')],
     ['Tokens', (inputTokens + outputTokens).toLocaleString('en-US')],
-    ['Cost', usd === null ? 'Unknown' : `${estimated ? '≈ ' : ''}${dollars(usd)}`],
-    ['Time', duration(secondsOf(record))],
+    ['Cost', usd === null ? 'Unknown' : `${estimated ? '≈ ' : ''}${formatDollars(usd)}`],
+    ['Time', formatDuration(measureElapsedSeconds(record))],
   ]);
 }
 
-function tabsOf(runId: string, current: Tab): Html {
+function renderTabs(runId: string, current: Tab): Html {
   const tabs = TABS.map(
     (tab, i) =>
-      html`<a href="${runLink(runId, tab)}" data-key="${i + 1}" aria-current="${tab === current ? 'page' : 'false'}">${headingOf(tab)}</a>`,
+      html`<a href="${formatRunUrl(runId, tab)}" data-key="${i + 1}" aria-current="${tab === current ? 'page' : 'false'}">${formatHeading(tab)}</a>`,
   );
   const files = ['html', 'md', 'csv'].map(
     (format) =>
@@ -148,6 +152,6 @@ function tabsOf(runId: string, current: Tab): Html {
 }
 
 /** The time for which it has been driven, up to this moment. */
-function secondsOf({ status, seconds, updatedAt }: RunRecord): number {
+function measureElapsedSeconds({ status, seconds, updatedAt }: RunRecord): number {
   return seconds + (status === 'running' ? Math.max(0, Date.now() - updatedAt) / 1000 : 0);
 }

@@ -1,16 +1,16 @@
 import { BLOCK_ROWS, type Html, html } from '../../report/html/markup.ts';
-import { blocksOf, branchOf, costOf, type Placed, stateOf } from '../../report/html/tree.ts';
-import { duration, nameOf } from '../../report/html/words.ts';
-import type { Stretch, Times } from '../times.ts';
+import { formatCost, formatState, type PlacedNode, renderBranch, splitTreeIntoBlocks } from '../../report/html/tree.ts';
+import { formatBoundaryName, formatDuration } from '../../report/html/words.ts';
+import type { Interval, Timeline } from '../times.ts';
 
-interface Clock {
-  times: Times;
+interface TimelineOptions {
+  times: Timeline;
   /** In seconds from the start. */
   now: number;
   linkTo(id: string): string;
 }
 
-const KINDS: Record<Stretch['kind'], string> = {
+const KIND_LABELS: Record<Interval['kind'], string> = {
   call: 'Model call',
   faulty: 'Refused or failed call',
   tool: 'Tool',
@@ -18,45 +18,48 @@ const KINDS: Record<Stretch['kind'], string> = {
 };
 
 /** Four of these make the axis. It grows in jumps, so that the finished rows of a live run stay as they are. */
-const STEPS = [
+const TICK_SECONDS = [
   0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 1.5, 2, 3, 5, 7.5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 900, 1800,
 ];
 
-export function stepOf(now: number): number {
-  return STEPS.find((seconds) => seconds * 4 >= now) ?? Math.ceil(now / 4 / 3600) * 3600;
+export function chooseTickSeconds(now: number): number {
+  return TICK_SECONDS.find((seconds) => seconds * 4 >= now) ?? Math.ceil(now / 4 / 3600) * 3600;
 }
 
 /** The style that tells every unfinished bar where to end, so that none of their rows changes while they grow. */
-export function nowOf(now: number): string {
-  return `--now:${percent(now, stepOf(now))}`;
+export function formatNowStyle(now: number): string {
+  return `--now:${formatAxisPercent(now, chooseTickSeconds(now))}`;
 }
 
-function percent(seconds: number, step: number): string {
+function formatAxisPercent(seconds: number, step: number): string {
   return `${((25 * seconds) / step).toFixed(2)}%`;
 }
 
-export function timelineOf(nodes: Placed[], { times, now, linkTo }: Clock): Html[] {
-  const step = stepOf(now);
-  const barOf = ({ kind, from, to }: Stretch): Html => {
-    const left = percent(from, step);
-    const width = to === undefined ? `calc(var(--now) - ${left})` : percent(to - from, step);
+export function renderTimeline(nodes: PlacedNode[], { times, now, linkTo }: TimelineOptions): Html[] {
+  const step = chooseTickSeconds(now);
+  const barOf = ({ kind, from, to }: Interval): Html => {
+    const left = formatAxisPercent(from, step);
+    const width = to === undefined ? `calc(var(--now) - ${left})` : formatAxisPercent(to - from, step);
     return html`<u class="${kind}" style="left:${left};width:${width}"></u>`;
   };
-  const laneOf = (node: Placed): Html => {
+  const laneOf = (node: PlacedNode): Html => {
     const { id, status, usage } = node.boundary;
-    const stretches = times.of(id);
+    const stretches = times.listIntervals(id);
     const seconds = stretches.reduce((sum, { kind, from, to = now }) => sum + (kind === 'open' ? to - from : 0), 0);
-    const name = branchOf(node, html`<b class="state ${status}"><span>${nameOf(node.boundary)}</span></b>`);
-    return html`<a class="lane" href="${linkTo(id)}" title="${id}: ${stateOf(node.boundary)}" data-row>${name}<span class="track">${stretches.map(barOf)}</span><small>${status === 'running' ? '…' : duration(seconds)}</small><small>${costOf(usage)}</small></a>`;
+    const name = renderBranch(
+      node,
+      html`<b class="state ${status}"><span>${formatBoundaryName(node.boundary)}</span></b>`,
+    );
+    return html`<a class="lane" href="${linkTo(id)}" title="${id}: ${formatState(node.boundary)}" data-row>${name}<span class="track">${stretches.map(barOf)}</span><small>${status === 'running' ? '…' : formatDuration(seconds)}</small><small>${formatCost(usage)}</small></a>`;
   };
-  const legend = Object.entries(KINDS).map(
+  const legend = Object.entries(KIND_LABELS).map(
     ([kind, label]) => html`<span class="key"><u class="${kind}"></u>${label}</span>`,
   );
-  const ticks = [0, 1, 2, 3].map((i) => html`<span>${i === 0 ? '0' : duration(i * step)}</span>`);
+  const ticks = [0, 1, 2, 3].map((i) => html`<span>${i === 0 ? '0' : formatDuration(i * step)}</span>`);
   return [
     html`<p class="legend">${legend}</p>`,
     html`<div class="lane axis" aria-hidden="true"><small>Boundary</small><span class="track">${ticks}</span><small>Time</small><small>Own cost</small></div>`,
-    ...blocksOf(nodes).map(
+    ...splitTreeIntoBlocks(nodes).map(
       (block) => html`<div class="lanes${nodes.length > BLOCK_ROWS && ' long'}">${block.map(laneOf)}</div>`,
     ),
   ];
