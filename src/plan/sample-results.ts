@@ -11,7 +11,7 @@ import type { ResultTree } from '../journal/results.ts';
 import { buildResultSections } from '../prompts/child-results.ts';
 import { estimateSectionTokens } from '../prompts/sections.ts';
 import type { Setup } from '../runtime/setup.ts';
-import { listAlternatives } from '../schema/parts.ts';
+import { listAlternatives } from '../schema/keywords.ts';
 
 // Returns of a usual size, for agents that have not run. They are only ever measured, and never stored or shown.
 

@@ -7,7 +7,7 @@ import {
   mapValues,
   resolveRef,
   UNIONS,
-} from './parts.ts';
+} from './keywords.ts';
 
 export type Path = (string | number)[];
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../boundary/json.ts';
 import { splitPath } from '../boundary/paths.ts';
-import { getProperties, isStringSchema, listAlternatives } from './parts.ts';
+import { getProperties, isStringSchema, listAlternatives } from './keywords.ts';
 
 /** Why `covers` does not lead to names in this closed schema, if it does not. */
 export function checkCoversPath(schema: JsonObject, covers: string): string | undefined {
