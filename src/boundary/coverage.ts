@@ -1,6 +1,6 @@
-import { findMissingItems } from './carry.ts';
+import { findMissingItems } from './carry-up.ts';
 import type { Json } from './json.ts';
-import { findValuesAtPath } from './paths.ts';
+import { findValuesAtPath } from './json-path.ts';
 import { createItemFinder, foldName, type Scope } from './scope.ts';
 
 export interface CoverageContext {

@@ -1,6 +1,6 @@
 import type { Assertion, Claim, SourceSpec } from '../boundary/claim.ts';
 import { isObject, type Json, type JsonObject, toCanonicalJson } from '../boundary/json.ts';
-import { findValuesAtPath } from '../boundary/paths.ts';
+import { findValuesAtPath } from '../boundary/json-path.ts';
 import { createItemFinder, foldName } from '../boundary/scope.ts';
 import { findSupport } from '../claims/claim.ts';
 import { claimsIn, resultsIn } from '../journal/results.ts';

@@ -1,4 +1,4 @@
-import { collectAnsweredItems } from '../boundary/carry.ts';
+import { collectAnsweredItems } from '../boundary/carry-up.ts';
 import type { Claim, Source } from '../boundary/claim.ts';
 import type { CoverageContext } from '../boundary/coverage.ts';
 import { toCanonicalJson } from '../boundary/json.ts';

@@ -1,4 +1,4 @@
-import { carryUp } from '../boundary/carry.ts';
+import { carryUp } from '../boundary/carry-up.ts';
 import type { Claim } from '../boundary/claim.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Ref } from '../boundary/json.ts';

@@ -1,9 +1,9 @@
-import { carryUp, collectAnsweredItems } from '../boundary/carry.ts';
+import { carryUp, collectAnsweredItems } from '../boundary/carry-up.ts';
 import type { Claim, Sentence } from '../boundary/claim.ts';
 import type { Contract, CustomContract } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
+import { findValuesAtPath, splitPath } from '../boundary/json-path.ts';
 import type { CheckedReturn } from '../boundary/outcome.ts';
-import { findValuesAtPath, splitPath } from '../boundary/paths.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, TreeNode } from '../boundary/spec.ts';
 import { digest } from '../journal/refs.ts';

@@ -4,8 +4,8 @@ import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import type { Journal } from '../journal/journal.ts';
 import { loadTranscript, shownIn, toolsUsedIn } from '../journal/transcripts.ts';
+import { COMPACTED } from './notices.ts';
 import { cutText, findFairShare, fitSections } from './sections.ts';
-import { COMPACTED } from './wording.ts';
 
 /** Shares of the room. The rest stays free for the turns to come. */
 const SHARES = { sections: 0.35, lastTurn: 0.3, digest: 0.15 };

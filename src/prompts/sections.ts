@@ -1,6 +1,6 @@
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Section } from '../boundary/transcript.ts';
-import { formatCutMark } from './wording.ts';
+import { formatCutMark } from './notices.ts';
 
 /** Room for the mark of a cut, with its reference. */
 const MARK_TOKENS = 16;

@@ -7,10 +7,10 @@ import { claimsIn, loadTrees } from '../journal/results.ts';
 import { loadTranscript, shownIn } from '../journal/transcripts.ts';
 import { formatClaimLine } from '../prompts/child-results.ts';
 import { describeTranscript } from '../prompts/compact.ts';
+import { formatCutMark } from '../prompts/notices.ts';
 import { fitPassages, listPassages } from '../prompts/passages.ts';
-import { DEFAULT_TOP } from '../prompts/runtime-tool-offers.ts';
+import { DEFAULT_TOP } from '../prompts/runtime-tool-definitions.ts';
 import { renderSection, truncateToTokens } from '../prompts/sections.ts';
-import { formatCutMark } from '../prompts/wording.ts';
 import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
 import { getStopSignal, type StepContext } from './runtime.ts';
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../boundary/json.ts';
-import { splitPath } from '../boundary/paths.ts';
+import { splitPath } from '../boundary/json-path.ts';
 import { getProperties, isStringSchema, listAlternatives } from './keywords.ts';
 
 /** Why `covers` does not lead to names in this closed schema, if it does not. */

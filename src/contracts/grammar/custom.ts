@@ -1,7 +1,7 @@
 import type { Brief } from '../../boundary/brief.ts';
 import type { CustomContract } from '../../boundary/contract.ts';
 import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
-import { splitPath } from '../../boundary/paths.ts';
+import { splitPath } from '../../boundary/json-path.ts';
 
 /** The user's schema, with the two things that the brief already decides. */
 export function buildCustomGrammar({ boundaryId, scope }: Brief, { schema, covers }: CustomContract): JsonObject {

@@ -1,5 +1,5 @@
 import type { AgentState, StepArgs, TaskResult } from '../../agent/context.ts';
-import { carryUp } from '../../boundary/carry.ts';
+import { carryUp } from '../../boundary/carry-up.ts';
 import { getAgentId, ROOT } from '../../boundary/ids.ts';
 import type { Ref } from '../../boundary/json.ts';
 import { type Ending, type Result, toEnding } from '../../boundary/outcome.ts';

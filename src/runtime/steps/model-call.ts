@@ -5,8 +5,8 @@ import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.
 import { buildGrammar } from '../../contracts/kinds.ts';
 import type { Recorded } from '../../journal/events.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
+import { buildPrompt, type Prompt } from '../../prompts/build-prompt.ts';
 import { measureHead } from '../../prompts/messages.ts';
-import { buildPrompt, type Prompt } from '../../prompts/prompt.ts';
 import type { AgentModel, AgentResources } from '../agent-resources.ts';
 import type { Reservation } from '../budget/ledger.ts';
 import { BYTES_PER_TOKEN, countReturnBytes, listOutputBounds } from '../budget/write-up.ts';
