@@ -11,7 +11,7 @@ import { listCandidates } from '../src/contracts/grammar/candidates.ts';
 import { parseShownPassages } from '../src/contracts/grammar/shown.ts';
 import { type Job, loadJob, run } from '../src/index.ts';
 import { withStore } from '../src/journal/open-store.ts';
-import { rowsOf } from '../src/journal/rows.ts';
+import { readRows } from '../src/journal/rows.ts';
 import { loadTranscript } from '../src/journal/transcripts.ts';
 import { loadMessages } from '../src/prompts/messages.ts';
 import { loadRun, type StoredRun } from '../src/report/stored-run.ts';
@@ -124,7 +124,7 @@ function isRight(answer: Assertion, { value }: Truth): boolean {
 /** By item, a worker's messages up to its first return. */
 async function firstTurnsOf({ store, blobs, record }: StoredRun): Promise<Map<string, Message[]>> {
   const turns = new Map<string, Message[]>();
-  for await (const { event } of rowsOf(store, record.id)) {
+  for await (const { event } of readRows(store, record.id)) {
     if (event.type !== 'return.checked') continue;
     const boundary = record.boundaries.get(event.boundaryId);
     const item = boundary?.agentType === 'worker' ? boundary.scope[0] : undefined;

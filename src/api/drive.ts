@@ -1,7 +1,7 @@
 import type { TaskResult } from '../agent/context.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import { runEmbedded } from '../engines/embedded/engine.ts';
-import { loadOptional } from '../engines/temporal/optional.ts';
+import { loadTemporalModule } from '../engines/temporal/optional.ts';
 import { applyEvent, type RunRecord } from '../journal/record.ts';
 import { loadTree } from '../journal/results.ts';
 import { readRecord } from '../journal/runs.ts';
@@ -58,7 +58,7 @@ export async function drive(
   if (chooseEngine(record, options.engine) === 'embedded') {
     return driveEmbedded(store, record, { ...options, setup: await resolveDefaultModel(options) });
   }
-  const { driveOnCluster } = await loadOptional('client', () => import('../engines/temporal/client.ts'));
+  const { driveOnCluster } = await loadTemporalModule('client', () => import('../engines/temporal/client.ts'));
   return driveOnCluster(store, record, options);
 }
 

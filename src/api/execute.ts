@@ -1,6 +1,6 @@
 import type { Json } from '../boundary/json.ts';
 import { Blobs } from '../journal/blobs.ts';
-import { homeOf } from '../journal/open-store.ts';
+import { resolveHome } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
 import { collectWorkerResults } from '../report/answers.ts';
@@ -23,7 +23,7 @@ export async function execute(store: Store, record: RunRecord, work: Work, optio
     spans.handleEvent(event);
     return options.onEvent?.(event);
   };
-  const driving = { ...work, runId: record.id, home: homeOf(options), env, signal, onEvent, approve, engine };
+  const driving = { ...work, runId: record.id, home: resolveHome(options), env, signal, onEvent, approve, engine };
   await drive(store, record, driving).finally(() => spans.close());
   return buildRunResult(store, record, work.bindings);
 }

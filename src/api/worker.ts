@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { BrieftreeError } from '../boundary/errors.ts';
-import { loadOptional } from '../engines/temporal/optional.ts';
+import { loadTemporalModule } from '../engines/temporal/optional.ts';
 import { buildAgentType } from '../job/agent-type.ts';
 import { buildConstraints } from '../job/constraints.ts';
 import { tryStat } from '../job/files.ts';
@@ -49,13 +49,13 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   }
   const ofAgent = agent && (await bindJobCode({ ...agent.options, root: { tools: agent.options.tools } }));
 
-  const { work } = await loadOptional('worker', () => import('../engines/temporal/worker.ts'));
+  const { launchWorker: work } = await loadTemporalModule('worker', () => import('../engines/temporal/worker.ts'));
   const { queue, stop, stopped } = await work({
     env,
     workspace,
     steps,
     warn: (line) => process.stderr.write(`Warning: ${replaceControlCharacters(line)}\n`),
-    bindingsFor: ({ kind, name }) => (kind === 'job' ? byName.get(name) : ofAgent) ?? createEmptyBindings(),
+    resolveBindings: ({ kind, name }) => (kind === 'job' ? byName.get(name) : ofAgent) ?? createEmptyBindings(),
   });
   return {
     queue,

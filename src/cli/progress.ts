@@ -1,5 +1,5 @@
 import type { RunEvent } from '../journal/events.ts';
-import { applyEvent, newRecord, type RunRecord } from '../journal/record.ts';
+import { applyEvent, createRunRecord, type RunRecord } from '../journal/record.ts';
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import { replaceControlCharacters, toSingleLine } from '../report/text.ts';
 import { printToStderr } from './output.ts';
@@ -18,7 +18,7 @@ const BAR_WIDTH = 30;
 
 /** Tells on stderr how a run is going: a live tree in a terminal, and plain lines anywhere else. */
 export class Progress {
-  record: RunRecord = newRecord('');
+  record: RunRecord = createRunRecord('');
   readonly #screen: Screen | undefined;
   #frame: NodeJS.Timeout | undefined;
   #download = '';

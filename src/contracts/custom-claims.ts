@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, toCanonicalJson } from '../bounda
 import { findValuesAtPath } from '../boundary/json-path.ts';
 import { createItemFinder, foldName } from '../boundary/scope.ts';
 import { findSupport } from '../claims/claim.ts';
-import { claimsIn, resultsIn } from '../journal/results.ts';
+import { flattenResults, indexClaims } from '../journal/results.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import type { ReturnContext } from './contract-kind.ts';
@@ -21,10 +21,12 @@ export async function checkCustomClaims(
 ): Promise<{ value: Json; claims: Claim[]; kept: string[]; refusals: Refusals }> {
   const trees = [...returned.previous, ...returned.below];
   const fromBelow = new Map<string, Claim[]>();
-  for (const claim of claimsIn(trees).values())
+  for (const claim of indexClaims(trees).values())
     fromBelow.set(claim.statement, [...(fromBelow.get(claim.statement) ?? []), claim]);
   // What a child read and made claims from, its parent may use only through those claims.
-  const unclaimed = resultsIn(trees).filter(({ claims, contract }) => claims.length === 0 && contract !== 'findings');
+  const unclaimed = flattenResults(trees).filter(
+    ({ claims, contract }) => claims.length === 0 && contract !== 'findings',
+  );
   const read = await returned.library.loadShown([...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
   const itemAt = createItemLookup(returned, paths);
 

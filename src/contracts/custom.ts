@@ -3,7 +3,7 @@ import type { CustomContract } from '../boundary/contract.ts';
 import { checkCoverage, inferAnsweredItems } from '../boundary/coverage.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import { redactQuotedFigures } from '../claims/prose.ts';
-import { claimsIn } from '../journal/results.ts';
+import { indexClaims } from '../journal/results.ts';
 import { compileSchema, runStandardValidator } from '../schema/validator.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { checkCustomClaims } from './custom-claims.ts';
@@ -63,7 +63,7 @@ async function checkCustom(returned: ReturnContext, contract: CustomContract): P
   const gaps = refusals.all.map(
     ({ item, reason }) => `${item ?? boundaryId}: a claim was refused: ${redactQuotedFigures(reason)}`,
   );
-  const said = redactUnresolved(returned, unresolved, [...found.claims, ...claimsIn(returned.below).values()]);
+  const said = redactUnresolved(returned, unresolved, [...found.claims, ...indexClaims(returned.below).values()]);
   const refused = mergeEarlierRefusals(returned, refusals.all);
   return { checks, checked: { ...found, answered, unresolved: [...said, ...gaps], refused } };
 }

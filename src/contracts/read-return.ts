@@ -1,7 +1,7 @@
 import type { Reply } from '../agent/context.ts';
 import { isObject, type Json, parseLoosely } from '../boundary/json.ts';
 import { joinTextParts, type Part, type PromptHead } from '../boundary/message.ts';
-import { callsIn } from '../journal/transcripts.ts';
+import { filterToolCalls } from '../journal/transcripts.ts';
 
 interface ReadOptions {
   head: PromptHead;
@@ -22,7 +22,7 @@ export function readReturn(
     };
   if (stop !== 'done') return { fault: 'Your reply was refused or stopped by the provider, and none of it was used.' };
 
-  const [finish] = callsIn(parts);
+  const [finish] = filterToolCalls(parts);
   const text = (finish?.input ?? joinTextParts(parts)).trim();
   if (text === '') return { fault: 'Your reply was empty.' };
   if (!finish && plain) return { value: text };

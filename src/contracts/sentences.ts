@@ -3,7 +3,7 @@ import { inferAnsweredItems } from '../boundary/coverage.ts';
 import type { Json } from '../boundary/json.ts';
 import type { CheckedReturn, Refusal } from '../boundary/outcome.ts';
 import { checkSentence } from '../claims/prose.ts';
-import { claimsIn, resultsIn } from '../journal/results.ts';
+import { flattenResults, indexClaims } from '../journal/results.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ReturnContext } from './contract-kind.ts';
 import {
@@ -48,9 +48,9 @@ export class SentenceChecker {
   constructor(returned: ReturnContext) {
     const { brief } = returned.task;
     const trees = [...returned.previous, ...returned.below];
-    const results = resultsIn(trees);
+    const results = flattenResults(trees);
     this.#returned = returned;
-    this.#claims = claimsIn(trees);
+    this.#claims = indexClaims(trees);
     this.#names = [...new Set([brief.scope, ...results.map(({ scope }) => scope)].flat())];
     // A return that holds no claims has nothing to cite, so its figures may be repeated as they are.
     const uncited = results.filter(

@@ -2,7 +2,7 @@ import type { Contract } from '../boundary/contract.ts';
 import { toCanonicalJson } from '../boundary/json.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
 import { quote, suggest } from '../text/suggestions.ts';
-import { isKnownTool, knownTools } from '../tools/registry.ts';
+import { isKnownTool, listKnownTools } from '../tools/registry.ts';
 import type { McpServers } from '../tools/tool.ts';
 import type { AgentFile } from './agent-files.ts';
 import { buildConstraints, type ConstraintOptions } from './constraints.ts';
@@ -105,7 +105,7 @@ function resolveToolSpec(
   }
   const spec = typeof tool === 'string' ? { name: tool } : withoutUndefined(tool);
   if (!isKnownTool(spec.name) && !Object.hasOwn(mcpServers, spec.name)) {
-    const fix = suggest(spec.name, [...knownTools(), ...Object.keys(mcpServers)]);
+    const fix = suggest(spec.name, [...listKnownTools(), ...Object.keys(mcpServers)]);
     report([], `There is no tool ${quote(spec.name)}. ${fix} Your own tools come from \`modules\` or \`mcpServers\`.`);
   }
   return spec;

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Ref } from '../boundary/json.ts';
-import { refOf } from './refs.ts';
+import { computeRef } from './refs.ts';
 import type { Store } from './store.ts';
 
 /** Large enough for a long source that every agent reads. Small values are cheap to read again, so they go sooner. */
@@ -30,7 +30,7 @@ export class Blobs {
     if (cached) return cached as T;
     const text = await this.load(ref);
     if (text === undefined) return undefined;
-    if (refOf(text) !== ref) {
+    if (computeRef(text) !== ref) {
       throw new BrieftreeError(
         'store',
         `The store is damaged: ${ref} has changed. Restore it from a copy, or start a new run.`,

@@ -27,7 +27,7 @@ interface CallOrigin {
 }
 
 /** What the journal records. The root's own events have the boundary id `root`. */
-export type Recorded =
+export type RecordedEvent =
   | {
       /** Once for each time that a process takes up the run: at its start, on a resume, for each message. */
       type: 'run.started';
@@ -85,7 +85,7 @@ export type Recorded =
   | { type: 'source.read'; name: string; hash: string; source: Ref<Source> };
 
 /** What is only told to whoever is listening. */
-export type Passing =
+export type TransientEvent =
   | { type: 'text.delta'; boundaryId: string; text: string }
   | { type: 'call.retrying'; boundaryId: string; message: string; waitMs: number }
   | {
@@ -98,10 +98,10 @@ export type Passing =
   | { type: 'warning'; message: string };
 
 /** One stream for the whole tree. A recorded event is told only once it is safe in the journal. */
-export type RunEvent = (Recorded | Passing) & {
+export type RunEvent = (RecordedEvent | TransientEvent) & {
   runId: string;
   /** Milliseconds since 1970. */
   at: number;
 };
 
-export type EventOf<T extends RunEvent['type']> = Extract<RunEvent, { type: T }>;
+export type EventOfType<T extends RunEvent['type']> = Extract<RunEvent, { type: T }>;

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Ref } from '../boundary/json.ts';
 import { Blobs } from './blobs.ts';
-import type { Passing, Recorded, RunEvent } from './events.ts';
-import { refOf } from './refs.ts';
+import type { RecordedEvent, RunEvent, TransientEvent } from './events.ts';
+import { computeRef } from './refs.ts';
 import { parseRow, type Row } from './rows.ts';
 import type { NewRow, Store } from './store.ts';
 
@@ -26,7 +26,7 @@ export class Journal extends Blobs {
   readonly #options: JournalOptions;
   /** Blobs that are not in the store yet. */
   readonly #unsaved = new Map<string, string>();
-  #batch = newBatch();
+  #batch = createBatch();
   #next: Promise<void> | undefined;
   #last: Promise<void> = Promise.resolve();
 
@@ -37,7 +37,7 @@ export class Journal extends Blobs {
 
   put<T extends object>(value: T): Ref<T> {
     const masked = this.#masked(value);
-    const ref = refOf(masked.text);
+    const ref = computeRef(masked.text);
     if (this.remember(ref, masked.value, masked.text.length)) {
       this.#unsaved.set(ref, masked.text);
       this.#batch.blobs.push([ref, masked.text]);
@@ -46,7 +46,7 @@ export class Journal extends Blobs {
   }
 
   /** Records an event. With a key it can be found again, with the step that it completes. */
-  record(recorded: Recorded, { key, step }: { key?: string; step?: Row['step'] } = {}): void {
+  record(recorded: RecordedEvent, { key, step }: { key?: string; step?: Row['step'] } = {}): void {
     // No spread comes first here: V8 would give each copy a shape of its own, which outlives it.
     const { text, value } = this.#masked({ at: Date.now(), ...recorded, step });
     const { step: _, ...event } = value;
@@ -55,18 +55,18 @@ export class Journal extends Blobs {
     void this.flush();
   }
 
-  tell(passing: Passing): void {
+  emit(passing: TransientEvent): void {
     this.#options.onEvent({ runId: this.#options.runId, at: Date.now(), ...this.#masked(passing).value });
   }
 
   /** What earlier processes recorded in this run under `key`, oldest first. */
-  async earlier(key: string): Promise<Row[]> {
+  async findInThisRun(key: string): Promise<Row[]> {
     const { store, runId, isNew } = this.#options;
     return isNew ? [] : (await store.find(key, runId)).map(parseRow);
   }
 
   /** What other runs recorded under `key`, oldest first. */
-  async inOtherRuns(key: string): Promise<Row[]> {
+  async findInOtherRuns(key: string): Promise<Row[]> {
     const { store, runId } = this.#options;
     return (await store.find(key)).filter((row) => row.runId !== runId).map(parseRow);
   }
@@ -88,7 +88,7 @@ export class Journal extends Blobs {
   async #commit(): Promise<void> {
     await nextTurn();
     const batch = this.#batch;
-    this.#batch = newBatch();
+    this.#batch = createBatch();
     this.#next = undefined;
     try {
       await this.#options.store.append(this.#options.runId, batch);
@@ -107,6 +107,6 @@ export class Journal extends Blobs {
   }
 }
 
-function newBatch(): { rows: NewRow[]; blobs: [string, string][]; events: RunEvent[] } {
+function createBatch(): { rows: NewRow[]; blobs: [string, string][]; events: RunEvent[] } {
   return { rows: [], blobs: [], events: [] };
 }

@@ -8,7 +8,7 @@ export interface StoreOptions {
   env?: Record<string, string | undefined>;
 }
 
-export function homeOf({ home, env = process.env }: StoreOptions): string {
+export function resolveHome({ home, env = process.env }: StoreOptions): string {
   return resolve(home ?? (env.BRIEFTREE_HOME || '.brieftree'));
 }
 
@@ -30,5 +30,5 @@ async function openStore(options: StoreOptions, how: { create: boolean }): Promi
   const shared = url && (await (await import('./postgres/store.ts')).openPostgresStore(url, how));
   if (shared) return shared;
   // A database that has no store reads as an empty one, which is what a store in memory is.
-  return (await import('./sqlite-store.ts')).openSqliteStore(url ? undefined : homeOf(options), how);
+  return (await import('./sqlite-store.ts')).openSqliteStore(url ? undefined : resolveHome(options), how);
 }

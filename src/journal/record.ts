@@ -3,7 +3,7 @@ import type { Ref } from '../boundary/json.ts';
 import type { Cause, Outcome } from '../boundary/outcome.ts';
 import type { Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../boundary/usage.ts';
-import type { Approval, EventOf, RunEvent, RunStatus } from './events.ts';
+import type { Approval, EventOfType, RunEvent, RunStatus } from './events.ts';
 
 /** What one call cost, or may have. `model` is set for a fallback model. */
 interface Charge {
@@ -12,7 +12,7 @@ interface Charge {
 }
 
 /** A boundary as its events leave it. Counts and usage add up over all its attempts. */
-export interface BoundaryRecord extends Omit<EventOf<'boundary.started'>, 'type' | 'runId' | 'at' | 'boundaryId'> {
+export interface BoundaryRecord extends Omit<EventOfType<'boundary.started'>, 'type' | 'runId' | 'at' | 'boundaryId'> {
   id: string;
   /** `interrupted`: its process died. */
   status: Outcome['status'] | 'running' | 'interrupted';
@@ -42,7 +42,7 @@ export interface BoundaryRecord extends Omit<EventOf<'boundary.started'>, 'type'
 export interface RunRecord {
   id: string;
   /** The latest start. Undefined until the first event. */
-  start?: EventOf<'run.started'>;
+  start?: EventOfType<'run.started'>;
   status: RunStatus | 'running' | 'interrupted';
   cause?: Cause;
   startedAt: number;
@@ -65,13 +65,13 @@ export interface RunRecord {
   readAt: Map<string, number>;
 }
 
-export function newRecord(id: string): RunRecord {
+export function createRunRecord(id: string): RunRecord {
   const counts = { startedAt: 0, updatedAt: 0, seconds: 0, usage: NO_USAGE, spent: { usd: 0, calls: 0, subAgents: 0 } };
   const maps = { usageByModel: new Map(), boundaries: new Map(), approvals: new Map(), readAt: new Map() };
   return { id, status: 'running', seq: 0, ...counts, ...maps };
 }
 
-export function parentOf(record: RunRecord, boundary: BoundaryRecord): BoundaryRecord | undefined {
+export function findParentBoundary(record: RunRecord, boundary: BoundaryRecord): BoundaryRecord | undefined {
   return boundary.id === ROOT ? undefined : record.boundaries.get(boundary.parentId ?? ROOT);
 }
 
@@ -103,7 +103,7 @@ export function applyEvent(record: RunRecord, event: RunEvent): void {
 }
 
 /** For a run whose lock nobody holds. One on a cluster goes on without the process that began it. */
-export function markUndriven(record: RunRecord): void {
+export function markInterruptedUnlessOnCluster(record: RunRecord): void {
   if (!record.start?.cluster) markInterrupted(record);
 }
 
@@ -112,11 +112,11 @@ export function markInterrupted(record: RunRecord): void {
   if (record.status === 'running') record.status = 'interrupted';
   for (const boundary of record.boundaries.values()) {
     if (boundary.status === 'running') boundary.status = 'interrupted';
-    settle(record, boundary, boundary.calling);
+    applyCharge(record, boundary, boundary.calling);
   }
 }
 
-function startBoundary(record: RunRecord, event: EventOf<'boundary.started'>): void {
+function startBoundary(record: RunRecord, event: EventOfType<'boundary.started'>): void {
   const { type: _, runId: __, at, boundaryId: id, ...brief } = event;
   const again = { status: 'running', outcome: undefined, reused: undefined, endedAt: undefined } as const;
   const known = record.boundaries.get(id);
@@ -129,7 +129,7 @@ function startBoundary(record: RunRecord, event: EventOf<'boundary.started'>): v
   const later = { transcript: undefined, calling: undefined, state: undefined, answeredBy: undefined };
   const boundary: BoundaryRecord = { id, ...brief, ...again, ...counts, ...later, children: [], startedAt: at };
   record.boundaries.set(id, boundary);
-  parentOf(record, boundary)?.children.push(id);
+  findParentBoundary(record, boundary)?.children.push(id);
 }
 
 function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: RunEvent): void {
@@ -146,14 +146,14 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
       record.spent.subAgents += event.agents.length;
       break;
     case 'call.started':
-      settle(record, boundary, boundary.calling);
+      applyCharge(record, boundary, boundary.calling);
       boundary.calling = { usage: event.worst, model: event.model };
       break;
     case 'call.failed':
-      settle(record, boundary, event);
+      applyCharge(record, boundary, event);
       break;
     case 'call.ended':
-      settle(record, boundary, event);
+      applyCharge(record, boundary, event);
       if (event.model) boundary.answeredBy = [...new Set([...(boundary.answeredBy ?? []), event.model])];
       boundary.transcript = event.transcript;
       boundary.largestInput = Math.max(boundary.largestInput, event.usage.inputTokens);
@@ -175,7 +175,7 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
   }
 }
 
-function settle(record: RunRecord, boundary: BoundaryRecord, charge: Charge | undefined): void {
+function applyCharge(record: RunRecord, boundary: BoundaryRecord, charge: Charge | undefined): void {
   if (!charge) return;
   const { usage, model = boundary.model } = charge;
   record.usageByModel.set(model, addUsage(record.usageByModel.get(model) ?? NO_USAGE, usage));
@@ -184,7 +184,7 @@ function settle(record: RunRecord, boundary: BoundaryRecord, charge: Charge | un
   record.usage = addUsage(record.usage, usage);
   record.spent.usd += usage.usd ?? 0;
   if (wasBilled(usage)) record.spent.calls++;
-  for (let above: BoundaryRecord | undefined = boundary; above; above = parentOf(record, above)) {
+  for (let above: BoundaryRecord | undefined = boundary; above; above = findParentBoundary(record, above)) {
     above.subtreeUsage = addUsage(above.subtreeUsage, usage);
   }
 }

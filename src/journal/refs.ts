@@ -5,12 +5,12 @@ export function digest(text: string): string {
   return hash('sha256', text, 'base64url').slice(0, 22);
 }
 
-export function refOf(text: string): string {
+export function computeRef(text: string): string {
   return `~${digest(text)}`;
 }
 
 /** Whatever looks like a reference in a row or a blob. Mistaking text for one only keeps a blob for longer. */
-export function refsIn(text: string): string[] {
+export function findRefs(text: string): string[] {
   return text.match(/~[\w-]{22}/g) ?? [];
 }
 

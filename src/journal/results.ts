@@ -25,30 +25,32 @@ export function loadTrees(blobs: Blobs, refs: Ref<Result>[]): Promise<ResultTree
 }
 
 /** Every result in these trees, each parent before its children. */
-export function resultsIn(trees: ResultTree[]): Result[] {
+export function flattenResults(trees: ResultTree[]): Result[] {
   return trees.flatMap(({ result, previous, below }) => [
-    ...resultsIn(previous ? [previous] : []),
+    ...flattenResults(previous ? [previous] : []),
     result,
-    ...resultsIn(below),
+    ...flattenResults(below),
   ]);
 }
 
 /** Every claim that was checked in these trees, by id, whether or not anyone kept it. */
-export function claimsIn(trees: ResultTree[]): Map<string, Claim> {
-  return new Map(resultsIn(trees).flatMap(({ claims }) => claims.map((claim) => [claim.id, claim] as const)));
+export function indexClaims(trees: ResultTree[]): Map<string, Claim> {
+  return new Map(flattenResults(trees).flatMap(({ claims }) => claims.map((claim) => [claim.id, claim] as const)));
 }
 
 /** What a parent reads: each child and, in place of one that failed, its descendants too. */
-export function readBy(trees: ResultTree[]): Result[] {
-  return trees.flatMap(({ result, below }) => (result.status === 'accepted' ? [result] : [result, ...readBy(below)]));
+export function listResultsForParent(trees: ResultTree[]): Result[] {
+  return trees.flatMap(({ result, below }) =>
+    result.status === 'accepted' ? [result] : [result, ...listResultsForParent(below)],
+  );
 }
 
 /** The results of a whole run. Where an agent has not ended, one is made up of what its children have handed up so far. */
-export async function treeOfRun(blobs: Blobs, record: RunRecord, id = ROOT): Promise<ResultTree> {
+export async function loadRunTree(blobs: Blobs, record: RunRecord, id = ROOT): Promise<ResultTree> {
   const boundary = record.boundaries.get(id);
   if (boundary?.outcome) return loadTree(blobs, boundary.outcome.result);
 
-  const below = await Promise.all((boundary?.children ?? []).map((child) => treeOfRun(blobs, record, child)));
+  const below = await Promise.all((boundary?.children ?? []).map((child) => loadRunTree(blobs, record, child)));
   const message = record.status === 'running' ? 'it is still running' : 'it was interrupted';
   const ending = { status: 'cancelled', cause: { code: 'cancelled', message } } as const;
   const own = { boundaryId: id, scope: boundary?.scope ?? [] };

@@ -9,7 +9,7 @@ export interface Row {
   step?: { inputs: string; result?: unknown };
 }
 
-const PAGE = 5000;
+const PAGE_SIZE = 5000;
 
 export function parseRow({ runId, seq, body }: StoredRow): Row {
   try {
@@ -22,11 +22,11 @@ export function parseRow({ runId, seq, body }: StoredRow): Row {
 }
 
 /** A run's rows, oldest first, from after `seq`. */
-export async function* rowsOf(store: Store, runId: string, seq = 0): AsyncGenerator<Row> {
+export async function* readRows(store: Store, runId: string, seq = 0): AsyncGenerator<Row> {
   for (let after = seq; ; ) {
-    const page = await store.rows(runId, { after, limit: PAGE });
+    const page = await store.rows(runId, { after, limit: PAGE_SIZE });
     for (const row of page) yield parseRow(row);
-    if (page.length < PAGE) return;
+    if (page.length < PAGE_SIZE) return;
     after = page.at(-1)?.seq ?? after;
   }
 }

@@ -1,8 +1,8 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Usage } from '../boundary/usage.ts';
 import type { RunEvent } from './events.ts';
-import { applyEvent, markUndriven, newRecord, type RunRecord } from './record.ts';
-import { parseRow, rowsOf } from './rows.ts';
+import { applyEvent, createRunRecord, markInterruptedUnlessOnCluster, type RunRecord } from './record.ts';
+import { parseRow, readRows } from './rows.ts';
 import type { Store } from './store.ts';
 
 /** The key of `run.started` and `run.ended`, by which runs are listed without reading them. */
@@ -24,15 +24,15 @@ export interface RunListing {
 export async function readRecord(store: Store, runId: string, hasDriver?: boolean): Promise<RunRecord> {
   // Asked first: a run that ends while its rows are read must not look as if it had died.
   const driven = hasDriver ?? (await store.isLocked(runId));
-  const record = newRecord(runId);
+  const record = createRunRecord(runId);
   await catchUp(store, record);
-  if (!driven) markUndriven(record);
+  if (!driven) markInterruptedUnlessOnCluster(record);
   return record;
 }
 
 /** Brings a record up to date with the rows that have been added since it was read. */
 export async function catchUp(store: Store, record: RunRecord, onEvent?: (event: RunEvent) => void): Promise<void> {
-  for await (const { seq, event } of rowsOf(store, record.id, record.seq)) {
+  for await (const { seq, event } of readRows(store, record.id, record.seq)) {
     record.seq = seq;
     applyEvent(record, event);
     onEvent?.(event);
@@ -42,7 +42,7 @@ export async function catchUp(store: Store, record: RunRecord, onEvent?: (event:
 /** Newest first. */
 export async function listRuns(store: Store): Promise<RunListing[]> {
   const listings: RunListing[] = [];
-  for (const [runId, events] of await startsAndEnds(store)) {
+  for (const [runId, events] of await loadStartAndEndEvents(store)) {
     const start = events.findLast((event) => event.type === 'run.started');
     const last = events.at(-1);
     if (!start) continue;
@@ -64,7 +64,7 @@ export async function listRuns(store: Store): Promise<RunListing[]> {
 
 /** The run that `name` means: its id, a start of its id that no other has, `previous`, or by default `latest`. */
 export async function findRun(store: Store, name = 'latest'): Promise<string> {
-  const ids = [...(await startsAndEnds(store)).keys()];
+  const ids = [...(await loadStartAndEndEvents(store)).keys()];
   if (ids.includes(name)) return name;
   if (ids.length === 0)
     throw new BrieftreeError('not-found', 'There are no runs here yet. Start one with `brieftree run JOB`.');
@@ -78,7 +78,7 @@ export async function findRun(store: Store, name = 'latest'): Promise<string> {
   throw new BrieftreeError('not-found', `${problem} \`brieftree runs\` lists them.`);
 }
 
-async function startsAndEnds(store: Store): Promise<Map<string, RunEvent[]>> {
+async function loadStartAndEndEvents(store: Store): Promise<Map<string, RunEvent[]>> {
   const byRun = new Map<string, RunEvent[]>();
   for (const { event } of (await store.find(RUN_KEY)).map(parseRow)) {
     byRun.set(event.runId, [...(byRun.get(event.runId) ?? []), event]);

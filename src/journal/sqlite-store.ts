@@ -2,11 +2,11 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type Database, openDatabase, type Statement } from './driver.ts';
-import { pack, unpack } from './packing.ts';
-import { hexDigest, refsIn } from './refs.ts';
+import { compressBlob, decompressBlob } from './packing.ts';
+import { findRefs, hexDigest } from './refs.ts';
 import { FORMAT_VERSION, type NewRow, type Store, type StoredRow } from './store.ts';
 
-const TABLES = `
+const CREATE_TABLES = `
   CREATE TABLE IF NOT EXISTS runs (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
   CREATE TABLE IF NOT EXISTS rows (seq INTEGER PRIMARY KEY, run INTEGER NOT NULL, key TEXT, body TEXT NOT NULL);
   CREATE INDEX IF NOT EXISTS rows_by_run ON rows (run);
@@ -14,7 +14,7 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS blobs (ref TEXT NOT NULL UNIQUE, body NOT NULL);
   PRAGMA user_version = ${FORMAT_VERSION};`;
 
-const ROWS = 'SELECT runs.name AS runId, seq, body FROM rows JOIN runs ON runs.id = rows.run';
+const SELECT_ROWS = 'SELECT runs.name AS runId, seq, body FROM rows JOIN runs ON runs.id = rows.run';
 const BUSY_MS = 30_000;
 /** Long enough to outlast a reader that is only looking at the lock. */
 const LOCK_WAIT_MS = 500;
@@ -38,7 +38,7 @@ class SqliteStore implements Store {
   constructor(home: string | undefined, create: boolean) {
     this.#file = home === undefined ? ':memory:' : join(home, 'journal.db');
     this.#database = this.#guard(() => {
-      if (create && home !== undefined) makeHome(home);
+      if (create && home !== undefined) createHomeFolder(home);
       return openFile(create || existsSync(this.#file) ? this.#file : ':memory:', create);
     });
     this.#locks = home !== undefined && existsSync(this.#file) ? join(home, 'locks') : undefined;
@@ -50,7 +50,7 @@ class SqliteStore implements Store {
       const { id } = this.#sql('SELECT id FROM runs WHERE name = ?').get(runId);
       const addBlob = this.#sql('INSERT OR IGNORE INTO blobs (ref, body) VALUES (?, ?)');
       const addRow = this.#sql('INSERT INTO rows (run, key, body) VALUES (?, ?, ?)');
-      for (const [ref, text] of blobs) addBlob.run(ref, pack(text));
+      for (const [ref, text] of blobs) addBlob.run(ref, compressBlob(text));
       for (const { key, body } of rows) addRow.run(id, key ?? null, body);
     });
   }
@@ -61,15 +61,15 @@ class SqliteStore implements Store {
 
   async rows(runId: string, { after, limit }: { after: number; limit: number }): Promise<StoredRow[]> {
     return this.#guard(() =>
-      this.#sql(`${ROWS} WHERE name = ? AND seq > ? ORDER BY seq LIMIT ?`).all(runId, after, limit),
+      this.#sql(`${SELECT_ROWS} WHERE name = ? AND seq > ? ORDER BY seq LIMIT ?`).all(runId, after, limit),
     );
   }
 
   async find(key: string, runId?: string): Promise<StoredRow[]> {
     return this.#guard(() =>
       runId === undefined
-        ? this.#sql(`${ROWS} WHERE key = ? ORDER BY seq`).all(key)
-        : this.#sql(`${ROWS} WHERE key = ? AND name = ? ORDER BY seq`).all(key, runId),
+        ? this.#sql(`${SELECT_ROWS} WHERE key = ? ORDER BY seq`).all(key)
+        : this.#sql(`${SELECT_ROWS} WHERE key = ? AND name = ? ORDER BY seq`).all(key, runId),
     );
   }
 
@@ -78,7 +78,7 @@ class SqliteStore implements Store {
     const file = this.#lockFile(runId);
     const held = this.#guard(() => {
       if (this.#locks) mkdirSync(this.#locks, { recursive: true });
-      return exclusively(file, LOCK_WAIT_MS);
+      return tryLockFile(file, LOCK_WAIT_MS);
     });
     if (!held) return undefined;
     try {
@@ -92,14 +92,14 @@ class SqliteStore implements Store {
   }
 
   async isLocked(runId: string): Promise<boolean> {
-    return this.#guard(() => isHeld(this.#lockFile(runId)));
+    return this.#guard(() => isFileLocked(this.#lockFile(runId)));
   }
 
   async remove(runIds: string[]): Promise<void> {
     const locks = this.#locks;
     this.#transaction(() => {
       // A run that is under way may be about to refer to a blob that only an old run holds.
-      if (locks && existsSync(locks) && readdirSync(locks).some((name) => isHeld(join(locks, name)))) {
+      if (locks && existsSync(locks) && readdirSync(locks).some((name) => isFileLocked(join(locks, name)))) {
         throw new BrieftreeError('run-busy', 'A run is under way, so nothing was deleted. Prune when it has ended.');
       }
       for (const runId of runIds) {
@@ -108,7 +108,7 @@ class SqliteStore implements Store {
         this.#sql('DELETE FROM runs WHERE name = ?').run(runId);
       }
       const reached = new Set<string>();
-      const reach = (text: string): void => refsIn(text).forEach(reached.add, reached);
+      const reach = (text: string): void => findRefs(text).forEach(reached.add, reached);
       for (const { body } of this.#sql('SELECT body FROM rows').iterate()) reach(body);
       for (const ref of reached) reach(this.#blob(ref) ?? '');
       for (const { ref } of this.#sql('SELECT ref FROM blobs').all()) {
@@ -128,7 +128,7 @@ class SqliteStore implements Store {
 
   #blob(ref: string): string | undefined {
     const found = this.#sql('SELECT body FROM blobs WHERE ref = ?').get(ref);
-    return found && unpack(found.body);
+    return found && decompressBlob(found.body);
   }
 
   #lockFile(runId: string): string {
@@ -160,14 +160,14 @@ class SqliteStore implements Store {
     } catch (cause) {
       if (cause instanceof BrieftreeError) throw cause;
       const message = getErrorMessage(cause);
-      throw new BrieftreeError('store', `Cannot use the store ${this.#file}: ${message}. ${adviceFor(message)}`, {
+      throw new BrieftreeError('store', `Cannot use the store ${this.#file}: ${message}. ${suggestFix(message)}`, {
         cause,
       });
     }
   }
 }
 
-function makeHome(home: string): void {
+function createHomeFolder(home: string): void {
   // Transcripts and sources are nobody else's business, and have no place in a commit.
   const isNew = !existsSync(home);
   mkdirSync(join(home, 'locks'), { recursive: true, mode: 0o700 });
@@ -189,7 +189,7 @@ function openFile(file: string, create: boolean): Database {
     }
     // With secure_delete, no text of a removed run lingers in the file's free space.
     database.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');
-    if (version === 0) makeTables(database, file);
+    if (version === 0) createTables(database, file);
     return database;
   } catch (error) {
     database.close();
@@ -198,30 +198,30 @@ function openFile(file: string, create: boolean): Database {
 }
 
 /** Processes take turns at this, because SQLite does not wait for another when it changes a file to WAL. */
-function makeTables(database: Database, file: string): void {
-  const turn = exclusively(file === ':memory:' ? file : join(dirname(file), 'locks', 'new'), BUSY_MS);
+function createTables(database: Database, file: string): void {
+  const turn = tryLockFile(file === ':memory:' ? file : join(dirname(file), 'locks', 'new'), BUSY_MS);
   try {
     // With auto_vacuum the file shrinks when runs are removed, with no second copy of it on a disk that may be full.
-    database.exec(`PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; ${TABLES} COMMIT`);
+    database.exec(`PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; ${CREATE_TABLES} COMMIT`);
   } finally {
     turn?.close();
   }
 }
 
-function exclusively(file: string, waitMs: number): Database | undefined {
+function tryLockFile(file: string, waitMs: number): Database | undefined {
   const sql = `PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`;
-  return unlessBusy(openDatabase(file), sql);
+  return execUnlessBusy(openDatabase(file), sql);
 }
 
-function isHeld(file: string): boolean {
+function isFileLocked(file: string): boolean {
   if (!existsSync(file)) return false;
-  const free = unlessBusy(openDatabase(file, { readOnly: true }), 'PRAGMA user_version');
+  const free = execUnlessBusy(openDatabase(file, { readOnly: true }), 'PRAGMA user_version');
   free?.close();
   return free === undefined;
 }
 
 /** Runs `sql` and hands the connection back, or closes it if another holds the file. */
-function unlessBusy(database: Database, sql: string): Database | undefined {
+function execUnlessBusy(database: Database, sql: string): Database | undefined {
   try {
     database.exec(sql);
     return database;
@@ -232,7 +232,7 @@ function unlessBusy(database: Database, sql: string): Database | undefined {
   }
 }
 
-function adviceFor(message: string): string {
+function suggestFix(message: string): string {
   if (/is full|ENOSPC|EDQUOT|I\/O/.test(message)) {
     return 'The disk may be full. What was recorded is safe: free some space, then `brieftree resume`.';
   }

@@ -28,17 +28,17 @@ export async function loadTranscript(blobs: Blobs, ref: Ref<Transcript>): Promis
 }
 
 /** The parts of the reply with which a transcript ends. */
-export async function lastReply(blobs: Blobs, ref: Ref<Transcript>): Promise<Part[]> {
+export async function loadLastReply(blobs: Blobs, ref: Ref<Transcript>): Promise<Part[]> {
   const last = (await blobs.get(ref)).entries.at(-1);
   return last?.role === 'assistant' ? last.parts : [];
 }
 
-export function callsIn(parts: Part[]): CallPart[] {
+export function filterToolCalls(parts: Part[]): CallPart[] {
   return parts.filter((part) => part.type === 'call');
 }
 
 /** Every passage that these entries put before an agent, with one element for each source. */
-export async function shownIn(blobs: Blobs, entries: Entry[]): Promise<ShownPassages[]> {
+export async function collectShownPassages(blobs: Blobs, entries: Entry[]): Promise<ShownPassages[]> {
   const bySource = new Map<ShownPassages['source'], Set<string>>();
   for (const entry of entries) {
     if (entry.role === 'assistant') continue;
@@ -51,7 +51,7 @@ export async function shownIn(blobs: Blobs, entries: Entry[]): Promise<ShownPass
 }
 
 /** The names of the tools that answered in these entries. One that gave an error is there again as `NAME!`. */
-export function toolsUsedIn(entries: Entry[]): string[] {
+export function listUsedTools(entries: Entry[]): string[] {
   const names = entries.flatMap((entry) => {
     if (entry.role === 'tool') return entry.isError ? [entry.name, `${entry.name}!`] : [entry.name];
     return entry.role === 'user' ? (entry.called ?? []) : [];

@@ -2,15 +2,15 @@ import pLimit from 'p-limit';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Limits } from '../boundary/spec.ts';
 import type { RunEvent } from '../journal/events.ts';
-import { applyEvent, newRecord, type RunRecord } from '../journal/record.ts';
+import { applyEvent, createRunRecord, type RunRecord } from '../journal/record.ts';
 import { splitModelId } from '../models/choose.ts';
 import { describeModel } from '../models/facts.ts';
 import { listModels, type Setup } from '../runtime/setup.ts';
 
 /** The limits that a server was started with. Dollars and calls are for its whole life, and the others for each run. */
-export class Allowance {
+export class ServerLimits {
   /** Runs go one at a time, so that each is told exactly what is left. */
-  readonly inTurn = pLimit(1);
+  readonly enqueue = pLimit(1);
   readonly #limits: Limits;
   readonly #records = new Map<string, RunRecord>();
 
@@ -19,8 +19,8 @@ export class Allowance {
   }
 
   /** Counts what an event spent, and gives its run as it now stands. */
-  hear(event: RunEvent): RunRecord {
-    const record = this.#records.get(event.runId) ?? newRecord(event.runId);
+  recordEvent(event: RunEvent): RunRecord {
+    const record = this.#records.get(event.runId) ?? createRunRecord(event.runId);
     this.#records.set(event.runId, record);
     applyEvent(record, event);
     return record;
@@ -44,7 +44,7 @@ export class Allowance {
   }
 
   /** Under a dollar limit, a job may not mark down a model whose price is known. */
-  async pricesOf(setup: Setup): Promise<Setup['prices']> {
+  async filterPrices(setup: Setup): Promise<Setup['prices']> {
     const { prices } = setup;
     if (this.#limits.usd === undefined) return prices;
     const listed: string[] = [];

@@ -13,9 +13,9 @@ import { listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { loadRun, type StoredRun } from '../report/stored-run.ts';
 import type { Setup } from '../runtime/setup.ts';
-import { isWithin, realPathOf } from '../tools/workspace.ts';
-import type { Allowance } from './allowance.ts';
-import { runResult } from './results.ts';
+import { isWithin, resolveRealPath } from '../tools/workspace.ts';
+import type { ServerLimits } from './allowance.ts';
+import { createRunResult } from './results.ts';
 
 export interface JobOptions {
   workspace: string;
@@ -30,10 +30,10 @@ export interface JobOptions {
 /** Runs and resumes job files for a client, within the server's workspace, constraints and limits. */
 export class ClientJobs {
   readonly #options: JobOptions;
-  readonly #allowance: Allowance;
+  readonly #allowance: ServerLimits;
   readonly #approve = (): true | undefined => this.#options.yes || undefined;
 
-  constructor(options: JobOptions, allowance: Allowance) {
+  constructor(options: JobOptions, allowance: ServerLimits) {
     this.#options = options;
     this.#allowance = allowance;
   }
@@ -55,8 +55,8 @@ export class ClientJobs {
     const constraints = [...(job.constraints ?? []), ...constraint];
     const limits = this.#allowance.narrow(job.limits);
     const ready = await prepareRun({ ...job, constraints, limits }, { ...options, model });
-    const setup = { ...ready.setup, prices: await this.#allowance.pricesOf(ready.setup) };
-    return runResult(await startRun({ ...ready, setup }, { ...options, approve: this.#approve }), home);
+    const setup = { ...ready.setup, prices: await this.#allowance.filterPrices(ready.setup) };
+    return createRunResult(await startRun({ ...ready, setup }, { ...options, approve: this.#approve }), home);
   }
 
   async resume(name: string | undefined, options: CommonOptions): Promise<CallToolResult> {
@@ -70,7 +70,7 @@ export class ClientJobs {
       throw new BrieftreeError('bad-usage', `This server cannot resume run ${record.id}: ${obstacle}. ${advice}`);
     }
     const limits = record.status === 'complete' ? undefined : this.#allowance.narrow(setup.limits, record.id);
-    return runResult(await resumeRun(record.id, { ...options, limits, approve: this.#approve }), home);
+    return createRunResult(await resumeRun(record.id, { ...options, limits, approve: this.#approve }), home);
   }
 
   /** A client whose request timed out was never given the run's id. */
@@ -90,11 +90,11 @@ export class ClientJobs {
       (rule) => !setup.constraints.some(({ text }) => text.trim() === rule.trim()),
     );
     if (missing !== undefined) return `it lacks the constraint "${missing}"`;
-    const hasAllowedPrices = isDeepStrictEqual(await this.#allowance.pricesOf(setup), setup.prices);
+    const hasAllowedPrices = isDeepStrictEqual(await this.#allowance.filterPrices(setup), setup.prices);
     return hasAllowedPrices ? undefined : 'it sets its own price for a model whose price is known';
   }
 
   #isInWorkspace(path: string): boolean {
-    return isWithin(realPathOf(this.#options.workspace), realPathOf(path));
+    return isWithin(resolveRealPath(this.#options.workspace), resolveRealPath(path));
   }
 }

@@ -4,16 +4,16 @@ import type { RunResult } from '../report/summary.ts';
 
 // Some clients show their model only `content`, and others only `structuredContent`, so each must be complete.
 
-export function textResult(...texts: string[]): CallToolResult {
+export function createTextResult(...texts: string[]): CallToolResult {
   return { content: texts.map((text) => ({ type: 'text', text })) };
 }
 
-export function jsonResult(value: object): CallToolResult {
-  return { ...textResult(JSON.stringify(value)), structuredContent: { ...value } };
+export function createJsonResult(value: object): CallToolResult {
+  return { ...createTextResult(JSON.stringify(value)), structuredContent: { ...value } };
 }
 
 /** The report of a run that is stored in `home`, with its summary and the commands that approve its waiting calls. */
-export async function runResult(result: RunResult, home: string): Promise<CallToolResult> {
+export async function createRunResult(result: RunResult, home: string): Promise<CallToolResult> {
   const { runId, status, cause, model, unresolved, usage } = result;
   // The command names the store, because the user's shell is not in the server's folder.
   const resume = `BRIEFTREE_HOME=${quoteForShell(home)} brieftree resume ${runId}`;
@@ -27,7 +27,7 @@ export async function runResult(result: RunResult, home: string): Promise<CallTo
   const summary = { runId, status, cause, model, unresolved, usage, approvals };
   const report = await exportRun(runId, { home });
   return {
-    ...textResult(report, ...requests, JSON.stringify(summary)),
+    ...createTextResult(report, ...requests, JSON.stringify(summary)),
     structuredContent: { ...summary, report },
     isError: status === 'failed',
   };

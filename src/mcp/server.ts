@@ -10,23 +10,25 @@ import { describeDelegateTool } from '../prompts/loop-tool-definitions.ts';
 import { describeRuntimeTools } from '../prompts/runtime-tool-definitions.ts';
 import { loadRun } from '../report/stored-run.ts';
 import { createClaimExplainer, findClaim } from '../report/why.ts';
-import { Allowance } from './allowance.ts';
+import { ServerLimits } from './allowance.ts';
 import { ClientDelegation, type DelegationOptions } from './delegation.ts';
 import { ClientJobs, type JobOptions } from './jobs.ts';
 import { withProgress } from './progress.ts';
-import { jsonResult, textResult } from './results.ts';
+import { createJsonResult, createTextResult } from './results.ts';
 
 export interface ServerOptions extends DelegationOptions, JobOptions {
   version: string;
   limits: Limits;
 }
 
-const JOB = z.string().describe("The path of a job file, inside the server's workspace.");
+const JOB_PATH = z.string().describe("The path of a job file, inside the server's workspace.");
 
 /** What the tools of one process share. `close` resolves once every run has ended. */
-export async function mcpService(options: ServerOptions): Promise<{ server(): McpServer; close(): Promise<void> }> {
+export async function createMcpService(
+  options: ServerOptions,
+): Promise<{ server(): McpServer; close(): Promise<void> }> {
   const { workspace, home, model, version, yes, maxChildren = DEFAULT_MAX_CHILDREN } = options;
-  const allowance = new Allowance(options.limits);
+  const allowance = new ServerLimits(options.limits);
   const delegation = new ClientDelegation(options);
   const jobs = new ClientJobs(options, allowance);
   // As the root, the client needs `read_result` for a sub-agent's result that was cut to fit.
@@ -42,10 +44,10 @@ export async function mcpService(options: ServerOptions): Promise<{ server(): Mc
   ): Promise<CallToolResult> {
     const { signal } = context.mcpReq;
     return withProgress(context, (report) =>
-      allowance.inTurn(() => {
+      allowance.enqueue(() => {
         signal.throwIfAborted();
         const onEvent: CommonOptions['onEvent'] = (event) => {
-          allowance.hear(event);
+          allowance.recordEvent(event);
           report(event);
         };
         return work({ home, signal, onEvent });
@@ -58,18 +60,18 @@ export async function mcpService(options: ServerOptions): Promise<{ server(): Mc
 
     const planning = {
       description: 'Says what a job file would cost, flat and as a tree, and which shape to use. It calls no model.',
-      inputSchema: z.strictObject({ job: JOB }),
+      inputSchema: z.strictObject({ job: JOB_PATH }),
       annotations: { readOnlyHint: true },
     };
     mcp.registerTool('plan', planning, ({ job }, context) =>
-      withProgress(context, async () => jsonResult(await plan(await jobs.load(job), { model, home }))),
+      withProgress(context, async () => createJsonResult(await plan(await jobs.load(job), { model, home }))),
     );
 
     const running = {
       description:
         'Runs a job file: a tree of agents whose claims are checked against their sources. Gives the report. It calls a model, which may cost money.',
       inputSchema: z.strictObject({
-        job: JOB,
+        job: JOB_PATH,
         flat: z.boolean().optional().describe('Leave out the supervisors.'),
         only: z.string().optional().describe('Run this one item.'),
         reuse: z.boolean().optional().describe('Take unchanged results from earlier runs.'),
@@ -94,7 +96,7 @@ export async function mcpService(options: ServerOptions): Promise<{ server(): Mc
           // A client cannot come back to a waiting call, so without --yes it is denied and its agent goes on.
           const settings = { limits: allowance.narrow({}, delegation.id), approve: () => yes === true };
           const { text, isError } = await delegation.call(name, input, { ...settings, ...common });
-          return { ...textResult(text), isError };
+          return { ...createTextResult(text), isError };
         }),
       );
     }
@@ -111,11 +113,11 @@ export async function mcpService(options: ServerOptions): Promise<{ server(): Mc
     mcp.registerTool('why', explaining, ({ claim, run: name }) =>
       withStore({ home }, async (store) => {
         const run = await loadRun(store, name);
-        return jsonResult(await createClaimExplainer(run)(findClaim(run, claim)));
+        return createJsonResult(await createClaimExplainer(run)(findClaim(run, claim)));
       }),
     );
     return mcp;
   }
 
-  return { server, close: () => allowance.inTurn(() => delegation.close()) };
+  return { server, close: () => allowance.enqueue(() => delegation.close()) };
 }

@@ -3,7 +3,7 @@ import { inheritConstraints } from '../boundary/constraint.ts';
 import { getErrorMessage } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { AgentType, ToolSpec, TreeNode } from '../boundary/spec.ts';
-import { newRecord } from '../journal/record.ts';
+import { createRunRecord } from '../journal/record.ts';
 import { newRunId } from '../journal/run-id.ts';
 import { openSqliteStore } from '../journal/sqlite-store.ts';
 import { openRuntime } from '../runtime/open-runtime.ts';
@@ -29,7 +29,7 @@ export async function withDryRun<T>(
   const store = openSqliteStore(undefined, { create: true });
   const runId = newRunId();
   const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env };
-  const runtime = await openRuntime(store, newRecord(runId), options);
+  const runtime = await openRuntime(store, createRunRecord(runId), options);
   try {
     const leftOut = await findUnavailableTools(runtime);
     const getContext = (node: TreeNode, path: string[]): StepContext => {

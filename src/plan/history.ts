@@ -2,9 +2,9 @@ import { toCanonicalJson } from '../boundary/json.ts';
 import type { CheckedReturn, Result } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, TreeNode } from '../boundary/spec.ts';
-import { applyEvent, type BoundaryRecord, newRecord, type RunRecord } from '../journal/record.ts';
-import { resultsIn } from '../journal/results.ts';
-import { rowsOf } from '../journal/rows.ts';
+import { applyEvent, type BoundaryRecord, createRunRecord, type RunRecord } from '../journal/record.ts';
+import { flattenResults } from '../journal/results.ts';
+import { readRows } from '../journal/rows.ts';
 import { listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
@@ -68,7 +68,7 @@ export async function loadHistory(store: Store, setup: Setup): Promise<History> 
     const known = roles.filter((role) => Object.hasOwn(setup.types, role));
     for (const role of known) samples.set(role, [...(samples.get(role) ?? []), ...(await collectSamples(run, role))]);
     // A parent's return names its workers' claims, so it is of no use without theirs.
-    for (const result of roles.includes('worker') ? resultsIn([run.tree]) : []) {
+    for (const result of roles.includes('worker') ? flattenResults([run.tree]) : []) {
       const key = buildResultKey(result);
       if (result.status === 'accepted' && known.includes(result.type ?? '') && !results.has(key))
         results.set(key, result);
@@ -83,8 +83,8 @@ export async function loadHistory(store: Store, setup: Setup): Promise<History> 
 
 /** A call that was cut off counts at its worst case, which says nothing of the next run. */
 async function loadWithoutLostCalls(store: Store, runId: string): Promise<RunRecord> {
-  const record = newRecord(runId);
-  for await (const { event } of rowsOf(store, runId)) {
+  const record = createRunRecord(runId);
+  for await (const { event } of readRows(store, runId)) {
     if (event.type !== 'call.started' && event.type !== 'call.failed') applyEvent(record, event);
   }
   return record;

@@ -5,13 +5,13 @@ import { type Result, stripLimitFigures } from '../boundary/outcome.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { displayValue } from '../claims/amount.ts';
 import { summarizeReturn } from '../contracts/kinds.ts';
-import { claimsIn, type ResultTree, readBy } from '../journal/results.ts';
+import { indexClaims, listResultsForParent, type ResultTree } from '../journal/results.ts';
 import { getSourceUri } from '../sources/uri.ts';
 
 /** Children's results as their parent reads them. `reader` is the parent's contract, which decides how claims are put. */
 export function buildResultSections(trees: ResultTree[], reader: Contract): Section[] {
-  const claims = claimsIn(trees);
-  return readBy(trees).map((result) => ({
+  const claims = indexClaims(trees);
+  return listResultsForParent(trees).map((result) => ({
     tag: 'result',
     attributes: { id: result.boundaryId, status: result.status },
     text: stripLimitFigures(describeResult(result, claims, reader).join('\n')),

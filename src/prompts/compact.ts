@@ -3,7 +3,7 @@ import type { Part } from '../boundary/message.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import type { Journal } from '../journal/journal.ts';
-import { loadTranscript, shownIn, toolsUsedIn } from '../journal/transcripts.ts';
+import { collectShownPassages, listUsedTools, loadTranscript } from '../journal/transcripts.ts';
 import { COMPACTED } from './notices.ts';
 import { cutText, findFairShare, fitSections } from './sections.ts';
 
@@ -40,8 +40,8 @@ export async function compact(
   const digest: Entry = {
     role: 'user',
     text: `${COMPACTED}\n${writeDigest(lines, room * SHARES.digest, canReadOn ? from : undefined)}`,
-    shown: await shownIn(journal, left),
-    called: toolsUsedIn(left),
+    shown: await collectShownPassages(journal, left),
+    called: listUsedTools(left),
   };
   // The digest comes last. A provider asks for the signatures of a turn, which are now void, unless a user message follows it.
   const shortened = await shortenTurn(journal, lastTurn, { tokens: room * SHARES.lastTurn, canReadOn });

@@ -8,7 +8,7 @@ import { createItemFinder, type Scope } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Section } from '../boundary/transcript.ts';
 import type { Journal } from '../journal/journal.ts';
-import { claimsIn, loadTrees, readBy } from '../journal/results.ts';
+import { indexClaims, listResultsForParent, loadTrees } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
 import { buildResultSections, buildTableSection } from './child-results.ts';
 import { formatBullets } from './lists.ts';
@@ -83,7 +83,7 @@ async function buildParentMessage(
   const { journal } = context;
   const { contract } = context.task.brief;
   const trees = await loadTrees(journal, below);
-  if (!readBy(trees).some(({ status }) => status === 'accepted')) {
+  if (!listResultsForParent(trees).some(({ status }) => status === 'accepted')) {
     return {
       stopped: { code: 'nothing-to-read', message: 'none of its children was accepted, so it had nothing to read' },
     };
@@ -91,7 +91,7 @@ async function buildParentMessage(
 
   let head = context.head;
   const sections = buildResultSections(trees, contract);
-  const claims = contract.kind === 'prose' ? claimsIn(trees) : undefined;
+  const claims = contract.kind === 'prose' ? indexClaims(trees) : undefined;
   if (claims?.size) {
     const table = buildTableSection(claims.values());
     const { tokens } = buildFrame(context, head);

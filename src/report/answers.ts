@@ -2,7 +2,7 @@ import type { Claim } from '../boundary/claim.ts';
 import { getAgentId, ROOT } from '../boundary/ids.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { disagree } from '../claims/amount.ts';
-import { type ResultTree, resultsIn } from '../journal/results.ts';
+import { flattenResults, type ResultTree } from '../journal/results.ts';
 
 /** Every claim about one item and question, whether or not a supervisor kept it. */
 export interface Cell {
@@ -34,7 +34,7 @@ export function groupIntoCells(claims: Iterable<Claim>): Map<string, Cell> {
 /** Each worker's accepted result, by item. A sub-agent that owns no items goes by its own id. */
 export function collectWorkerResults(tree: ResultTree): Map<string, Result> {
   const workers = new Map<string, Result>();
-  const results = tree.result.contract === 'findings' ? resultsIn([tree]) : resultsIn(tree.below);
+  const results = tree.result.contract === 'findings' ? flattenResults([tree]) : flattenResults(tree.below);
   for (const result of results) {
     const isWorker = result.type === 'worker' || result.below.length === 0 || result.boundaryId === ROOT;
     if (result.status !== 'accepted' || !isWorker) continue;

@@ -6,9 +6,9 @@ import { joinTextParts } from '../boundary/message.ts';
 import type { Cause, Refusal } from '../boundary/outcome.ts';
 import { foldName } from '../boundary/scope.ts';
 import type { RunEvent } from '../journal/events.ts';
-import { type BoundaryRecord, parentOf, type RunRecord } from '../journal/record.ts';
-import { rowsOf } from '../journal/rows.ts';
-import { callsIn, lastReply } from '../journal/transcripts.ts';
+import { type BoundaryRecord, findParentBoundary, type RunRecord } from '../journal/record.ts';
+import { readRows } from '../journal/rows.ts';
+import { filterToolCalls, loadLastReply } from '../journal/transcripts.ts';
 import { suggest } from '../text/suggestions.ts';
 import type { StoredRun } from './stored-run.ts';
 import { type BoundarySummary, summariseBoundary } from './summary.ts';
@@ -61,7 +61,7 @@ export async function loadBoundaryDetail(
   const { record, blobs } = run;
   const { id, parentId, task, scope, model, outcome } = boundary;
   const path: string[] = [];
-  for (let at: BoundaryRecord | undefined = boundary; at; at = parentOf(record, at)) path.push(at.id);
+  for (let at: BoundaryRecord | undefined = boundary; at; at = findParentBoundary(record, at)) path.push(at.id);
   const brief = { runId: record.id, boundaryId: id, parentId, task, scope, ...(await blobs.get(boundary.terms)) };
   const detail = { ...summariseBoundary(boundary), model, brief, path, attempts: await loadAttempts(run, id, events) };
   if (!outcome) return { ...detail, result: null };
@@ -71,15 +71,15 @@ export async function loadBoundaryDetail(
 
 async function loadAttempts({ store, blobs, record }: StoredRun, id: string, events?: RunEvent[]): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
-  for await (const { event } of events?.map((event) => ({ event })) ?? rowsOf(store, record.id)) {
+  for await (const { event } of events?.map((event) => ({ event })) ?? readRows(store, record.id)) {
     if (!('boundaryId' in event) || event.boundaryId !== id) continue;
     const current = attempts.at(-1);
     if (event.type === 'boundary.started' && event.attempt !== current?.attempt) {
       attempts.push({ attempt: event.attempt, returns: [], errors: [] });
     } else if (event.type === 'call.failed') current?.errors.push(event.message);
     else if (event.type === 'return.checked') {
-      const parts = await lastReply(blobs, event.transcript);
-      current?.returns.push({ text: callsIn(parts)[0]?.input ?? joinTextParts(parts), checks: event.checks });
+      const parts = await loadLastReply(blobs, event.transcript);
+      current?.returns.push({ text: filterToolCalls(parts)[0]?.input ?? joinTextParts(parts), checks: event.checks });
     } else if (event.type === 'boundary.ended' && current) {
       current.cause = event.outcome.status === 'accepted' ? undefined : event.outcome.cause;
     }

@@ -5,8 +5,8 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Part } from '../boundary/message.ts';
 import { NO_USAGE, type Usage } from '../boundary/usage.ts';
-import { rowsOf } from '../journal/rows.ts';
-import { lastReply, loadTranscript } from '../journal/transcripts.ts';
+import { readRows } from '../journal/rows.ts';
+import { loadLastReply, loadTranscript } from '../journal/transcripts.ts';
 import type { Answer } from '../models/model.ts';
 import type { Replay } from '../runtime/runtime.ts';
 import type { StoredRun } from './stored-run.ts';
@@ -45,9 +45,9 @@ export async function buildRecording(run: StoredRun): Promise<object> {
 
 async function loadReplies({ store, blobs, record }: StoredRun): Promise<Map<string, Reply[]>> {
   const replies = new Map<string, Reply[]>();
-  for await (const { event } of rowsOf(store, record.id)) {
+  for await (const { event } of readRows(store, record.id)) {
     if (event.type !== 'call.ended') continue;
-    const reply = buildReply(await lastReply(blobs, event.transcript), event.stop, event.usage);
+    const reply = buildReply(await loadLastReply(blobs, event.transcript), event.stop, event.usage);
     // A new attempt counts its turns from one again, and takes the place of the old.
     const before = replies.get(event.boundaryId)?.slice(0, event.turn - 1) ?? [];
     replies.set(event.boundaryId, [...before, reply]);

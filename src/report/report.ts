@@ -7,7 +7,7 @@ import { findFigureSpans } from '../claims/prose.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
-import { claimsIn, resultsIn } from '../journal/results.ts';
+import { flattenResults, indexClaims } from '../journal/results.ts';
 import { type Cell, cellKey, collectWorkerResults, groupIntoCells } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 import { listDescendants } from './summary.ts';
@@ -49,8 +49,8 @@ export interface ReportSource extends SourceSpec {
 
 export async function buildReport(run: StoredRun): Promise<Report> {
   const { record, setup, tree } = run;
-  const results = resultsIn([tree]);
-  const claims = [...claimsIn([tree]).values()];
+  const results = flattenResults([tree]);
+  const claims = [...indexClaims([tree]).values()];
   const { unresolved } = tree.result;
   const items = [...collectWorkerResults(tree)].filter(([, { contract }]) => contract !== 'findings');
   return {
@@ -82,7 +82,7 @@ function buildFindingsTable({ setup, tree }: StoredRun, claims: Claim[]): Pick<R
   const contract = (setup.types.worker ?? setup.types.root)?.contract;
   if (contract?.kind !== 'findings') return { questions: [], rows: [] };
   const cells = groupIntoCells(claims);
-  const asked = resultsIn([tree]).filter((result) => result.contract === 'findings');
+  const asked = flattenResults([tree]).filter((result) => result.contract === 'findings');
   const items = new Set([...setup.tree.scope, ...asked.flatMap(({ scope }) => scope)]);
   const cellOf = (item: string, question: string): Cell =>
     cells.get(cellKey(item, question)) ?? { item, question, claims: [], conflict: false };

@@ -3,7 +3,7 @@ import { ROOT } from '../boundary/ids.ts';
 import type { Message } from '../boundary/message.ts';
 import type { Usage } from '../boundary/usage.ts';
 import type { Blobs } from '../journal/blobs.ts';
-import type { EventOf, RunEvent } from '../journal/events.ts';
+import type { EventOfType, RunEvent } from '../journal/events.ts';
 import { loadTranscript } from '../journal/transcripts.ts';
 import { splitModelId } from '../models/choose.ts';
 import { loadMessages } from '../prompts/messages.ts';
@@ -64,7 +64,7 @@ export class SpanRecorder {
     if (this.#run?.isRecording()) endSpan(this.#run, Date.now(), 'interrupted');
   }
 
-  #startAgent(event: EventOf<'boundary.started'>): void {
+  #startAgent(event: EventOfType<'boundary.started'>): void {
     const { boundaryId, parentId, agentType = 'sub-agent', model, attempt } = event;
     const parent = boundaryId === ROOT ? this.#run : this.#agents.get(parentId ?? ROOT)?.span;
     const attributes = {
@@ -129,7 +129,7 @@ export class SpanRecorder {
     }
   }
 
-  #startTool(agent: AgentSpans, event: EventOf<'tool.started' | 'tool.ended'>): Span {
+  #startTool(agent: AgentSpans, event: EventOfType<'tool.started' | 'tool.ended'>): Span {
     const attributes = { 'gen_ai.tool.name': event.tool, 'gen_ai.tool.call.id': event.callId };
     return this.#start(agent.span, event, { operation: 'execute_tool', subject: event.tool, attributes });
   }
@@ -172,7 +172,7 @@ function buildCostAttributes({ usd }: Usage): Attributes {
 }
 
 /** Tokens are on calls alone, so that a backend that adds them up counts each once. */
-function buildReplyAttributes({ usage, stop }: EventOf<'call.ended'>): Attributes {
+function buildReplyAttributes({ usage, stop }: EventOfType<'call.ended'>): Attributes {
   return {
     'gen_ai.usage.input_tokens': usage.inputTokens,
     'gen_ai.usage.output_tokens': usage.outputTokens,
@@ -186,7 +186,7 @@ const FINISH_REASONS = { done: 'stop', cut: 'length', refused: 'content_filter',
 
 async function loadMessageAttributes(
   blobs: Blobs,
-  { transcript, runId, stop }: EventOf<'call.ended'>,
+  { transcript, runId, stop }: EventOfType<'call.ended'>,
 ): Promise<Attributes> {
   const { head, entries } = await loadTranscript(blobs, transcript);
   const messages = (await loadMessages(blobs, entries, runId)).map((one) => ({

@@ -2,7 +2,7 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import type { Ref } from '../boundary/json.ts';
 import { Blobs } from '../journal/blobs.ts';
 import type { RunRecord } from '../journal/record.ts';
-import { type ResultTree, treeOfRun } from '../journal/results.ts';
+import { loadRunTree, type ResultTree } from '../journal/results.ts';
 import { findRun, readRecord } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import type { Setup } from '../runtime/setup.ts';
@@ -23,7 +23,7 @@ export async function loadRun(store: Store, name?: string): Promise<StoredRun> {
 
 export async function loadRunFromRecord(store: Store, record: RunRecord): Promise<StoredRun> {
   const blobs = new Blobs(store);
-  return { store, blobs, record, setup: await loadRunSetup(blobs, record), tree: await treeOfRun(blobs, record) };
+  return { store, blobs, record, setup: await loadRunSetup(blobs, record), tree: await loadRunTree(blobs, record) };
 }
 
 export function loadRunSetup(blobs: Blobs, record: RunRecord): Promise<Setup> {

@@ -5,7 +5,7 @@ import type { Cause } from '../boundary/outcome.ts';
 import type { Usage } from '../boundary/usage.ts';
 import type { Approval } from '../journal/events.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
-import { claimsIn } from '../journal/results.ts';
+import { indexClaims } from '../journal/results.ts';
 import { collectWorkerResults, groupIntoCells } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 
@@ -57,7 +57,7 @@ export interface BoundarySummary {
 export type FoundClaim = Omit<Claim, 'source'> & { source: SourceSpec & { name: string; hash: string } };
 
 export function summariseRun({ record, setup, tree }: StoredRun): RunResult<Json, Json> {
-  const claims = [...claimsIn([tree]).values()];
+  const claims = [...indexClaims([tree]).values()];
   const usedOtherModels = [...record.usageByModel.keys()].some((model) => model !== setup.model);
   return {
     runId: record.id,

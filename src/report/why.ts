@@ -2,7 +2,7 @@ import type { Claim } from '../boundary/claim.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { checkAssertion } from '../claims/claim.ts';
-import { claimsIn, type ResultTree } from '../journal/results.ts';
+import { indexClaims, type ResultTree } from '../journal/results.ts';
 import type { Span } from '../text/spans.ts';
 import type { StoredRun } from './stored-run.ts';
 import type { FoundClaim } from './summary.ts';
@@ -27,7 +27,7 @@ export interface Crossing {
 /** The claim whose id is `name`, or starts with it. */
 export function findClaim({ record, tree }: StoredRun, name: string): Claim {
   const start = name.toLowerCase().replace(/[[\]`\s]/g, '');
-  const matches = [...claimsIn([tree]).values()].filter(({ id }) => start !== '' && id.startsWith(start));
+  const matches = [...indexClaims([tree]).values()].filter(({ id }) => start !== '' && id.startsWith(start));
   if (matches[0] && matches.length === 1) return matches[0];
   const problem = matches.length === 0 ? `no claim "${name}"` : `${matches.length} claims that start with "${name}"`;
   throw new BrieftreeError('not-found', `Run ${record.id} has ${problem}. Its report's footnotes give their ids.`);

@@ -128,7 +128,7 @@ export class SourceLibrary {
   }
 
   async #readOnce(spec: SourceSpec, key: string, signal: AbortSignal): Promise<ReadResult> {
-    const [earlier] = await this.#journal.earlier(key);
+    const [earlier] = await this.#journal.findInThisRun(key);
     if (earlier?.event.type === 'source.read') return { ref: earlier.event.source };
 
     const { baseDir, allowHosts, web } = this.#setup;

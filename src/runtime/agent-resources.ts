@@ -72,8 +72,8 @@ export class ResourceCache {
         providers: setup.providers,
         secrets: findJobSecrets(setup, env),
         stallSeconds: setup.limits.stallSeconds,
-        onWarning: (message) => journal.tell({ type: 'warning', message }),
-        onProgress: (progress) => journal.tell({ type: 'model.downloading', ...progress }),
+        onWarning: (message) => journal.emit({ type: 'warning', message }),
+        onProgress: (progress) => journal.emit({ type: 'model.downloading', ...progress }),
       });
     });
   }

@@ -16,7 +16,7 @@ export async function requestApproval(
   const { journal, approve } = context.runtime;
   const { boundaryId } = context.task.brief;
   const id = hexDigest(record.key + record.inputs, 8);
-  const [earlier] = await journal.earlier(getApprovalKey(id));
+  const [earlier] = await journal.findInThisRun(getApprovalKey(id));
   if (earlier?.event.type === 'approval.answered') return earlier.event.approved;
 
   const path = [...context.task.above.map((ancestor) => ancestor.boundaryId), boundaryId];
@@ -25,7 +25,7 @@ export async function requestApproval(
   await journal.flush();
   const ask = async (): Promise<boolean | undefined> => approve?.(approval);
   const warn = (error: unknown): undefined => {
-    journal.tell({ type: 'warning', message: `approve failed, so ${boundaryId} waits: ${getErrorMessage(error)}` });
+    journal.emit({ type: 'warning', message: `approve failed, so ${boundaryId} waits: ${getErrorMessage(error)}` });
   };
   const answer = await unlessStopped(ask().catch(warn), getStopSignal(context));
   if (typeof answer === 'boolean') {

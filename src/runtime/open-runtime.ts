@@ -23,7 +23,7 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
   const { runId, setup, bindings, env } = options;
   const limits = await resolveLimits(setup);
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  const secrets = [...findSecrets(env), ...toolbox.secrets(), ...findJobSecrets(setup, env)];
+  const secrets = [...findSecrets(env), ...toolbox.listSecrets(), ...findJobSecrets(setup, env)];
   const stops = new StopSignals(limits.seconds);
   const journal = new Journal({
     store,

@@ -2,10 +2,10 @@ import type { AgentState, Task } from '../agent/context.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Cause } from '../boundary/outcome.ts';
-import type { EventOf, RunStatus } from '../journal/events.ts';
+import type { EventOfType, RunStatus } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { RunRecord } from '../journal/record.ts';
-import { type ResultTree, readBy } from '../journal/results.ts';
+import { listResultsForParent, type ResultTree } from '../journal/results.ts';
 import { RUN_KEY } from '../journal/runs.ts';
 import { listDeclaredAgents } from './budget/limits.ts';
 import type { Runtime, RuntimeOptions } from './runtime.ts';
@@ -41,7 +41,7 @@ export async function preflight({ setup, resources, replay, stops }: Runtime): P
 export function recordStart(
   journal: Journal,
   { setup, state, replay, reuse }: Pick<DriveOptions, 'setup' | 'state' | 'replay' | 'reuse'>,
-  cluster?: EventOf<'run.started'>['cluster'],
+  cluster?: EventOfType<'run.started'>['cluster'],
 ): Ref<Setup> {
   const start = { name: setup.name, model: setup.model, setup: journal.put(setup), state, cluster, reuse };
   journal.record({ type: 'run.started', ...start, replay: replay ? true : undefined }, { key: RUN_KEY });
@@ -83,7 +83,7 @@ export function decideRunEnding({ result: root, below }: ResultTree, stop: Cause
   if (root.status === 'waiting') return { status: 'waiting', cause: root.cause };
 
   const cause = limit ?? (root.cause.code === 'nothing-to-read' ? failures[0] : root.cause);
-  const anyAccepted = readBy(below).some(({ status }) => status === 'accepted');
+  const anyAccepted = listResultsForParent(below).some(({ status }) => status === 'accepted');
   return { status: anyAccepted ? 'partial' : 'failed', cause };
 }
 

@@ -3,8 +3,8 @@ import type { Result } from '../boundary/outcome.ts';
 import { foldName } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
-import { claimsIn, loadTrees } from '../journal/results.ts';
-import { loadTranscript, shownIn } from '../journal/transcripts.ts';
+import { indexClaims, loadTrees } from '../journal/results.ts';
+import { collectShownPassages, loadTranscript } from '../journal/transcripts.ts';
 import { formatClaimLine } from '../prompts/child-results.ts';
 import { describeTranscript } from '../prompts/compact.ts';
 import { formatCutMark } from '../prompts/notices.ts';
@@ -73,7 +73,7 @@ const recall: RuntimeTool = {
     const is = (wanted: string | undefined, value: string | null): boolean =>
       !wanted || foldName(wanted) === foldName(value ?? '');
     const words = foldName(query.text ?? '').split(/\s+/);
-    const lines = [...claimsIn(await loadTrees(journal, [...previous, ...call.below])).values()]
+    const lines = [...indexClaims(await loadTrees(journal, [...previous, ...call.below])).values()]
       .filter((claim) => is(query.item, claim.item) && is(query.question, claim.question))
       .map((claim) => formatClaimLine(claim, call.task.brief.contract))
       .filter((line) => words.every((word) => foldName(line).includes(word)));
@@ -110,7 +110,7 @@ export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
 async function loadReadableSources(call: RuntimeToolContext): Promise<StoredSource[]> {
   const { library, journal } = call.runtime;
   const { stored } = await library.loadForScope(call.task.brief.scope, getStopSignal(call));
-  const shown = await shownIn(journal, (await loadTranscript(journal, call.transcript)).entries);
+  const shown = await collectShownPassages(journal, (await loadTranscript(journal, call.transcript)).entries);
   const fetched = shown.map(({ source }) => source).filter((ref) => !stored.some((one) => one.ref === ref));
   return [...stored, ...(await library.load(fetched))];
 }

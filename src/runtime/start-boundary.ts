@@ -34,7 +34,7 @@ export async function startBoundary(
   const id = digest(JSON.stringify([boundaryId, task.brief.task, scope, terms, spec, task.state]));
 
   let attempt = 1;
-  const last = (await journal.earlier(id)).at(-1);
+  const last = (await journal.findInThisRun(id)).at(-1);
   if (last?.step && last.event.type === 'boundary.ended') {
     const { outcome, state } = last.event;
     const isRead = await wasReadByParent(runtime, last, parent && task.readIn && getStepKey(parent, task.readIn));
@@ -64,5 +64,5 @@ export async function startBoundary(
 
 /** A failure that a delegating model has already read is final: what that model did next rests on it. */
 async function wasReadByParent({ journal }: Runtime, failure: Row, readingSlot: string | undefined): Promise<boolean> {
-  return readingSlot !== undefined && (await journal.earlier(readingSlot)).some(({ seq }) => seq > failure.seq);
+  return readingSlot !== undefined && (await journal.findInThisRun(readingSlot)).some(({ seq }) => seq > failure.seq);
 }

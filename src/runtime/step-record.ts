@@ -1,4 +1,4 @@
-import type { Recorded } from '../journal/events.ts';
+import type { RecordedEvent } from '../journal/events.ts';
 import { digest } from '../journal/refs.ts';
 import type { Row } from '../journal/rows.ts';
 import type { AttemptId, StepContext } from './runtime.ts';
@@ -21,12 +21,12 @@ export class StepRecord {
   }
 
   /** Finds the row of this type that an earlier process wrote for the step. */
-  async find(type: Recorded['type']): Promise<Row | undefined> {
-    this.#rows ??= this.#context.runtime.journal.earlier(this.key);
+  async find(type: RecordedEvent['type']): Promise<Row | undefined> {
+    this.#rows ??= this.#context.runtime.journal.findInThisRun(this.key);
     return (await this.#rows).find(({ event, step }) => event.type === type && step?.inputs === this.inputs);
   }
 
-  write(event: Recorded, result?: unknown): void {
+  write(event: RecordedEvent, result?: unknown): void {
     this.#context.runtime.journal.record(event, { key: this.key, step: { inputs: this.inputs, result } });
   }
 }

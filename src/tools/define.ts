@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { compileSchema, isStandardSchema, runStandardValidator, toJsonSchema } from '../schema/validator.ts';
-import { nameFault } from './names.ts';
+import { checkToolName } from './names.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
 export interface ToolDefinition<Input> {
@@ -22,13 +22,13 @@ export interface ToolDefinition<Input> {
 /** Makes a tool from a function. `run` only ever sees input that has passed the schema. */
 export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>): Tool {
   const { name, description, input: schema, readOnly = false, approval = false } = definition;
-  const fault = nameFault(name) ?? definitionFault(definition);
-  if (fault) throw cannotDefine(name, fault);
+  const fault = checkToolName(name) ?? checkDefinition(definition);
+  if (fault) throw createDefinitionError(name, fault);
 
   const tool: Tool = {
     name,
     description,
-    input: offeredSchema(name, schema),
+    input: toInputSchema(name, schema),
     readOnly,
     async run(raw, { runId, boundaryId, workspace, signal }): Promise<string> {
       const result = await definition.run(await parseInput(schema, raw), { runId, boundaryId, workspace, signal });
@@ -40,7 +40,7 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
   return {
     ...tool,
     async approval(raw): Promise<string | undefined> {
-      const checked = await check(schema, raw);
+      const checked = await validateInput(schema, raw);
       // `run` will refuse it, so there is nothing to ask.
       if ('faults' in checked) return undefined;
       const needed = approval === true || (await approval(checked.value));
@@ -51,17 +51,17 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
 
 /** The input as the schema reads it, or an error for the model that names each faulty field. */
 export async function parseInput<Input>(schema: ToolDefinition<Input>['input'], raw: Json): Promise<Input> {
-  const checked = await check(schema, raw);
+  const checked = await validateInput(schema, raw);
   if ('faults' in checked) throw new Error(`The input is not valid: ${checked.faults.join('; ')}`);
   return checked.value;
 }
 
 /** Some models send `null` for each argument that they do not use. */
-export function withoutNulls(raw: Json): Json {
+export function dropNulls(raw: Json): Json {
   return isObject(raw) ? Object.fromEntries(Object.entries(raw).filter(([, value]) => value !== null)) : raw;
 }
 
-async function check<Input>(
+async function validateInput<Input>(
   schema: ToolDefinition<Input>['input'],
   raw: Json,
 ): Promise<{ value: Input } | { faults: string[] }> {
@@ -73,23 +73,23 @@ async function check<Input>(
   return faults.length > 0 ? { faults } : { value: raw as Input };
 }
 
-function definitionFault<Input>({ description, input, run }: ToolDefinition<Input>): string | undefined {
+function checkDefinition<Input>({ description, input, run }: ToolDefinition<Input>): string | undefined {
   if (typeof description !== 'string') return 'give it a `description`';
   if (!input) return 'give it an `input` schema, such as { type: "object" }';
   return typeof run === 'function' ? undefined : 'give it a `run` function';
 }
 
-function offeredSchema(name: string, schema: StandardSchemaV1 | JsonObject): JsonObject {
+function toInputSchema(name: string, schema: StandardSchemaV1 | JsonObject): JsonObject {
   let offered: JsonObject;
   try {
     offered = toJsonSchema(schema);
   } catch (error) {
-    throw cannotDefine(name, getErrorMessage(error).replace(/\.$/, ''));
+    throw createDefinitionError(name, getErrorMessage(error).replace(/\.$/, ''));
   }
-  if (offered.type !== 'object') throw cannotDefine(name, 'its `input` must be a schema of type "object"');
+  if (offered.type !== 'object') throw createDefinitionError(name, 'its `input` must be a schema of type "object"');
   return offered;
 }
 
-function cannotDefine(name: string, fault: string): BrieftreeError {
+function createDefinitionError(name: string, fault: string): BrieftreeError {
   return new BrieftreeError('bad-usage', `Cannot define the tool ${JSON.stringify(name)}: ${fault}.`);
 }

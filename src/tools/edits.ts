@@ -18,12 +18,15 @@ export function replaceOnce(file: Buffer, oldText: string, newText: string): Edi
   if (at < 0) throw new Error('old_str is not in the file. It must match exactly, with its spaces and indentation.');
   const again = plain.indexOf(wanted, at + 1);
   if (again >= 0) {
-    const lines = `${lineAt(plain, at)} and ${lineAt(plain, again)}`;
+    const lines = `${findLineNumber(plain, at)} and ${findLineNumber(plain, again)}`;
     throw new Error(`old_str occurs more than once, first on lines ${lines}. Include more of the text around it.`);
   }
-  const before = content.slice(0, offsetIn(content, at));
-  const after = content.slice(offsetIn(content, at + wanted.length));
-  return { bytes: Buffer.from(before + encode(newText, endingOf(content)) + after, 'latin1'), line: lineAt(plain, at) };
+  const before = content.slice(0, toOriginalOffset(content, at));
+  const after = content.slice(toOriginalOffset(content, at + wanted.length));
+  return {
+    bytes: Buffer.from(before + encode(newText, detectLineEnding(content)) + after, 'latin1'),
+    line: findLineNumber(plain, at),
+  };
 }
 
 /** Inserts whole lines after line `after`. Line 0 is the start of the file. */
@@ -32,7 +35,7 @@ export function insertLines(file: Buffer, after: number, text: string): Edit {
   const bom = content.startsWith(BOM) ? BOM : '';
   const lines = content === bom ? [] : content.slice(bom.length).split(/(?<=\n)/);
   if (after > lines.length) throw new Error(`insert_line must be from 0 to ${lines.length}.`);
-  const ending = endingOf(content);
+  const ending = detectLineEnding(content);
   const head = lines.slice(0, after).join('');
   const added = encode(text.replace(/\r?\n$/, ''), ending);
   const middle = head === '' || head.endsWith('\n') ? added + ending : ending + added;
@@ -42,7 +45,7 @@ export function insertLines(file: Buffer, after: number, text: string): Edit {
 /** New content for a whole file, with the line endings and byte-order mark of what it replaces. */
 export function rewrite(file: Buffer | undefined, text: string): Edit {
   const content = file?.toString('latin1') ?? '';
-  const body = endingOf(content) === '\r\n' ? encode(text, '\r\n') : Buffer.from(text).toString('latin1');
+  const body = detectLineEnding(content) === '\r\n' ? encode(text, '\r\n') : Buffer.from(text).toString('latin1');
   const bom = content.startsWith(BOM) && !body.startsWith(BOM) ? BOM : '';
   return { bytes: Buffer.from(bom + body, 'latin1'), line: 1 };
 }
@@ -52,19 +55,19 @@ function encode(text: string, ending: string): string {
 }
 
 /** The line ending that most of the file uses. */
-function endingOf(content: string): string {
+function detectLineEnding(content: string): string {
   const crlf = content.split('\r\n').length - 1;
   const lf = content.split('\n').length - 1 - crlf;
   return crlf > lf ? '\r\n' : '\n';
 }
 
 /** The offset in `content` for one that counts each CRLF as a single character. */
-function offsetIn(content: string, plainOffset: number): number {
+function toOriginalOffset(content: string, plainOffset: number): number {
   let offset = 0;
   for (let step = 0; step < plainOffset; step++) offset += content.startsWith('\r\n', offset) ? 2 : 1;
   return offset;
 }
 
-function lineAt(text: string, offset: number): number {
+function findLineNumber(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }

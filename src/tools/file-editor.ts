@@ -3,11 +3,11 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
-import { parseInput, withoutNulls } from './define.ts';
+import { dropNulls, parseInput } from './define.ts';
 import { type Edit, insertLines, replaceOnce, rewrite } from './edits.ts';
 import { listFolder, readBytes, writeBytes } from './files.ts';
 import type { AgentContext, Tool } from './tool.ts';
-import { locate, realPathOf } from './workspace.ts';
+import { resolveRealPath, resolveWorkspacePath } from './workspace.ts';
 
 const MAX_VIEW = 30_000;
 const MAX_EXCERPT = 2000;
@@ -24,7 +24,7 @@ interface Input {
 }
 
 /** What one agent knows of one file. */
-interface Known {
+interface FileHistory {
   /** The hash of what it last read or wrote. */
   seen?: string;
   /** Its own edits: the bytes before, if there was a file, and the hash after. */
@@ -58,15 +58,15 @@ export const fileEditor: Tool = {
   input,
   readOnly: false,
   async run(raw, context): Promise<string> {
-    const call = await parseInput<Input>(input, withoutNulls(raw));
+    const call = await parseInput<Input>(input, dropNulls(raw));
     context.signal.throwIfAborted();
-    const path = locate(call.path, context);
+    const path = resolveWorkspacePath(call.path, context);
     if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
       if (call.command === 'view') return viewFolder(path, context);
       throw new Error(`${call.path} is a folder. Name a file.`);
     }
 
-    const files = context.own('file_editor', () => new Map<string, Known>());
+    const files = context.own('file_editor', () => new Map<string, FileHistory>());
     const known = files.get(path) ?? { edits: [] };
     files.set(path, known);
     const bytes = readBytes(path);
@@ -80,96 +80,97 @@ export const fileEditor: Tool = {
 interface Target {
   path: string;
   bytes: Buffer | undefined;
-  known: Known;
+  known: FileHistory;
 }
 
-function view(call: Input, bytes: Buffer | undefined, known: Known): string {
+function view(call: Input, bytes: Buffer | undefined, known: FileHistory): string {
   if (!bytes) {
     known.seen = undefined;
     throw new Error(`${call.path} does not exist.`);
   }
-  const lines = linesOf(bytes);
+  const lines = decodeLines(bytes);
   const [first = 1, last = -1] = call.view_range ?? [];
   if (first < 1 || first > Math.max(lines.length, 1) || (last !== -1 && last < first)) {
     throw new Error(`view_range must be [first, last] within the file's ${lines.length} lines.`);
   }
-  known.seen = hashOf(bytes);
+  known.seen = hashBytes(bytes);
   if (lines.length === 0) return `${call.path} is empty.`;
-  return capped(numbered(lines, first, last === -1 ? lines.length : last), MAX_VIEW);
+  return capText(numberLines(lines, first, last === -1 ? lines.length : last), MAX_VIEW);
 }
 
 function edit(call: Input, { path, bytes, known }: Target): string {
-  if (known.seen !== undefined && known.seen !== hashOf(bytes) && (bytes || call.command !== 'create')) {
+  if (known.seen !== undefined && known.seen !== hashBytes(bytes) && (bytes || call.command !== 'create')) {
     throw new Error(`${call.path} has changed since you read it, so nothing was written. View it again, then edit.`);
   }
   if (call.command === 'create' && bytes && known.seen === undefined) {
     throw new Error(`${call.path} already exists, so nothing was written. View it first.`);
   }
-  const edited = apply(call, bytes);
+  const edited = applyEdit(call, bytes);
   writeBytes(path, edited.bytes);
-  known.seen = hashOf(edited.bytes);
+  known.seen = hashBytes(edited.bytes);
   known.edits = [...known.edits, { before: bytes, after: known.seen }].slice(-MAX_UNDO);
   if (call.command === 'create') return `Wrote ${call.path}.`;
 
   const last = edited.line + (call.new_str ?? '').split('\n').length + 2;
-  const excerpt = numbered(linesOf(edited.bytes), Math.max(1, edited.line - 3), last);
-  return `Edited ${call.path}:\n${capped(excerpt, MAX_EXCERPT)}`;
+  const excerpt = numberLines(decodeLines(edited.bytes), Math.max(1, edited.line - 3), last);
+  return `Edited ${call.path}:\n${capText(excerpt, MAX_EXCERPT)}`;
 }
 
-function apply(call: Input, bytes: Buffer | undefined): Edit {
-  if (call.command === 'create') return rewrite(bytes, needed(call, 'file_text'));
+function applyEdit(call: Input, bytes: Buffer | undefined): Edit {
+  if (call.command === 'create') return rewrite(bytes, requireArgument(call, 'file_text'));
   if (!bytes) throw new Error(`${call.path} does not exist. Use create.`);
-  if (call.command === 'insert') return insertLines(bytes, needed(call, 'insert_line'), needed(call, 'new_str'));
-  return replaceOnce(bytes, needed(call, 'old_str'), call.new_str ?? '');
+  if (call.command === 'insert')
+    return insertLines(bytes, requireArgument(call, 'insert_line'), requireArgument(call, 'new_str'));
+  return replaceOnce(bytes, requireArgument(call, 'old_str'), call.new_str ?? '');
 }
 
 function undo(call: Input, { path, bytes, known }: Target): string {
   const last = known.edits.at(-1);
   if (!last) throw new Error(`You have no edit of ${call.path} to undo.`);
-  if (last.after !== hashOf(bytes)) {
+  if (last.after !== hashBytes(bytes)) {
     throw new Error(`${call.path} has changed since your edit, and undoing would lose that change. Edit it instead.`);
   }
   writeBytes(path, last.before);
   known.edits.pop();
-  known.seen = hashOf(last.before);
+  known.seen = hashBytes(last.before);
   return last.before ? `Undid your last edit of ${call.path}.` : `Removed ${call.path}, which you had created.`;
 }
 
 function viewFolder(path: string, { home }: AgentContext): string {
-  const store = realPathOf(home);
+  const store = resolveRealPath(home);
   const below = (folder: string): string[] =>
     listFolder(join(path, folder.slice(0, -1)))
       .map((name) => folder + name)
       .filter((name) => join(path, name) !== join(store, '/'));
   const opens = (name: string): boolean => name.endsWith('/') && name !== 'node_modules/';
   const names = below('').flatMap((name) => (opens(name) ? [name, ...below(name)] : [name]));
-  return capped(names.join('\n'), MAX_VIEW) || 'The folder has no visible files.';
+  return capText(names.join('\n'), MAX_VIEW) || 'The folder has no visible files.';
 }
 
-function needed<Key extends keyof Input>(call: Input, key: Key): NonNullable<Input[Key]> {
+function requireArgument<Key extends keyof Input>(call: Input, key: Key): NonNullable<Input[Key]> {
   const value = call[key];
   if (value === undefined) throw new Error(`${call.command} needs ${key}.`);
   return value;
 }
 
-function linesOf(bytes: Buffer): string[] {
+function decodeLines(bytes: Buffer): string[] {
   const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
   return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
 }
 
-function numbered(lines: string[], first: number, last: number): string {
+function numberLines(lines: string[], first: number, last: number): string {
   return lines
     .slice(first - 1, last)
     .map((line, index) => `${String(first + index).padStart(6)}\t${line}`)
     .join('\n');
 }
 
-function capped(text: string, maxCharacters: number): string {
+function capText(text: string, maxCharacters: number): string {
   const kept = new CappedText(maxCharacters);
   kept.add(text);
   return kept.toString();
 }
 
-function hashOf(bytes: Buffer | undefined): string | undefined {
+function hashBytes(bytes: Buffer | undefined): string | undefined {
   return bytes && createHash('sha256').update(bytes).digest('hex');
 }

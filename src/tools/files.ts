@@ -9,7 +9,7 @@ export const MAX_FILE_BYTES = 5_000_000;
 /** The bytes at a real path; undefined if nothing is there. */
 export function readBytes(path: string): Buffer | undefined {
   if (!fs.existsSync(path)) return undefined;
-  return inFolder(dirname(path), (folder) => {
+  return withOpenFolder(dirname(path), (folder) => {
     // Without O_NONBLOCK, opening a named pipe would wait for ever.
     const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
     const descriptor = fs.openSync(join(folder, basename(path)), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
@@ -28,14 +28,14 @@ export function readBytes(path: string): Buffer | undefined {
 export function writeBytes(path: string, bytes: Buffer | undefined): void {
   checkSize(path, bytes?.length ?? 0);
   fs.mkdirSync(dirname(path), { recursive: true });
-  inFolder(dirname(path), (folder) => {
+  withOpenFolder(dirname(path), (folder) => {
     const file = join(folder, basename(path));
-    if (bytes) replace(file, bytes);
+    if (bytes) replaceAtomically(file, bytes);
     else fs.rmSync(file);
   });
 }
 
-function replace(file: string, bytes: Buffer): void {
+function replaceAtomically(file: string, bytes: Buffer): void {
   const old = fs.lstatSync(file, { throwIfNoEntry: false });
   if (old) fs.accessSync(file, fs.constants.W_OK);
   const draft = join(dirname(file), `.${randomUUID()}.tmp`);
@@ -56,14 +56,14 @@ function replace(file: string, bytes: Buffer): void {
 
 /** The visible entries of a folder, each subfolder with a closing slash. Links are not followed. */
 export function listFolder(path: string): string[] {
-  return inFolder(path, (folder) => fs.readdirSync(folder, { withFileTypes: true }))
+  return withOpenFolder(path, (folder) => fs.readdirSync(folder, { withFileTypes: true }))
     .filter(({ name }) => !name.startsWith('.'))
     .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name))
     .sort();
 }
 
 /** Holds the folder open, so that a sandboxed shell cannot swap it for a link after its path was checked. */
-function inFolder<T>(path: string, use: (folder: string) => T): T {
+function withOpenFolder<T>(path: string, use: (folder: string) => T): T {
   if (process.platform !== 'linux') return use(path);
   const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_DIRECTORY);
   const held = `/proc/self/fd/${descriptor}`;

@@ -5,7 +5,7 @@ export type Environment = Record<string, string | undefined>;
 export type McpServer = McpServers[string];
 
 /** The settings with every variable filled in. */
-export function expand(server: McpServer, env: Environment): McpServer {
+export function expandServerSettings(server: McpServer, env: Environment): McpServer {
   const fill = (text: string): string => fillVariables(text, env);
   if ('url' in server) return { url: fill(server.url), headers: fillValues(server.headers ?? {}, env) };
   const { command, args = [], env: own = {}, cwd = '.' } = server;
@@ -13,7 +13,7 @@ export function expand(server: McpServer, env: Environment): McpServer {
 }
 
 /** The values of the variables, `env` entries and headers whose names say that they are secret, and passwords in URLs. */
-export function secretsOf(server: McpServer, env: Environment): string[] {
+export function findServerSecrets(server: McpServer, env: Environment): string[] {
   if ('url' in server) return findSecrets(server.headers ?? {}, env, [server.url]);
   return findSecrets(server.env ?? {}, env, [server.command, ...(server.args ?? []), server.cwd ?? '']);
 }

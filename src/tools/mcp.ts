@@ -7,14 +7,14 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
 import { formatResult } from './mcp-result.ts';
-import { type Environment, expand, type McpServer, secretsOf } from './mcp-settings.ts';
-import { nameFault } from './names.ts';
+import { type Environment, expandServerSettings, findServerSecrets, type McpServer } from './mcp-settings.ts';
+import { checkToolName } from './names.ts';
 import type { Tool } from './tool.ts';
 
-const START_MS = 60_000;
+const START_TIMEOUT_MS = 60_000;
 /** A call may be silent for this long. Each report of progress starts the time again. */
-const CALL_MS = 600_000;
-const GOODBYE_MS = 500;
+const CALL_TIMEOUT_MS = 600_000;
+const CLOSE_TIMEOUT_MS = 500;
 const MAX_LOG = 2000;
 /** A server that has only the old SSE transport answers the first POST with one of these. */
 const NOT_STREAMABLE = [400, 404, 405];
@@ -47,11 +47,11 @@ export class McpConnection {
     this.#options = options;
   }
 
-  async tools(): Promise<Tool[]> {
+  async listTools(): Promise<Tool[]> {
     try {
       const { client } = await this.#session();
       if (!client.getServerCapabilities()?.tools) throw new Error('it offers no tools');
-      const { tools } = await this.#request((current) => current.listTools(undefined, { timeout: START_MS }));
+      const { tools } = await this.#request((current) => current.listTools(undefined, { timeout: START_TIMEOUT_MS }));
       return tools.map((listed) => this.#toolOf(listed));
     } catch (error) {
       await this.close();
@@ -65,7 +65,7 @@ export class McpConnection {
     this.#closed = true;
     const transport = this.#transport;
     // Closing aborts the request that ends an HTTP session, should the server not answer it.
-    const impatience = setTimeout(() => void transport?.close(), GOODBYE_MS);
+    const impatience = setTimeout(() => void transport?.close(), CLOSE_TIMEOUT_MS);
     await transport?.terminateSession?.().catch(() => {});
     clearTimeout(impatience);
     await transport?.close();
@@ -73,7 +73,7 @@ export class McpConnection {
 
   #toolOf(listed: Listed): Tool {
     return {
-      name: offeredName(this.#options.name, listed.name),
+      name: chooseToolName(this.#options.name, listed.name),
       description: listed.description ?? listed.title ?? listed.name,
       input: listed.inputSchema as JsonObject,
       readOnly: listed.annotations?.readOnlyHint === true,
@@ -85,7 +85,7 @@ export class McpConnection {
     if (!isObject(input)) throw new Error('The input must be a JSON object.');
     let result: CallToolResult;
     try {
-      const options = { signal, timeout: CALL_MS, resetTimeoutOnProgress: true, onprogress: (): void => {} };
+      const options = { signal, timeout: CALL_TIMEOUT_MS, resetTimeoutOnProgress: true, onprogress: (): void => {} };
       result = await this.#request((client) => client.callTool({ name, arguments: input }, options));
     } catch (error) {
       signal.throwIfAborted();
@@ -122,7 +122,7 @@ export class McpConnection {
   }
 
   async #connect(): Promise<Session> {
-    const server = expand(this.#options.server, this.#options.env);
+    const server = expandServerSettings(this.#options.server, this.#options.env);
     if (!('url' in server)) return this.#initialize(await this.#makeStdioTransport(server), 'legacy');
 
     const { SSEClientTransport, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
@@ -152,7 +152,7 @@ export class McpConnection {
       if (error instanceof SseError) void transport.close();
     };
     // The SDK's timeout does not cover the wait for an SSE server to name its endpoint.
-    await withinStartTime(client.connect(transport, { timeout: START_MS }), transport);
+    await awaitConnection(client.connect(transport, { timeout: START_TIMEOUT_MS }), transport);
     const session = { client, transport, pending: 0, expired: false };
     client.onclose = (): void => {
       if (!session.expired) this.#connected = undefined;
@@ -181,22 +181,23 @@ export class McpConnection {
     const log = this.#connected && !this.#closed ? '' : this.#log.toString().trim();
     const status = readStatus(error) ? ` (HTTP status ${readStatus(error)})` : '';
     let text = `${getErrorMessage(error)}${status}${cause}${log && `\n${log}`}`;
-    for (const secret of secretsOf(this.#options.server, this.#options.env)) text = text.replaceAll(secret, '[secret]');
+    for (const secret of findServerSecrets(this.#options.server, this.#options.env))
+      text = text.replaceAll(secret, '[secret]');
     return text;
   }
 }
 
 /** A tool keeps its own name, unless that is reserved or a provider would refuse it. */
-function offeredName(server: string, tool: string): string {
+function chooseToolName(server: string, tool: string): string {
   const candidates = [tool, `${server}_${tool}`].map((name) => name.replace(/[^\w-]/g, '_').slice(0, 64));
-  return candidates.find((name) => !nameFault(name)) ?? `mcp_${candidates[1]}`.slice(0, 64);
+  return candidates.find((name) => !checkToolName(name)) ?? `mcp_${candidates[1]}`.slice(0, 64);
 }
 
-async function withinStartTime(connecting: Promise<void>, transport: Transport): Promise<void> {
-  const late = once(AbortSignal.timeout(START_MS), 'abort').then(() => true);
+async function awaitConnection(connecting: Promise<void>, transport: Transport): Promise<void> {
+  const late = once(AbortSignal.timeout(START_TIMEOUT_MS), 'abort').then(() => true);
   if (!(await Promise.race([connecting, late]))) return;
   await transport.close();
-  throw new Error(`it did not answer within ${START_MS / 1000} s`);
+  throw new Error(`it did not answer within ${START_TIMEOUT_MS / 1000} s`);
 }
 
 function readStatus(error: unknown): number | undefined {

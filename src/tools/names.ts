@@ -4,11 +4,11 @@ export const RUNTIME_TOOLS: readonly string[] = ['delegate', 'search', 'read', '
 const RESERVED: readonly string[] = [...RUNTIME_TOOLS, 'finish', 'read_result'];
 
 /** What Anthropic, OpenAI and Gemini all accept. */
-const PORTABLE = /^[A-Za-z_][\w-]{0,63}$/;
+const PORTABLE_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 
 /** Why a tool cannot have this name; undefined if it can. */
-export function nameFault(name: unknown): string | undefined {
-  if (typeof name !== 'string' || !PORTABLE.test(name)) {
+export function checkToolName(name: unknown): string | undefined {
+  if (typeof name !== 'string' || !PORTABLE_NAME.test(name)) {
     return 'use at most 64 letters, digits, "_" and "-", starting with a letter or "_"';
   }
   return RESERVED.includes(name) ? `choose a name other than ${RESERVED.join(', ')}, which are reserved` : undefined;

@@ -62,7 +62,7 @@ export class ProcessGroup {
     if (this.#signalled || this.child.pid === undefined) return;
     this.#signalled = true;
     kill(-this.child.pid);
-    for (const pid of inSession(this.child.pid)) kill(pid);
+    for (const pid of listSessionProcesses(this.child.pid)) kill(pid);
   }
 }
 
@@ -75,13 +75,13 @@ function kill(id: number): void {
 }
 
 /** Commands such as `timeout` make a group of their own, but stay in their leader's session. Only Linux tells. */
-function inSession(leader: number): number[] {
+function listSessionProcesses(leader: number): number[] {
   if (process.platform !== 'linux') return [];
   const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
-  return pids.filter((pid) => sessionOf(pid) === leader);
+  return pids.filter((pid) => readSessionId(pid) === leader);
 }
 
-function sessionOf(pid: number): number | undefined {
+function readSessionId(pid: number): number | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const [_state, _parent, _group, session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');

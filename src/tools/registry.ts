@@ -5,8 +5,8 @@ import { type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
 import { defaultTools } from './defaults.ts';
 import { McpConnection } from './mcp.ts';
-import { type Environment, secretsOf } from './mcp-settings.ts';
-import { nameFault, RUNTIME_TOOLS } from './names.ts';
+import { type Environment, findServerSecrets } from './mcp-settings.ts';
+import { checkToolName, RUNTIME_TOOLS } from './names.ts';
 import type { McpServers, Tool } from './tool.ts';
 
 /** Makes a tool from the `params` that a job file gives. */
@@ -21,12 +21,12 @@ const registered = shared[REGISTRY];
 /** Lets a job file name a tool. Call it in a module that the job lists under `modules`. */
 export function registerTool<Params = JsonObject>(name: string, toolOrFactory: Tool | ToolFactory<Params>): void {
   if (registered.has(name) && registered.get(name) === toolOrFactory) return;
-  const fault = nameFault(name) ?? registrationFault(name, toolOrFactory);
+  const fault = checkToolName(name) ?? checkRegistration(name, toolOrFactory);
   if (fault) throw new BrieftreeError('bad-usage', `Cannot register the tool ${JSON.stringify(name)}: ${fault}.`);
   registered.set(name, toolOrFactory as Tool | ToolFactory);
 }
 
-function registrationFault(name: string, toolOrFactory: unknown): string | undefined {
+function checkRegistration(name: string, toolOrFactory: unknown): string | undefined {
   if (isKnownTool(name)) return 'another tool has that name, so choose a different one';
   if (typeof toolOrFactory === 'function' || isTool(toolOrFactory)) return undefined;
   return 'pass what defineTool returns, or a function that returns it';
@@ -49,12 +49,12 @@ export async function loadModules(modules: string[], baseDir: string): Promise<v
 }
 
 /** Every name that a job may list, besides those of its MCP servers. */
-export function knownTools(): string[] {
+export function listKnownTools(): string[] {
   return [...defaultTools().map(({ name }) => name), ...RUNTIME_TOOLS, ...registered.keys()];
 }
 
 export function isKnownTool(name: string): boolean {
-  return knownTools().includes(name);
+  return listKnownTools().includes(name);
 }
 
 export interface ToolboxOptions {
@@ -92,9 +92,9 @@ export class Toolbox {
   }
 
   /** The secret values in the settings of the MCP servers, started or not. */
-  secrets(): string[] {
+  listSecrets(): string[] {
     const { mcpServers, env } = this.#options;
-    return [...new Set(Object.values(mcpServers).flatMap((server) => secretsOf(server, env)))];
+    return [...new Set(Object.values(mcpServers).flatMap((server) => findServerSecrets(server, env)))];
   }
 
   async close(): Promise<void> {
@@ -123,7 +123,7 @@ export class Toolbox {
 
     const server = Object.hasOwn(mcpServers, name) ? mcpServers[name] : undefined;
     const source = server ? undefined : (registered.get(name) ?? defaultTools().find((tool) => tool.name === name));
-    if (typeof source === 'function') return [await fromFactory(source, spec)];
+    if (typeof source === 'function') return [await callToolFactory(source, spec)];
     if ((server || source) && Object.keys(spec.params ?? {}).length > 0) {
       throw new BrieftreeError('bad-job', `The tool "${name}" takes no \`params\`. Remove them.`);
     }
@@ -131,15 +131,15 @@ export class Toolbox {
     if (server) {
       const connection = new McpConnection({ name, server, baseDir, env });
       this.#connections.push(connection);
-      return connection.tools();
+      return connection.listTools();
     }
-    const known = [...knownTools(), ...Object.keys(mcpServers)].join(', ');
+    const known = [...listKnownTools(), ...Object.keys(mcpServers)].join(', ');
     const advice = 'To add your own, list the module that registers it under `modules`.';
     throw new BrieftreeError('bad-job', `There is no tool "${name}". The tools are ${known}. ${advice}`);
   }
 }
 
-async function fromFactory(factory: ToolFactory, { name, params = {} }: ToolSpec): Promise<Tool> {
+async function callToolFactory(factory: ToolFactory, { name, params = {} }: ToolSpec): Promise<Tool> {
   try {
     const tool = await factory(structuredClone(params));
     if (!isTool(tool)) throw new Error('its factory must return what defineTool returns.');

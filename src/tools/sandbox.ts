@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Program } from './process-group.ts';
 import type { AgentContext } from './tool.ts';
-import { isWithin, realPathOf } from './workspace.ts';
+import { isWithin, resolveRealPath } from './workspace.ts';
 
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'];
 
@@ -40,33 +40,35 @@ const probes = new Map<string, Promise<boolean>>();
 /** The path of bubblewrap, if it is installed, works here and is not switched off. */
 export async function findSandbox(workspace: string): Promise<string | undefined> {
   if (process.env.BRIEFTREE_SANDBOX === 'off') return undefined;
-  const bwrap = trustedPath(workspace)
+  const bwrap = listTrustedPathFolders(workspace)
     .map((folder) => join(folder, 'bwrap'))
     .find((file) => existsSync(file));
   if (!bwrap) return undefined;
-  const probe = probes.get(bwrap) ?? works(bwrap);
+  const probe = probes.get(bwrap) ?? probeSandbox(bwrap);
   probes.set(bwrap, probe);
   return (await probe) ? bwrap : undefined;
 }
 
-function works(bwrap: string): Promise<boolean> {
+function probeSandbox(bwrap: string): Promise<boolean> {
   const args = [...ISOLATION, '--ro-bind', '/', '/', '--proc', '/proc', '--dev', '/dev', '/bin/sh', '-c', ':'];
   return new Promise((done) => execFile(bwrap, args, { env: {}, timeout: 10_000 }, (error) => done(!error)));
 }
 
 /** The same program under bubblewrap, which gets the program's environment too: its own shows in /proc/1/environ. */
-export function sandboxed(program: Program, bwrap: string, context: AgentContext): Program {
-  const workspace = realPathOf(context.workspace);
-  const store = realPathOf(context.home);
-  const readable = outermost([...SYSTEM, ...toolchains(context.workspace)].filter((path) => existsSync(path)));
+export function wrapInSandbox(program: Program, bwrap: string, context: AgentContext): Program {
+  const workspace = resolveRealPath(context.workspace);
+  const store = resolveRealPath(context.home);
+  const readable = dropNestedPaths(
+    [...SYSTEM, ...listToolchainPaths(context.workspace)].filter((path) => existsSync(path)),
+  );
   const isShown = (path: string): boolean => [workspace, ...readable].some((folder) => isWithin(folder, path));
-  const hidden = outermost([store, ...secretPaths(workspace, context.secrets)].filter(isShown));
+  const hidden = dropNestedPaths([store, ...listSecretPaths(workspace, context.secrets)].filter(isShown));
   const scratch = ['/tmp', homedir()].filter((folder) => folder !== '/' && !isShown(folder));
 
   const mounts: Mount[] = [
     ...scratch.map((at) => ({ at, args: ['--tmpfs', at] })),
     ...readable.map((at) => ({ at, args: ['--ro-bind', at, at] })),
-    ...[workspace, ...foldersAbove(hidden, workspace)].map((at) => ({ at, args: ['--bind', at, at] })),
+    ...[workspace, ...listAncestorFolders(hidden, workspace)].map((at) => ({ at, args: ['--bind', at, at] })),
     ...hidden.map((at) => ({ at, args: isFile(at) ? ['--ro-bind', '/dev/null', at] : ['--tmpfs', at] })),
     { at: '/proc', args: ['--proc', '/proc'] },
     { at: '/dev', args: ['--dev', '/dev'] },
@@ -88,23 +90,25 @@ export function sandboxed(program: Program, bwrap: string, context: AgentContext
   return { command: bwrap, args, cwd: workspace, env: { ...program.env, TMPDIR: '/tmp' } };
 }
 
-export function holdsSecret(text: string, secrets: string[]): boolean {
+export function containsSecret(text: string, secrets: string[]): boolean {
   return secrets.some((secret) => secret.length >= MIN_SECRET_LENGTH && text.includes(secret));
 }
 
 /** PATH without the folders that an agent can write to. `npx` adds the workspace's node_modules/.bin. */
-function trustedPath(workspace: string): string[] {
-  const root = realPathOf(workspace);
+function listTrustedPathFolders(workspace: string): string[] {
+  const root = resolveRealPath(workspace);
   return (process.env.PATH ?? '')
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && existsSync(folder))
     .map((folder) => resolve(folder))
-    .filter((folder) => !isWithin(workspace, folder) && !isWithin(root, realPathOf(folder)));
+    .filter((folder) => !isWithin(workspace, folder) && !isWithin(root, resolveRealPath(folder)));
 }
 
-function toolchains(workspace: string): string[] {
+function listToolchainPaths(workspace: string): string[] {
   const home = homedir();
-  const folders = trustedPath(workspace).filter((folder) => !isWithin(realPathOf(folder), realPathOf(home)));
+  const folders = listTrustedPathFolders(workspace).filter(
+    (folder) => !isWithin(resolveRealPath(folder), resolveRealPath(home)),
+  );
   const prefixes = folders
     .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
     .map((folder) => dirname(folder))
@@ -116,19 +120,19 @@ function toolchains(workspace: string): string[] {
   ].filter((path) => !isWithin(workspace, path));
 }
 
-function secretPaths(workspace: string, secrets: string[]): string[] {
+function listSecretPaths(workspace: string, secrets: string[]): string[] {
   const keyFiles = readdirSync(workspace)
     .filter((name) => name.startsWith('.env'))
     .map((name) => join(workspace, name))
-    .filter((file) => isFile(file) && holdsSecret(readFileSync(file, 'utf8'), secrets));
+    .filter((file) => isFile(file) && containsSecret(readFileSync(file, 'utf8'), secrets));
   return [...SYSTEM_SECRETS, ...HOME_SECRETS.map((name) => join(homedir(), name)), ...keyFiles]
     .filter((path) => existsSync(path))
-    .map((path) => realPathOf(path))
+    .map((path) => resolveRealPath(path))
     .filter((path) => !isWithin(path, workspace));
 }
 
 /** The workspace's folders that hold a hidden path. As mount points they cannot be renamed, which would uncover it. */
-function foldersAbove(hidden: string[], workspace: string): Set<string> {
+function listAncestorFolders(hidden: string[], workspace: string): Set<string> {
   const folders = new Set<string>();
   for (const path of hidden) {
     for (let at = dirname(path); at !== workspace && isWithin(workspace, at); at = dirname(at)) {
@@ -138,7 +142,7 @@ function foldersAbove(hidden: string[], workspace: string): Set<string> {
   return folders;
 }
 
-function outermost(paths: string[]): string[] {
+function dropNestedPaths(paths: string[]): string[] {
   const distinct = [...new Set(paths)];
   return distinct.filter((path) => !distinct.some((other) => other !== path && isWithin(other, path)));
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../boundary/json.ts';
-import { parseInput, withoutNulls } from './define.ts';
+import { dropNulls, parseInput } from './define.ts';
 import type { Tool } from './tool.ts';
 
 interface Task {
@@ -42,19 +42,19 @@ export const taskTracker: Tool = {
   async run(raw, context): Promise<string> {
     const { task_list: tasks, command = tasks?.length ? 'plan' : 'view' } = await parseInput<Input>(
       input,
-      withoutNulls(raw),
+      dropNulls(raw),
     );
     const state = context.own<{ tasks?: Task[] }>('task_tracker', () => ({}));
     if (command === 'plan') {
       if (!tasks) throw new Error('plan needs task_list.');
       state.tasks = tasks;
     }
-    if (state.tasks?.length) return state.tasks.map(lineOf).join('\n');
+    if (state.tasks?.length) return state.tasks.map(formatTask).join('\n');
     const maybeLost = !state.tasks && (await context.calledBefore());
     return `The list is empty.${maybeLost ? ' If you wrote one earlier, it was not kept: plan it again.' : ''}`;
   },
 };
 
-function lineOf({ title, notes, status = 'todo' }: Task, index: number): string {
+function formatTask({ title, notes, status = 'todo' }: Task, index: number): string {
   return `${index + 1}. [${status}] ${title}${notes ? `: ${notes}` : ''}`;
 }

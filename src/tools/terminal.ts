@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { isObject, type JsonObject } from '../boundary/json.ts';
-import { parseInput, withoutNulls } from './define.ts';
-import { findSandbox, holdsSecret, sandboxed } from './sandbox.ts';
+import { dropNulls, parseInput } from './define.ts';
+import { containsSecret, findSandbox, wrapInSandbox } from './sandbox.ts';
 import { BASH, Shell } from './shell.ts';
 import type { AgentContext, Tool } from './tool.ts';
 
@@ -16,7 +16,7 @@ const INHERITED = [
 ];
 const UNATTENDED = { TERM: 'dumb', NO_COLOR: '1', PAGER: 'cat', GIT_TERMINAL_PROMPT: '0' };
 
-const FRESH = 'starts in the workspace, without the earlier variables or background processes';
+const NEW_SHELL_NOTE = 'starts in the workspace, without the earlier variables or background processes';
 
 interface Input {
   command?: string;
@@ -25,7 +25,7 @@ interface Input {
   is_input?: unknown;
 }
 
-interface State {
+interface TerminalState {
   shell?: Shell;
   /** Whether the agent has called this tool in this process. */
   used: boolean;
@@ -56,13 +56,13 @@ export const terminal: Tool = {
   },
 
   async run(raw, context): Promise<string> {
-    const call = await parseInput<Input>(input, withoutNulls(raw));
+    const call = await parseInput<Input>(input, dropNulls(raw));
     if (call.is_input === true || call.is_input === 'true') {
       throw new Error('No command is waiting for input. Pipe the input in, or use non-interactive flags.');
     }
     if (!call.command?.trim() && !call.reset) throw new Error('Give a command. No earlier one is still running.');
     if (call.command?.includes('\0')) throw new Error('The command holds a NUL character, which bash cannot read.');
-    const state = context.own<State>(
+    const state = context.own<TerminalState>(
       'terminal',
       () => ({ used: false, inTurn: pLimit(1) }),
       ({ shell }) => shell?.end(),
@@ -71,12 +71,16 @@ export const terminal: Tool = {
   },
 };
 
-async function execute({ command, timeout, reset }: Input, state: State, context: AgentContext): Promise<string> {
+async function execute(
+  { command, timeout, reset }: Input,
+  state: TerminalState,
+  context: AgentContext,
+): Promise<string> {
   const lines: string[] = [];
   const lost = state.used ? state.shell?.alive === false : await context.calledBefore();
   state.used = true;
-  if (reset) lines.push(`[The shell was reset. The new one ${FRESH}.]`);
-  else if (lost) lines.push(`[Your earlier shell is gone. This one ${FRESH}.]`);
+  if (reset) lines.push(`[The shell was reset. The new one ${NEW_SHELL_NOTE}.]`);
+  else if (lost) lines.push(`[Your earlier shell is gone. This one ${NEW_SHELL_NOTE}.]`);
   if (reset || lost) {
     await state.shell?.end();
     state.shell = undefined;
@@ -91,24 +95,24 @@ async function execute({ command, timeout, reset }: Input, state: State, context
   if (!state.shell.alive) {
     await state.shell.end();
     state.shell = undefined;
-    lines.push(`[The shell has ended. The next one ${FRESH}.]`);
+    lines.push(`[The shell has ended. The next one ${NEW_SHELL_NOTE}.]`);
   }
   return lines.filter((line) => line !== '').join('\n');
 }
 
 async function startShell(context: AgentContext): Promise<Shell> {
   if (process.platform === 'win32') throw new Error('The terminal needs Linux, macOS or WSL.');
-  const bash = { ...BASH, cwd: context.workspace, env: environment(context.secrets) };
+  const bash = { ...BASH, cwd: context.workspace, env: buildEnvironment(context.secrets) };
   const sandbox = await findSandbox(context.workspace);
   context.signal.throwIfAborted();
-  return new Shell(sandbox ? sandboxed(bash, sandbox, context) : bash);
+  return new Shell(sandbox ? wrapInSandbox(bash, sandbox, context) : bash);
 }
 
-function environment(secrets: string[]): Record<string, string> {
+function buildEnvironment(secrets: string[]): Record<string, string> {
   const env: Record<string, string> = { ...UNATTENDED };
   for (const [name, value] of Object.entries(process.env)) {
     if (!value || !(INHERITED.includes(name) || name.startsWith('LC_'))) continue;
-    if (!holdsSecret(value, secrets)) env[name] = value;
+    if (!containsSecret(value, secrets)) env[name] = value;
   }
   return env;
 }

@@ -11,20 +11,23 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** Where a path leads through all of its symbolic links, also if nothing is there yet. */
-export function realPathOf(path: string, links = 0): string {
+export function resolveRealPath(path: string, links = 0): string {
   const entry = lstatSync(path, { throwIfNoEntry: false });
   if (entry && !entry.isSymbolicLink()) return realpathSync.native(path);
   if (links > MAX_LINKS) throw new Error(`${path} leads through too many symbolic links.`);
   if (dirname(path) === path) return path;
-  const folder = realPathOf(dirname(path), links);
-  return entry ? realPathOf(resolve(folder, readlinkSync(path)), links + 1) : join(folder, basename(path));
+  const folder = resolveRealPath(dirname(path), links);
+  return entry ? resolveRealPath(resolve(folder, readlinkSync(path)), links + 1) : join(folder, basename(path));
 }
 
 /** The real path of what a model named. Refuses anything outside the workspace, or in the run store. */
-export function locate(path: string, { workspace, home }: Pick<AgentContext, 'workspace' | 'home'>): string {
-  const root = realPathOf(workspace);
-  const store = realPathOf(home);
-  const real = realPathOf(resolve(workspace, path));
+export function resolveWorkspacePath(
+  path: string,
+  { workspace, home }: Pick<AgentContext, 'workspace' | 'home'>,
+): string {
+  const root = resolveRealPath(workspace);
+  const store = resolveRealPath(home);
+  const real = resolveRealPath(resolve(workspace, path));
   if (!isWithin(root, real)) throw new Error(`${path} is outside the workspace, ${workspace}.`);
   if (isWithin(root, store) && isWithin(store, real)) {
     throw new Error(`${path} is in the run store, which tools cannot touch.`);

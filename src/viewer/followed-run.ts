@@ -2,8 +2,8 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Blobs } from '../journal/blobs.ts';
 import type { RunEvent } from '../journal/events.ts';
-import { applyEvent, markUndriven, newRecord, type RunRecord } from '../journal/record.ts';
-import { rowsOf } from '../journal/rows.ts';
+import { applyEvent, createRunRecord, markInterruptedUnlessOnCluster, type RunRecord } from '../journal/record.ts';
+import { readRows } from '../journal/rows.ts';
 import type { Store } from '../journal/store.ts';
 import { loadRunFromRecord, type StoredRun } from '../report/stored-run.ts';
 import { Timeline } from './times.ts';
@@ -18,7 +18,7 @@ export class LiveRun {
   readonly #inTurn = pLimit(1);
 
   constructor(id: string) {
-    this.record = newRecord(id);
+    this.record = createRunRecord(id);
   }
 
   /** Differs whenever the run does. */
@@ -55,7 +55,7 @@ export class LiveRun {
     // Asked first: a run that ends while its rows are read must not look as if it had died.
     const isDriven = await store.isLocked(id);
     if (status === 'interrupted' && isDriven) this.#forget();
-    for await (const { seq, event } of rowsOf(store, id, this.#seq)) {
+    for await (const { seq, event } of readRows(store, id, this.#seq)) {
       applyEvent(this.record, event);
       this.times.add(event, this.record.seconds);
       if ('boundaryId' in event) {
@@ -65,13 +65,13 @@ export class LiveRun {
       }
       this.#seq = seq;
     }
-    if (!isDriven) markUndriven(this.record);
+    if (!isDriven) markInterruptedUnlessOnCluster(this.record);
     if (this.version !== before) this.#derived.clear();
   }
 
   /** That a run was interrupted is an inference, which no row takes back. */
   #forget(): void {
-    this.record = newRecord(this.record.id);
+    this.record = createRunRecord(this.record.id);
     this.times = new Timeline();
     this.#events = new Map();
     this.#seq = 0;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { startPostgres, startTemporal } from '../../scripts/cluster.js';
-import { SILENCE_MS } from '../../src/engines/temporal/protocol.ts';
+import { HEARTBEAT_TIMEOUT_MS } from '../../src/engines/temporal/protocol.ts';
 import { cli } from '../support/cli.ts';
 import { diligent, seenBy } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
@@ -138,7 +138,7 @@ it('repeats no call when the Temporal server is killed and stays down for longer
   const client = start();
   await expect.poll(() => calls.length).toBe(6);
   await temporal.stop('SIGKILL');
-  await sleep(SILENCE_MS + 1000);
+  await sleep(HEARTBEAT_TIMEOUT_MS + 1000);
   await temporal.start();
 
   // The calls are still in flight when the server hands their steps out again.

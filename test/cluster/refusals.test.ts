@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { expect, inject, it } from 'vitest';
 import { z } from 'zod';
-import { checkFitness } from '../../src/engines/temporal/worker-requirements.ts';
+import { assertWorkerCanRun } from '../../src/engines/temporal/worker-requirements.ts';
 import { defineTool, run } from '../../src/index.ts';
 import { prepareJob } from '../../src/job/prepare.ts';
 import { scriptedModel } from '../../src/testing.ts';
@@ -68,7 +68,7 @@ it('refuses a workspace that has the same path on the worker, but other files', 
     customJob({ model: MODEL, workspace, root: { tools: ['file_editor'] } }),
     { env: {} },
   );
-  expect(() => checkFitness(setup, { bindings, workspace, probe: join(workspace, 'made-elsewhere') })).toThrow(
+  expect(() => assertWorkerCanRun(setup, { bindings, workspace, probe: join(workspace, 'made-elsewhere') })).toThrow(
     /does not see the same files/,
   );
 });

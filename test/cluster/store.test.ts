@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { run } from '../../src/index.ts';
 import { MIGRATIONS } from '../../src/journal/postgres/migrations.ts';
 import { openPostgresStore } from '../../src/journal/postgres/store.ts';
-import { refOf } from '../../src/journal/refs.ts';
+import { computeRef } from '../../src/journal/refs.ts';
 import { openSqliteStore } from '../../src/journal/sqlite-store.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { cli } from '../support/cli.ts';
@@ -29,7 +29,7 @@ function closedLater(store) {
 }
 
 const rows = (...bodies) => ({ rows: bodies.map((body) => ({ body })), blobs: [] });
-const blob = (text) => [refOf(text), text];
+const blob = (text) => [computeRef(text), text];
 const bodiesIn = (found) => found.map(({ body }) => body);
 const ALL = { after: 0, limit: 10_000 };
 
@@ -63,8 +63,8 @@ describe.each(Object.keys(PLACES))('the store in %s', (name) => {
     const text = JSON.stringify({ odd: `\0 \ud800 任天堂 😀 \\ " ' {a,b} NULL $1 %`, long: 'x'.repeat(3_000_000) });
     const runId = `'; DROP TABLE rows; --`;
     await store.append(runId, { rows: [{ key: 'NULL', body: text }], blobs: [blob(text), blob(text), blob('null')] });
-    expect(await store.blob(refOf(text))).toBe(text);
-    expect(await store.blob(refOf('null'))).toBe('null');
+    expect(await store.blob(computeRef(text))).toBe(text);
+    expect(await store.blob(computeRef('null'))).toBe('null');
     expect(await store.find('NULL', runId)).toMatchObject([{ runId, body: text }]);
     expect(await Promise.all(['~missing', 'a\0b', ''].map((ref) => store.blob(ref)))).toEqual(Array(3).fill(undefined));
   });
@@ -80,7 +80,7 @@ describe.each(Object.keys(PLACES))('the store in %s', (name) => {
     const store = await (await place())();
     const batch = { rows: [{ body: '1' }, { body: null }], blobs: [blob('{}')] };
     await expect(store.append('a', batch)).rejects.toMatchObject({ code: 'store' });
-    expect([await store.rows('a', ALL), await store.blob(refOf('{}'))]).toEqual([[], undefined]);
+    expect([await store.rows('a', ALL), await store.blob(computeRef('{}'))]).toEqual([[], undefined]);
   });
 
   it('lets a reader follow writers that race, without missing a row', async () => {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { defineTool, exportRun, run } from '../../src/index.ts';
 import { openDatabase } from '../../src/journal/driver.ts';
-import { unpack } from '../../src/journal/packing.ts';
+import { decompressBlob } from '../../src/journal/packing.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { isolated } from '../support/jobs.ts';
 
@@ -40,7 +40,7 @@ it('lets a compacted agent read its earlier steps whole, and stores them only on
   const { output } = await run({ name: 'long', task: 'Read on.', model, root }, where);
 
   expect(output.finding).toBe('end of page 1');
-  expect(bodiesIn(where).filter((body) => unpack(body).includes('end of page 6.'))).toHaveLength(1);
+  expect(bodiesIn(where).filter((body) => decompressBlob(body).includes('end of page 6.'))).toHaveLength(1);
 });
 
 it('does not cut a result that is shorter than the mark of a cut', async () => {

@@ -1,8 +1,8 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openDatabase } from '../../src/journal/driver.ts';
-import { unpack } from '../../src/journal/packing.ts';
-import { refsIn } from '../../src/journal/refs.ts';
+import { decompressBlob } from '../../src/journal/packing.ts';
+import { findRefs } from '../../src/journal/refs.ts';
 import { folder } from '../support/folder.ts';
 
 /** Runs `work` on a store's file, behind the back of brieftree. */
@@ -32,10 +32,10 @@ export function cutAfter(home, rows) {
       database
         .prepare('SELECT * FROM blobs')
         .all()
-        .map(({ ref, body }) => [ref, unpack(body)]),
+        .map(({ ref, body }) => [ref, decompressBlob(body)]),
     );
-    const reached = new Set(refsIn(database.prepare('SELECT group_concat(body) AS text FROM rows').get().text));
-    for (const ref of reached) for (const inner of refsIn(blobs.get(ref) ?? '')) reached.add(inner);
+    const reached = new Set(findRefs(database.prepare('SELECT group_concat(body) AS text FROM rows').get().text));
+    for (const ref of reached) for (const inner of findRefs(blobs.get(ref) ?? '')) reached.add(inner);
     database
       .prepare('DELETE FROM blobs WHERE ref NOT IN (SELECT value FROM json_each(?))')
       .run(JSON.stringify([...reached]));

@@ -75,7 +75,7 @@ test("a server gets its own variables, and not the model's key", async () => {
   const env = JSON.parse(await call('env_dump'));
   expect(env).toMatchObject({ T: TOKEN, AT: 'north-a' });
   expect(env).not.toHaveProperty('LLM_API_KEY');
-  expect(toolbox.secrets()).toEqual([TOKEN]);
+  expect(toolbox.listSecrets()).toEqual([TOKEN]);
 });
 
 test('a server that crashes fails that call, and starts again for the next', async () => {

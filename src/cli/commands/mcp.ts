@@ -5,7 +5,7 @@ import { BrieftreeError } from '../../boundary/errors.ts';
 import { tryStat } from '../../job/files.ts';
 import { validateJob } from '../../job/validate.ts';
 import type { DelegationOptions } from '../../mcp/delegation.ts';
-import { mcpService } from '../../mcp/server.ts';
+import { createMcpService } from '../../mcp/server.ts';
 import { type RunFlags, readLimitFlags, STOP_SIGNALS } from '../foreground.ts';
 
 export async function mcp(flags: RunFlags & Partial<DelegationOptions>, command: Command): Promise<undefined> {
@@ -18,7 +18,13 @@ export async function mcp(flags: RunFlags & Partial<DelegationOptions>, command:
   const { limits = {} } = validateJob({ name: 'mcp', task: 'Serve.', limits: readLimitFlags(flags) });
   // A client may start the server in any folder, so the store is kept with the workspace.
   const home = resolve(process.env.BRIEFTREE_HOME || join(workspace, '.brieftree'));
-  const service = await mcpService({ ...flags, workspace, home, limits, version: command.parent?.version() ?? '' });
+  const service = await createMcpService({
+    ...flags,
+    workspace,
+    home,
+    limits,
+    version: command.parent?.version() ?? '',
+  });
   const serving = serveStdio(service.server);
   await new Promise((stop) => {
     process.stdin.once('close', stop);

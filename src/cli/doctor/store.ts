@@ -1,5 +1,5 @@
 import { inspectPostgresStore, inspectSqliteStore, type StoreState } from '../../journal/inspect-store.ts';
-import { homeOf } from '../../journal/open-store.ts';
+import { resolveHome } from '../../journal/open-store.ts';
 import { openDatabase } from '../../journal/postgres/database.ts';
 import { readVariable } from '../../models/env.ts';
 import { formatCount } from '../../report/text.ts';
@@ -8,7 +8,7 @@ import type { CheckContext, Diagnosis } from './check.ts';
 export async function checkStore({ env, mayCall }: CheckContext): Promise<Diagnosis[]> {
   const url = readVariable(env, 'BRIEFTREE_DATABASE_URL');
   if (url) return [await checkPostgres(url, mayCall)];
-  const subject = homeOf({ env });
+  const subject = resolveHome({ env });
   return [{ status: 'ok', subject, message: describeStore(inspectSqliteStore(subject)) }];
 }
 

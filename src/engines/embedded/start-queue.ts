@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Task } from '../../agent/context.ts';
 import { MAX_SLOTS } from '../../models/scheduling/capacity.ts';
 
-const STARTS_A_TURN = 32;
+const STARTS_PER_TURN = 32;
 
 /**
  * Lets children start in the order asked, a few in each turn of the event loop, so that the first calls go out while
@@ -24,7 +24,7 @@ export class StartQueue {
   run<T>({ hasDeclaredChildren, agent }: Task, start: () => Promise<T>): Promise<T> {
     const limit = hasDeclaredChildren || agent.delegation ? this.#parents : this.#workers;
     return limit(() => {
-      if (++this.#started % STARTS_A_TURN === 0) this.#turn = this.#turn.then(() => nextTurn());
+      if (++this.#started % STARTS_PER_TURN === 0) this.#turn = this.#turn.then(() => nextTurn());
       return this.#turn.then(start);
     });
   }

@@ -17,23 +17,23 @@ import { CANCELLED, type DriveOptions, recordStart } from '../../runtime/run-lif
 import type { Setup } from '../../runtime/setup.ts';
 import { findJobSecrets } from '../../runtime/setup.ts';
 import { Toolbox } from '../../tools/registry.ts';
-import { byReference } from './codec.ts';
-import { type Files, storeFiles } from './files.ts';
-import { type Shift, SILENCE_MS } from './protocol.ts';
-import { Follower } from './run-watcher.ts';
-import { beginShift, endShift, journalOf, shiftOf } from './sessions.ts';
-import { queueOf, type Settings, settingsOf, unreachable } from './settings.ts';
+import { createDataConverter } from './codec.ts';
+import { type SourceFiles, storeSourceFiles } from './files.ts';
+import { HEARTBEAT_TIMEOUT_MS, type RunSession } from './protocol.ts';
+import { RunWatcher } from './run-watcher.ts';
+import { beginSession, endSession, findSession, openJournal } from './sessions.ts';
+import { type ClusterSettings, createConnectionError, readClusterSettings, resolveTaskQueue } from './settings.ts';
 import { usesWorkspace } from './worker-requirements.ts';
 import type { preflight, run } from './workflows.ts';
 
-interface Driver {
+interface ClientContext {
   store: PostgresStore;
   record: RunRecord;
   options: DriveOptions;
-  settings: Settings;
+  settings: ClusterSettings;
   client: Client;
   queue: string;
-  follower: Follower;
+  follower: RunWatcher;
 }
 
 const TERMINATED: Cause = { code: 'cancelled', message: 'its workflow was ended from outside' };
@@ -42,20 +42,21 @@ const RETRY_MS = 1000;
 /** Hands a run to the cluster, or finds it under way there, and follows it. It would go on without this process. */
 export async function driveOnCluster(given: Store, record: RunRecord, options: DriveOptions): Promise<void> {
   if (options.replay) throw new BrieftreeError('bad-usage', 'A replay calls no model. Run it without a cluster.');
-  const settings = settingsOf(options.env);
+  const settings = readClusterSettings(options.env);
   const store = given as PostgresStore; // the settings name a database, so the store is in it
   const { namespace } = settings;
-  const connection = await Connection.connect(settings.connection).catch(refuser(settings));
+  const connection = await Connection.connect(settings.connection).catch(rethrowAsConnectionError(settings));
   const leaving = new AbortController();
   setMaxListeners(0, leaving.signal); // Temporal's client adds one for each request
   try {
-    await connection.workflowService.describeNamespace({ namespace }).catch(refuser(settings));
-    const client = new Client({ connection, namespace, dataConverter: byReference(store) });
-    const queue = await queueOf(settings, store.database);
-    const follower = new Follower(store, record, { ...options, queue });
+    await connection.workflowService.describeNamespace({ namespace }).catch(rethrowAsConnectionError(settings));
+    const client = new Client({ connection, namespace, dataConverter: createDataConverter(store) });
+    const queue = await resolveTaskQueue(settings, store.database);
+    const follower = new RunWatcher(store, record, { ...options, queue });
     const driver = { store, record, options, settings, client, queue, follower };
     await connection.withAbortSignal(leaving.signal, async () => {
-      if (!(await rejoin(driver, leaving.signal))) await follow(driver, await begin(driver), leaving.signal);
+      if (!(await rejoinSession(driver, leaving.signal)))
+        await followSession(driver, await startSession(driver), leaving.signal);
     });
   } finally {
     leaving.abort();
@@ -64,23 +65,25 @@ export async function driveOnCluster(given: Store, record: RunRecord, options: D
 }
 
 /** Follows a shift that an earlier client left under way, and says whether that is all there is to do. */
-async function rejoin(driver: Driver, leaving: AbortSignal): Promise<boolean> {
+async function rejoinSession(driver: ClientContext, leaving: AbortSignal): Promise<boolean> {
   const { store, record, options, client, follower, settings } = driver;
   const { start } = record;
   if (!start || record.status !== 'running') return false;
-  const shift = await shiftOf(store.database, record.id);
+  const shift = await findSession(store.database, record.id);
   const workflow = await client.workflow
     .getHandle(record.id)
     .describe()
-    .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : refuser(settings)(error)));
+    .catch((error: unknown) =>
+      error instanceof WorkflowNotFoundError ? undefined : rethrowAsConnectionError(settings)(error),
+    );
 
   if (shift && workflow?.status.name === 'RUNNING') {
-    const { limits } = await journalOf(store, record.id).get(start.setup as Ref<Setup>);
+    const { limits } = await openJournal(store, record.id).get(start.setup as Ref<Setup>);
     if (toCanonicalJson(limits) !== toCanonicalJson(options.setup.limits)) {
       follower.warn('The run is under way, and keeps its limits. To change them, cancel it and resume it again.');
     }
     follower.queue = workflow.taskQueue;
-    await follow(driver, { id: shift.id, runId: record.id }, leaving);
+    await followSession(driver, { id: shift.id, runId: record.id }, leaving);
     follower.queue = driver.queue;
   }
   await follower.catchUp();
@@ -89,23 +92,26 @@ async function rejoin(driver: Driver, leaving: AbortSignal): Promise<boolean> {
 }
 
 /** Nothing is recorded until a worker has said that it can run the job, or the run is cancelled. */
-async function begin(driver: Driver): Promise<Shift> {
+async function startSession(driver: ClientContext): Promise<RunSession> {
   const { store, record, options, client, queue, settings } = driver;
   const { setup, env, signal, bindings } = options;
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  const journal = journalOf(store, record.id, [
+  const journal = openJournal(store, record.id, [
     ...findSecrets(env),
-    ...toolbox.secrets(),
+    ...toolbox.listSecrets(),
     ...findJobSecrets(setup, env),
   ]);
-  await offer(driver, journal);
+  await runPreflight(driver, journal);
 
-  const files = await storeFiles(journal, setup, { earlier: record.start?.cluster?.files as Ref<Files>, signal });
+  const files = await storeSourceFiles(journal, setup, {
+    earlier: record.start?.cluster?.files as Ref<SourceFiles>,
+    signal,
+  });
   const ledger = await restoreLedger(journal, record, setup);
   recordStart(journal, options, { files });
   await journal.flush();
   const shift = { id: randomUUID(), runId: record.id };
-  await beginShift(store.database, shift, { ledger, seconds: record.seconds });
+  await beginSession(store.database, shift, { ledger, seconds: record.seconds });
   await driver.follower.catchUp();
   if (signal?.aborted) return shift;
   try {
@@ -113,19 +119,22 @@ async function begin(driver: Driver): Promise<Shift> {
       workflowId: record.id,
       workflowIdConflictPolicy: 'TERMINATE_EXISTING',
       taskQueue: queue,
-      workflowTaskTimeout: SILENCE_MS,
+      workflowTaskTimeout: HEARTBEAT_TIMEOUT_MS,
       args: [shift],
     });
     return shift;
   } catch (cause) {
-    const error = unreachable(settings, cause);
-    await endShift(store, shift, { code: 'fatal', message: error.message });
+    const error = createConnectionError(settings, cause);
+    await endSession(store, shift, { code: 'fatal', message: error.message });
     throw error;
   }
 }
 
 /** Asks a worker whether it can run the job, and throws its reason if it cannot. */
-async function offer({ record, options, client, queue, follower, settings }: Driver, journal: Journal): Promise<void> {
+async function runPreflight(
+  { record, options, client, queue, follower, settings }: ClientContext,
+  journal: Journal,
+): Promise<void> {
   const setup = journal.put(options.setup);
   const stored = await journal.get(setup);
   for (const part of ['mcpServers', 'sources'] as const) {
@@ -143,19 +152,19 @@ async function offer({ record, options, client, queue, follower, settings }: Dri
       workflowId: `${record.id} preflight ${randomUUID().slice(0, 8)}`,
       taskQueue: queue,
       workflowExecutionTimeout: '10 minutes',
-      workflowTaskTimeout: SILENCE_MS,
+      workflowTaskTimeout: HEARTBEAT_TIMEOUT_MS,
       args: [{ runId: record.id, setup, probe }],
     });
-    const answered = await follower.waitFor(refusal.catch(refuser(settings)));
+    const answered = await follower.waitFor(refusal.catch(rethrowAsConnectionError(settings)));
     if (answered?.value) throw new BrieftreeError('cluster', answered.value);
   } finally {
     if (probe) await rm(probe, { force: true });
   }
 }
 
-async function follow(driver: Driver, shift: Shift, leaving: AbortSignal): Promise<void> {
+async function followSession(driver: ClientContext, shift: RunSession, leaving: AbortSignal): Promise<void> {
   const { store, client, follower, options } = driver;
-  if (!(await follower.follow(shift, closing(driver, leaving)))) {
+  if (!(await follower.follow(shift, waitForWorkflowClose(driver, leaving)))) {
     // Should this fail, the workflow's next step finds that the shift has ended, and ends it too.
     await client.workflow
       .getHandle(shift.runId)
@@ -163,29 +172,35 @@ async function follow(driver: Driver, shift: Shift, leaving: AbortSignal): Promi
       .catch(() => {});
   }
   // The workflow has done this itself, unless it was terminated, or lost with its server's data.
-  await endShift(store, shift, options.signal?.aborted ? CANCELLED : TERMINATED);
+  await endSession(store, shift, options.signal?.aborted ? CANCELLED : TERMINATED);
   await follower.catchUp();
 }
 
 /** Resolves when the run's workflow has closed, however it did. A server that is down is waited for. */
-async function closing({ client, record, follower, settings }: Driver, leaving: AbortSignal): Promise<void> {
+async function waitForWorkflowClose(
+  { client, record, follower, settings }: ClientContext,
+  leaving: AbortSignal,
+): Promise<void> {
   const workflow = client.workflow.getHandle(record.id);
   while (!leaving.aborted) {
     try {
       await workflow.describe();
-      follower.trouble('temporal');
+      follower.reportProblem('temporal');
       return await workflow.result();
     } catch (error) {
       if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError || leaving.aborted) return;
       const reason = getErrorMessage((error as Error).cause ?? error);
-      follower.trouble('temporal', `Waiting for the Temporal server at ${settings.connection.address}: ${reason}`);
+      follower.reportProblem(
+        'temporal',
+        `Waiting for the Temporal server at ${settings.connection.address}: ${reason}`,
+      );
       await sleep(RETRY_MS);
     }
   }
 }
 
-function refuser(settings: Settings): (error: unknown) => never {
+function rethrowAsConnectionError(settings: ClusterSettings): (error: unknown) => never {
   return (error) => {
-    throw unreachable(settings, error);
+    throw createConnectionError(settings, error);
   };
 }

@@ -12,14 +12,14 @@ import {
 import type { Setup } from '../../runtime/setup.ts';
 
 /** The sources that are files, by their spec. The client reads them into the store, so workers need no shared disk. */
-export type Files = Record<string, ReadResult>;
+export type SourceFiles = Record<string, ReadResult>;
 
 /** What an `earlier` shift has read stays as it was, so a run can be resumed from a machine that lacks the files. */
-export async function storeFiles(
+export async function storeSourceFiles(
   journal: Journal,
   { sources, baseDir }: Setup,
-  { earlier, signal }: { earlier?: Ref<Files>; signal?: AbortSignal },
-): Promise<Ref<Files>> {
+  { earlier, signal }: { earlier?: Ref<SourceFiles>; signal?: AbortSignal },
+): Promise<Ref<SourceFiles>> {
   const known = earlier ? await journal.get(earlier) : {};
   const all = [...sources.all, ...sources.byItem.flatMap(([, specs]) => specs)];
   const specs = new Map(all.filter(({ path }) => path !== undefined).map((spec) => [toCanonicalJson(spec), spec]));
@@ -37,7 +37,7 @@ export async function storeFiles(
 }
 
 /** A worker downloads a URL itself, and never reads a source from its own disk. */
-export function readerOf(blobs: Blobs, files: Files): ReadSource {
+export function createSourceReader(blobs: Blobs, files: SourceFiles): ReadSource {
   return async (spec, options) => {
     if (spec.path === undefined) return readSourceInProcess(spec, options);
     const reading = files[toCanonicalJson(spec)] ?? { error: `${spec.path} was not sent with the run.` };

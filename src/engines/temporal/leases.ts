@@ -1,5 +1,5 @@
 import type { Database, Query } from '../../journal/postgres/database.ts';
-import { SILENCE_MS } from './protocol.ts';
+import { HEARTBEAT_TIMEOUT_MS } from './protocol.ts';
 
 /** What one worker has for as long as it lives: a step, a reservation, an agent's tools, its own presence. */
 export interface Lease {
@@ -10,10 +10,10 @@ export interface Lease {
   onLost?(): void;
 }
 
-const UNTIL = `now() + interval '${SILENCE_MS} milliseconds'`;
+const EXPIRY = `now() + interval '${HEARTBEAT_TIMEOUT_MS} milliseconds'`;
 
 const TAKE = `
-  INSERT INTO brieftree.leases AS old VALUES ($1, $2, $3, ${UNTIL}, $4)
+  INSERT INTO brieftree.leases AS old VALUES ($1, $2, $3, ${EXPIRY}, $4)
   ON CONFLICT (topic, name) DO UPDATE SET
     holder = CASE WHEN old.until < now() THEN excluded.holder ELSE old.holder END,
     until = CASE WHEN old.until < now() OR old.holder = excluded.holder THEN excluded.until ELSE old.until END
@@ -22,7 +22,7 @@ const TAKE = `
 /** A row that is locked is being ended. To wait for it could deadlock. */
 const RENEW = `
   WITH renewed AS (
-    UPDATE brieftree.leases SET until = ${UNTIL} WHERE (topic, name) IN (
+    UPDATE brieftree.leases SET until = ${EXPIRY} WHERE (topic, name) IN (
       SELECT topic, name FROM brieftree.leases
       JOIN unnest($2::text[], $3::text[]) AS held (topic, name) USING (topic, name)
       WHERE holder = $1 FOR UPDATE OF leases SKIP LOCKED)
@@ -40,27 +40,27 @@ export class Leases {
     this.#database = database;
     this.holder = holder;
     // A renewal that fails is made good by the next, and if none succeeds, the leases ought to run out.
-    this.#timer = setInterval(() => this.#renew().catch(() => {}), SILENCE_MS / 8);
+    this.#timer = setInterval(() => this.#renew().catch(() => {}), HEARTBEAT_TIMEOUT_MS / 8);
   }
 
   /** Takes the lease if it is free, and says who holds it now. */
-  async take(lease: Lease, query: Query = this.#database.query): Promise<string> {
+  async acquire(lease: Lease, query: Query = this.#database.query): Promise<string> {
     const values = [lease.topic, lease.name, this.holder, JSON.stringify(lease.body)];
     const [{ holder } = { holder: '' }] = await query<{ holder: string }>(TAKE, values);
-    if (holder === this.holder) this.#held.set(keyOf(lease), lease);
+    if (holder === this.holder) this.#held.set(formatLeaseKey(lease), lease);
     return holder;
   }
 
   /** Gives it up. False if it had run out, and another worker has dealt with it. */
-  async drop(lease: Lease, query: Query = this.#database.query): Promise<boolean> {
-    this.forget(lease);
+  async release(lease: Lease, query: Query = this.#database.query): Promise<boolean> {
+    this.stopRenewing(lease);
     const sql = 'DELETE FROM brieftree.leases WHERE topic = $1 AND name = $2 AND holder = $3 RETURNING name';
     return (await query(sql, [lease.topic, lease.name, this.holder])).length > 0;
   }
 
   /** Lets it run out. */
-  forget(lease: Lease): void {
-    if (this.#held.get(keyOf(lease)) === lease) this.#held.delete(keyOf(lease));
+  stopRenewing(lease: Lease): void {
+    if (this.#held.get(formatLeaseKey(lease)) === lease) this.#held.delete(formatLeaseKey(lease));
   }
 
   close(): void {
@@ -70,20 +70,21 @@ export class Leases {
   async #renew(): Promise<void> {
     const held = [...this.#held.values()];
     const columns = [held.map(({ topic }) => topic), held.map(({ name }) => name)];
-    const kept = new Set((await this.#database.query<Lease>(RENEW, [this.holder, ...columns])).map(keyOf));
-    for (const lease of held) if (!kept.has(keyOf(lease)) && this.#held.get(keyOf(lease)) === lease) lease.onLost?.();
+    const kept = new Set((await this.#database.query<Lease>(RENEW, [this.holder, ...columns])).map(formatLeaseKey));
+    for (const lease of held)
+      if (!kept.has(formatLeaseKey(lease)) && this.#held.get(formatLeaseKey(lease)) === lease) lease.onLost?.();
   }
 }
 
-export function presenceOn(queue: string, worker: string): Lease {
+export function createPresenceLease(queue: string, worker: string): Lease {
   return { topic: `workers ${queue}`, name: worker };
 }
 
 export async function hasWorkers(database: Database, queue: string): Promise<boolean> {
   const sql = 'SELECT FROM brieftree.leases WHERE topic = $1 AND until > now() LIMIT 1';
-  return (await database.query(sql, [presenceOn(queue, '').topic])).length > 0;
+  return (await database.query(sql, [createPresenceLease(queue, '').topic])).length > 0;
 }
 
-function keyOf({ topic, name }: Lease): string {
+function formatLeaseKey({ topic, name }: Lease): string {
   return `${topic}\n${name}`;
 }

@@ -2,24 +2,28 @@ import { condition, workflowInfo } from '@temporalio/workflow';
 import pLimit from 'p-limit';
 
 /** Starts an activity or a child, unless an earlier execution of this workflow has its result. */
-export type Once = <T>(key: string, start: () => Promise<T>) => Promise<T>;
+export type RunOnce = <T>(key: string, start: () => Promise<T>) => Promise<T>;
 
 /** Results by key, as JSON, since the loop may change what it is given. */
-export type Done = Record<string, string>;
+export type SavedResults = Record<string, string>;
 
 /** Temporal allows 2,000 pending activities or children, and 51,200 events. A short history replays sooner. */
-const MOST_PENDING = 100;
-const MOST_EVENTS = 1000;
+const MAX_PENDING = 100;
+const MAX_HISTORY_EVENTS = 1000;
 
-const never = (): Promise<never> => new Promise(() => {});
+const waitForever = (): Promise<never> => new Promise(() => {});
 
 /**
  * Runs deterministic `work` within Temporal's limits. Once the history is long, nothing more starts, and when all that
  * was pending has ended, what is `done` is handed back. A new execution runs `work` again from that, with no events.
  */
-export async function paced<T>(done: Done, work: (once: Once) => Promise<T>): Promise<{ value: T } | { done: Done }> {
-  const inTurn = pLimit(MOST_PENDING);
-  const isFull = (): boolean => workflowInfo().historyLength > MOST_EVENTS || workflowInfo().continueAsNewSuggested;
+export async function runWithinHistoryLimits<T>(
+  done: SavedResults,
+  work: (once: RunOnce) => Promise<T>,
+): Promise<{ value: T } | { done: SavedResults }> {
+  const inTurn = pLimit(MAX_PENDING);
+  const isFull = (): boolean =>
+    workflowInfo().historyLength > MAX_HISTORY_EVENTS || workflowInfo().continueAsNewSuggested;
   let pending = 0;
   let held = false;
   let ended: { value: T } | { error: unknown } | undefined;
@@ -27,11 +31,11 @@ export async function paced<T>(done: Done, work: (once: Once) => Promise<T>): Pr
   // A failure ends the workflow here, and never reaches the loop, which may not be awaiting it yet.
   const fail = (error: unknown): Promise<never> => {
     ended ??= { error };
-    return never();
+    return waitForever();
   };
   const launch = async (key: string, start: () => Promise<unknown>): Promise<string> => {
     held ||= isFull();
-    if (held) return never();
+    if (held) return waitForever();
     pending++;
     done[key] = JSON.stringify(await start().catch(fail));
     pending--;

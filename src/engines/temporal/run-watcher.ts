@@ -8,20 +8,20 @@ import { catchUp } from '../../journal/runs.ts';
 import { notifyListener } from '../../runtime/open-runtime.ts';
 import { CANCELLED, type DriveOptions } from '../../runtime/run-lifecycle.ts';
 import { hasWorkers } from './leases.ts';
-import type { Shift } from './protocol.ts';
-import { type Answer, CLIENT, collect, post, stopShift } from './sessions.ts';
+import type { RunSession } from './protocol.ts';
+import { type ApprovalAnswer, CLIENT_MAILBOX, postMessage, stopSession, takeMessages } from './sessions.ts';
 
 const POLL_MS = 150;
 
 /** A client's view of a run on a cluster: it hears the events, answers approvals and passes on a cancel. */
-export class Follower {
+export class RunWatcher {
   /** Where the run's workers are expected. */
   queue: string;
   readonly #store: PostgresStore;
   readonly #record: RunRecord;
   readonly #options: DriveOptions;
   /** Answers that the workers have yet to be sent, by approval. */
-  readonly #answers = new Map<string, Answer>();
+  readonly #answers = new Map<string, ApprovalAnswer>();
   /** The troubles that the user has been told of, and that have not passed since. */
   readonly #troubles = new Set<string>();
 
@@ -45,18 +45,18 @@ export class Follower {
   }
 
   /** Follows a shift until its workflow has `closed`. False if it was cancelled, and has no worker to wind it down. */
-  async follow(shift: Shift, closed: Promise<void>): Promise<boolean> {
+  async follow(shift: RunSession, closed: Promise<void>): Promise<boolean> {
     const { database } = this.#store;
     const { signal, onEvent } = this.#options;
     // These were put to a client that has gone. They are asked again when the shift has ended.
     for (const id of this.#record.approvals.keys()) this.#answers.set(id, {});
 
     const ended = await this.#poll(closed, async () => {
-      if (signal?.aborted) await stopShift(database, shift, CANCELLED);
+      if (signal?.aborted) await stopSession(database, shift, CANCELLED);
       await this.catchUp();
-      for (const event of await collect<RunEvent>(database, shift, CLIENT)) notifyListener(onEvent, event);
+      for (const event of await takeMessages<RunEvent>(database, shift, CLIENT_MAILBOX)) notifyListener(onEvent, event);
       for (const [id, answer] of this.#answers) {
-        await post(database, shift, id, answer);
+        await postMessage(database, shift, id, answer);
         this.#answers.delete(id);
       }
       return !(await this.#seeWorkers()) && signal?.aborted === true;
@@ -77,7 +77,7 @@ export class Follower {
   }
 
   /** Warns of a trouble once each time that it begins. Without a message, it has passed. */
-  trouble(kind: string, message?: string): void {
+  reportProblem(kind: string, message?: string): void {
     if (message === undefined) return void this.#troubles.delete(kind);
     if (!this.#troubles.has(kind)) this.warn(message);
     this.#troubles.add(kind);
@@ -94,11 +94,11 @@ export class Follower {
       const wasDone = isDone;
       try {
         const givesUp = await look();
-        this.trouble('database');
+        this.reportProblem('database');
         if (wasDone || givesUp) return wasDone ? done : undefined;
       } catch (error) {
         if (!(error instanceof DatabaseFault) || this.#options.signal?.aborted) throw error;
-        this.trouble('database', `${error.message} Trying again.`);
+        this.reportProblem('database', `${error.message} Trying again.`);
       }
     }
   }
@@ -107,12 +107,12 @@ export class Follower {
     const { queue } = this;
     const isThere = await hasWorkers(this.#store.database, queue);
     const fix = 'Start one with `brieftree worker`, of this version and with the same settings.';
-    this.trouble('workers', isThere ? undefined : `Waiting for a worker on the queue ${queue}. ${fix}`);
+    this.reportProblem('workers', isThere ? undefined : `Waiting for a worker on the queue ${queue}. ${fix}`);
     return isThere;
   }
 
   async #ask(approval: Approval): Promise<void> {
-    const answer: Answer = {};
+    const answer: ApprovalAnswer = {};
     try {
       const approved = await this.#options.approve?.(approval);
       if (typeof approved === 'boolean') answer.approved = approved;

@@ -9,11 +9,11 @@ import { readRecord } from '../../journal/runs.ts';
 import { createMasker } from '../../models/secrets.ts';
 import type { Ledger } from '../../runtime/budget/ledger.ts';
 import { decideRunEnding, recordEnd, toStoppedEnding } from '../../runtime/run-lifecycle.ts';
-import type { Shift } from './protocol.ts';
+import type { RunSession } from './protocol.ts';
 
 // What the processes of a run share besides its journal. The row of a shift is there exactly while it is under way.
 
-export interface ShiftState {
+export interface SessionState {
   id: string;
   stop: Cause | null;
   /** For which the run has been driven, earlier shifts included. By the database's clock, so that all workers agree. */
@@ -21,9 +21,9 @@ export interface ShiftState {
 }
 
 /** Takes the place of any earlier shift of the run, whose steps then stop. */
-export function beginShift(
+export function beginSession(
   database: Database,
-  { id, runId }: Shift,
+  { id, runId }: RunSession,
   { ledger, seconds }: { ledger: Ledger; seconds: number },
 ): Promise<void> {
   return database.transaction(async (query) => {
@@ -33,24 +33,24 @@ export function beginShift(
   });
 }
 
-export async function shiftOf(database: Database, runId: string): Promise<ShiftState | undefined> {
+export async function findSession(database: Database, runId: string): Promise<SessionState | undefined> {
   const sql = 'SELECT id, stop, extract(epoch FROM now() - clock_zero)::float8 AS seconds FROM brieftree.shifts';
-  return (await database.query<ShiftState>(`${sql} WHERE run = $1`, [runId]))[0];
+  return (await database.query<SessionState>(`${sql} WHERE run = $1`, [runId]))[0];
 }
 
 /** Tells every worker to stop. The first cause stands. */
-export async function stopShift(database: Database, { id }: Shift, cause: Cause): Promise<void> {
+export async function stopSession(database: Database, { id }: RunSession, cause: Cause): Promise<void> {
   const sql = 'UPDATE brieftree.shifts SET stop = $2 WHERE id = $1 AND stop IS NULL';
   await database.query(sql, [id, JSON.stringify(cause)]);
 }
 
 /** Records how the run ended: by its root's result or, with none, by a cause. Doing this twice changes nothing. */
-export async function endShift(store: PostgresStore, shift: Shift, end: Ref<Result> | Cause): Promise<void> {
-  const state = await shiftOf(store.database, shift.runId);
+export async function endSession(store: PostgresStore, shift: RunSession, end: Ref<Result> | Cause): Promise<void> {
+  const state = await findSession(store.database, shift.runId);
   if (state?.id !== shift.id) return;
   const record = await readRecord(store, shift.runId, true);
   if (record.status === 'running') {
-    const journal = journalOf(store, shift.runId);
+    const journal = openJournal(store, shift.runId);
     markInterrupted(record); // so that calls which were never heard of again are in the total
     const stop = state.stop ?? undefined;
     const ending =
@@ -62,27 +62,32 @@ export async function endShift(store: PostgresStore, shift: Shift, end: Ref<Resu
 }
 
 /** For a process that writes to a run without taking its steps. It hears of its own events as it does of all others. */
-export function journalOf(store: PostgresStore, runId: string, secrets: string[] = []): Journal {
+export function openJournal(store: PostgresStore, runId: string, secrets: string[] = []): Journal {
   return new Journal({ store, runId, isNew: false, mask: createMasker(secrets), onEvent() {}, onError() {} });
 }
 
 /** Leaves a message that is no part of the record. It is dropped when the shift ends. */
-export async function post(database: Database, { id }: Shift, addressee: string, body: object): Promise<void> {
+export async function postMessage(
+  database: Database,
+  { id }: RunSession,
+  addressee: string,
+  body: object,
+): Promise<void> {
   const sql = `INSERT INTO brieftree.mail (shift, addressee, body)
     SELECT id, $2, $3 FROM brieftree.shifts WHERE id = $1 FOR KEY SHARE`;
   await database.query(sql, [id, addressee, JSON.stringify(body)]);
 }
 
 /** Takes the messages that wait, oldest first. */
-export async function collect<T>(database: Database, { id }: Shift, addressee: string): Promise<T[]> {
+export async function takeMessages<T>(database: Database, { id }: RunSession, addressee: string): Promise<T[]> {
   const sql = `WITH taken AS (DELETE FROM brieftree.mail WHERE shift = $1 AND addressee = $2 RETURNING seq, body)
     SELECT body FROM taken ORDER BY seq`;
   return (await database.query<{ body: T }>(sql, [id, addressee])).map(({ body }) => body);
 }
 
 /** The addressee of passing events. An answer to an approval goes to the approval's id. */
-export const CLIENT = 'client';
+export const CLIENT_MAILBOX = 'client';
 
-export interface Answer {
+export interface ApprovalAnswer {
   approved?: boolean;
 }

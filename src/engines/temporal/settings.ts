@@ -6,7 +6,7 @@ import type { Database } from '../../journal/postgres/database.ts';
 import { readVariable } from '../../models/env.ts';
 import type { Env } from '../../models/model.ts';
 
-export interface Settings {
+export interface ClusterSettings {
   connection: { address: string; apiKey?: string; tls: TLSConfig | false };
   namespace: string;
   /** Names a pool of workers. */
@@ -15,7 +15,7 @@ export interface Settings {
 }
 
 /** Reads a cluster's settings. Those of the connection have the names that Temporal's own command line reads. */
-export function settingsOf(env: Env): Settings {
+export function readClusterSettings(env: Env): ClusterSettings {
   const address = readVariable(env, 'TEMPORAL_ADDRESS');
   const databaseUrl = readVariable(env, 'BRIEFTREE_DATABASE_URL');
   if (!address || !databaseUrl) {
@@ -28,7 +28,7 @@ export function settingsOf(env: Env): Settings {
   }
   const apiKey = readVariable(env, 'TEMPORAL_API_KEY');
   return {
-    connection: { address, apiKey, tls: tlsOf(env, apiKey !== undefined) },
+    connection: { address, apiKey, tls: readTlsConfig(env, apiKey !== undefined) },
     namespace: readVariable(env, 'TEMPORAL_NAMESPACE') ?? 'default',
     pool: readVariable(env, 'TEMPORAL_TASK_QUEUE') ?? 'brieftree',
     databaseUrl,
@@ -39,13 +39,13 @@ export function settingsOf(env: Env): Settings {
  * The task queue. Its name holds the version and the store's id, so that a workflow is never replayed by other code
  * than began it, and a step never reaches a worker that has another database.
  */
-export async function queueOf({ pool, namespace }: Settings, database: Database): Promise<string> {
+export async function resolveTaskQueue({ pool, namespace }: ClusterSettings, database: Database): Promise<string> {
   const { version } = createRequire(import.meta.url)('../../../package.json');
   const [store] = await database.query<{ id: string }>('SELECT id FROM brieftree.store');
   return `${pool}@${version}/${namespace}/${store?.id.slice(0, 8)}`;
 }
 
-export function unreachable({ connection, namespace }: Settings, cause: unknown): BrieftreeError {
+export function createConnectionError({ connection, namespace }: ClusterSettings, cause: unknown): BrieftreeError {
   const reason = getErrorMessage((cause instanceof Error && cause.cause) || cause).replace(/\.?\s*$/, '');
   const problem = `Cannot use the namespace "${namespace}" of the Temporal server at ${connection.address}: ${reason}.`;
   const fix = 'Check that it is running, and check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE and any key or TLS settings.';
@@ -53,9 +53,9 @@ export function unreachable({ connection, namespace }: Settings, cause: unknown)
 }
 
 /** TLS is on with a key or any TLS setting, unless `TEMPORAL_TLS` says otherwise. */
-function tlsOf(env: Env, hasKey: boolean): TLSConfig | false {
+function readTlsConfig(env: Env, hasKey: boolean): TLSConfig | false {
   const [crt, key, serverRootCACertificate] = ['CLIENT_CERT', 'CLIENT_KEY', 'SERVER_CA_CERT'].map((name) =>
-    fileNamedBy(env, `TEMPORAL_TLS_${name}_PATH`),
+    readPemFile(env, `TEMPORAL_TLS_${name}_PATH`),
   );
   if (Boolean(crt) !== Boolean(key)) {
     const pair = 'TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH';
@@ -70,7 +70,7 @@ function tlsOf(env: Env, hasKey: boolean): TLSConfig | false {
   return isOn ? { clientCertPair: crt && key && { crt, key }, serverRootCACertificate, serverNameOverride } : false;
 }
 
-function fileNamedBy(env: Env, variable: string): Buffer | undefined {
+function readPemFile(env: Env, variable: string): Buffer | undefined {
   const path = readVariable(env, variable);
   try {
     return path === undefined ? undefined : readFileSync(path);

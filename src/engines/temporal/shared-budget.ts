@@ -13,18 +13,18 @@ import {
   settle,
 } from '../../runtime/budget/ledger.ts';
 import type { Lease, Leases } from './leases.ts';
-import type { Shift } from './protocol.ts';
+import type { RunSession } from './protocol.ts';
 
-interface Options {
+interface SharedBudgetOptions {
   database: Database;
   leases: Leases;
-  shift: Shift;
+  shift: RunSession;
   limits: Limits;
   /** Hears that the run was stopped, before anything more is reserved. */
   onStop(cause: Cause): void;
 }
 
-interface Request {
+interface LedgerRequest {
   /** Changes the ledger, and gives the answer, or `WAIT` to be asked again. */
   apply(ledger: Ledger, query: Query): unknown;
   resolve(answer: unknown): void;
@@ -40,18 +40,18 @@ const POLL_MS = 100;
  * Whatever a worker has to ask by then goes into one transaction.
  */
 export class SharedBudget implements Budget {
-  readonly #options: Options;
+  readonly #options: SharedBudgetOptions;
   readonly #topic: string;
   readonly #flying = new Map<Reservation, Lease>();
-  readonly #changes = new Set<Request>();
-  readonly #reservations = new Set<Request>();
+  readonly #changes = new Set<LedgerRequest>();
+  readonly #reservations = new Set<LedgerRequest>();
   #isServing = false;
   #hasNews = false;
   #poll: NodeJS.Timeout | undefined;
   /** One of this turn's reservations must wait, and so must those behind it. */
   #isBlocked = false;
 
-  constructor(options: Options) {
+  constructor(options: SharedBudgetOptions) {
     this.#options = options;
     this.#topic = `reservations ${options.shift.id}`;
   }
@@ -65,7 +65,7 @@ export class SharedBudget implements Budget {
       if (verdict !== 'reserved') return verdict === 'wait' ? WAIT : verdict;
       const lease = { topic: this.#topic, name: randomUUID(), body: reservation };
       this.#flying.set(reservation, lease);
-      await leases.take(lease, query);
+      await leases.acquire(lease, query);
       return undefined;
     });
   }
@@ -74,7 +74,7 @@ export class SharedBudget implements Budget {
     const lease = this.#flying.get(reservation) as Lease;
     return this.#ask(this.#changes, async (ledger, query) => {
       this.#flying.delete(reservation);
-      if (await this.#options.leases.drop(lease, query)) settle(ledger, reservation, settlement);
+      if (await this.#options.leases.release(lease, query)) settle(ledger, reservation, settlement);
     });
   }
 
@@ -88,12 +88,12 @@ export class SharedBudget implements Budget {
 
   /** Lets what was never settled run out, as if this worker had died. */
   close(): void {
-    for (const lease of this.#flying.values()) this.#options.leases.forget(lease);
+    for (const lease of this.#flying.values()) this.#options.leases.stopRenewing(lease);
   }
 
-  #ask<T>(line: Set<Request>, apply: Request['apply']): Promise<T> {
+  #ask<T>(line: Set<LedgerRequest>, apply: LedgerRequest['apply']): Promise<T> {
     return new Promise((resolve, reject) => {
-      line.add({ apply, resolve: resolve as Request['resolve'], reject });
+      line.add({ apply, resolve: resolve as LedgerRequest['resolve'], reject });
       void this.#serve();
     });
   }
@@ -121,7 +121,7 @@ export class SharedBudget implements Budget {
     if (this.#reservations.size > 0) this.#poll = setTimeout(() => this.#serve(), POLL_MS);
   }
 
-  async #turn(requests: Request[], query: Query): Promise<unknown[]> {
+  async #turn(requests: LedgerRequest[], query: Query): Promise<unknown[]> {
     const { shift, onStop } = this.#options;
     const sql = 'SELECT ledger::text, stop FROM brieftree.shifts WHERE id = $1 FOR NO KEY UPDATE';
     const [row] = await query<{ ledger: string; stop: Cause | null }>(sql, [shift.id]);

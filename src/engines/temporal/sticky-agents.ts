@@ -2,19 +2,19 @@ import { isWithin } from '../../boundary/ids.ts';
 import type { Database } from '../../journal/postgres/database.ts';
 import { ToolState } from '../../runtime/tool-state.ts';
 import type { Lease, Leases } from './leases.ts';
-import type { Shift } from './protocol.ts';
+import type { RunSession } from './protocol.ts';
 
 /**
  * The agents whose tools one worker keeps. A shell or an MCP session lives in one process, so the first worker to take
  * a tool call of an agent takes all of them, and ends what it kept whichever worker ends the agent.
  */
-export class KeptAgents extends ToolState {
+export class StickyToolState extends ToolState {
   readonly #database: Database;
   readonly #leases: Leases;
   readonly #topic: string;
   readonly #kept = new Map<string, Lease>();
 
-  constructor(database: Database, leases: Leases, shift: Shift) {
+  constructor(database: Database, leases: Leases, shift: RunSession) {
     super();
     this.#database = database;
     this.#leases = leases;
@@ -22,11 +22,11 @@ export class KeptAgents extends ToolState {
   }
 
   /** The other worker that keeps this agent's tools. With none, this one does from now on. */
-  async keeperOf(agent: string): Promise<string | undefined> {
-    const lease = { topic: this.#topic, name: agent, onLost: (): void => void this.endHere(agent) };
-    const holder = await this.#leases.take(lease);
+  async claimOrFindOwner(agent: string): Promise<string | undefined> {
+    const lease = { topic: this.#topic, name: agent, onLost: (): void => void this.endLocally(agent) };
+    const holder = await this.#leases.acquire(lease);
     if (holder !== this.#leases.holder) {
-      if (this.#kept.has(agent)) await this.endHere(agent);
+      if (this.#kept.has(agent)) await this.endLocally(agent);
       return holder;
     }
     this.#kept.set(agent, lease);
@@ -34,7 +34,7 @@ export class KeptAgents extends ToolState {
   }
 
   override async end(agent: string): Promise<void> {
-    await this.endHere(agent);
+    await this.endLocally(agent);
     const from = 'FROM brieftree.leases WHERE topic = $1';
     const all = await this.#database.query<{ name: string }>(`SELECT name ${from}`, [this.#topic]);
     const names = all.map(({ name }) => name).filter((name) => isWithin(name, agent));
@@ -42,11 +42,11 @@ export class KeptAgents extends ToolState {
   }
 
   /** Ends what this worker keeps for an agent and those below it, and leaves other workers alone. */
-  endHere(agent: string): Promise<void> {
+  endLocally(agent: string): Promise<void> {
     for (const [name, lease] of this.#kept) {
       if (!isWithin(name, agent)) continue;
       this.#kept.delete(name);
-      this.#leases.forget(lease);
+      this.#leases.stopRenewing(lease);
     }
     return super.end(agent);
   }

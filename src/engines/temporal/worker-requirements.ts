@@ -4,12 +4,15 @@ import type { ToolSpec } from '../../boundary/spec.ts';
 import { listDeclaredAgents } from '../../runtime/budget/limits.ts';
 import { type Bindings, findMissingBindings, type Setup } from '../../runtime/setup.ts';
 import { isKnownTool } from '../../tools/registry.ts';
-import { isWithin, realPathOf } from '../../tools/workspace.ts';
+import { isWithin, resolveRealPath } from '../../tools/workspace.ts';
 
 const WORKSPACE_TOOLS = ['terminal', 'file_editor'];
 
 /** Throws the reason why a worker that has these cannot run the job. */
-export function checkFitness(setup: Setup, has: { bindings: Bindings; workspace?: string; probe?: string }): void {
+export function assertWorkerCanRun(
+  setup: Setup,
+  has: { bindings: Bindings; workspace?: string; probe?: string },
+): void {
   const refuse = (problem: string, fix: string): never => {
     throw new BrieftreeError('cluster', `${problem}. ${fix}`);
   };
@@ -22,7 +25,7 @@ export function checkFitness(setup: Setup, has: { bindings: Bindings; workspace?
 
   const isAtHand = ({ name, inCode }: ToolSpec): boolean =>
     inCode || isKnownTool(name) || Object.hasOwn(setup.mcpServers, name);
-  const unknown = new Set(toolsOf(setup).flatMap((tool) => (isAtHand(tool) ? [] : [tool.name])));
+  const unknown = new Set(listReachableTools(setup).flatMap((tool) => (isAtHand(tool) ? [] : [tool.name])));
   if (unknown.size > 0) {
     const modules = setup.modules.map((module) => `--module ${module}`).join(' ') || '--module FILE';
     refuse(`It has no tool ${[...unknown].join(' or ')}`, `Start it with: brieftree worker ${modules}`);
@@ -32,18 +35,18 @@ export function checkFitness(setup: Setup, has: { bindings: Bindings; workspace?
   const needs = `The job's tools work in ${setup.workspace}`;
   const fix = 'Mount that folder at the same path on every worker, and start each with --workspace DIR.';
   const { workspace, probe = setup.workspace } = has;
-  if (!workspace || !isWithin(realPathOf(workspace), realPathOf(setup.workspace))) {
+  if (!workspace || !isWithin(resolveRealPath(workspace), resolveRealPath(setup.workspace))) {
     refuse(`${needs}, which is not in a workspace that it shares`, fix);
   }
   if (!existsSync(probe)) refuse(`${needs}, and it does not see the same files there`, fix);
 }
 
 export function usesWorkspace(setup: Setup): boolean {
-  return toolsOf(setup).some(({ name }) => WORKSPACE_TOOLS.includes(name));
+  return listReachableTools(setup).some(({ name }) => WORKSPACE_TOOLS.includes(name));
 }
 
 /** Every tool that an agent can come to have. A sub-agent has only those that a declared agent may grant. */
-export function toolsOf(setup: Setup): ToolSpec[] {
+export function listReachableTools(setup: Setup): ToolSpec[] {
   const types = new Set(listDeclaredAgents(setup).map(({ type }) => type));
   return [...types].flatMap(({ tools = [], delegation }) => [...tools, ...(delegation?.grant ?? [])]);
 }

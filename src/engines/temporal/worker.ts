@@ -13,14 +13,14 @@ import {
 } from '@temporalio/worker';
 import { getErrorMessage } from '../../boundary/errors.ts';
 import { openPostgresStore, type PostgresStore } from '../../journal/postgres/store.ts';
-import { Dispatcher } from './activities.ts';
-import { byReference } from './codec.ts';
-import { Leases, presenceOn } from './leases.ts';
-import { SILENCE_MS } from './protocol.ts';
-import { queueOf, settingsOf, unreachable } from './settings.ts';
-import type { Equipment } from './worker-runtime.ts';
+import { ActivityDispatcher } from './activities.ts';
+import { createDataConverter } from './codec.ts';
+import { createPresenceLease, Leases } from './leases.ts';
+import { HEARTBEAT_TIMEOUT_MS } from './protocol.ts';
+import { createConnectionError, readClusterSettings, resolveTaskQueue } from './settings.ts';
+import type { WorkerResources } from './worker-runtime.ts';
 
-export interface Working {
+export interface RunningWorker {
   queue: string;
   stop(): void;
   stopped: Promise<void>;
@@ -31,18 +31,18 @@ const GRACE_MS = 30_000;
 const WORKFLOWS = new URL(`./workflows${extname(import.meta.url)}`, import.meta.url);
 
 /** Resolves once the worker takes steps. */
-export async function work(
-  given: Omit<Equipment, 'store' | 'leases'> & { steps: number; warn(line: string): void },
-): Promise<Working> {
-  const settings = settingsOf(given.env);
+export async function launchWorker(
+  given: Omit<WorkerResources, 'store' | 'leases'> & { steps: number; warn(line: string): void },
+): Promise<RunningWorker> {
+  const settings = readClusterSettings(given.env);
   const { namespace } = settings;
-  logTo(given.warn);
+  installLogger(given.warn);
   const toClose: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
     for (const end of toClose.toReversed()) await end();
   };
   const refuse = (error: unknown): never => {
-    throw unreachable(settings, error);
+    throw createConnectionError(settings, error);
   };
 
   try {
@@ -52,10 +52,10 @@ export async function work(
     toClose.push(() => connection.close());
     await connection.workflowService.describeNamespace({ namespace }).catch(refuse);
 
-    const queue = await queueOf(settings, store.database);
+    const queue = await resolveTaskQueue(settings, store.database);
     // A worker's name is also that of a queue of its own, for the agents whose tools it keeps.
     const leases = new Leases(store.database, `${queue}/${randomUUID()}`);
-    const dispatcher = new Dispatcher({ ...given, store, leases });
+    const dispatcher = new ActivityDispatcher({ ...given, store, leases });
     toClose.push(
       () => leases.close(),
       () => dispatcher.close(),
@@ -64,10 +64,10 @@ export async function work(
     const common = {
       connection,
       namespace,
-      activities: dispatcher.activities(),
-      dataConverter: byReference(store),
+      activities: dispatcher.createActivities(),
+      dataConverter: createDataConverter(store),
       maxConcurrentActivityTaskExecutions: given.steps,
-      maxHeartbeatThrottleInterval: SILENCE_MS / 8,
+      maxHeartbeatThrottleInterval: HEARTBEAT_TIMEOUT_MS / 8,
       shutdownGraceTime: GRACE_MS,
     };
     const workflowBundle = await bundleWorkflowCode({
@@ -79,23 +79,23 @@ export async function work(
         ...common,
         taskQueue: queue,
         workflowBundle,
-        stickyQueueScheduleToStartTimeout: SILENCE_MS / 4,
+        stickyQueueScheduleToStartTimeout: HEARTBEAT_TIMEOUT_MS / 4,
         // Otherwise a fault in the loop would be tried again for ever, and the run would never say so.
         workflowFailureErrorTypes: { '*': ['Error'] },
       }),
       await Worker.create({ ...common, taskQueue: leases.holder }),
     ];
 
-    const presence = presenceOn(queue, leases.holder);
+    const presence = createPresenceLease(queue, leases.holder);
     const stop = (): void => {
       for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
     };
     const running = workers.map((worker) => worker.run().finally(stop));
     toClose.push(() => Promise.allSettled(running), stop);
-    await leases.take(presence);
+    await leases.acquire(presence);
     const stopped = Promise.all(running).finally(() =>
       leases
-        .drop(presence)
+        .release(presence)
         .catch(() => {})
         .then(close),
     );
@@ -107,7 +107,7 @@ export async function work(
 }
 
 /** Temporal has one log for the whole process. Unless the program has set that up itself, only warnings are kept. */
-function logTo(warn: (line: string) => void): void {
+function installLogger(warn: (line: string) => void): void {
   const log = ({ message, meta }: LogEntry): void => {
     // A worker's own queue is meant to have no workflows.
     if (message.startsWith('No workflows registered')) return;

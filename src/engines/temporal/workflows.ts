@@ -11,13 +11,13 @@ import pLimit from 'p-limit';
 import type { LoopContext, StepResult, Steps, Task, TaskResult } from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
 import type { AttemptId } from '../../runtime/runtime.ts';
-import { type Done, type Once, paced } from './pace.ts';
+import { type RunOnce, runWithinHistoryLimits, type SavedResults } from './pace.ts';
 import {
   type Activities,
-  type Entered,
-  type Offer,
-  type Shift,
-  SILENCE_MS,
+  HEARTBEAT_TIMEOUT_MS,
+  type PreflightRequest,
+  type RunSession,
+  type StartedBoundary,
   type StepActivities,
   type StepInput,
 } from './protocol.ts';
@@ -26,39 +26,41 @@ import {
 
 interface Child {
   task: Task;
-  entered: Entered;
+  entered: StartedBoundary;
 }
 
 /** Runs the children of one crossing, and gives their ends in the same order. */
-type Start = (tasks: Task[]) => Promise<TaskResult[]>;
+type RunChildren = (tasks: Task[]) => Promise<TaskResult[]>;
 
 /** A workflow starts at most this many children for one crossing. More are spread over groups, a few at a time. */
-const WIDTH = 100;
+const MAX_DIRECT_CHILDREN = 100;
 const GROUPS_AT_ONCE = 10;
 
 /** A step has no deadline of its own: it may wait for a provider, a budget or a person, as long as its worker lives. */
-const STEP: ActivityOptions = {
+const STEP_OPTIONS: ActivityOptions = {
   startToCloseTimeout: '365 days',
-  heartbeatTimeout: SILENCE_MS,
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: '500 ms', maximumInterval: '10 s' },
 };
 
-const anyWorker = proxyActivities<Activities>(STEP);
+const anyWorker = proxyActivities<Activities>(STEP_OPTIONS);
 
 /** For a workflow whose history cannot grow long. */
-const always: Once = (_key, start) => start();
+const runDirectly: RunOnce = (_key, start) => start();
 
-export function preflight(offer: Offer): Promise<string | null> {
+export function preflight(offer: PreflightRequest): Promise<string | null> {
   return anyWorker.consider(offer);
 }
 
 /** A run from its start or resume to its end. To cancel the workflow is to cancel the run, which then winds down. */
-export function run(shift: Shift): Promise<void> {
+export function run(shift: RunSession): Promise<void> {
   const { cancelRequested } = CancellationScope.current();
   return CancellationScope.nonCancellable(async () => {
     cancelRequested.catch(() => CancellationScope.nonCancellable(() => anyWorker.cancel(shift)));
     try {
-      const [{ outcome }] = (await starter({ shift, once: always })([await anyWorker.root(shift)])) as [TaskResult];
+      const [{ outcome }] = (await createChildRunner({ shift, once: runDirectly })([await anyWorker.root(shift)])) as [
+        TaskResult,
+      ];
       await anyWorker.finish({ shift, end: { result: outcome.result } });
     } catch (error) {
       await anyWorker.finish({ shift, end: { error: rootCause(error) ?? 'a workflow failed' } });
@@ -67,13 +69,13 @@ export function run(shift: Shift): Promise<void> {
   });
 }
 
-export async function boundary(shift: Shift, child: Child, done: Done = {}): Promise<TaskResult> {
+export async function boundary(shift: RunSession, child: Child, done: SavedResults = {}): Promise<TaskResult> {
   const { task, entered } = child;
-  const ended = await paced(done, (once) => {
-    const takeStep = stepTaker();
+  const ended = await runWithinHistoryLimits(done, (once) => {
+    const takeStep = createStepRunner();
     const context: LoopContext = {
       step: (key, name, args) => once(`step ${key}`, () => takeStep(name, { shift, ...entered, key, args })),
-      child: gathering(starter({ shift, parent: entered.place, once })),
+      child: batchChildren(createChildRunner({ shift, parent: entered.place, once })),
     };
     return runAgent(context, task);
   });
@@ -81,26 +83,34 @@ export async function boundary(shift: Shift, child: Child, done: Done = {}): Pro
 }
 
 /** Stands between a wide parent and some of its children. It is no agent, and leaves nothing in the journal. */
-export function group(shift: Shift, children: Child[]): Promise<TaskResult[]> {
-  return spread(shift, children, always);
+export function group(shift: RunSession, children: Child[]): Promise<TaskResult[]> {
+  return executeChildren(shift, children, runDirectly);
 }
 
 /** A parent enters its children itself, so the journal has them in the order asked. Settled ones need no workflow. */
-function starter({ shift, parent, once }: { shift: Shift; parent?: AttemptId; once: Once }): Start {
+function createChildRunner({
+  shift,
+  parent,
+  once,
+}: {
+  shift: RunSession;
+  parent?: AttemptId;
+  once: RunOnce;
+}): RunChildren {
   const inOrder = pLimit(1);
   return async (tasks) => {
     const key = `enter ${tasks[0]?.brief.boundaryId}`;
     const all = await inOrder(() => once(key, () => anyWorker.enter({ shift, parent, tasks })));
     const open = all.flatMap((entered, i) => ('ended' in entered ? [] : [{ task: tasks[i] as Task, entered }]));
-    const ends = (await spread(shift, open, once)).reverse();
+    const ends = (await executeChildren(shift, open, once)).reverse();
     return all.map((entered) => ('ended' in entered ? entered.ended : (ends.pop() as TaskResult)));
   };
 }
 
-async function spread(shift: Shift, children: Child[], once: Once): Promise<TaskResult[]> {
+async function executeChildren(shift: RunSession, children: Child[], once: RunOnce): Promise<TaskResult[]> {
   const start = <T>({ task }: Child, execute: (workflowId: string) => Promise<T>): Promise<T> =>
-    once(`child ${task.brief.boundaryId}`, () => execute(idOf(task)));
-  if (children.length <= WIDTH) {
+    once(`child ${task.brief.boundaryId}`, () => execute(createWorkflowId(task)));
+  if (children.length <= MAX_DIRECT_CHILDREN) {
     return Promise.all(
       children.map((child) =>
         start(child, (workflowId) => executeChild(boundary, { workflowId, args: [shift, child] })),
@@ -108,8 +118,8 @@ async function spread(shift: Shift, children: Child[], once: Once): Promise<Task
     );
   }
 
-  let size = WIDTH;
-  while (children.length > size * WIDTH) size *= WIDTH;
+  let size = MAX_DIRECT_CHILDREN;
+  while (children.length > size * MAX_DIRECT_CHILDREN) size *= MAX_DIRECT_CHILDREN;
   const firsts = children.filter((_child, i) => i % size === 0);
   const groups = await pLimit(GROUPS_AT_ONCE).map(firsts, (first, i) => {
     const members = children.slice(i * size, (i + 1) * size);
@@ -119,12 +129,12 @@ async function spread(shift: Shift, children: Child[], once: Once): Promise<Task
 }
 
 /** For people to find it by. It stays short however deep the tree, and differs from that of any earlier shift. */
-function idOf({ brief }: Task): string {
+function createWorkflowId({ brief }: Task): string {
   return `${brief.runId} ${[...brief.boundaryId].slice(-50).join('')} ${uuid4().slice(0, 8)}`;
 }
 
 /** The door starts all the children of a crossing before it yields, so they can be handed on together. */
-function gathering(start: Start): LoopContext['child'] {
+function batchChildren(start: RunChildren): LoopContext['child'] {
   let crossing: { tasks: Task[]; ended: Promise<TaskResult[]> } | undefined;
   const close = (tasks: Task[]): Promise<TaskResult[]> => {
     crossing = undefined;
@@ -139,7 +149,7 @@ function gathering(start: Start): LoopContext['child'] {
 }
 
 /** Any worker takes a step, but an agent's tool calls go to the one that has its shell, while that answers. */
-function stepTaker(): <K extends keyof Steps>(name: K, input: StepInput<K>) => Promise<StepResult<K>> {
+function createStepRunner(): <K extends keyof Steps>(name: K, input: StepInput<K>) => Promise<StepResult<K>> {
   let keeper: StepActivities | undefined;
   return async (name, input) => {
     const anywhere: StepActivities = anyWorker;
@@ -148,8 +158,8 @@ function stepTaker(): <K extends keyof Steps>(name: K, input: StepInput<K>) => P
       if (name === 'tool' && !kept) keeper = undefined;
       const output = kept ?? (await anywhere[name](input));
       if ('result' in output) return output.result;
-      const onlyOnce = { scheduleToStartTimeout: SILENCE_MS, retry: { maximumAttempts: 1 } };
-      keeper = proxyActivities<StepActivities>({ ...STEP, ...onlyOnce, taskQueue: output.elsewhere });
+      const onlyOnce = { scheduleToStartTimeout: HEARTBEAT_TIMEOUT_MS, retry: { maximumAttempts: 1 } };
+      keeper = proxyActivities<StepActivities>({ ...STEP_OPTIONS, ...onlyOnce, taskQueue: output.elsewhere });
     }
   };
 }

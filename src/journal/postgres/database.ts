@@ -6,7 +6,7 @@ import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 export type Query = <Row extends object = object>(sql: string, values?: unknown[]) => Promise<Row[]>;
 
 /** A connection of its own, for what lasts as long as one does. */
-export interface Session {
+export interface DedicatedConnection {
   query: Query;
   close(): Promise<void>;
 }
@@ -43,7 +43,7 @@ export class Database {
 
   constructor(driver: Pick<typeof import('pg'), 'Client' | 'Pool'>, config: ClientConfig) {
     this.#newClient = () => new driver.Client(config);
-    this.name = nameOf(this.#newClient);
+    this.name = describeDatabase(this.#newClient);
     this.#pool = new driver.Pool({ ...config, max: CONNECTIONS });
     // A connection that breaks fails its statement, or is replaced for the next one.
     this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
@@ -68,7 +68,7 @@ export class Database {
     });
   }
 
-  async session(onLost: () => void): Promise<Session> {
+  async openConnection(onLost: () => void): Promise<DedicatedConnection> {
     const client = this.#newClient().on('error', onLost);
     await this.#guard(client.connect());
     return { query: this.#queryOn(client), close: () => client.end() };
@@ -85,12 +85,12 @@ export class Database {
   #guard<T>(work: Promise<T>): Promise<T> {
     return work.catch((cause: Error & { code?: string }) => {
       const problem = `Cannot use the database ${this.name}: ${getErrorMessage(cause) || cause.code}.`;
-      throw new DatabaseFault('store', `${problem} ${adviceFor(cause.code ?? '')}`, { cause });
+      throw new DatabaseFault('store', `${problem} ${suggestFix(cause.code ?? '')}`, { cause });
     });
   }
 }
 
-function nameOf(newClient: () => Client): string {
+function describeDatabase(newClient: () => Client): string {
   try {
     const { host, port, database } = newClient();
     return `${host}:${port}/${database}`;
@@ -102,7 +102,7 @@ function nameOf(newClient: () => Client): string {
 }
 
 /** By SQLSTATE. */
-function adviceFor(code: string): string {
+function suggestFix(code: string): string {
   if (code.startsWith('28')) return 'Check the user and the password in BRIEFTREE_DATABASE_URL.';
   if (code === '3D000') return 'Make it with `createdb`, or name another in BRIEFTREE_DATABASE_URL.';
   if (code === '42501') return 'The user needs CREATE on the database, or all rights in its schema "brieftree".';

@@ -46,19 +46,19 @@ export const MIGRATIONS = [
  * has no store is left alone, and the answer is false.
  */
 export async function migrate(database: Database, { create }: { create: boolean }): Promise<boolean> {
-  const found = await versionOf(database.query, database.name);
+  const found = await readSchemaVersion(database.query, database.name);
   if (found === MIGRATIONS.length) return true;
   if (found === 0 && !create) return false;
   await database.transaction(async (query) => {
     await query("SELECT pg_advisory_xact_lock(hashtext('brieftree.migrations'))");
-    for (let version = await versionOf(query, database.name); version < MIGRATIONS.length; version++) {
+    for (let version = await readSchemaVersion(query, database.name); version < MIGRATIONS.length; version++) {
       await query(`${MIGRATIONS[version]} INSERT INTO brieftree.migrations (version) VALUES (${version + 1})`);
     }
   });
   return true;
 }
 
-async function versionOf(query: Query, name: string): Promise<number> {
+async function readSchemaVersion(query: Query, name: string): Promise<number> {
   const tables = await query("SELECT FROM pg_tables WHERE schemaname = 'brieftree' AND tablename = 'migrations'");
   if (tables.length === 0) return 0;
   const [{ version, format } = { version: 0, format: 0 }] = await query<{ version: number; format: number }>(

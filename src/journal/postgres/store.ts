@@ -22,20 +22,21 @@ const APPEND = `
 const ADD_BLOBS = `
   INSERT INTO brieftree.blobs SELECT * FROM unnest($1::text[], $2::text[]) ORDER BY 1 ON CONFLICT DO NOTHING`;
 
-const SWEEP = `
+const DELETE_UNREACHABLE_BLOBS = `
   WITH RECURSIVE reached (ref) AS (
     SELECT found[1] FROM brieftree.rows, regexp_matches(body, $1, 'g') AS found
     UNION SELECT found[1] FROM reached JOIN brieftree.blobs USING (ref), regexp_matches(body, $1, 'g') AS found
   )
   DELETE FROM brieftree.blobs WHERE NOT EXISTS (SELECT FROM reached WHERE reached.ref = blobs.ref)`;
 
-const ROWS = 'SELECT name AS "runId", seq::float8, body FROM brieftree.rows JOIN brieftree.runs ON runs.id = rows.run';
-const OF_RUN = 'run = (SELECT id FROM brieftree.runs WHERE name = $1)';
+const SELECT_ROWS =
+  'SELECT name AS "runId", seq::float8, body FROM brieftree.rows JOIN brieftree.runs ON runs.id = rows.run';
+const MATCHES_RUN = 'run = (SELECT id FROM brieftree.runs WHERE name = $1)';
 /** Every driver shares this lock, and `remove` needs it alone. */
 const STORE_LOCK = "hashtext('brieftree.store')";
 /** The server finds out within a minute that a driver's machine has gone, and lets go of its lock. */
 const KEEP_ALIVE = 'SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3';
-const BLOBS_A_QUERY = 200;
+const BLOBS_PER_QUERY = 200;
 
 /** Opens the store at `url`. Without `create`, a database that has none is left alone, and gives undefined. */
 export async function openPostgresStore(url: string, options: { create: boolean }): Promise<PostgresStore | undefined> {
@@ -67,15 +68,15 @@ export class PostgresStore implements Store {
       throw new DatabaseFault('store', `${problem} What was recorded is safe: continue with \`brieftree resume\`.`);
     }
     const [keys, bodies] = [rows.map(({ key }) => key), rows.map(({ body }) => body)];
-    await this.database.query(APPEND, [runId, keys, bodies, ...columnsOf(blobs)]);
+    await this.database.query(APPEND, [runId, keys, bodies, ...splitIntoColumns(blobs)]);
   }
 
   async addBlobs(blobs: [string, string][]): Promise<void> {
-    await this.database.query(ADD_BLOBS, columnsOf(blobs));
+    await this.database.query(ADD_BLOBS, splitIntoColumns(blobs));
   }
 
   async blob(ref: string): Promise<string | undefined> {
-    if (!this.#wanted || this.#wanted.refs.length === BLOBS_A_QUERY) {
+    if (!this.#wanted || this.#wanted.refs.length === BLOBS_PER_QUERY) {
       const refs: string[] = [];
       this.#wanted = { refs, texts: this.#read(refs) };
     }
@@ -85,7 +86,7 @@ export class PostgresStore implements Store {
   }
 
   rows(runId: string, { after, limit }: { after: number; limit: number }): Promise<StoredRow[]> {
-    return this.database.query(`${ROWS} WHERE ${OF_RUN} AND seq > $2 ORDER BY rows.seq LIMIT $3`, [
+    return this.database.query(`${SELECT_ROWS} WHERE ${MATCHES_RUN} AND seq > $2 ORDER BY rows.seq LIMIT $3`, [
       runId,
       after,
       limit,
@@ -94,13 +95,13 @@ export class PostgresStore implements Store {
 
   find(key: string, runId?: string): Promise<StoredRow[]> {
     return runId === undefined
-      ? this.database.query(`${ROWS} WHERE key = $1 ORDER BY seq`, [key])
-      : this.database.query(`${ROWS} WHERE ${OF_RUN} AND key = $2 ORDER BY seq`, [runId, key]);
+      ? this.database.query(`${SELECT_ROWS} WHERE key = $1 ORDER BY seq`, [key])
+      : this.database.query(`${SELECT_ROWS} WHERE ${MATCHES_RUN} AND key = $2 ORDER BY seq`, [runId, key]);
   }
 
   /** An advisory lock on a connection of its own. The server ends it when that closes. */
   async lock(runId: string): Promise<(() => Promise<void>) | undefined> {
-    const session = await this.database.session(() => this.#lost.add(runId));
+    const session = await this.database.openConnection(() => this.#lost.add(runId));
     const unlock = async (): Promise<void> => {
       await session.query('SELECT pg_advisory_unlock_all()').catch(() => {}); // a lost connection holds nothing
       await session.close();
@@ -109,7 +110,7 @@ export class PostgresStore implements Store {
     let held = false;
     try {
       await session.query(`${KEEP_ALIVE}; SELECT pg_advisory_lock_shared(${STORE_LOCK})`);
-      held = (await session.query('SELECT WHERE pg_try_advisory_lock($1, $2)', lockKeysOf(runId))).length > 0;
+      held = (await session.query('SELECT WHERE pg_try_advisory_lock($1, $2)', deriveLockKeys(runId))).length > 0;
       return held ? unlock : undefined;
     } finally {
       if (!held) await session.close();
@@ -120,7 +121,7 @@ export class PostgresStore implements Store {
     const locks = await this.database.query(
       `SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = database
        WHERE datname = current_database() AND locktype = 'advisory' AND classid = $1 AND objid = $2 AND objsubid = 2`,
-      lockKeysOf(runId),
+      deriveLockKeys(runId),
     );
     return locks.length > 0;
   }
@@ -133,7 +134,7 @@ export class PostgresStore implements Store {
         throw new BrieftreeError('run-busy', 'A run is under way. Prune when it has ended.');
       }
       await query('DELETE FROM brieftree.runs WHERE name = ANY($1)', [runIds]);
-      await query(SWEEP, ['~[A-Za-z0-9_-]{22}']);
+      await query(DELETE_UNREACHABLE_BLOBS, ['~[A-Za-z0-9_-]{22}']);
     });
   }
 
@@ -150,12 +151,12 @@ export class PostgresStore implements Store {
   }
 }
 
-function columnsOf(blobs: [string, string][]): string[][] {
+function splitIntoColumns(blobs: [string, string][]): string[][] {
   return [blobs.map(([ref]) => ref), blobs.map(([, text]) => text)];
 }
 
 /** Two numbers of 28 bits, which read the same as the lock's arguments and in `pg_locks`. */
-function lockKeysOf(runId: string): number[] {
+function deriveLockKeys(runId: string): number[] {
   const hex = hexDigest(runId, 14);
   return [hex.slice(0, 7), hex.slice(7)].map((half) => Number.parseInt(half, 16));
 }

@@ -1,7 +1,7 @@
 import { ROOT } from '../../boundary/ids.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import type { BoundaryRecord } from '../../journal/record.ts';
-import { type ResultTree, readBy } from '../../journal/results.ts';
+import { listResultsForParent, type ResultTree } from '../../journal/results.ts';
 import { describeModel } from '../../models/facts.ts';
 import type { ModelFacts } from '../../models/model.ts';
 import { resolveTokenBounds } from '../../runtime/budget/limits.ts';
@@ -77,7 +77,9 @@ async function measureAgents({ record, setup, tree }: StoredRun): Promise<AgentM
 
 /** Where a supervisor failed, its parent read its workers, and so holds their findings. */
 function countItemsRead({ result, below }: ResultTree): [boundaryId: string, items: number][] {
-  const workers = readBy(below).filter((child) => child.status === 'accepted' && child.below.length === 0);
+  const workers = listResultsForParent(below).filter(
+    (child) => child.status === 'accepted' && child.below.length === 0,
+  );
   return [[result.boundaryId, new Set(workers.flatMap(({ scope }) => scope)).size], ...below.flatMap(countItemsRead)];
 }
 

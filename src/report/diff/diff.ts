@@ -2,7 +2,7 @@ import type { Claim, Source } from '../../boundary/claim.ts';
 import { type Json, type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import { foldName } from '../../boundary/scope.ts';
 import { displayValue } from '../../claims/amount.ts';
-import { rowsOf } from '../../journal/rows.ts';
+import { readRows } from '../../journal/rows.ts';
 import type { StoredRun } from '../stored-run.ts';
 import { collectItemFacts, type ItemFacts } from './facts.ts';
 import { buildRunHeading, type RunHeading } from './heading.ts';
@@ -179,7 +179,7 @@ function findQuestionText({ run }: Side, id: string): string | undefined {
 function createSourceLoader({ store, record }: StoredRun): Side['sources'] {
   const read = async (): Promise<Map<string, Ref<Source>>> => {
     const byName = new Map<string, Ref<Source>>();
-    for await (const { event } of rowsOf(store, record.id)) {
+    for await (const { event } of readRows(store, record.id)) {
       if (event.type === 'source.read') byName.set(event.name, event.source);
     }
     return byName;

@@ -2,7 +2,7 @@ import type { Claim } from '../../boundary/claim.ts';
 import { isObject, type Json, toCanonicalJson } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
 import { foldName } from '../../boundary/scope.ts';
-import { resultsIn } from '../../journal/results.ts';
+import { flattenResults } from '../../journal/results.ts';
 import { collectWorkerResults } from '../answers.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
 import type { StoredRun } from '../stored-run.ts';
@@ -28,7 +28,7 @@ export function collectItemFacts({ setup, tree }: StoredRun): Map<string, ItemFa
     return item;
   };
   for (const name of setup.tree.scope) itemOf(name).failure = 'it never started';
-  for (const result of resultsIn([tree])) {
+  for (const result of flattenResults([tree])) {
     if (result.status !== 'accepted') for (const name of result.scope) itemOf(name).failure = result.cause.message;
     for (const claim of result.claims) itemOf(claim.item ?? setup.name).claims.push(claim);
   }

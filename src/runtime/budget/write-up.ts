@@ -1,7 +1,7 @@
 import type { WriteUpHold } from '../../agent/context.ts';
 import type { Part } from '../../boundary/message.ts';
 import type { Blobs } from '../../journal/blobs.ts';
-import { parentOf, type RunRecord } from '../../journal/record.ts';
+import { findParentBoundary, type RunRecord } from '../../journal/record.ts';
 import { FRAMING_TOKENS } from '../../prompts/build-prompt.ts';
 import type { TokenBounds } from '../../prompts/messages.ts';
 import { countMessageBytes, measureHead } from '../../prompts/messages.ts';
@@ -64,7 +64,7 @@ export async function countAcceptedBytes(blobs: Blobs, record: RunRecord): Promi
   for (const boundary of record.boundaries.values()) {
     if (boundary.outcome?.status !== 'accepted' || !DECLARED_TYPES.includes(boundary.agentType ?? '')) continue;
     const size = Buffer.byteLength(JSON.stringify((await blobs.get(boundary.outcome.result)).value));
-    for (let above = parentOf(record, boundary); above; above = parentOf(record, above)) {
+    for (let above = findParentBoundary(record, boundary); above; above = findParentBoundary(record, above)) {
       bytes[above.id] = (bytes[above.id] ?? 0) + size;
     }
   }

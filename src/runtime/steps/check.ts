@@ -6,7 +6,7 @@ import type { CheckResult } from '../../contracts/contract-kind.ts';
 import { checkReturn } from '../../contracts/kinds.ts';
 import { readReturn } from '../../contracts/read-return.ts';
 import { loadTrees } from '../../journal/results.ts';
-import { callsIn, lastReply, loadTranscript, shownIn } from '../../journal/transcripts.ts';
+import { collectShownPassages, filterToolCalls, loadLastReply, loadTranscript } from '../../journal/transcripts.ts';
 import { limitFaults, writeRepairRequest } from '../../prompts/repair-request.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { unlessStopped } from '../unless-stopped.ts';
@@ -37,13 +37,18 @@ async function runChecks(context: StepContext, args: StepArgs<'check'>): Promise
   const { schema, maxOutputTokens } = await resources.get(context);
   const { head, entries } = await loadTranscript(journal, args.transcript);
   const plain = task.brief.contract.kind === 'plain';
-  const read = readReturn(await lastReply(journal, args.transcript), { head, stop: args.stop, plain, maxOutputTokens });
+  const read = readReturn(await loadLastReply(journal, args.transcript), {
+    head,
+    stop: args.stop,
+    plain,
+    maxOutputTokens,
+  });
   if ('fault' in read) return { checks: [{ name: 'reply', faults: [read.fault] }] };
 
   const returned = {
     task,
     value: read.value,
-    shown: await shownIn(journal, entries),
+    shown: await collectShownPassages(journal, entries),
     below: await loadTrees(journal, args.below),
     previous: task.state ? await loadTrees(journal, [(await journal.get(task.state)).result]) : [],
     earlier: args.earlier && (await journal.get(args.earlier)),
@@ -64,7 +69,7 @@ async function buildFeedback(
   const faults = limitFaults(event.checks.flatMap((one) => one.faults));
   if (faults.length === 0) return { faults, checked, feedback: [] };
   const text = writeRepairRequest(faults);
-  const toolResults = callsIn(await lastReply(journal, transcript)).map(
+  const toolResults = filterToolCalls(await loadLastReply(journal, transcript)).map(
     ({ id, name }): Entry => ({ role: 'tool', callId: id, name, output: journal.put({ text }), isError: true }),
   );
   return { faults, checked, feedback: toolResults.length > 0 ? toolResults : [{ role: 'user', text }] };

@@ -1,7 +1,7 @@
 import type { StepArgs } from '../../agent/context.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { NO_USAGE } from '../../boundary/usage.ts';
-import type { Recorded } from '../../journal/events.ts';
+import type { RecordedEvent } from '../../journal/events.ts';
 import { loadMessages } from '../../prompts/messages.ts';
 import type { Client, StepContext } from '../runtime.ts';
 
@@ -15,7 +15,7 @@ export async function takeClientTurn(
   client: Client,
   { runtime: { journal, runId }, task }: StepContext,
   args: StepArgs<'model'>,
-): Promise<Extract<Recorded, { type: 'call.ended' }>> {
+): Promise<Extract<RecordedEvent, { type: 'call.ended' }>> {
   const parts = client((await loadMessages(journal, args.add, runId)).at(-1));
   const entries = [...args.add, { role: 'assistant', parts } as const];
   const transcript = journal.put<Transcript>({ before: args.transcript, entries });

@@ -3,7 +3,7 @@ import { carryUp } from '../../boundary/carry-up.ts';
 import { getAgentId, ROOT } from '../../boundary/ids.ts';
 import type { Ref } from '../../boundary/json.ts';
 import { type Ending, type Result, toEnding } from '../../boundary/outcome.ts';
-import { loadTranscript, shownIn, toolsUsedIn } from '../../journal/transcripts.ts';
+import { collectShownPassages, listUsedTools, loadTranscript } from '../../journal/transcripts.ts';
 import type { StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import type { EndedAttempt } from '../start-boundary.ts';
@@ -65,10 +65,10 @@ async function storeResult(
     claims: checked?.claims ?? [],
     refused: checked?.refused ?? [],
     ...carryUp({ boundaryId, scope, ending, checked }, children),
-    shown: await shownIn(journal, entries),
+    shown: await collectShownPassages(journal, entries),
     below: args.below,
     previous: task.state && (await journal.get(task.state)).result,
-    reusable: toolsUsedIn(entries).every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
+    reusable: listUsedTools(entries).every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
   });
 }
 

@@ -3,7 +3,7 @@ import type { Cause } from '../../boundary/outcome.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.ts';
 import { buildGrammar } from '../../contracts/kinds.ts';
-import type { Recorded } from '../../journal/events.ts';
+import type { RecordedEvent } from '../../journal/events.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
 import { buildPrompt, type Prompt } from '../../prompts/build-prompt.ts';
 import { measureHead } from '../../prompts/messages.ts';
@@ -14,7 +14,7 @@ import type { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 
 export type Caller = Pick<Model, 'call' | 'addedTokens'>;
-export type CallEnded = Extract<Recorded, { type: 'call.ended' }>;
+export type CallEnded = Extract<RecordedEvent, { type: 'call.ended' }>;
 
 /** The caller settles an answered call once it is recorded, so that no waiting call starts before that. */
 type AnsweredCall = { ok: true; event: CallEnded; settle(): Promise<void> };
@@ -84,7 +84,7 @@ export async function callModel(turn: Turn, model: AgentModel, caller: Caller): 
         signal: getStopSignal(context),
         urgent: args.turn > 1 || context.task.hasDeclaredChildren,
         warm,
-        onRetry: ({ message }, waitMs) => journal.tell({ type: 'call.retrying', boundaryId, message, waitMs }),
+        onRetry: ({ message }, waitMs) => journal.emit({ type: 'call.retrying', boundaryId, message, waitMs }),
       });
     if (tried.ok || tried.kind !== 'overflow') break;
   }
@@ -152,7 +152,7 @@ async function send(
       endReply ??= resources.getAvailability(model.facts.id).trackReply();
       onBegin();
     },
-    onText: (text) => journal.tell({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
+    onText: (text) => journal.emit({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
   });
   endReply?.(answer.ok);
   return answer;
@@ -165,7 +165,7 @@ function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
   const becameUnavailable = resources.getAvailability(model.facts.id).recordFailure(failure);
   if (turn.route.hasAlternative(model)) {
     if (becameUnavailable)
-      journal.tell({ type: 'warning', message: `Calls go to a fallback model. ${failure.message}` });
+      journal.emit({ type: 'warning', message: `Calls go to a fallback model. ${failure.message}` });
   } else if (failure.kind === 'fatal') {
     turn.fatal = { code: 'fatal', message: failure.message };
     stops.stop(turn.fatal);

@@ -2,7 +2,7 @@ import type { Reply, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import { NO_USAGE } from '../../boundary/usage.ts';
-import { callsIn, lastReply } from '../../journal/transcripts.ts';
+import { filterToolCalls, loadLastReply } from '../../journal/transcripts.ts';
 import { fillHeaders } from '../../models/requests/settings.ts';
 import { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
@@ -71,7 +71,7 @@ async function openCaller({ runtime, task }: StepContext, id: string, turn: numb
 async function loadReply(context: StepContext, { transcript, stop }: CallEnded): Promise<Reply> {
   const { runtime } = context;
   const kit = await runtime.resources.get(context);
-  const calls = callsIn(await lastReply(runtime.journal, transcript)).map(({ id, name }) => ({
+  const calls = filterToolCalls(await loadLastReply(runtime.journal, transcript)).map(({ id, name }) => ({
     id,
     name,
     readOnly: name === 'delegate' || RUNTIME_TOOLS.has(name) || kit.tools.get(name)?.readOnly === true,

@@ -3,7 +3,7 @@ import { BrieftreeError } from '../../boundary/errors.ts';
 import { type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import type { Entry, Transcript } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
-import { callsIn, loadTranscript } from '../../journal/transcripts.ts';
+import { filterToolCalls, loadTranscript } from '../../journal/transcripts.ts';
 import { stripSignatures } from '../../prompts/compact.ts';
 import type { MessageContext } from '../../prompts/first-message.ts';
 import { buildFirstMessage, type FirstMessage } from '../../prompts/first-message.ts';
@@ -99,7 +99,7 @@ async function continueTranscript(
   const answered = new Set(state.unread.map((entry) => entry.role === 'tool' && entry.callId));
   const wasAccepted = (await journal.get(state.result)).status === 'accepted';
   const output = journal.put({ text: wasAccepted ? ACCEPTED : NOT_COMPLETED });
-  const dangling = callsIn(last?.role === 'assistant' ? last.parts : [])
+  const dangling = filterToolCalls(last?.role === 'assistant' ? last.parts : [])
     .filter(({ id }) => !answered.has(id))
     .map(({ id, name }): Entry => ({ role: 'tool', callId: id, name, output }));
   const results = [...state.unread.filter(({ role }) => role === 'tool'), ...dangling];

@@ -1,5 +1,5 @@
 import type { StepArgs, StepResult, Steps } from '../../agent/context.ts';
-import type { Recorded } from '../../journal/events.ts';
+import type { RecordedEvent } from '../../journal/events.ts';
 import type { StepContext } from '../runtime.ts';
 import { StepRecord } from '../step-record.ts';
 
@@ -10,12 +10,12 @@ export type Step<K extends keyof Steps> = (
 ) => Promise<StepResult<K>>;
 
 /** What the journal keeps of a step: an event, and any part of the result that is not in it. */
-export interface Saved<T extends Recorded['type'], Data = undefined> {
-  event: Extract<Recorded, { type: T }>;
+export interface Saved<T extends RecordedEvent['type'], Data = undefined> {
+  event: Extract<RecordedEvent, { type: T }>;
   data?: Data;
 }
 
-export interface Performed<K extends keyof Steps, T extends Recorded['type'], Data = undefined> {
+export interface Performed<K extends keyof Steps, T extends RecordedEvent['type'], Data = undefined> {
   result: StepResult<K>;
   /** Left out when the step could not be done, so that a resumed run tries it again. */
   save?: Saved<T, Data>;
@@ -23,7 +23,7 @@ export interface Performed<K extends keyof Steps, T extends Recorded['type'], Da
   afterSave?(): Promise<void>;
 }
 
-interface Definition<K extends keyof Steps, T extends Recorded['type'], Data> {
+interface Definition<K extends keyof Steps, T extends RecordedEvent['type'], Data> {
   /** The event that marks the step as done. */
   type: T;
   /** Does the work. `record` is only for a step that must also leave a mark before it ends. */
@@ -33,7 +33,7 @@ interface Definition<K extends keyof Steps, T extends Recorded['type'], Data> {
 }
 
 /** Guarantee 8: a step that is in the journal is restored from it, and is never performed or paid for again. */
-export function defineRecordedStep<K extends keyof Steps, T extends Recorded['type'], Data = undefined>({
+export function defineRecordedStep<K extends keyof Steps, T extends RecordedEvent['type'], Data = undefined>({
   type,
   perform,
   restore,
@@ -41,7 +41,8 @@ export function defineRecordedStep<K extends keyof Steps, T extends Recorded['ty
   return async (context, args, key) => {
     const record = new StepRecord(context, key, args);
     const row = await record.find(type);
-    if (row) return restore(context, args, { event: row.event as Recorded, data: row.step?.result } as Saved<T, Data>);
+    if (row)
+      return restore(context, args, { event: row.event as RecordedEvent, data: row.step?.result } as Saved<T, Data>);
 
     const { result, save, afterSave } = await perform(context, args, record);
     if (save) record.write(save.event, save.data);

@@ -5,13 +5,13 @@ import { type Json, parseLoosely, toCanonicalJson } from '../../boundary/json.ts
 import type { CallPart } from '../../boundary/message.ts';
 import type { ToolEntry, ToolOutput } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
-import { callsIn, lastReply, loadTranscript, toolsUsedIn } from '../../journal/transcripts.ts';
+import { filterToolCalls, listUsedTools, loadLastReply, loadTranscript } from '../../journal/transcripts.ts';
 import { measureMessageRoom } from '../../prompts/messages.ts';
 import { DENIED, INTERRUPTED } from '../../prompts/notices.ts';
 import { describeRuntimeTools } from '../../prompts/runtime-tool-definitions.ts';
 import { cutText, truncateToTokens } from '../../prompts/sections.ts';
 import { compileSchema } from '../../schema/validator.ts';
-import { withoutNulls } from '../../tools/define.ts';
+import { dropNulls } from '../../tools/define.ts';
 import type { AgentContext } from '../../tools/tool.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { requestApproval } from '../approval.ts';
@@ -48,7 +48,7 @@ export const tool: Step<'tool'> = defineRecordedStep<'tool', 'tool.ended'>({
 });
 
 export async function loadToolCall({ runtime }: StepContext, { transcript, callId }: ToolCallRef): Promise<CallPart> {
-  return callsIn(await lastReply(runtime.journal, transcript)).find(({ id }) => id === callId) as CallPart;
+  return filterToolCalls(await loadLastReply(runtime.journal, transcript)).find(({ id }) => id === callId) as CallPart;
 }
 
 export function saveOutput(
@@ -138,7 +138,7 @@ async function prepareCall(
   const runtimeTool = RUNTIME_TOOLS.get(call.name);
   if (!offer || !runtimeTool)
     throw new Error(`You have no tool "${call.name}". Your tools are: ${offered.join(', ') || 'none'}.`);
-  const input = withoutNulls(parseInput(call));
+  const input = dropNulls(parseInput(call));
   const faults = (await compileSchema(offer.input))(input);
   if (faults.length > 0) throw new Error(faults.join('\n'));
   const runtimeCall = { ...context, transcript: args.transcript, below: args.below ?? [], tokens };
@@ -162,6 +162,6 @@ function createToolContext(context: StepContext, { transcript }: ToolCallRef, na
     home,
     secrets,
     own: (key, make, end) => toolState.own(getAgentId(boundaryId), key, make, end),
-    calledBefore: async () => toolsUsedIn((await loadTranscript(journal, transcript)).entries).includes(name),
+    calledBefore: async () => listUsedTools((await loadTranscript(journal, transcript)).entries).includes(name),
   };
 }

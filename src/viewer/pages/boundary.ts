@@ -6,7 +6,7 @@ import { getReturnSchema } from '../../contracts/kinds.ts';
 import type { ProseReturn } from '../../contracts/prose.ts';
 import type { SelectionReturn } from '../../contracts/selection.ts';
 import type { BoundaryRecord } from '../../journal/record.ts';
-import { claimsIn } from '../../journal/results.ts';
+import { indexClaims } from '../../journal/results.ts';
 import type { Store } from '../../journal/store.ts';
 import { type Attempt, type BoundaryDetail, findBoundary, loadBoundaryDetail } from '../../report/boundary-detail.ts';
 import { renderConstraint, renderSentence } from '../../report/html/brief.ts';
@@ -41,7 +41,7 @@ export async function buildBoundaryPanel(
   const stored = await run.loadStoredRun(store);
   const boundary = run.record.boundaries.get(query.boundary) ?? findBoundary(run.record, query.boundary);
   const detail = await loadBoundaryDetail(stored, boundary, run.listEvents(boundary.id));
-  const claims = await run.memoise('claims', () => [...claimsIn([stored.tree]).values()]);
+  const claims = await run.memoise('claims', () => [...indexClaims([stored.tree]).values()]);
   const citations = new Citations(claims, createClaimLinkRenderer(query));
   const { brief, attempts, cause } = detail;
   return {

@@ -1,6 +1,6 @@
 import { ROOT } from '../../boundary/ids.ts';
 import { foldName } from '../../boundary/scope.ts';
-import { type BoundaryRecord, parentOf, type RunRecord } from '../../journal/record.ts';
+import { type BoundaryRecord, findParentBoundary, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
 import { renderReportBody } from '../../report/html/brief.ts';
 import { Citations } from '../../report/html/citations.ts';
@@ -85,7 +85,7 @@ function filterBoundaries(record: RunRecord, { find = '', only, hide }: Query): 
     if (hide && children.length === 0) continue;
     if (only && (status === 'accepted' || status === 'running') && refusals === 0) continue;
     if (![id, ...(children.length === 0 ? scope : [])].some((name) => foldName(name).includes(wanted))) continue;
-    for (let at: BoundaryRecord | undefined = boundary; at; at = parentOf(record, at)) shown.add(at.id);
+    for (let at: BoundaryRecord | undefined = boundary; at; at = findParentBoundary(record, at)) shown.add(at.id);
   }
   return shown;
 }
