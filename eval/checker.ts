@@ -1,5 +1,5 @@
 import type { Assertion } from '../src/boundary/claim.ts';
-import { type AssertionContext, checkAssertion } from '../src/claims/claim.ts';
+import { type AssertionContext, checkAssertion } from '../src/claims/check-assertion.ts';
 import { readSource } from '../src/sources/read.ts';
 import { countriesIn, FILING_QUESTIONS, filingsIn, METRICS, type Metric, POPULATION_QUESTION } from './data.ts';
 

@@ -3,8 +3,8 @@ import { areDatesCompatible, type DateParts, findDates, formatDate } from '../te
 import { isSamePeriod } from './calendar.ts';
 import { HEADCOUNT_NOUN, toMagnitude } from './figures.ts';
 import { isNegative, type Mention } from './mentions.ts';
-import type { SourceFigure } from './printed.ts';
 import { isRoundedFrom, nearlyEqual } from './rounding.ts';
+import type { SourceFigure } from './source-figures.ts';
 import { currenciesAgree, formatScale } from './units.ts';
 import { findBetterRow, findBetterSectionOrColumn, measureWordOverlap, TOTAL } from './wording.ts';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Passage } from '../boundary/claim.ts';
 import { splitAt } from '../text/spans.ts';
-import { readSourceFigures, type SourceFigure } from './printed.ts';
+import { readSourceFigures, type SourceFigure } from './source-figures.ts';
 
 const PART_SEPARATOR = '\n…\n';
 

@@ -7,7 +7,7 @@ import type { Assertion, Passage, Source } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { cleanText } from '../sources/document.ts';
 import { readSource } from '../sources/read.ts';
-import { type AssertionCheck, checkAssertion, findSupport } from './claim.ts';
+import { type AssertionCheck, checkAssertion, findSupport } from './check-assertion.ts';
 import { findQuotation } from './quotation.ts';
 
 export interface Verification {

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { SourceFigure } from './printed.ts';
+import type { SourceFigure } from './source-figures.ts';
 
 const NEUTRAL = new Set(
   (

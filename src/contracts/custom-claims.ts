@@ -2,12 +2,12 @@ import type { Assertion, Claim, SourceSpec } from '../boundary/claim.ts';
 import { isObject, type Json, type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import { findValuesAtPath } from '../boundary/json-path.ts';
 import { createItemFinder, foldName } from '../boundary/scope.ts';
-import { findSupport } from '../claims/claim.ts';
+import { findSupport } from '../claims/check-assertion.ts';
 import { flattenResults, indexClaims } from '../journal/results.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import type { ReturnContext } from './contract-kind.ts';
-import { findConstraintViolation, listPossibleOwners, makeClaim, Refusals } from './verdict.ts';
+import { findConstraintViolation, listPossibleOwners, makeClaim, Refusals } from './refusals.ts';
 
 interface Paths {
   claims: string;

@@ -2,13 +2,13 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { CustomContract } from '../boundary/contract.ts';
 import { checkCoverage, inferAnsweredItems } from '../boundary/coverage.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
-import { redactQuotedFigures } from '../claims/prose.ts';
+import { redactQuotedFigures } from '../claims/check-sentence.ts';
 import { indexClaims } from '../journal/results.ts';
 import { compileSchema, runStandardValidator } from '../schema/validator.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { checkCustomClaims } from './custom-claims.ts';
 import { buildCustomGrammar } from './grammar/custom.ts';
-import { getExpectedCoverage, listChildClaimIds, mergeEarlierRefusals, redactUnresolved } from './verdict.ts';
+import { getExpectedCoverage, listChildClaimIds, mergeEarlierRefusals, redactUnresolved } from './refusals.ts';
 
 const INSTRUCTIONS = `Answer each item of your scope once, and nothing outside it. Put what you could not establish in unresolved, as \
 "ITEM: reason", and never invent it. If you have results from children, cover exactly the items that they answered.`;

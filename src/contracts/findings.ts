@@ -3,15 +3,14 @@ import type { FindingsContract, Question } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Refusal } from '../boundary/outcome.ts';
 import { createSubjectFinder, foldName } from '../boundary/scope.ts';
-import { checkAssertion } from '../claims/claim.ts';
+import { checkAssertion } from '../claims/check-assertion.ts';
+import { checkSentence, redactQuotedFigures } from '../claims/check-sentence.ts';
 import { findForbiddingConstraint } from '../claims/constraints.ts';
-import { checkSentence, redactQuotedFigures } from '../claims/prose.ts';
 import { measureWordOverlap } from '../claims/wording.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { buildFindingsGrammar } from './grammar/findings.ts';
-import { DROPPED_SENTENCE } from './sentences.ts';
 import {
   findConstraintViolation,
   listChildClaimIds,
@@ -20,7 +19,8 @@ import {
   mergeEarlierRefusals,
   Refusals,
   redactUnresolved,
-} from './verdict.ts';
+} from './refusals.ts';
+import { DROPPED_SENTENCE } from './sentences.ts';
 
 export interface FindingsReturn {
   claims: (Assertion & { question: string; passage: string })[];

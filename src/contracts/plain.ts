@@ -1,6 +1,6 @@
 import { objectSchema } from '../schema/builders.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
-import { listChildClaimIds } from './verdict.ts';
+import { listChildClaimIds } from './refusals.ts';
 
 const SCHEMA = objectSchema({ message: { type: 'string', description: 'Your whole answer.' } });
 

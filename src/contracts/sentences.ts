@@ -2,7 +2,7 @@ import type { Claim, Sentence } from '../boundary/claim.ts';
 import { inferAnsweredItems } from '../boundary/coverage.ts';
 import type { Json } from '../boundary/json.ts';
 import type { CheckedReturn, Refusal } from '../boundary/outcome.ts';
-import { checkSentence } from '../claims/prose.ts';
+import { checkSentence } from '../claims/check-sentence.ts';
 import { flattenResults, indexClaims } from '../journal/results.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import type { CheckResult, ReturnContext } from './contract-kind.ts';
@@ -12,7 +12,7 @@ import {
   mergeEarlierRefusals,
   Refusals,
   redactUnresolved,
-} from './verdict.ts';
+} from './refusals.ts';
 
 // Guarantee 6, above the leaves: agents choose claims by id, and cannot rewrite them.
 

@@ -3,7 +3,7 @@ import type { Question } from '../boundary/contract.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Json } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { findFigureSpans } from '../claims/prose.ts';
+import { findFigureSpans } from '../claims/check-sentence.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';

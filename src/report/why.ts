@@ -1,7 +1,7 @@
 import type { Claim } from '../boundary/claim.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { checkAssertion } from '../claims/claim.ts';
+import { checkAssertion } from '../claims/check-assertion.ts';
 import { indexClaims, type ResultTree } from '../journal/results.ts';
 import type { Span } from '../text/spans.ts';
 import type { StoredRun } from './stored-run.ts';

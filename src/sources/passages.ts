@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Passage } from '../boundary/claim.ts';
-import { groupLines, MAX_LENGTH, type PassageLine, splitLongText } from './cut.ts';
+import { groupLines, MAX_LENGTH, type PassageLine, splitLongText } from './chunking.ts';
 import { type Block, clip, type Field, MAX_SOURCE_BYTES, type Paragraph, unreadableError } from './document.ts';
 import { CaptionTracker } from './tables/caption.ts';
-import { renderTable } from './tables/pieces.ts';
+import { renderTable } from './tables/render.ts';
 
 const MAX_PATH = 300;
 const MAX_HEADING = 150;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { amountOf, checkAssertion, disagree, displayValue, findSupport } from '../../src/claims/claim.ts';
+import { amountOf, checkAssertion, disagree, displayValue, findSupport } from '../../src/claims/check-assertion.ts';
 
 const INCOME = `(In millions, except per share data; shares in thousands)
  | Year Ended Jan 26, 2025 | Year Ended Jan 28, 2024

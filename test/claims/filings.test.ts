@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { measureChecker } from '../../eval/checker.ts';
 import { measureRetrieval } from '../../eval/retrieval.ts';
-import { checkAssertion } from '../../src/claims/claim.ts';
+import { checkAssertion } from '../../src/claims/check-assertion.ts';
 import { parseSource } from '../../src/sources/read.ts';
 import { folder } from '../support/folder.ts';
 import { FILINGS, filingFiles, filingText } from './filings.ts';

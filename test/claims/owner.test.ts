@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { checkAssertion } from '../../src/claims/claim.ts';
-import { checkSentence } from '../../src/claims/prose.ts';
+import { checkAssertion } from '../../src/claims/check-assertion.ts';
+import { checkSentence } from '../../src/claims/check-sentence.ts';
 
 const items = ['Acme', 'Brix', 'Corveil', 'Guinea', 'Papua New Guinea', 'Target'];
 const REVENUE = { statement: 'Revenue was $101.5 million.', value: '$101.5 million' };

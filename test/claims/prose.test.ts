@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkSentence, findFigureSpans } from '../../src/claims/prose.ts';
+import { checkSentence, findFigureSpans } from '../../src/claims/check-sentence.ts';
 
 const cited = [
   { statement: 'Acme had revenue of $130,497 million in 2025.', value: 130497e6, unit: 'USD' },

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { checkAssertion } from '../../src/claims/claim.ts';
+import { checkAssertion } from '../../src/claims/check-assertion.ts';
 import { listCandidates } from '../../src/contracts/grammar/candidates.ts';
 import { buildGrammar, getReturnSchema } from '../../src/contracts/kinds.ts';
 import { buildTableSection, formatClaimLine } from '../../src/prompts/child-results.ts';

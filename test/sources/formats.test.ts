@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { findSupport } from '../../src/claims/claim.ts';
+import { findSupport } from '../../src/claims/check-assertion.ts';
 import { parseSource } from '../../src/sources/read.ts';
 import { pdf, source, table, texts } from './documents.ts';
 

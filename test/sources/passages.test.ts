@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkAssertion } from '../../src/claims/claim.ts';
+import { checkAssertion } from '../../src/claims/check-assertion.ts';
 import { source, table, texts } from './documents.ts';
 
 const sentence = (i) => `Paragraph ${i} tells of ${'one thing and another, '.repeat(2 + ((i * 7) % 9))}and ends.`;

@@ -2,7 +2,7 @@ import type { Passage } from '../../boundary/claim.ts';
 import type { Question } from '../../boundary/contract.ts';
 import { isIncidental } from '../../claims/figures.ts';
 import { readPassageFigures } from '../../claims/passage-figures.ts';
-import type { SourceFigure } from '../../claims/printed.ts';
+import type { SourceFigure } from '../../claims/source-figures.ts';
 import { formatScale } from '../../claims/units.ts';
 import { measureWordOverlap } from '../../claims/wording.ts';
 import { type DateParts, findDates, formatDate } from '../../text/dates.ts';

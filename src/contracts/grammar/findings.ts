@@ -3,7 +3,7 @@ import type { JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
 import { objectSchema } from '../../schema/builders.ts';
 import { findDenial, listCandidates } from './candidates.ts';
-import { constantObjectSchema, tupleSchema } from './shapes.ts';
+import { constantObjectSchema, tupleSchema } from './schemas.ts';
 import { parseEarlierClaims, parseShownPassages } from './shown.ts';
 
 /** A question that is still open: the claims that may be made for it, and the ways to leave it unresolved. */

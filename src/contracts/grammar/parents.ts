@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
 import { objectSchema } from '../../schema/builders.ts';
-import { constantObjectSchema, tupleSchema } from './shapes.ts';
+import { constantObjectSchema, tupleSchema } from './schemas.ts';
 import { isAnythingAnswered, parseShownClaims, type ShownClaim } from './shown.ts';
 
 // A small model's own sentences cite the wrong claims, or say things without figures that no check can refuse.

@@ -1,4 +1,4 @@
-import { MAX_LENGTH, type PassageLine, splitLongText } from '../cut.ts';
+import { MAX_LENGTH, type PassageLine, splitLongText } from '../chunking.ts';
 import { clip, type Table } from '../document.ts';
 import { isSectionRow } from './cells.ts';
 

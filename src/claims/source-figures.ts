@@ -1,8 +1,8 @@
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
 import { type Figure, type FiguresAndDates, readFiguresAndDates } from './figures.ts';
-import { type Cell, findColumn, splitIntoCells } from './grid.ts';
 import { type Mention, readMentions, readPolarity } from './mentions.ts';
+import { type Cell, findColumn, splitIntoCells } from './table-cells.ts';
 import { findCurrency, findStatedScale, PERCENT } from './units.ts';
 
 /** A figure in a passage, with what its table or sentence says of it. */

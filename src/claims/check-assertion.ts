@@ -8,7 +8,7 @@ import { type FigureSearch, type Match, type Mismatch, matchFigure, quoteFigure 
 import { isNegative, type Mention, readPolarity } from './mentions.ts';
 import { findItemMentions, findOwnerInPassage, findOwnerInSentence } from './owner.ts';
 import { joinPassages, readPassageFigures } from './passage-figures.ts';
-import type { SourceFigure } from './printed.ts';
+import type { SourceFigure } from './source-figures.ts';
 import { currenciesAgree } from './units.ts';
 import { extractContentWords, measureWordOverlap } from './wording.ts';
 
