@@ -1,7 +1,7 @@
 import { withStore } from '../../journal/open-store.ts';
+import { type ClaimExplanation, type Crossing, createClaimExplainer, findClaim } from '../../report/explain-claim.ts';
 import { loadRun } from '../../report/stored-run.ts';
 import { formatColumns } from '../../report/text.ts';
-import { type ClaimExplanation, type Crossing, createClaimExplainer, findClaim } from '../../report/why.ts';
 import { indent, type JsonFlag, printResult } from '../output.ts';
 
 const ACTION_LABELS: Record<Crossing['action'], string> = {

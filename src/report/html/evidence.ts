@@ -1,7 +1,7 @@
 import { type Span, splitAt } from '../../text/spans.ts';
-import type { ClaimExplanation, Crossing } from '../why.ts';
+import type { ClaimExplanation, Crossing } from '../explain-claim.ts';
+import { formatDay, formatHeading } from './labels.ts';
 import { type Content, type Html, html, renderDefinitionList, renderWebLink } from './markup.ts';
-import { formatDay, formatHeading } from './words.ts';
 
 const ACTION_LABELS: Record<Crossing['action'], string> = {
   made: 'made the claim; code found it in the passage',

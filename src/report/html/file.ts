@@ -1,15 +1,15 @@
 import { raw } from 'hono/html';
+import { type ClaimExplanation, createClaimExplainer } from '../explain-claim.ts';
 import { buildReport, type Report } from '../report.ts';
 import type { StoredRun } from '../stored-run.ts';
 import { formatCount, formatUsage } from '../text.ts';
-import { type ClaimExplanation, createClaimExplainer } from '../why.ts';
-import { renderReportBody } from './brief.ts';
 import { Citations, type ClaimControlRenderer } from './citations.ts';
 import { formatSubject, renderEvidence } from './evidence.ts';
+import { formatDay, formatDuration, formatHeading } from './labels.ts';
 import { type Html, html, renderDocument, renderSection } from './markup.ts';
+import { renderReportBody } from './report-body.ts';
 import { loadSharedStyles } from './styles.ts';
 import { layOutTree, renderTree } from './tree.ts';
-import { formatDay, formatDuration, formatHeading } from './words.ts';
 
 /** The file has no script, so it also works in a mail client's preview, and can fetch nothing. */
 const CONTENT_SECURITY_POLICY =

@@ -2,8 +2,8 @@ import { ROOT } from '../../boundary/ids.ts';
 import type { Usage } from '../../boundary/usage.ts';
 import type { BoundaryRecord, RunRecord } from '../../journal/record.ts';
 import { formatCount, formatDollars } from '../text.ts';
+import { formatBoundaryName } from './labels.ts';
 import { BLOCK_ROWS, type Content, type Html, html } from './markup.ts';
-import { formatBoundaryName } from './words.ts';
 
 /** A boundary with all that is needed to draw it alone, so that a tree can be cut into blocks anywhere. */
 export interface PlacedNode {

@@ -4,10 +4,10 @@ import { formatNumber } from '../../claims/amount.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
 import type { Report } from '../report.ts';
 import type { Citations } from './citations.ts';
+import { formatDay, formatHeading } from './labels.ts';
 import { type Content, type Html, html, renderDefinitionList, splitIntoBlocks } from './markup.ts';
 import { hasLayout, renderModelText } from './model-text.ts';
 import { renderTable } from './table.ts';
-import { formatDay, formatHeading } from './words.ts';
 
 // A return under a custom contract can have any shape. It is laid out by that shape, and no field is lost.
 

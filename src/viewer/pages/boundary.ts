@@ -9,9 +9,9 @@ import type { BoundaryRecord } from '../../journal/record.ts';
 import { indexClaims } from '../../journal/results.ts';
 import type { Store } from '../../journal/store.ts';
 import { type Attempt, type BoundaryDetail, findBoundary, loadBoundaryDetail } from '../../report/boundary-detail.ts';
-import { renderConstraint, renderSentence } from '../../report/html/brief.ts';
 import { Citations } from '../../report/html/citations.ts';
 import { formatSubject } from '../../report/html/evidence.ts';
+import { formatHeading } from '../../report/html/labels.ts';
 import {
   type Content,
   type Html,
@@ -21,11 +21,11 @@ import {
   renderList,
   renderSection,
 } from '../../report/html/markup.ts';
+import { renderConstraint, renderSentence } from '../../report/html/report-body.ts';
 import { renderOutput } from '../../report/html/values.ts';
-import { formatHeading } from '../../report/html/words.ts';
 import { formatCount, formatUsage } from '../../report/text.ts';
-import type { LiveRun } from '../followed-run.ts';
 import { createClaimLinkRenderer, formatQuery, type Query } from '../links.ts';
+import type { LiveRun } from '../live-run.ts';
 import type { Panel } from '../page.ts';
 import { indentJson, renderCollapsible, renderTranscript } from './transcript.ts';
 

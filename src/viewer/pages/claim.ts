@@ -1,9 +1,9 @@
 import type { Store } from '../../journal/store.ts';
+import { createClaimExplainer, findClaim } from '../../report/explain-claim.ts';
 import { formatSubject, renderEvidence } from '../../report/html/evidence.ts';
 import { type Html, html } from '../../report/html/markup.ts';
-import { createClaimExplainer, findClaim } from '../../report/why.ts';
-import type { LiveRun } from '../followed-run.ts';
 import { formatRunUrl } from '../links.ts';
+import type { LiveRun } from '../live-run.ts';
 import type { Panel } from '../page.ts';
 
 export async function buildClaimPanel(store: Store, run: LiveRun, name: string): Promise<Omit<Panel, 'closed'>> {

@@ -5,10 +5,10 @@ import { formatComparisonRows, formatMeasuredLevelCost } from '../../report/comp
 import type { Change, Fact } from '../../report/diff/diff.ts';
 import { formatUnanswered } from '../../report/diff/diff-text.ts';
 import { formatSubject } from '../../report/html/evidence.ts';
+import { formatDay } from '../../report/html/labels.ts';
 import { BLOCK_ROWS, type Content, type Html, html, renderBadge, splitIntoBlocks } from '../../report/html/markup.ts';
-import { formatDay } from '../../report/html/words.ts';
-import type { LiveRun } from '../followed-run.ts';
 import { createClaimLinkRenderer, formatQuery, formatRunUrl, type Query } from '../links.ts';
+import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Page } from '../page.ts';
 import { buildClaimPanel } from './claim.ts';
 

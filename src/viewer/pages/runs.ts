@@ -1,6 +1,6 @@
 import type { RunListing } from '../../journal/runs.ts';
+import { formatDuration } from '../../report/html/labels.ts';
 import { BLOCK_ROWS, type Html, html, renderBadge, splitIntoBlocks } from '../../report/html/markup.ts';
-import { formatDuration } from '../../report/html/words.ts';
 import { formatCount, formatDollars } from '../../report/text.ts';
 import { formatQuery, formatRunUrl } from '../links.ts';
 import { DATE_TIME_FORMAT, type Page, renderEmptyState } from '../page.ts';

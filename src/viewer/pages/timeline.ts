@@ -1,7 +1,7 @@
+import { formatBoundaryName, formatDuration } from '../../report/html/labels.ts';
 import { BLOCK_ROWS, type Html, html } from '../../report/html/markup.ts';
 import { formatCost, formatState, type PlacedNode, renderBranch, splitTreeIntoBlocks } from '../../report/html/tree.ts';
-import { formatBoundaryName, formatDuration } from '../../report/html/words.ts';
-import type { Interval, Timeline } from '../times.ts';
+import type { Interval, Timeline } from '../timeline.ts';
 
 interface TimelineOptions {
   times: Timeline;

@@ -6,7 +6,7 @@ import { applyEvent, createRunRecord, markInterruptedUnlessOnCluster, type RunRe
 import { readRows } from '../journal/rows.ts';
 import type { Store } from '../journal/store.ts';
 import { loadRunFromRecord, type StoredRun } from '../report/stored-run.ts';
-import { Timeline } from './times.ts';
+import { Timeline } from './timeline.ts';
 
 /** A run that is kept up with its journal, by reading only the rows that are new. */
 export class LiveRun {

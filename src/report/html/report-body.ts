@@ -5,10 +5,10 @@ import type { Cell } from '../answers.ts';
 import type { Report, ReportSource } from '../report.ts';
 import { formatEnforcement } from '../text.ts';
 import type { Citations } from './citations.ts';
+import { formatDay, formatHeading } from './labels.ts';
 import { type Content, type Html, html, renderList, renderSection, renderWebLink } from './markup.ts';
 import { renderTable } from './table.ts';
 import { renderItems, renderOutput } from './values.ts';
-import { formatDay, formatHeading } from './words.ts';
 
 /** The body of the brief, block by block, for the exported file and the viewer alike. */
 export function renderReportBody(report: Report, citations: Citations): Html[] {
