@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import { compressBlob, decompressBlob } from './compression.ts';
 import { type Database, openDatabase, type Statement } from './driver.ts';
-import { compressBlob, decompressBlob } from './packing.ts';
 import { findRefs, hexDigest } from './refs.ts';
 import { FORMAT_VERSION, type NewRow, type Store, type StoredRow } from './store.ts';
 

@@ -14,8 +14,8 @@ import type { Store } from '../journal/store.ts';
 import { loadRun, type StoredRun } from '../report/stored-run.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { isWithin, resolveRealPath } from '../tools/workspace.ts';
-import type { ServerLimits } from './allowance.ts';
 import { createRunResult } from './results.ts';
+import type { ServerLimits } from './server-limits.ts';
 
 export interface JobOptions {
   workspace: string;

@@ -10,11 +10,11 @@ import { describeDelegateTool } from '../prompts/loop-tool-definitions.ts';
 import { describeRuntimeTools } from '../prompts/runtime-tool-definitions.ts';
 import { createClaimExplainer, findClaim } from '../report/explain-claim.ts';
 import { loadRun } from '../report/stored-run.ts';
-import { ServerLimits } from './allowance.ts';
 import { ClientDelegation, type DelegationOptions } from './delegation.ts';
 import { ClientJobs, type JobOptions } from './jobs.ts';
 import { withProgress } from './progress.ts';
 import { createJsonResult, createTextResult } from './results.ts';
+import { ServerLimits } from './server-limits.ts';
 
 export interface ServerOptions extends DelegationOptions, JobOptions {
   version: string;

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { defineTool, exportRun, run } from '../../src/index.ts';
+import { decompressBlob } from '../../src/journal/compression.ts';
 import { openDatabase } from '../../src/journal/driver.ts';
-import { decompressBlob } from '../../src/journal/packing.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { isolated } from '../support/jobs.ts';
 

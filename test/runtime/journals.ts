@@ -1,7 +1,7 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { decompressBlob } from '../../src/journal/compression.ts';
 import { openDatabase } from '../../src/journal/driver.ts';
-import { decompressBlob } from '../../src/journal/packing.ts';
 import { findRefs } from '../../src/journal/refs.ts';
 import { folder } from '../support/folder.ts';
 

@@ -18,11 +18,11 @@ import type { Setup } from '../../runtime/setup.ts';
 import { findJobSecrets } from '../../runtime/setup.ts';
 import { Toolbox } from '../../tools/registry.ts';
 import { createDataConverter } from './codec.ts';
-import { type SourceFiles, storeSourceFiles } from './files.ts';
 import { HEARTBEAT_TIMEOUT_MS, type RunSession } from './protocol.ts';
 import { RunWatcher } from './run-watcher.ts';
 import { beginSession, endSession, findSession, openJournal } from './sessions.ts';
 import { type ClusterSettings, createConnectionError, readClusterSettings, resolveTaskQueue } from './settings.ts';
+import { type SourceFiles, storeSourceFiles } from './source-files.ts';
 import { usesWorkspace } from './worker-requirements.ts';
 import type { preflight, run } from './workflows.ts';
 

@@ -15,7 +15,6 @@ import { openRuntime } from '../../runtime/open-runtime.ts';
 import { preflight } from '../../runtime/run-lifecycle.ts';
 import type { Runtime, RuntimeOptions } from '../../runtime/runtime.ts';
 import type { Bindings, Setup } from '../../runtime/setup.ts';
-import { createSourceReader, type SourceFiles } from './files.ts';
 import type { Leases } from './leases.ts';
 import type { RunSession } from './protocol.ts';
 import {
@@ -27,7 +26,8 @@ import {
   takeMessages,
 } from './sessions.ts';
 import { SharedBudget } from './shared-budget.ts';
-import { StickyToolState } from './sticky-agents.ts';
+import { createSourceReader, type SourceFiles } from './source-files.ts';
+import { StickyToolState } from './sticky-tool-state.ts';
 import { assertWorkerCanRun } from './worker-requirements.ts';
 
 /** What a worker brings to every run. */

@@ -11,7 +11,7 @@ import pLimit from 'p-limit';
 import type { LoopContext, StepResult, Steps, Task, TaskResult } from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
 import type { AttemptId } from '../../runtime/runtime.ts';
-import { type RunOnce, runWithinHistoryLimits, type SavedResults } from './pace.ts';
+import { type RunOnce, runWithinHistoryLimits, type SavedResults } from './history-limits.ts';
 import {
   type Activities,
   HEARTBEAT_TIMEOUT_MS,
