@@ -38,7 +38,7 @@ export async function withDryRun<T>(
       return {
         runtime,
         task: { ...task, agent: { ...task.agent, tools } },
-        place: { id: '', kit: node.type, attempt: 1 },
+        attemptId: { id: '', kit: node.type, attempt: 1 },
       };
     };
     return await work({ getContext, leftOut: [...new Set(leftOut.values())] });

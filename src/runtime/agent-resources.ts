@@ -57,8 +57,8 @@ export class ResourceCache {
     this.#options = options;
   }
 
-  get({ task, place }: { task: Task; place: { kit: string } }): Promise<AgentResources> {
-    return getOrCreate(this.#resources, place.kit, () => this.#make(task));
+  get({ task, attemptId }: { task: Task; attemptId: { kit: string } }): Promise<AgentResources> {
+    return getOrCreate(this.#resources, attemptId.kit, () => this.#make(task));
   }
 
   getModel(id: string): Promise<Model> {

@@ -8,7 +8,7 @@ import { getStopSignal, type StepContext } from './runtime.ts';
 /** An accepted result of another run that started from the same inputs, and that still holds today. */
 export async function findReusable(context: StepContext, inputs: string): Promise<ReusedResult | undefined> {
   const { journal } = context.runtime;
-  for (const { event, step } of (await journal.findInOtherRuns(context.place.id)).reverse()) {
+  for (const { event, step } of (await journal.findInOtherRuns(context.attemptId.id)).reverse()) {
     if (event.type !== 'boundary.ended' || step?.inputs !== inputs || event.outcome.status !== 'accepted') continue;
     if (await isStillValid(context, await journal.get(event.outcome.result))) {
       const { runId, at } = event.reused ?? event;

@@ -65,7 +65,7 @@ export interface AttemptId {
 export interface StepContext {
   runtime: Runtime;
   task: Task;
-  place: AttemptId;
+  attemptId: AttemptId;
 }
 
 /** Aborts, with a `Cause`, when this agent must stop. */

@@ -16,7 +16,7 @@ export class StepRecord {
 
   constructor(context: StepContext, key: string, args: object) {
     this.#context = context;
-    this.key = getStepKey(context.place, key);
+    this.key = getStepKey(context.attemptId, key);
     this.inputs = digest(JSON.stringify(args));
   }
 

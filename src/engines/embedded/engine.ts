@@ -31,11 +31,11 @@ export async function runEmbedded(runtime: Runtime, root: Task): Promise<TaskRes
   async function run(task: Task, parent?: AttemptId): Promise<TaskResult> {
     const entered = await guarded(() => startBoundary(runtime, task, parent));
     if ('ended' in entered) return entered.ended;
-    const context = { runtime, task, place: entered.place };
+    const context = { runtime, task, attemptId: entered.place };
     return runAgent(
       {
         step: (key, name, args) => guarded(() => runStep(context, key, name, args)),
-        child: (_key, child) => line.run(child, () => run(child, context.place)),
+        child: (_key, child) => line.run(child, () => run(child, context.attemptId)),
       },
       task,
     );

@@ -106,7 +106,7 @@ export class ActivityDispatcher {
 
   #step<K extends keyof Steps>(name: K, { shift, key, args, place, task }: StepInput<K>): Promise<StepOutput<K>> {
     return this.#at(shift, async ({ runtime, agents }) => {
-      const context = { runtime, place, task: await runtime.journal.get(task) };
+      const context = { runtime, attemptId: place, task: await runtime.journal.get(task) };
       const { brief, agent } = context.task;
       const keepsState = name === 'tool' && agent.tools.some((tool) => !RUNTIME_TOOLS.has(tool.name));
       const elsewhere = keepsState && (await agents.claimOrFindOwner(getAgentId(brief.boundaryId)));
@@ -119,7 +119,7 @@ export class ActivityDispatcher {
   /** Temporal tries a step again when its worker is silent, which it also is while the server is down. */
   async #alone<T>(context: StepContext, key: string, take: () => Promise<T>): Promise<T> {
     const { leases } = this.#equipment;
-    const lease = { topic: 'steps', name: `${context.runtime.runId} ${getStepKey(context.place, key)}` };
+    const lease = { topic: 'steps', name: `${context.runtime.runId} ${getStepKey(context.attemptId, key)}` };
     while (this.#taking.has(lease.name)) await sleep(POLL_MS);
     this.#taking.add(lease.name);
     try {

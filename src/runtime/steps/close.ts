@@ -27,9 +27,9 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
   // A replay's replies were not made from these inputs, so no later run may take them for that.
   const step = {
     inputs: replay ? '' : (args.opening?.inputs ?? ''),
-    result: { attempt: context.place.attempt, turns: context.task.limits.turns } satisfies EndedAttempt,
+    result: { attempt: context.attemptId.attempt, turns: context.task.limits.turns } satisfies EndedAttempt,
   };
-  journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: context.place.id, step });
+  journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: context.attemptId.id, step });
 
   await budget.release(boundaryId);
   // A sub-agent may be given another task, and so may the root of a conversation.

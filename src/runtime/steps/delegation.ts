@@ -36,7 +36,7 @@ export const admit: Step<'admit'> = defineRecordedStep<'admit', 'agents.spawned'
   type: 'agents.spawned',
   async perform(context, args) {
     // The same agents count once, however many attempts their parent takes.
-    const { refused } = await admitOnce({ ...context, place: { ...context.place, attempt: 1 } }, args, 'admit');
+    const { refused } = await admitOnce({ ...context, attemptId: { ...context.attemptId, attempt: 1 } }, args, 'admit');
     if (!refused) return { result: {} };
     const { boundaryId } = context.task.brief;
     return { result: { refused }, save: { event: { type: 'agents.spawned', boundaryId, agents: [] }, data: refused } };
