@@ -9,7 +9,7 @@ import type { JsonObject } from './boundary/json.ts';
 import { estimateTokens } from './boundary/tokens.ts';
 import type { LanguageModel } from './models/model.ts';
 
-/** What the model was asked. */
+/** One call that a scripted model received. */
 export interface ScriptedCall {
   /** The latest brief in the transcript. */
   brief: Omit<Brief, 'constraints' | 'contract'>;
@@ -19,12 +19,14 @@ export interface ScriptedCall {
   messages: { role: 'user' | 'assistant' | 'tool'; text: string }[];
   /** The names of the tools that were offered. */
   tools: string[];
-  /** The JSON Schema of its return. Absent where it can only reply with text. */
+  /** The JSON Schema of the agent's return. It is absent when the agent can only reply with text. */
   schema?: JsonObject;
   signal: AbortSignal;
 }
 
-/** Plain text; or a return, given in whichever way the agent returns; or tool calls. */
+/**
+ * One reply of a scripted model: plain text, tool calls, or a return, which is sent in the form that the agent expects.
+ */
 export type ScriptedReply =
   | string
   | {
@@ -34,7 +36,7 @@ export type ScriptedReply =
       calls?: { tool: string; input: unknown }[];
       /** The reply ends at the token limit. */
       cut?: boolean;
-      /** By default, estimated from the text. */
+      /** The token counts to report. By default they are estimated from the text. */
       usage?: { input: number; output: number };
     };
 
@@ -43,16 +45,18 @@ type Responder = (call: ScriptedCall) => ScriptedReply | Promise<ScriptedReply>;
 /** The turns of each boundary by its id, with `root` for the root; or one function that answers every call. */
 export type Script = Record<string, (ScriptedReply | Responder)[]> | Responder;
 
+/** A model made by `scriptedModel`, which also records its calls. */
 export interface ScriptedModel extends LanguageModel {
-  /** In the order of arrival. */
+  /** The calls that the model has received, in order of arrival. */
   readonly calls: ScriptedCall[];
   /** Throws if a call had no turn in the script, or if a turn was never used. */
   done(): void;
 }
 
 /**
- * A model that says what a test tells it to. It proves how a tree behaves, never what a real model would answer. What
- * a function throws is the call's error. Its id is `scripted/NAME`, by which `prices` can give it a price.
+ * Creates a model that replies from a script. It proves how a tree behaves, never what a real model would answer. If a
+ * function in the script throws, the call fails with that error. The model's id is `scripted/NAME`, which can be used
+ * in `prices`.
  */
 export function scriptedModel(script: Script, { name = 'model' }: { name?: string } = {}): ScriptedModel {
   const calls: ScriptedCall[] = [];

@@ -4,28 +4,29 @@ import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts'
 import type { WebSettings } from '../sources/web/settings.ts';
 import type { McpServers } from '../tools/tool.ts';
 
+/** The model, instructions, tools and constraints of an `Agent`. */
 export interface AgentOptions {
-  /** `provider/name`, or any AI SDK language model. By default it is chosen by the environment. */
+  /** `provider/name`, or any AI SDK language model. By default, environment variables choose the model. */
   model?: string | LanguageModel;
-  /** How its model is called. Its sub-agents inherit them. */
+  /** How the agent's model is called. Sub-agents inherit these settings. */
   settings?: ModelSettings;
-  /** The models that take a call, in turn, when its own is overloaded, out of quota or gone. */
+  /** The models to try, in order, when the agent's own model is overloaded, out of quota or gone. */
   fallback?: OneOrMore<string | LanguageModel>;
   /** Servers that speak OpenAI's chat-completions protocol. Each name can be used as `NAME/MODEL`. */
   providers?: CustomProviders;
-  /** Starts its system prompt. */
+  /** The text that opens the agent's system prompt. */
   instructions?: string;
   tools?: readonly JobTool[];
-  /** Servers whose tools it gets too. */
+  /** MCP servers whose tools the agent gets in addition to `tools`. */
   mcpServers?: McpServers;
-  /** Bind it and every agent below it, word for word. */
+  /** Rules that are copied word for word to this agent and to every agent below it. */
   constraints?: readonly JobConstraint[];
-  /** Kinds of sub-agent that it may name, beside the agent files in its workspace. */
+  /** The kinds of sub-agent that the agent may spawn, in addition to the agent files in its workspace. */
   agentTypes?: Readonly<Record<string, JobAgentType>>;
   maxOutputTokens?: number;
-  /** The model's window, where the built-in table lacks it. */
+  /** The model's context window, for a model that the built-in table lacks. */
   contextTokens?: number;
-  /** Dollars per million tokens, over the built-in table. */
+  /** Prices in dollars per million tokens. They override the built-in table. */
   prices?: Prices;
   /** Private hosts that its `fetch` tool may reach, as `host` or `host:port`. */
   allowHosts?: readonly string[];
@@ -42,9 +43,9 @@ export class Agent {
   }
 }
 
-/** Lets an agent spawn sub-agents and hand them tasks. It may hold `maxChildren` at once; by default, 5. */
+/** Lets an agent spawn sub-agents and give them tasks. The agent may have `maxChildren` at once; the default is 5. */
 export function delegateTool(options: { maxChildren?: number } = {}): JobTool {
-  // Every key goes on, so that a misspelt limit is refused with the agent's other faults.
+  // Unknown keys are passed on too, so that a misspelt limit is reported when the agent is validated.
   const params = Object.entries(options).filter(([, value]) => value !== undefined);
   return { name: 'delegate', params: Object.fromEntries(params) };
 }

@@ -8,7 +8,7 @@ const FLAG = ['true or false', hasType('boolean')] as const;
 const FUNCTION = ['a function', hasType('function')] as const;
 const OBJECT = ['an object', isObject] as const;
 
-/** The options of every public function, since one object is often passed to several. */
+/** The options of all public functions share one table, because callers often pass one object to several of them. */
 const OPTION_TYPES = new Map<string, readonly [form: string, fits: (value: unknown) => boolean]>(
   Object.entries({
     agent: ['an Agent: write `new Agent({ … })`', (value: unknown) => isObject(value) && isObject(value.options)],
@@ -31,7 +31,10 @@ const OPTION_TYPES = new Map<string, readonly [form: string, fits: (value: unkno
   } as const),
 );
 
-/** For callers without a type checker: a misspelt option would be ignored, and a wrong one would fail far from here. */
+/**
+ * Checks options for callers that have no type checker. Otherwise a misspelt option would be ignored in silence, and a
+ * value of the wrong type would fail far from its cause.
+ */
 export function checkOptions(options: unknown, required: string[] = []): void {
   if (!isObject(options)) throw new BrieftreeError('bad-usage', 'The options must be an object.');
   for (const key of new Set([...required, ...Object.keys(options)])) {

@@ -6,7 +6,7 @@ import { ToolState } from '../runtime/tool-state.ts';
 import { checkOptions } from './check-options.ts';
 import type { ConversationOptions } from './options.ts';
 
-/** An agent's work over several messages. It is stored as one run, whose id is its own. */
+/** An agent's work over several messages. A conversation is stored as one run, which has the same id. */
 export class Conversation {
   readonly id: string;
   readonly #options: ConversationOptions;
@@ -27,7 +27,7 @@ export class Conversation {
     this.#unsent.push(message);
   }
 
-  /** Works until the agent has replied to what was sent. With nothing sent, it finishes an unfinished message. */
+  /** Runs the agent until it has replied to the messages sent. If none was sent, it finishes an unfinished message. */
   async run({ signal }: { signal?: AbortSignal } = {}): Promise<RunResult<string>> {
     checkOptions({ signal });
     const { converse } = await import('./converse.ts');
@@ -35,7 +35,9 @@ export class Conversation {
     return (await converse(thread, { ...this.#options, signal })) as RunResult<string>;
   }
 
-  /** Ends its agents' shells, which otherwise last until the program ends. It can still be run again. */
+  /**
+   * Closes the agents' shells, which otherwise last until the program ends. The conversation can still be run again.
+   */
   close(): Promise<void> {
     return this.#toolState.end(ROOT);
   }

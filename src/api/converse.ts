@@ -29,11 +29,14 @@ interface ConversationState {
 type Options = ConversationOptions & CommonOptions;
 
 const NAME_LENGTH = 60;
-/** A run is found `running` only on a cluster, which goes on without the process that began it. */
+/** With the lock held, a run can be `running` only on a cluster, where it outlives the process that started it. */
 const UNFINISHED: RunRecord['status'][] = ['interrupted', 'waiting', 'running'];
 
-/** Takes a conversation one reply further. A message leaves `unsent` only once the journal has it. */
-export async function converse({ id, unsent, ...kept }: ConversationState, options: Options): Promise<RunResult> {
+/** Runs a conversation until its next reply. A message leaves `unsent` only once the journal has recorded it. */
+export async function converse(
+  { id, unsent, ...sessionState }: ConversationState,
+  options: Options,
+): Promise<RunResult> {
   const messages = [...unsent];
   const { setup, bindings, warnings, modelReason } = await prepareMessage(messages.join('\n\n') || 'Go on.', options);
   return withStore({ ...options, create: options.id === undefined }, (store) =>
@@ -43,15 +46,20 @@ export async function converse({ id, unsent, ...kept }: ConversationState, optio
       if (!start) emitWarnings(warnings, id, options);
       if (messages.length === 0 && record.status === 'complete') return buildRunResult(store, record, bindings);
 
-      // A message that was cut off, or that waits for approval, comes before a new one.
+      // An earlier message that was interrupted, or that waits for approval, is finished before a new one starts.
       if (start && (messages.length === 0 || UNFINISHED.includes(record.status))) {
         const work = await loadUnfinishedWork(store, record, { ...options, bindings });
-        const result = await execute(store, record, { ...work, ...kept }, options);
+        const result = await execute(store, record, { ...work, ...sessionState }, options);
         if (messages.length === 0 || result.status === 'waiting' || result.status === 'cancelled') return result;
       }
 
       const usesDefaultModel = modelReason === NO_MODEL_NAMED;
-      const work = { setup: { ...setup, name: start?.name ?? setup.name }, bindings, usesDefaultModel, ...kept };
+      const work = {
+        setup: { ...setup, name: start?.name ?? setup.name },
+        bindings,
+        usesDefaultModel,
+        ...sessionState,
+      };
       const onEvent: Options['onEvent'] = (event) => {
         if (event.type === 'run.started') unsent.splice(0, messages.length);
         return options.onEvent?.(event);
@@ -73,7 +81,7 @@ async function assertCanOpen(
   }
 }
 
-/** A message is a job without a scope, whose root ends with a plain reply. */
+/** Prepares a message as a job that has no scope, and whose root ends with a plain reply. */
 async function prepareMessage(task: string, options: Options): Promise<PreparedJob> {
   const { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, ...role } =
     options.agent.options;

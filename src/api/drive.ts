@@ -19,6 +19,7 @@ import {
 } from '../runtime/run-lifecycle.ts';
 import { unlessStopped } from '../runtime/unless-stopped.ts';
 
+/** Where a run's steps execute: in this process, or on the workers of a Temporal cluster. */
 export type Engine = 'embedded' | 'temporal';
 
 /** Holds a run's lock while `work` reads its record and drives it. */
@@ -37,7 +38,7 @@ export async function withRunLock<T>(store: Store, runId: string, work: (record:
   }
 }
 
-/** The engine that was asked for, or else the one that the run had last. */
+/** Returns the engine that the caller asked for, or else the one that the run used last. */
 export function chooseEngine({ id, start, status }: RunRecord, asked: Engine | undefined): Engine {
   if (asked !== undefined && asked !== 'embedded' && asked !== 'temporal') {
     throw new BrieftreeError('bad-usage', `There is no engine "${asked}". The engines are embedded and temporal.`);
@@ -49,7 +50,7 @@ export function chooseEngine({ id, start, status }: RunRecord, asked: Engine | u
   return asked ?? (start?.cluster ? 'temporal' : 'embedded');
 }
 
-/** Starts a run or takes it up again, and keeps `record` current until the run has ended. */
+/** Starts or resumes a run, and keeps `record` up to date until the run has ended. */
 export async function drive(
   store: Store,
   record: RunRecord,
@@ -77,7 +78,7 @@ async function driveEmbedded(store: Store, record: RunRecord, options: DriveOpti
     if (options.signal?.aborted) cancel();
     await unlessStopped(preflight(runtime), options.signal ?? new AbortController().signal);
     stops.restart(record.seconds);
-    // From here on the run goes by its stored setup, secrets masked, exactly as a resumed one will.
+    // From here on the run uses its stored setup, with secrets masked, exactly as a resumed run will.
     runtime.setup = await journal.get(recordStart(journal, options));
 
     const { outcome }: TaskResult = await runEmbedded(runtime, createRootTask(runtime, options.state));
@@ -85,7 +86,8 @@ async function driveEmbedded(store: Store, record: RunRecord, options: DriveOpti
     await recordEnd(journal, record, decideRunEnding(await loadTree(journal, outcome.result), stops.cause));
   } finally {
     options.signal?.removeEventListener('abort', cancel);
-    await journal.flush().catch(() => {}); // keeps what was done before an error, which is the one to report
+    // This saves the work done before an error. A failure here must not hide that error.
+    await journal.flush().catch(() => {});
     await runtime.close();
   }
 }

@@ -15,7 +15,9 @@ import type { CommonOptions } from './options.ts';
 
 export type Work = Omit<DriveOptions, 'runId' | keyof CommonOptions>;
 
-/** Drives a run whose lock is held, to its end. A job, a resume and a conversation's message all go through here. */
+/**
+ * Drives a run to its end. The caller must hold the run's lock. Jobs, resumes and conversations all use this function.
+ */
 export async function execute(store: Store, record: RunRecord, work: Work, options: CommonOptions): Promise<RunResult> {
   const { signal, approve, engine, env = process.env } = options;
   const spans = new SpanRecorder(new Blobs(store), env);
@@ -23,15 +25,15 @@ export async function execute(store: Store, record: RunRecord, work: Work, optio
     spans.handleEvent(event);
     return options.onEvent?.(event);
   };
-  const driving = { ...work, runId: record.id, home: resolveHome(options), env, signal, onEvent, approve, engine };
-  await drive(store, record, driving).finally(() => spans.close());
+  const driveOptions = { ...work, runId: record.id, home: resolveHome(options), env, signal, onEvent, approve, engine };
+  await drive(store, record, driveOptions).finally(() => spans.close());
   return buildRunResult(store, record, work.bindings);
 }
 
-/** The journal holds returns as they were written. A caller gets them as its own validators read them. */
+/** Builds the caller's result. The journal holds raw returns, so the caller's own validators parse them here. */
 export async function buildRunResult(store: Store, record: RunRecord, { validators }: Bindings): Promise<RunResult> {
   const run = await loadRunFromRecord(store, record);
-  const parsed = async (type: string | undefined, value: Json | undefined): Promise<unknown> => {
+  const parseReturn = async (type: string | undefined, value: Json | undefined): Promise<unknown> => {
     const validator = validators.get(type ?? '');
     const checked =
       validator && value !== undefined ? await runStandardValidator(validator, structuredClone(value)) : undefined;
@@ -41,8 +43,8 @@ export async function buildRunResult(store: Store, record: RunRecord, { validato
   if (validators.size === 0) return summary;
   const items: RunResult['items'] = [];
   for (const [name, { type, value }] of collectWorkerResults(run.tree))
-    items.push({ name, value: await parsed(type, value) });
-  return { ...summary, items, output: await parsed('root', run.tree.result.value) };
+    items.push({ name, value: await parseReturn(type, value) });
+  return { ...summary, items, output: await parseReturn('root', run.tree.result.value) };
 }
 
 export function emitWarnings(warnings: string[], runId: string, { onEvent }: CommonOptions): void {

@@ -11,8 +11,8 @@ import type { ResumeOptions, RunOptions } from './options.ts';
 // Each function loads its code when it is first called, so that importing the library costs little.
 
 /**
- * Runs a job. It rejects for a bad job, before any model is called, or for a broken store. Whatever happens to the
- * agents is in the result.
+ * Runs a job. The promise rejects for a bad job, before any model is called, or for a broken store. An agent's failure
+ * never rejects it: that is reported in the result.
  */
 export async function run<Worker extends Returns = Returns, Root extends Returns = Returns>(
   job: Job<Worker, Root>,
@@ -33,20 +33,22 @@ export async function resume<Worker extends Returns = Returns, Root extends Retu
   return (await resumeRun(runId, options)) as RunResult<InferReturn<Root>, InferReturn<Worker>>;
 }
 
-/** Works out what a job would cost, flat and as a tree. It needs no key, calls no model and stores nothing. */
+/** Estimates what a job would cost, flat and as a tree. It needs no key, calls no model and stores nothing. */
 export async function plan(job: Job, options: PlanOptions = {}): Promise<Plan> {
   checkOptions(options);
   return (await (await import('../plan/plan.ts')).planJob(job, options)).plan;
 }
 
-/** Reads a job from a YAML or JSON file. Faults, now or when it is run, name the file and the line. */
+/**
+ * Reads a job from a YAML or JSON file. Errors in the job name the file and line, also when they are found by `run`.
+ */
 export async function loadJob(file: string | URL): Promise<Job> {
   const path = file instanceof URL ? fileURLToPath(file) : file;
   if (typeof path !== 'string') throw new BrieftreeError('bad-usage', 'Give `loadJob` the path of a job file.');
   return (await import('../job/load.ts')).loadJob(path);
 }
 
-/** A run's report, by default as Markdown. `json` is a recording that `replay` can read. */
+/** Returns a run's report, by default as Markdown. The format `json` is a recording that `replay` can read. */
 export async function exportRun(
   runId?: string,
   options: StoreOptions & { format?: ExportFormat } = {},

@@ -17,7 +17,7 @@ import { chooseEngine, type Engine, withRunLock } from './drive.ts';
 import { buildRunResult, execute, type Work } from './execute.ts';
 import type { ResumeOptions } from './options.ts';
 
-/** `onFound` sees the run as it was left, once this process holds it. */
+/** Resumes a run. `onFound` is called with the stored run once this process holds the lock, before any work starts. */
 export function resumeRun(
   name: string | undefined,
   options: ResumeOptions,
@@ -33,7 +33,7 @@ export function resumeRun(
   );
 }
 
-/** The job as it was stored with the run, whatever has happened to its file since. */
+/** Loads the job as it was stored with the run, so later changes to the job file have no effect. */
 export async function loadUnfinishedWork(
   store: Store,
   record: RunRecord,
@@ -43,7 +43,7 @@ export async function loadUnfinishedWork(
     throw new BrieftreeError('bad-usage', `Run ${record.id} is a replay, which costs nothing. Run it again instead.`);
   }
   const stored = await loadRunSetup(new Blobs(store), record);
-  // On a cluster it is the workers that need the code.
+  // On a cluster the workers need the job's code, and this process does not.
   const runsHere = chooseEngine(record, engine) === 'embedded';
   const missing = runsHere ? findMissingBindings(stored, bindings) : [];
   if (missing.length > 0) {

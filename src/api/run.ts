@@ -41,7 +41,7 @@ export function startRun(ready: PreparedRun, options: RunOptions): Promise<RunRe
   );
 }
 
-/** A replay goes by the recorded model's window, so that its agents are shown the same passages. */
+/** The stand-in has the recorded model's id, and so its context window. Agents are then shown the same passages. */
 function createReplayModel(id: string): LanguageModel {
   const { prefix: provider, name: modelId } = splitModelId(id);
   const refuse = (): Promise<never> => Promise.reject(new Error('A replay calls no model.'));

@@ -10,29 +10,31 @@ import { replaceControlCharacters } from '../report/text.ts';
 import { type Bindings, createEmptyBindings } from '../runtime/setup.ts';
 import type { Agent } from './agent.ts';
 
+/** The options of `startWorker`. */
 export interface WorkerOptions {
-  /** Jobs that have code in them: tools, validators, checks or model objects. A run finds its own by name. */
+  /** Jobs that contain code: tools, validators, checks or model objects. A run finds its job by name. */
   jobs?: readonly Job[];
-  /** The agent of conversations, if it has code in it. */
+  /** The agent that conversations use, if it contains code. */
   agent?: Agent;
   /** A folder that clients and workers all see at this path. `terminal` and `file_editor` work only inside it. */
   workspace?: string;
-  /** The steps that it takes at once. By default, 100. */
+  /** How many steps the worker runs at once. The default is 100. */
   steps?: number;
-  /** Names the cluster, and holds the keys. Default: `process.env`. */
+  /** The variables that name the cluster and hold the API keys. The default is `process.env`. */
   env?: Record<string, string | undefined>;
 }
 
+/** A running worker of a Temporal cluster. */
 export interface Worker {
-  /** Its Temporal task queue. */
+  /** The Temporal task queue that the worker polls. */
   queue: string;
-  /** Takes no more steps, and gives those under way 30 seconds to end. */
+  /** Stops taking steps, and gives those in progress 30 seconds to end. */
   stop(): Promise<void>;
-  /** Settles when it has stopped, or failed. */
+  /** Settles when the worker has stopped or failed. */
   stopped: Promise<void>;
 }
 
-/** Works for a cluster, with every tool that this process has registered. Resolves once it takes steps. */
+/** Starts a cluster worker with every tool that this process has registered. Resolves once the worker takes steps. */
 export async function startWorker(options: WorkerOptions = {}): Promise<Worker> {
   const { jobs = [], agent, steps = 100, env = process.env } = options;
   const workspace = options.workspace && resolve(options.workspace);
@@ -47,7 +49,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     if (byName.has(job.name)) throw new BrieftreeError('bad-usage', `Two jobs are named "${job.name}". Rename one.`);
     byName.set(job.name, await bindJobCode(job));
   }
-  const ofAgent = agent && (await bindJobCode({ ...agent.options, root: { tools: agent.options.tools } }));
+  const agentBindings = agent && (await bindJobCode({ ...agent.options, root: { tools: agent.options.tools } }));
 
   const { launchWorker: work } = await loadTemporalModule('worker', () => import('../engines/temporal/worker.ts'));
   const { queue, stop, stopped } = await work({
@@ -55,7 +57,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     workspace,
     steps,
     warn: (line) => process.stderr.write(`Warning: ${replaceControlCharacters(line)}\n`),
-    resolveBindings: ({ kind, name }) => (kind === 'job' ? byName.get(name) : ofAgent) ?? createEmptyBindings(),
+    resolveBindings: ({ kind, name }) => (kind === 'job' ? byName.get(name) : agentBindings) ?? createEmptyBindings(),
   });
   return {
     queue,
@@ -67,7 +69,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   };
 }
 
-/** Only the code of a job. Its scope and sources come with each run, and may be on no disk of this machine. */
+/** Binds only the code of a job. Its scope and sources arrive with each run, and may not exist on this machine. */
 async function bindJobCode(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const { model, constraints = [], root, supervisor, worker, agentTypes, mcpServers, questions = { answer: '' } } = job;
   const options = { bindings: createEmptyBindings(), mcpServers, questionIds: Object.keys(questions) };

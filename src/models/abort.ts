@@ -2,7 +2,10 @@ import type { CallFailure } from './model.ts';
 
 const watchers = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** Watches a signal that thousands of calls may share, through one listener. Returns a function that stops watching. */
+/**
+ * Calls `watcher` on abort, and returns a function that stops watching. Thousands of calls may share a signal, so they
+ * share one listener too.
+ */
 export function onAbort(signal: AbortSignal, watcher: () => void): () => void {
   const all = watchers.get(signal) ?? listen(signal);
   all.add(watcher);

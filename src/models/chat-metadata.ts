@@ -30,7 +30,7 @@ function readDetails(body: unknown, key: 'message' | 'delta'): Json[] {
   return isObject(message) && Array.isArray(message.reasoning_details) ? message.reasoning_details : [];
 }
 
-/** A block of text is streamed in fragments, and its signature is valid only for the whole. */
+/** Joins the streamed fragments of a block, because its signature is valid only for the whole text. */
 function addFragment(details: Json[], fragment: Json): void {
   const last = details.at(-1);
   if (!isObject(last) || !isObject(fragment) || !continues(last, fragment)) {

@@ -6,10 +6,12 @@ import { PROVIDERS } from './providers/registry.ts';
 
 export const BUILT_IN_PREFIXES: readonly string[] = [...PROVIDERS.keys(), 'local'];
 
-/** A model object may name any provider. Remembering those tells its id from a misspelt prefix. */
+/**
+ * The ids of model objects seen so far. An object may name any provider, and must not be taken for a misspelt prefix.
+ */
 const objectIds = new Set<string>();
 
-/** The run's model, and where the choice came from. */
+/** Chooses the run's model, and says where the choice came from. */
 export function chooseModel(options: {
   flag?: string | LanguageModel;
   job?: string | LanguageModel;
@@ -43,7 +45,10 @@ export function chooseModel(options: {
   return { id: DEFAULT_LOCAL_MODEL, reason: NO_MODEL_NAMED };
 }
 
-/** `provider/name`. An object whose provider is `anthropic.messages` has the prefix `anthropic`. */
+/**
+ * Returns a model's id as `provider/name`. An object whose provider is `anthropic.messages` gets the prefix
+ * `anthropic`.
+ */
 export function toModelId(model: string | LanguageModel): string {
   if (typeof model === 'string') return model.trim().replace(/^[^/]+\//, (prefix) => prefix.toLowerCase());
   if (model.specificationVersion !== 'v3' && model.specificationVersion !== 'v4') {
@@ -60,7 +65,7 @@ export function splitModelId(id: string): { prefix: string; name: string } {
   return { prefix: id.slice(0, Math.max(slash, 0)), name: id.slice(slash + 1) };
 }
 
-/** Refuses an id that is neither a model object's nor has one of the prefixes. */
+/** Splits an id into its prefix and name. It throws unless the prefix is known or the id belongs to a model object. */
 export function parseModelId(id: string, providers: CustomProviders = {}): { prefix: string; name: string } {
   const { prefix, name } = splitModelId(id);
   const prefixes = [...BUILT_IN_PREFIXES, ...Object.keys(providers)];

@@ -1,14 +1,16 @@
 import { onAbort } from './abort.ts';
 import { editFields, type FieldEdit } from './errors/request-fields.ts';
 
-/** Provider packages pass nothing of ours to the transport but the signal, so that is how it finds a call's exchange. */
+/**
+ * The transport finds a request's exchange by its signal, the only object that provider packages pass through to it.
+ */
 export const exchanges = new WeakMap<AbortSignal, Exchange>();
 
-/** One request while it is in flight: it ends when cancelled or silent for too long, whatever the model object does. */
+/** One request in flight. It ends when it is cancelled or stalls, even if the model object ignores its signal. */
 export class Exchange {
   /** Whether a stream was asked for. */
   streamed = false;
-  /** The body, from a server that was asked for a stream and sent plain JSON. */
+  /** The response body, if the server was asked for a stream and sent plain JSON. */
   whole: string | undefined;
   /** The request's body as it was sent, if it could be edited on its way. */
   body: string | undefined;
@@ -52,7 +54,7 @@ export class Exchange {
     if (!this.#ended) this.#stall.refresh();
   }
 
-  /** Unless the reply is complete, this also stops the request. */
+  /** Ends the exchange. If the reply is not complete, this also aborts the request. */
   end(complete: boolean): void {
     this.#ended = true;
     clearTimeout(this.#stall);

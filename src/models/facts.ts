@@ -3,7 +3,7 @@ import { splitModelId } from './choose.ts';
 import { localFacts } from './local/facts.ts';
 import type { ModelFacts, Prices } from './model.ts';
 
-/** `input` includes the tokens read from the cache and written to it. */
+/** The tokens of one call. `input` includes those read from the cache and written to it. */
 export interface TokenCounts {
   input: number;
   output: number;
@@ -12,7 +12,7 @@ export interface TokenCounts {
 }
 
 export interface PricedFacts extends ModelFacts {
-  /** Dollars for what a call really used. */
+  /** Returns the cost in dollars of the tokens that a call used, or null if the price is unknown. */
   charge(tokens: TokenCounts): number | null;
 }
 
@@ -21,10 +21,10 @@ type Rate = NonNullable<ModelPrice[string]>;
 type Rates = Record<keyof TokenCounts, Rate>;
 type TokenLimits = Pick<ModelFacts, 'contextTokens' | 'maxOutputTokens' | 'minCachedTokens'>;
 
-/** Anyone can serve any model under these, so its name says nothing of its price. */
+/** Any model can be served under these prefixes, so a model's name says nothing about its price. */
 const UNLISTED = new Set(['local', 'ollama', 'openai-compatible', 'openhands', 'scripted']);
 
-/** What is known of a model without a key or a call. The job's prices come before the built-in table. */
+/** Returns what is known of a model without a key or a call. The job's prices override the built-in table. */
 export async function describeModel(id: string, prices: Prices): Promise<PricedFacts> {
   const { prefix, name } = splitModelId(id);
   const listed = UNLISTED.has(prefix) ? null : await lookUpPrice(prefix, name);
@@ -70,13 +70,16 @@ function findMaker(prefix: string, name: string): string {
 function chooseTokenLimits(prefix: string, name: string, listedWindow: number | undefined): TokenLimits {
   if (prefix === 'ollama') return { contextTokens: 16_384, maxOutputTokens: 4096 };
   const contextTokens = listedWindow ?? 128_000;
-  const reasons = ['anthropic', 'openai', 'google'].includes(prefix) && !/^gemini-(1|2\.0)/.test(name);
-  const usual = /(^|\.)(claude-3|gpt-3|gpt-4-)/.test(name) ? 4096 : reasons ? 16_384 : 8192;
+  const isReasoningModel = ['anthropic', 'openai', 'google'].includes(prefix) && !/^gemini-(1|2\.0)/.test(name);
+  const usual = /(^|\.)(claude-3|gpt-3|gpt-4-)/.test(name) ? 4096 : isReasoningModel ? 16_384 : 8192;
   const maxOutputTokens = Math.min(usual, Math.floor(contextTokens / 4));
   return { contextTokens, maxOutputTokens, minCachedTokens: findMinCachedTokens(prefix, name) };
 }
 
-/** Where a model's own minimum is not known, the provider's highest is taken, so that no sibling waits in vain. */
+/**
+ * When a model's own minimum is unknown, the provider's highest is used, so that no sibling waits for a cache entry
+ * that is never written.
+ */
 function findMinCachedTokens(prefix: string, name: string): number | undefined {
   if (prefix === 'anthropic') return /sonnet-4-[05]|opus-4-[01]/.test(name) ? 1024 : 4096;
   if (prefix === 'openai') return 1024;

@@ -12,9 +12,10 @@ export interface LanguageModel {
   doStream(options: never): PromiseLike<unknown>;
 }
 
+/** Environment variables, in the form of `process.env`. */
 export type Env = Readonly<Record<string, string | undefined>>;
 
-/** Dollars per million tokens, by model. */
+/** Prices in dollars per million tokens, by model. */
 export type Prices = Record<string, { input: number; output: number; cacheRead?: number; cacheWrite?: number }>;
 
 /** Servers that speak OpenAI's chat-completions protocol, by name. Both values may hold `${VARIABLES}`. */
@@ -25,13 +26,16 @@ export interface ModelFacts {
   /** `provider/name`. */
   id: string;
   contextTokens: number;
-  /** The bound on a reply when the role sets none. */
+  /** The limit on a reply's tokens when the role sets none. */
   maxOutputTokens: number;
-  /** The shortest prefix for which it pays to let one sibling start first. Undefined where it never does. */
+  /**
+   * The shortest prompt prefix that the provider caches, above which one sibling starts first to warm the cache. It is
+   * undefined when warming never pays.
+   */
   minCachedTokens?: number;
-  /** Dollars for a call that uses no cache. Null when the price is unknown. */
+  /** Returns the cost in dollars of a call that uses no cache, or null if the price is unknown. */
   price(inputTokens: number, outputTokens: number): number | null;
-  /** The most that such a call can cost, whatever the cache does. */
+  /** Returns the most that a call of this size can cost, whether it reads the cache, writes it or does neither. */
   worstPrice(inputTokens: number, outputTokens: number): number | null;
 }
 
@@ -55,7 +59,7 @@ export interface ModelRequest {
 
 export interface Answer {
   ok: true;
-  /** Returns and call inputs are in the caller's schema again, whatever was adapted for the provider. */
+  /** Returns and tool inputs follow the caller's schemas, even if those were adapted for the provider. */
   parts: Part[];
   /** Only `done` is an answer. After `cut` or `refused` no tool call may run; `paused` means send again. */
   stop: 'done' | 'cut' | 'refused' | 'paused';
@@ -69,7 +73,7 @@ export interface CallFailure {
    * `overflow`: the request is over the window. `rejected`: this request will never work. `fatal`: no request will.
    */
   kind: 'busy' | 'transient' | 'overflow' | 'rejected' | 'fatal' | 'cancelled';
-  /** Never holds the request body or a key. */
+  /** The message never holds the request body or a key. */
   message: string;
   retryAfterMs?: number;
   /** The call went silent until it timed out. */
@@ -81,6 +85,6 @@ export interface CallFailure {
 export interface Model extends ModelFacts {
   /** How many tokens a model object has been seen to add to the bound that it is given. */
   addedTokens?(): number;
-  /** Never waits to retry and never throws. Only a request that was refused over one of its fields is sent again. */
+  /** Makes one call, and never throws or waits to retry. Only a request that was refused over a field is sent again. */
   call(request: ModelRequest): Promise<Answer | CallFailure>;
 }

@@ -18,7 +18,7 @@ export interface OpenOptions {
   secrets?: string[];
   /** How long a call may go without a byte. */
   stallSeconds?: number;
-  /** Hears once of each setting that the model does not take. */
+  /** Is called once for each setting that the model does not accept. */
   onWarning?: (message: string) => void;
   /** Reports the download of the embedded model. */
   onProgress?: (progress: { model: string; doneBytes: number; totalBytes: number }) => void;
@@ -26,7 +26,7 @@ export interface OpenOptions {
 
 interface Client extends Pick<Model, 'addedTokens'> {
   client: LanguageModelV3;
-  /** Where the server is, for messages. */
+  /** The server's origin, which error messages name. */
   origin?: string;
 }
 
@@ -34,7 +34,7 @@ interface Client extends Pick<Model, 'addedTokens'> {
 const STALL_SECONDS = 300;
 const LONGEST_TIMER_SECONDS = 2_000_000;
 
-/** Makes a model ready for calls, without making one. A missing key or address is refused here. */
+/** Prepares a model for calls, without making one. It throws if a key or an address is missing. */
 export async function openModel(model: string | LanguageModel, options: OpenOptions): Promise<Model> {
   const { env, onProgress } = options;
   const id = toModelId(model);

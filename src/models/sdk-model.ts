@@ -22,21 +22,24 @@ export interface SdkModelOptions {
   facts: PricedFacts;
   stallSeconds: number;
   mask: (text: string) => string;
-  /** Where the server is, for messages. A model object has none. */
+  /** The server's origin, which error messages name. A model object has none. */
   origin?: string;
-  /** Hears once of each setting that the model refuses, and of a lowered bound on its replies. */
+  /** Is called once for each setting that the model refuses, and when the bound on its replies is lowered. */
   onWarning?: (message: string) => void;
 }
 
-/** One call, over all the requests that it takes. */
+/** The state of one call, which may take several requests. */
 interface Call {
   request: ModelRequest;
-  /** What refusals of this call have asked for. The model learns these only once they are seen to help. */
+  /** The adjustments that this call's refusals asked for. They are kept for later calls only once they have worked. */
   tried: Adjustment[];
   begun: boolean;
 }
 
-/** Each adjustment removes a field or lowers the bound, so they come to an end. This limit holds for any server. */
+/**
+ * Each adjustment removes a field or lowers the bound, so they normally run out. This limit guards against a server for
+ * which they do not.
+ */
 const MAX_ADJUSTMENTS = 16;
 
 /** Makes calls through an AI SDK language model. */
@@ -71,7 +74,7 @@ export class SdkModel {
     return cancelledFailure(false);
   }
 
-  /** Sends one request. Returns how the call ends, or the adjustment with which to send it again. */
+  /** Sends one request. Returns the call's result, or an adjustment with which to send the request again. */
   async #attempt(call: Call): Promise<Answer | CallFailure | Adjustment> {
     const { request, tried } = call;
     const { stallSeconds, facts, mask } = this.#options;
@@ -81,8 +84,8 @@ export class SdkModel {
     const edits = selectEdits(adjustments, 'body');
     const exchange = new Exchange({ signal: request.signal, stallMs: stallSeconds * 1000, edits });
     exchange.streamed = this.#streams && !adjustments.some(({ type }) => type === 'no-stream');
-    const heard = this.#health.onSend();
-    const listener = this.#listen(call, exchange, heard);
+    const markResponded = this.#health.onSend();
+    const listener = this.#listen(call, exchange, markResponded);
     let complete = false;
     let options: LanguageModelV3CallOptions | undefined;
 
@@ -99,7 +102,7 @@ export class SdkModel {
       complete = true;
       return toAnswer(reply, head, request, facts);
     } catch (error) {
-      heard();
+      markResponded();
       const diagnosis = diagnose(error, mask, this.#dialect.ifNotFound);
       const { failure, report, adjustable } = diagnosis;
       if (options && adjustable && !listener.hasOutput && tried.length < MAX_ADJUSTMENTS) {
@@ -121,7 +124,7 @@ export class SdkModel {
       }
       return await this.#health.judge(diagnosis, listener.hasBegun);
     } finally {
-      heard();
+      markResponded();
       exchange.end(complete);
     }
   }
@@ -129,7 +132,7 @@ export class SdkModel {
   #listen(
     call: Call,
     exchange: Exchange,
-    heard: () => void,
+    markResponded: () => void,
   ): ReplyListener & { hasBegun: boolean; hasOutput: boolean } {
     const listener = {
       hasBegun: false,
@@ -141,7 +144,7 @@ export class SdkModel {
         listener.hasOutput = isOutput;
         if (isOutput) this.#learnt.learn(call.tried);
         this.#health.onBegin();
-        heard();
+        markResponded();
         if (!call.begun) call.request.onBegin?.();
         call.begun = true;
       },
@@ -155,7 +158,9 @@ export class SdkModel {
     return listener;
   }
 
-  /** Two packages add a thinking budget to the bound that they are given, and the provider's limit is on the sum. */
+  /**
+   * Anthropic's and Bedrock's packages add a thinking budget to the bound, and the provider's limit applies to the sum.
+   */
   #readThinkingBudget({ settings }: ModelRequest): number {
     const namespace = ['anthropic', 'bedrock'].find((name) => this.#model.provider.includes(name));
     return namespace ? readAddedBudget(settings?.providerOptions?.[namespace] ?? {}) : 0;
@@ -168,7 +173,10 @@ export class SdkModel {
     return adapted;
   }
 
-  /** A server that ignores `stream` is asked only once: the transport hands the same body to `doGenerate`. */
+  /**
+   * If a server ignores `stream`, the request is not sent twice: the transport gives `doGenerate` the body that
+   * arrived.
+   */
   async #send(options: LanguageModelV3CallOptions, exchange: Exchange, listener: ReplyListener): Promise<Reply> {
     const started = exchange.streamed ? await this.#startStream(options, exchange) : undefined;
     if (!started) {

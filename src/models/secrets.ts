@@ -7,7 +7,7 @@ const URL_PASSWORD = /^[a-z][a-z0-9+.-]*:\/\/[^:/@]*:([^@/]+)@/i;
 const MIN_LENGTH = 8;
 const MIN_LENGTH_IF_ALL_LETTERS = 16;
 
-/** The values of variables that are named as secrets, and passwords inside URLs. */
+/** Finds the values of variables that are named like secrets, and passwords inside URLs. */
 export function findSecrets(env: Env): string[] {
   const values = Object.entries(env).map(([name, value = '']) =>
     SECRET_NAME.test(name) ? value.trim() : (URL_PASSWORD.exec(value)?.[1] ?? ''),
@@ -15,13 +15,16 @@ export function findSecrets(env: Env): string[] {
   return [...new Set(values.filter(isDistinctive))];
 }
 
-/** A stand-in such as `password` is also an ordinary word, and digits alone are also a figure or a JSON number. */
+/**
+ * Masking a placeholder such as `password`, or digits alone, would also damage ordinary words, figures and JSON
+ * numbers.
+ */
 function isDistinctive(value: string): boolean {
   if (/^[\d.+-]*$/.test(value)) return false;
   return value.length >= (/^[a-z]+$/i.test(value) ? MIN_LENGTH_IF_ALL_LETTERS : MIN_LENGTH);
 }
 
-/** Replaces each secret, as it is and as JSON encodes it once or twice. JSON text stays valid. */
+/** Returns a function that masks each secret, also when it is JSON-encoded once or twice. JSON text stays valid. */
 export function createMasker(secrets: string[]): (text: string) => string {
   const spellings = secrets
     .filter(Boolean)
@@ -44,7 +47,7 @@ function maskOne(text: string, secret: string): string {
   return masked + text.slice(from);
 }
 
-/** A match that begins inside an escape, as after the backslash of `\n`, takes the whole escape with it. */
+/** When a match begins inside an escape, such as after the backslash of `\n`, the whole escape is masked with it. */
 function findEscapeStart(text: string, at: number, floor: number): number {
   const open = /\\(u[0-9a-f]{0,3})?$/i.exec(text.slice(Math.max(floor, at - 5), at));
   if (!open) return at;

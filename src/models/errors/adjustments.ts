@@ -36,7 +36,7 @@ const ABOUT_VALUE = /\bvalues?\b|range|between|must be|should be|one of/i;
 const SUGGESTION =
   /(?:\buse|did you mean|renamed to|replaced (?:by|with)|in favou?r of) (?:['"`](\w+)['"`]|(\w+_\w+)\b(?!\.\w))/i;
 const CHAT_BOUNDS = ['max_tokens', 'max_completion_tokens'];
-/** Fields that are sent unasked. Their loss is no news to the user. */
+/** The library sends these fields by itself, so the user is not warned when one is dropped. */
 const OWN_FIELDS = ['stream_options', 'include', 'messages', 'system', 'tools'];
 
 /**
@@ -144,7 +144,9 @@ export class LearntAdjustments {
     }
   }
 
-  /** A package leaves out a setting that it knows the model to refuse. The user hears of that as of a refusal. */
+  /**
+   * A package leaves out a setting that it knows the model to refuse. The user gets the same warning as for a refusal.
+   */
   warnOfDropped(warnings: SharedV3Warning[]): void {
     for (const warning of warnings) {
       if (warning.type !== 'unsupported' || !USER_SETTING.test(warning.feature)) continue;

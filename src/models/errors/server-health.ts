@@ -5,7 +5,9 @@ import type { Diagnosis } from './failure.ts';
 const RESTART_GRACE_MS = 5000;
 /** How long a fatal error waits for the other first calls to meet it too. */
 const REFUSAL_GRACE_MS = 300;
-/** This many refusals in the same words, from a server that has answered nothing, are no fault of single requests. */
+/**
+ * This many identical refusals, from a server that has answered nothing, show that single requests are not at fault.
+ */
 const CONCLUSIVE_REFUSALS = 10;
 
 /** Judges one call's failure by how the server has treated the others. */
@@ -64,7 +66,7 @@ export class ServerHealth {
     return { ...failure, kind: mayReturn ? 'transient' : 'fatal', message };
   }
 
-  /** Returns how many requests in a row were refused in these words. A model object's errors are its own affair. */
+  /** Returns how many requests in a row were refused with this message. A model object's errors are not counted. */
   #countRefusal({ failure, about }: Diagnosis): number {
     if (failure.kind !== 'rejected' || about === 'content' || this.#origin === undefined) return 0;
     // Request ids and times differ between refusals that are otherwise the same.

@@ -4,8 +4,8 @@ import { fetchModelFile } from './model.ts';
 import { readEmbeddedModelStatus } from './status.ts';
 
 /**
- * Gives the id of the first default model that is in the cache, or else of the first that can be downloaded. After
- * `signal` has aborted, it gives the one that it was fetching, so that a resumed run goes on with that download.
+ * Returns the id of the first default model that is cached, or else of the first that can be downloaded. If `signal`
+ * aborts, it returns the model that it was fetching, so that a resumed run continues that download.
  */
 export async function obtainDefaultModel(
   options: DownloadOptions & { onWarning: (message: string) => void },

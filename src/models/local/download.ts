@@ -42,12 +42,12 @@ export const DOWNLOAD_ADVICE =
 
 interface DownloadContext {
   env: Env;
-  /** Holds all that is unfinished, and outlives an interruption. */
+  /** The folder for unfinished files. It survives an interruption, so that the download can continue. */
   folder: string;
   onBytes: (doneBytes: number, totalBytes: number, stage?: DownloadProgress['stage']) => void;
 }
 
-/** The path of a hub model in the user's cache. If it is not there, it is downloaded first, and converted if need be. */
+/** Returns the path of a hub model in the user's cache, downloading and if necessary converting the model first. */
 export async function ensureModelCached(id: string, location: HubLocation, options: DownloadOptions): Promise<string> {
   const { env, signal, onProgress } = options;
   const cached = findCached(location, env);
@@ -83,15 +83,15 @@ export async function ensureModelCached(id: string, location: HubLocation, optio
 }
 
 /** A repository's own GGUF file is preferred to a conversion of its safetensors. */
-async function fetchModel(hub: Hub, location: HubLocation, workspace: DownloadContext): Promise<string> {
-  await mkdir(workspace.folder, { recursive: true });
-  const path = downloadedPath(location, workspace.env);
-  if ('file' in location) return moveIntoCache(await downloadGguf(hub, location.file, workspace), path);
+async function fetchModel(hub: Hub, location: HubLocation, context: DownloadContext): Promise<string> {
+  await mkdir(context.folder, { recursive: true });
+  const path = downloadedPath(location, context.env);
+  if ('file' in location) return moveIntoCache(await downloadGguf(hub, location.file, context), path);
   const file = await hub.findGguf(location.quant);
-  if (file) return moveIntoCache(await downloadGguf(hub, file, workspace), path);
+  if (file) return moveIntoCache(await downloadGguf(hub, file, context), path);
 
-  const { quant, path: convertedPath } = conversionTarget(location, workspace.env);
-  return moveIntoCache(await convertRepository(hub, { ...workspace, quant }), convertedPath);
+  const { quant, path: convertedPath } = conversionTarget(location, context.env);
+  return moveIntoCache(await convertRepository(hub, { ...context, quant }), convertedPath);
 }
 
 async function downloadGguf(hub: Hub, file: string, { folder, onBytes }: DownloadContext): Promise<string> {

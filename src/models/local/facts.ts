@@ -1,9 +1,12 @@
 import type { ModelFacts } from '../model.ts';
 
-/** Apache-2.0, from its own publisher, about 1.1 GB, and it spends no CPU time on thinking. */
+/**
+ * This model is licensed under Apache-2.0, comes from its own publisher, takes about 1.1 GB and spends no CPU time on
+ * thinking.
+ */
 export const DEFAULT_LOCAL_MODEL = 'local/Qwen/Qwen2.5-1.5B-Instruct-GGUF/qwen2.5-1.5b-instruct-q4_k_m.gguf';
 
-/** Tried in this order when no model is named. The last is small, and is held by mirrors that carry no GGUF files. */
+/** These are tried in order when no model is named. The last is small, and mirrors that carry no GGUF files have it. */
 export const DEFAULT_LOCAL_MODELS = [DEFAULT_LOCAL_MODEL, 'local/HuggingFaceTB/SmolLM2-360M-Instruct:Q4_0'] as const;
 
 /** The reason that is given for the model when neither the user nor a key has chosen one. */

@@ -10,7 +10,7 @@ import {
   resolveReference,
 } from './schema.ts';
 
-/** Where a schema sets no bound these apply, so that a small model cannot run on for ever. */
+/** These bounds apply where a schema sets none, so that a small model cannot generate without end. */
 const DEFAULT_MAX_LENGTH = 1000;
 const DEFAULT_MAX_ITEMS = 24;
 /** llama.cpp refuses a repetition of 2,000. */
@@ -46,8 +46,8 @@ const ANY_TYPE = { type: ['string', 'number', 'boolean', 'null', 'array', 'objec
 type Expression = string | undefined;
 
 /**
- * A llama.cpp grammar for one line of JSON that fits any of the schemas or, with `orProse`, for plain text.
- * node-llama-cpp's own converter is not used: it requires every property and allows any amount of digits.
+ * Builds a llama.cpp grammar for one line of JSON that fits any of the schemas or, with `orProse`, for plain text.
+ * node-llama-cpp's own converter is not used, because it requires every property and allows any number of digits.
  */
 export function buildGrammar(choices: GrammarChoice[], options: { orProse?: boolean } = {}): string {
   const rules: string[] = [];
@@ -149,7 +149,10 @@ class RuleWriter {
     return min > 0 ? items : `(${items})?`;
   }
 
-  /** Built from the last property back: `opening` is the remainder with no comma before it, `following` with one. */
+  /**
+   * Builds an object's rules from the last property backwards. `opening` matches the remaining properties with no comma
+   * before them, and `following` matches them with one.
+   */
   #object(schema: JsonObject): Expression {
     const required = new Set(asArray(schema.required));
     let opening = '"}"';

@@ -64,11 +64,11 @@ async function load(library: Library, { path, contextTokens, threads }: LoadOpti
   try {
     const model = await llama.loadModel({ modelPath: path });
     const contextSize = Math.min(contextTokens, model.trainContextSize);
-    const mostThreads = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
+    const maxThreads = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
     // A context can never use more threads than the cap at its creation, which another runner may have lowered.
-    llama.maxThreads = mostThreads;
-    const context = await model.createContext({ contextSize, sequences: CACHED_PROMPTS, threads: mostThreads });
-    return new Runner(library, context, () => threads ?? Math.min(mostThreads, countFreeCores()));
+    llama.maxThreads = maxThreads;
+    const context = await model.createContext({ contextSize, sequences: CACHED_PROMPTS, threads: maxThreads });
+    return new Runner(library, context, () => threads ?? Math.min(maxThreads, countFreeCores()));
   } catch (cause) {
     const advice =
       cause instanceof library.InsufficientMemoryError

@@ -8,7 +8,7 @@ const PATH = /^(\.{0,2}[/\\]|[a-z]:[/\\])/i;
 /** A name cannot start with a dot, so none can lead out of the cache. */
 const NAME = /^\w[\w.+-]*$/;
 
-/** Where the file of a `local/…` model is. */
+/** Parses a `local/…` id into the location of the model's file, on disk or on the hub. */
 export function parseLocation(id: string): Location {
   const name = id.slice('local/'.length);
   if (PATH.test(name)) return { path: resolve(name) };

@@ -7,8 +7,8 @@ import { openDatabase } from '../../journal/driver.ts';
 const POLL_MS = 200;
 
 /**
- * Waits until no other caller, in any process, holds `file`, and gives the function that releases it. The lock is a
- * SQLite transaction, because the system ends that when its process dies: a killed download never blocks the next.
+ * Waits until no other caller, in any process, holds `file`, and returns the function that releases it. The lock is a
+ * SQLite transaction, which ends when its process dies, so a killed download never blocks the next one.
  */
 export async function acquireLock(
   file: string,

@@ -10,7 +10,10 @@ import { buildReplyGrammar, isCall, parseReply } from './reply.ts';
 import type { Generation, Runner } from './runner.ts';
 import { parseThreads } from './threads.ts';
 
-/** One call at a time in the process, whatever the model: llama.cpp collapses when its threads are contended. */
+/**
+ * The process runs one call at a time across all models, because llama.cpp slows badly when its threads compete for
+ * cores.
+ */
 const oneAtATime = pLimit(1);
 const waiting: { isFollowUp: boolean; start: () => Promise<void> }[] = [];
 
@@ -23,7 +26,9 @@ export async function openLocalModel(id: string, options: DownloadOptions): Prom
   return { ...facts, contextTokens: runner.contextTokens, call: (request) => enqueueCall(runner, request) };
 }
 
-/** The path of a model's GGUF file. Nobody waits for a download that their machine then cannot run. */
+/**
+ * Returns the path of a model's GGUF file. llama.cpp starts first, so that nobody downloads a model that cannot run.
+ */
 export async function fetchModelFile(id: string, options: DownloadOptions): Promise<string> {
   const location = parseLocation(id);
   if ('path' in location) return location.path;
@@ -31,7 +36,7 @@ export async function fetchModelFile(id: string, options: DownloadOptions): Prom
   return ensureModelCached(id, location, options);
 }
 
-/** A cancelled call returns at once, but keeps its turn until llama.cpp has finished the piece that it is on. */
+/** A cancelled call returns at once, but holds the queue until llama.cpp has finished its current batch. */
 function enqueueCall(runner: Runner, request: ModelRequest): Promise<Answer | CallFailure> {
   const { signal } = request;
   return new Promise((resolve) => {
@@ -49,7 +54,7 @@ function enqueueCall(runner: Runner, request: ModelRequest): Promise<Answer | Ca
   });
 }
 
-/** A follow-up goes first, while the runner still remembers its transcript. */
+/** A follow-up call goes first, while the runner still has its transcript cached. */
 async function startNext(): Promise<void> {
   const followUp = waiting.findIndex(({ isFollowUp }) => isFollowUp);
   await waiting.splice(Math.max(followUp, 0), 1)[0]?.start();

@@ -13,7 +13,7 @@ import {
   resolveReference,
 } from './schema.ts';
 
-/** The transcript as plain turns, which every chat template can render, ending where the reply begins. */
+/** Converts a transcript to plain turns, which every chat template can render. The last turn is the empty reply. */
 export function toChatHistory(head: PromptHead, messages: Message[]): ChatHistoryItem[] {
   const system = [head.system, describeReplyFormat(head)].filter(Boolean).join('\n\n');
   const history: ChatHistoryItem[] = system ? [{ type: 'system', text: system }] : [];
@@ -44,7 +44,10 @@ function describeReplyFormat(head: PromptHead): string {
   ].join('\n');
 }
 
-/** A schema as a TypeScript-like type: far fewer tokens, and no example values for a small model to parrot. */
+/**
+ * Describes a schema as a TypeScript-like type, which takes far fewer tokens and has no example values for a small
+ * model to copy.
+ */
 function describeSchema(part: Json, root: JsonObject, within: string[] = []): string {
   const schema = asObject(part);
   const inner = (child: Json): string => describeSchema(child, root, within);

@@ -11,7 +11,7 @@ export function mayReplyPlainly(head: PromptHead): boolean {
   return !head.tools.some((tool) => tool.name === 'finish');
 }
 
-/** Undefined when any text will do. */
+/** Returns the grammar that constrains the reply, or undefined if any text is allowed. */
 export function buildReplyGrammar({ head, grammar }: Pick<ModelRequest, 'head' | 'grammar'>): string | undefined {
   if (head.tools.length > 0) {
     const calls = head.tools.map(({ name, input }) => ({
@@ -25,7 +25,7 @@ export function buildReplyGrammar({ head, grammar }: Pick<ModelRequest, 'head' |
   return schema && buildGrammar([{ schema }]);
 }
 
-/** Known from the first character, since the grammar lets no plain reply start with a brace. */
+/** The first character identifies a tool call, because the grammar lets no plain reply start with a brace. */
 export function isCall(head: PromptHead, text: string): boolean {
   return head.tools.length > 0 && text.startsWith('{');
 }

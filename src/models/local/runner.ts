@@ -13,7 +13,7 @@ import type { ModelSettings } from '../../boundary/model-settings.ts';
 
 export type Library = typeof NodeLlamaCpp;
 
-/** A prompt is read in pieces of this many tokens, and can be abandoned between two. */
+/** A prompt is evaluated in batches of this many tokens, and can be cancelled between batches. */
 const BATCH_TOKENS = 64;
 
 export interface Generation {
@@ -25,29 +25,32 @@ export interface Generation {
   onText: (delta: string) => void;
 }
 
-/** Two, because the next agent's call has begun by the time that a return is checked and its repair is asked for. */
+/** Two prompts are cached, because the next agent's call has already begun when a return is sent back for repair. */
 export const CACHED_PROMPTS = 2;
 
-/** A prompt that was read, up to its last whole piece. */
+/** A prompt that has been evaluated up to its last whole batch. */
 interface CachedPrompt {
   sequence: LlamaContextSequence;
   readTokens: number;
 }
 
-/** A loaded model, and the prompts that it read last. Runs one generation at a time. */
+/** A loaded model with a cache of its latest prompts. It runs one generation at a time. */
 export class Runner {
   readonly #library: Library;
   readonly #context: LlamaContext;
   readonly #template: ChatWrapper;
   readonly #chooseThreads: () => number;
-  /** The one that was used longest ago comes first. */
-  readonly #memories: CachedPrompt[];
+  /** The least recently used prompt comes first. */
+  readonly #cachedPrompts: CachedPrompt[];
 
   constructor(library: Library, context: LlamaContext, chooseThreads: () => number) {
     this.#chooseThreads = chooseThreads;
     this.#library = library;
     this.#context = context;
-    this.#memories = Array.from({ length: CACHED_PROMPTS }, () => ({ sequence: context.getSequence(), readTokens: 0 }));
+    this.#cachedPrompts = Array.from({ length: CACHED_PROMPTS }, () => ({
+      sequence: context.getSequence(),
+      readTokens: 0,
+    }));
     // The library's hand-written Qwen template, told not to think, writes thinking tags for models that have none.
     this.#template = library.resolveChatWrapper(context.model, {
       type: context.model.fileInfo.metadata.tokenizer.chat_template ? 'jinjaTemplate' : 'auto',
@@ -76,14 +79,14 @@ export class Runner {
       signal.throwIfAborted();
       model.llama.maxThreads = this.#chooseThreads();
     };
-    const memory = this.#memoryFor(prompt);
-    const cachedTokens = await evaluateAllButLastBatch(memory, prompt, beforeBatch);
+    const cached = this.#selectCachedPrompt(prompt);
+    const cachedTokens = await evaluateAllButLastBatch(cached, prompt, beforeBatch);
     const grammarEvaluationState = grammar && new this.#library.LlamaGrammarEvaluationState({ model, grammar });
-    const lastPiece = prompt.slice(memory.readTokens);
+    const lastBatch = prompt.slice(cached.readTokens);
 
     const output: Token[] = [];
     let shown = 0;
-    for await (const token of memory.sequence.evaluate(lastPiece, {
+    for await (const token of cached.sequence.evaluate(lastBatch, {
       ...chooseSampling(settings),
       grammarEvaluationState,
     })) {
@@ -100,28 +103,28 @@ export class Runner {
     return { outputTokens: output.length, cachedTokens, cut: false };
   }
 
-  /** The one that this prompt continues, or else the oldest. */
-  #memoryFor(prompt: Token[]): CachedPrompt {
-    const continued = this.#memories.findIndex(
+  /** Returns the cached prompt that this prompt continues, or else the least recently used one. */
+  #selectCachedPrompt(prompt: Token[]): CachedPrompt {
+    const continued = this.#cachedPrompts.findIndex(
       (one) => one.readTokens > 0 && countReusableTokens(one, prompt) === one.readTokens,
     );
-    const [memory] = this.#memories.splice(Math.max(continued, 0), 1) as [CachedPrompt];
-    this.#memories.push(memory);
-    return memory;
+    const [cached] = this.#cachedPrompts.splice(Math.max(continued, 0), 1) as [CachedPrompt];
+    this.#cachedPrompts.push(cached);
+    return cached;
   }
 }
 
 /**
- * Greedy unless a temperature is set. The library's own defaults are turned off: it would keep only 40 tokens, and
- * seed by the clock's second, so that calls made together would draw alike.
+ * Sampling is greedy unless a temperature is set. The library's defaults are turned off: it would keep only the top 40
+ * tokens, and seed from the clock's second, so that calls made together would draw the same numbers.
  */
 function chooseSampling({ temperature = 0, topP = 1, seed }: ModelSettings = {}): SequenceEvaluateOptions {
   return { temperature, topP, topK: 0, seed: (seed ?? randomInt(2 ** 31)) >>> 0 };
 }
 
 /**
- * Rounding depends on which tokens are evaluated together. So only whole pieces of an earlier prompt are reused,
- * and a reply does not depend on which call came before it.
+ * Rounding depends on which tokens are evaluated together. Only whole batches of an earlier prompt are reused, so that
+ * a reply does not depend on which call came before it.
  */
 function countReusableTokens({ sequence, readTokens }: CachedPrompt, prompt: Token[]): number {
   const shared = Math.min(sequence.compareContextTokens(prompt).firstDifferentIndex, prompt.length - 1);
@@ -130,21 +133,21 @@ function countReusableTokens({ sequence, readTokens }: CachedPrompt, prompt: Tok
 
 /** Returns the number of tokens that were reused. */
 async function evaluateAllButLastBatch(
-  memory: CachedPrompt,
+  cached: CachedPrompt,
   prompt: Token[],
   beforeBatch: () => void,
 ): Promise<number> {
-  const { sequence } = memory;
-  await sequence.adaptStateToTokens(prompt.slice(0, countReusableTokens(memory, prompt)), false);
+  const { sequence } = cached;
+  await sequence.adaptStateToTokens(prompt.slice(0, countReusableTokens(cached, prompt)), false);
   const reused = sequence.nextTokenIndex;
   for (
-    memory.readTokens = reused;
-    memory.readTokens + BATCH_TOKENS < prompt.length;
-    memory.readTokens += BATCH_TOKENS
+    cached.readTokens = reused;
+    cached.readTokens + BATCH_TOKENS < prompt.length;
+    cached.readTokens += BATCH_TOKENS
   ) {
     beforeBatch();
     await sequence.evaluateWithoutGeneratingNewTokens(
-      prompt.slice(memory.readTokens, memory.readTokens + BATCH_TOKENS),
+      prompt.slice(cached.readTokens, cached.readTokens + BATCH_TOKENS),
     );
   }
   beforeBatch();

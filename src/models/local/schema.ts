@@ -8,7 +8,7 @@ export function asObject(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {};
 }
 
-/** What a `$ref` within the document points to. Any other reference allows anything. */
+/** Resolves a `$ref` within the document. Any other reference resolves to `true`, which allows any value. */
 export function resolveReference(root: JsonObject, ref: string): Json {
   if (ref !== '#' && !ref.startsWith('#/')) return true;
   let target: Json = root;
@@ -31,7 +31,7 @@ export function listAlternatives(schema: JsonObject, root: JsonObject): Json[] |
   return Array.isArray(schema.type) ? schema.type.map((type) => ({ ...schema, type })) : undefined;
 }
 
-/** One schema for several that all apply. Where they disagree the last wins; the contract still checks them all. */
+/** Merges schemas that all apply. Where they disagree the last one wins; the contract still checks them all. */
 export function mergeSchemas(schemas: Json[], root: JsonObject): JsonObject {
   let merged: JsonObject = {};
   for (const schema of schemas) {

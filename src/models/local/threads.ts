@@ -1,7 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { BrieftreeError } from '../../boundary/errors.ts';
 
-/** Milliseconds since some fixed moment: on the clock, and of CPU time used by other processes. */
+/** The wall-clock time and the CPU time of other processes, each in milliseconds since a fixed moment. */
 export interface LoadSample {
   clockMs: number;
   othersMs: number;
@@ -21,8 +21,8 @@ export function parseThreads(setting: string | undefined): number | undefined {
 }
 
 /**
- * Gives a function that says how many cores other processes have lately left free, and at least one. llama.cpp's
- * threads spin while they wait for each other, so one that has to share its core stalls them all.
+ * Returns a function that counts the cores that other processes have recently left free, at least one. llama.cpp's
+ * threads spin while they wait for each other, so one thread that shares its core stalls them all.
  */
 export function watchFreeCores(sample: () => LoadSample = sampleLoad): () => number {
   let last = sample();

@@ -5,7 +5,7 @@ import { BrokenReply } from '../errors/failure.ts';
 import { parseJson } from '../replies/restore.ts';
 import type { Connection } from './connection.ts';
 
-/** Ollama through its native API, the only one that can be told the window. */
+/** Creates a model that uses Ollama's native API, the only one through which the context window can be set. */
 export function createOllamaModel(name: string, connection: Connection): LanguageModelV3 {
   // The package sends `think: false` unasked, and some versions of Ollama then ignore the output format.
   const [plain, thinking] = [createClient(name, connection, { think: undefined }), createClient(name, connection, {})];
@@ -21,13 +21,13 @@ export function createOllamaModel(name: string, connection: Connection): Languag
   };
 }
 
-/** `overrides` are laid over the body of each request. */
+/** `overrides` are merged into the body of each request. */
 function createClient(name: string, { baseURL, apiKey, fetch }: Connection, overrides: object): LanguageModelV3 {
   return createOllama({
     baseURL: baseURL.replace(/\/v1$/, '/api'),
     headers: apiKey ? { authorization: `Bearer ${apiKey}` } : {},
     fetch: async (url, init) => {
-      // Left to itself, Ollama drops the oldest messages, the brief among them. The package has no setting for this.
+      // By default Ollama drops the oldest messages, including the brief. The package has no setting to prevent that.
       const body = { ...JSON.parse(String(init?.body)), ...overrides, truncate: false, shift: false };
       const response = await fetch(url, { ...init, body: JSON.stringify(body) });
       if (!response.ok || !response.body || !body.stream) return response;
@@ -37,8 +37,8 @@ function createClient(name: string, { baseURL, apiKey, fetch }: Connection, over
 }
 
 /**
- * The package skips a line that reports an error, and calls any reply with a tool call finished. So errors are thrown
- * here, and tool calls are held back until the reply has ended in good order.
+ * The package skips a line that reports an error, and treats any reply with a tool call as finished. This stream
+ * therefore throws such errors, and holds back tool calls until the reply has ended normally.
  */
 function createStreamGuard(): TransformStream<Uint8Array, Uint8Array> {
   const decoder = new TextDecoder();

@@ -8,7 +8,7 @@ export interface Provider {
   keyVariables: string[];
   urlVariables: string[];
   needsKey: boolean;
-  /** Its own address. A cloud's depends on the environment, and may be missing from it. */
+  /** The provider's default address. For a cloud it depends on environment variables, which may be unset. */
   url?: string | ((env: Env) => string | undefined);
   /** What to set when the address is missing. */
   urlAdvice?: string;

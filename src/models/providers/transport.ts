@@ -11,8 +11,8 @@ import { parseJson } from '../replies/restore.ts';
 const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 20_000 };
 
 /**
- * As much of `fetch` as provider packages use, on undici's dispatcher, which costs less CPU. It follows no redirect,
- * so a key stays with its host. `query` is the base URL's own, such as `?api-version=1`.
+ * Implements the part of `fetch` that provider packages use, on undici's dispatcher, which costs less CPU. It follows
+ * no redirect, so a key never reaches another host. `query` is the base URL's query string, such as `?api-version=1`.
  */
 export function createFetch(env: Env, query: string): typeof fetch {
   const dispatcher = createDispatcher(env);

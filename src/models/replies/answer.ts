@@ -20,7 +20,7 @@ function isWorthKeeping(part: Part): boolean {
   return part.type === 'call' || part.text !== '' || part.provider !== undefined;
 }
 
-/** No request has zero input tokens, so a count of zero is no count. */
+/** No request has zero input tokens, so a count of zero is treated as missing and is estimated. */
 function countUsage({ usage, parts }: Reply, request: ModelRequest, facts: PricedFacts): Usage {
   const countedInput = usage?.inputTokens?.total || undefined;
   const countedOutput = countOutput(usage) || (countedInput && usage?.outputTokens?.total);

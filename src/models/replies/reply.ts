@@ -19,10 +19,10 @@ export interface Reply {
 }
 
 export interface ReplyListener {
-  /** Something has arrived from the model. Until `isOutput`, the provider may still refuse the request. */
+  /** Is called for each event from the model. Until `isOutput` is true, the provider may still refuse the request. */
   onPart(isOutput: boolean): void;
   onText(delta: string): void;
-  /** The provider's package says here what it left out of the request. */
+  /** Receives the warnings in which the provider's package says what it left out of the request. */
   onWarnings(warnings: SharedV3Warning[]): void;
 }
 
@@ -107,7 +107,10 @@ function toCallPart(call: LanguageModelV3ToolCall): CallPart {
   return attachMetadata({ type: 'call', id: call.toolCallId, name: call.toolName, input }, call.providerMetadata);
 }
 
-/** A signature may come with any event of its part. It is kept as the JSON that the journal will give back. */
+/**
+ * Merges provider metadata, such as a signature, into a part; it may arrive with any of the part's events. The metadata
+ * goes through JSON, so that it equals what the journal will give back.
+ */
 function attachMetadata<P extends Part>(part: P, metadata: SharedV3ProviderMetadata | undefined): P {
   if (!metadata) return part;
   const added: Record<string, JsonObject> = JSON.parse(JSON.stringify(metadata));
@@ -117,7 +120,9 @@ function attachMetadata<P extends Part>(part: P, metadata: SharedV3ProviderMetad
   return part;
 }
 
-/** Only a reason that is known to mean "finished" gives an answer. A whole reply may give no reason at all. */
+/**
+ * Only a finish reason that is known to mean "finished" counts as done. An unstreamed reply may give no reason at all.
+ */
 function readStop({ unified, raw }: LanguageModelV3FinishReason): Answer['stop'] {
   const reason = raw?.toLowerCase() ?? '';
   if (reason === 'pause_turn') return 'paused';

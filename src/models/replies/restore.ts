@@ -2,8 +2,8 @@ import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
 import { allowsNull, isRequired, listBranches, listChoices } from '../requests/schema.ts';
 
 /**
- * Maps a reply to an adapted schema back to the original: a null that stood for a missing property goes, and a choice
- * gets its own letter case. Whatever else is wrong stays, for the contract to find.
+ * Maps JSON that was written for an adapted schema back to the original schema. A null that stood for a missing
+ * property is removed, and an enum value gets its declared letter case. Other faults are left for the contract to find.
  */
 export function restoreJson(text: string, original: JsonObject): string {
   const value = parseJson(text);

@@ -36,7 +36,7 @@ function splitThinking(text: string): { reasoning: string; answer: string } | un
   return { reasoning, answer: text.slice(closing.index + closing[0].length) };
 }
 
-/** Wraps a listener for streamed text, so that it does not hear reasoning that opens with a tag. */
+/** Wraps a listener for streamed text, so that it does not receive reasoning that opens with a tag. */
 export function skipThinking(onText: (delta: string) => void): (delta: string) => void {
   let held: string | undefined = '';
   let closing: string | undefined;

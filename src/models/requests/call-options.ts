@@ -5,7 +5,7 @@ import type { Dialect } from './dialects.ts';
 import type { AdaptedHead } from './head.ts';
 import { toPrompt } from './prompt.ts';
 
-/** Writes a request as the arguments of an AI SDK language model. */
+/** Converts a request to the call options of an AI SDK language model. */
 export function toCallOptions(request: ModelRequest, head: AdaptedHead, dialect: Dialect): LanguageModelV3CallOptions {
   const { temperature, topP, seed, headers, providerOptions } = request.settings ?? {};
   const required = dialect.options(request, head.output !== undefined);

@@ -4,17 +4,20 @@ import type { SchemaRules } from './schema.ts';
 
 /** How requests to one family of providers differ from the others'. */
 export interface Dialect {
-  /** Without rules, schemas are sent as they are. */
+  /** What the provider accepts in a schema. Without rules, schemas are sent unchanged. */
   rules?: SchemaRules;
   /** What is sent for an output schema that is not adapted. The prompt then holds the schema too. */
   looseOutput: 'schema' | 'any-json' | 'nothing';
-  /** `strict`: adapted and enforced where possible. `adapted`: no other schema is accepted. `loose`: sent as they are. */
+  /**
+   * How tool schemas are sent. `strict`: adapted and enforced where possible. `adapted`: always adapted, because the
+   * provider accepts nothing else. `loose`: unchanged.
+   */
   tools: 'strict' | 'adapted' | 'loose';
   /** The provider refuses a tool whose schema has a union at its root. */
   plainToolRoot?: boolean;
   /** The provider reads its sampling settings from `options`, and not where its package would put them. */
   samplesByOptions?: boolean;
-  /** Goes on a message to cache everything up to it. */
+  /** The options that mark a message as the end of a cached prefix. */
   cacheMark?: SharedV3ProviderOptions;
   /** Advice for a path or a model that the server does not have. */
   ifNotFound?: string;
@@ -46,7 +49,8 @@ const OPENAI: Dialect = {
   plainToolRoot: true,
   ifNotFound:
     "check the model's name and the base URL; for a server with only chat completions, use openai-compatible/",
-  // Unstored, reasoning comes back encrypted, and so a transcript needs nothing that the provider might expire.
+  // With `store: false`, reasoning comes back encrypted, so a transcript depends on nothing that the provider might
+  // expire.
   options: (_request, strictJsonSchema) => ({ openai: { store: false, strictJsonSchema } }),
 };
 
@@ -56,7 +60,10 @@ const AZURE: Dialect = {
   options: (_request, strictJsonSchema) => ({ azure: { store: false, strictJsonSchema } }),
 };
 
-/** Only some of Bedrock's models enforce a schema, and for the others its package forces a tool, which many refuse. */
+/**
+ * No output schema is sent to Bedrock. Only some of its models enforce one, and for the others its package forces a
+ * tool call, which many refuse.
+ */
 const BEDROCK: Dialect = {
   looseOutput: 'nothing',
   tools: 'loose',
@@ -86,7 +93,8 @@ const CHAT_COMPLETIONS: Dialect = {
   looseOutput: 'schema',
   tools: 'loose',
   ifNotFound: "check the model's name and the base URL, which often ends in /v1",
-  // Servers that enforce a schema do so unasked, and those that follow OpenAI refuse most schemas as strict.
+  // Strict mode is off: servers that can enforce a schema do so anyway, and those that follow OpenAI would refuse most
+  // schemas.
   options: () => ({ openaiCompatible: { strictJsonSchema: false } }),
 };
 

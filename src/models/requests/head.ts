@@ -5,15 +5,17 @@ import { parseJson, restoreJson, stripCodeFence } from '../replies/restore.ts';
 import type { Dialect } from './dialects.ts';
 import { adaptSchema } from './schema.ts';
 
-/** A head as one provider accepts it, and what it takes to map replies back. */
+/**
+ * A request's system prompt, tools and output format, adapted to one provider, with what is needed to map replies back.
+ */
 export interface AdaptedHead {
   system: string;
   tools?: LanguageModelV3FunctionTool[];
   responseFormat?: LanguageModelV3CallOptions['responseFormat'];
   returnsJson: boolean;
-  /** The original of the output schema, if that was adapted. */
+  /** The original output schema, if it was adapted. */
   output?: JsonObject;
-  /** The originals of the tools' schemas that were adapted, by tool. */
+  /** The original input schema of each tool whose schema was adapted. */
   inputs: Map<string, JsonObject>;
   /** Tools whose schema the provider cannot take. Their input travels as JSON text in the property `json`. */
   wrapped: Set<string>;
@@ -64,7 +66,7 @@ function adaptTool(tool: ToolDefinition, dialect: Dialect, head: AdaptedHead): L
   return offer({ type: 'object', properties: { json }, required: ['json'], additionalProperties: false }, true);
 }
 
-/** Puts one part of a reply into the caller's schema again. */
+/** Maps one part of a reply back to the caller's original schema. */
 export function restorePart(part: Part, head: AdaptedHead): Part {
   if (part.type === 'text' && head.returnsJson) {
     return {

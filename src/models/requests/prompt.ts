@@ -6,7 +6,7 @@ import type { AdaptedHead } from './head.ts';
 
 type AssistantContent = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
 
-/** A transcript in the AI SDK's form, with nothing in it that a provider is known to refuse. */
+/** Converts a transcript to the AI SDK's messages, leaving out whatever a provider is known to refuse. */
 export function toPrompt(
   head: AdaptedHead,
   messages: Message[],
@@ -33,8 +33,9 @@ export function toPrompt(
 }
 
 /**
- * The prefix that siblings share, the end of the previous request, and the end of this one. A write to the cache costs
- * extra, so the transcript of an agent that should answer in one call is not marked.
+ * Finds the messages to mark for caching: the system prompt that siblings share, the end of the previous request, and
+ * the end of this one. A cache write costs extra, so the transcript of an agent that should answer in one call is not
+ * marked.
  */
 function findCacheBreakpoints(prompt: LanguageModelV3Message[], head: AdaptedHead): LanguageModelV3Message[] {
   const lastReply = prompt.findLastIndex((message) => message.role === 'assistant');
@@ -75,7 +76,7 @@ function toToolResult(message: Extract<Message, { role: 'tool' }>): LanguageMode
   };
 }
 
-/** Providers refuse blank text, and the half of a character that a cut can leave. */
+/** Providers refuse blank text, and the lone surrogates that truncation can leave. */
 function sanitizeText(text: string, ifBlank: string): string {
   return text.trim() ? text.replace(/\p{Surrogate}/gu, '\uFFFD') : ifBlank;
 }

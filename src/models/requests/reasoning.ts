@@ -2,7 +2,7 @@ import type { JsonObject } from '../../boundary/json.ts';
 import { isObject } from '../../boundary/json.ts';
 import type { ModelSettings, ReasoningEffort } from '../../boundary/model-settings.ts';
 
-/** The room that each effort gets on top of the bound on a reply. Models that take a budget are given this one. */
+/** The tokens that each effort adds to the bound on a reply. A model that takes a thinking budget gets this number. */
 const REASONING_TOKENS: Record<ReasoningEffort, number> = {
   none: 0,
   minimal: 1024,

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
 
 /** The part of JSON Schema that a provider's constrained output accepts. */
 export interface SchemaRules {
-  /** Keywords kept beside those that give a value its shape. Any other is told in the description. */
+  /** The keywords that are kept in addition to the structural ones. Any other keyword is moved into the description. */
   keywords: string[];
   formats: string[];
   /** Every property must be required, so an optional one becomes nullable. */
@@ -16,18 +16,30 @@ export interface SchemaRules {
 
 export interface AdaptedSchema {
   schema: JsonObject;
-  /** The caller's schema with its references written out, for `restore`. */
+  /** The caller's schema with its references inlined, for `restoreJson`. */
   original: JsonObject;
 }
 
-const SHAPE = ['type', 'properties', 'required', 'additionalProperties', 'items', 'anyOf', 'oneOf', 'description'];
+const STRUCTURAL_KEYWORDS = [
+  'type',
+  'properties',
+  'required',
+  'additionalProperties',
+  'items',
+  'anyOf',
+  'oneOf',
+  'description',
+];
 const NOT_FOR_MODELS = ['$schema', '$id', '$comment', '$anchor', '$defs', 'definitions', 'title'];
 const NO_EQUIVALENT = ['allOf', 'patternProperties', 'prefixItems', '$dynamicRef'];
 const MAX_NODES = 5000;
 
 class Inexpressible extends Error {}
 
-/** The nearest schema that the provider accepts. Undefined if it would shut out a valid value, as for a record. */
+/**
+ * Returns the closest schema that the provider accepts, or undefined if that would exclude a valid value, as it would
+ * for a record.
+ */
 export function adaptSchema(schema: JsonObject, rules: SchemaRules): AdaptedSchema | undefined {
   try {
     const original = inlineReferences(schema);
@@ -77,25 +89,25 @@ interface AdaptContext {
   depth: number;
 }
 
-function adaptNode(node: JsonObject, walk: AdaptContext): JsonObject {
+function adaptNode(node: JsonObject, context: AdaptContext): JsonObject {
   const branches = listBranches(node);
   const types = inferTypes(node);
   const shapeless = branches.length === 0 && types.length === 0;
   const mixed = branches.length > 0 && (node.properties !== undefined || node.items !== undefined);
   if (shapeless || mixed || NO_EQUIVALENT.some((keyword) => keyword in node)) throw new Inexpressible();
 
-  const adapted = keepOrDescribe(node, walk.rules);
-  if (branches.length > 0 || types.length > 1) walk.counts.unions++;
-  if (branches.length > 0) return { ...adapted, anyOf: branches.map((branch) => adaptNode(branch, walk)) };
+  const adapted = keepOrDescribe(node, context.rules);
+  if (branches.length > 0 || types.length > 1) context.counts.unions++;
+  if (branches.length > 0) return { ...adapted, anyOf: branches.map((branch) => adaptNode(branch, context)) };
 
   adapted.type = types.length > 1 ? types : (types[0] ?? null);
-  if (types.includes('object')) Object.assign(adapted, adaptObject(node, walk));
-  if (types.includes('array')) adapted.items = adaptNode(isObject(node.items) ? node.items : {}, walk);
+  if (types.includes('object')) Object.assign(adapted, adaptObject(node, context));
+  if (types.includes('array')) adapted.items = adaptNode(isObject(node.items) ? node.items : {}, context);
   return adapted;
 }
 
-function adaptObject(node: JsonObject, walk: AdaptContext): JsonObject {
-  const { rules, counts, depth } = walk;
+function adaptObject(node: JsonObject, context: AdaptContext): JsonObject {
+  const { rules, counts, depth } = context;
   const declared = isObject(node.properties) ? node.properties : undefined;
   const isRecord = node.additionalProperties === undefined ? !declared : node.additionalProperties !== false;
   const names = Object.keys(declared ?? {});
@@ -105,7 +117,7 @@ function adaptObject(node: JsonObject, walk: AdaptContext): JsonObject {
   const required = names.filter((name) => isRequired(node, name));
   counts.optional += names.length - required.length;
   const properties = mapValues(declared ?? {}, (property, name) => {
-    const adapted = adaptNode(isObject(property) ? property : {}, { ...walk, depth: depth + 1 });
+    const adapted = adaptNode(isObject(property) ? property : {}, { ...context, depth: depth + 1 });
     const needsNull = rules.allRequired && !isRequired(node, name) && !allowsNull(adapted);
     return needsNull ? { anyOf: [adapted, { type: 'null' }] } : adapted;
   });
@@ -114,14 +126,15 @@ function adaptObject(node: JsonObject, walk: AdaptContext): JsonObject {
 
 function keepOrDescribe(node: JsonObject, rules: SchemaRules): JsonObject {
   const kept: JsonObject = {};
-  const told: string[] = [];
+  const described: string[] = [];
   for (const [keyword, value] of Object.entries(node)) {
-    if (SHAPE.includes(keyword) || NOT_FOR_MODELS.includes(keyword) || isSafeIntegerBound(value)) continue;
-    if (!accepts(rules, keyword, value)) told.push(`${keyword}: ${JSON.stringify(value)}`);
+    if (STRUCTURAL_KEYWORDS.includes(keyword) || NOT_FOR_MODELS.includes(keyword) || isSafeIntegerBound(value))
+      continue;
+    if (!accepts(rules, keyword, value)) described.push(`${keyword}: ${JSON.stringify(value)}`);
     else if (keyword === 'const') kept.enum = [value];
     else kept[keyword] = value;
   }
-  const description = [node.description, told.length > 0 && `(${told.join('; ')})`].filter(Boolean).join(' ');
+  const description = [node.description, described.length > 0 && `(${described.join('; ')})`].filter(Boolean).join(' ');
   return description ? { ...kept, description } : kept;
 }
 

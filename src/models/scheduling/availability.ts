@@ -1,24 +1,27 @@
 import type { CallFailure } from '../model.ts';
 
-/** A model that refuses everything for this long is overloaded. A shorter spell is the scheduler finding its limit. */
+/**
+ * A model that refuses every call for this long is overloaded. Shorter spells occur while the scheduler finds its
+ * limit.
+ */
 const PATIENCE_MS = 1000;
-/** A call that has another model to go to does not wait longer than this for its own. */
+/** A call that has a fallback waits no longer than this for its own model. */
 const MAX_WAIT_MS = 5000;
 /** A server error says nothing of load, so a few in a row are enough to show that the model is down. */
 const MAX_ERRORS = 5;
 const COOLDOWN_MS = 30_000;
 
-/** Tracks whether a model is taking calls, so that those with a fallback need not each find out that it is not. */
+/** Tracks whether a model is taking calls, so that calls with a fallback can skip a model that is down. */
 export class Availability {
-  /** Set once no call can work: the model is gone, or its key or quota is. */
+  /** This is set once no call can work, because the model is gone, the key is bad or the quota is spent. */
   fatal: CallFailure | undefined;
-  #restingUntil = 0;
+  #cooldownEnd = 0;
   #refusingSince: number | undefined;
   #errors = 0;
   #replying = 0;
 
   get isAvailable(): boolean {
-    return !this.fatal && Date.now() >= this.#restingUntil;
+    return !this.fatal && Date.now() >= this.#cooldownEnd;
   }
 
   /** Notes that a reply has begun, and returns the function to call when it ends. */
@@ -42,7 +45,7 @@ export class Availability {
       if (this.#replying === 0) this.#refusingSince ??= now;
       if (kind === 'transient') this.#errors++;
       const refusesAll = this.#errors >= MAX_ERRORS || now - (this.#refusingSince ?? now) >= PATIENCE_MS;
-      if (refusesAll || retryAfterMs > MAX_WAIT_MS) this.#restingUntil = now + Math.max(retryAfterMs, COOLDOWN_MS);
+      if (refusesAll || retryAfterMs > MAX_WAIT_MS) this.#cooldownEnd = now + Math.max(retryAfterMs, COOLDOWN_MS);
     }
     return wasAvailable && !this.isAvailable;
   }

@@ -3,21 +3,23 @@ import type { CallFailure } from '../model.ts';
 const FIRST_WAIT_MS = 500;
 const MAX_WAIT_MS = 8000;
 export const MAX_RETRY_AFTER_MS = 300_000;
-/** Long enough for a limit that is counted by the minute to start again. */
+/** Refused calls keep trying for this long, which lets a per-minute rate limit reset. */
 const BUSY_PATIENCE_MS = 60_000;
 const MIN_REFUSALS = 4;
 const TRANSIENT_RETRIES = 4;
 const STALL_RETRIES = 1;
 
-/** How long to wait after each failure, and when to stop. Refusals and other failures are counted apart. */
+/**
+ * Decides how long to wait after each failure, and when to give up. Refusals and other failures are counted separately.
+ */
 export class Backoff {
   refusals = 0;
   /** The refusals and waits since any call last got through. */
-  #inVain = { refusals: 0, ms: 0 };
+  #sinceProgress = { refusals: 0, ms: 0 };
   #faults = 0;
   #stalls = 0;
 
-  /** The wait before the next try in milliseconds, or the failure to end with. */
+  /** Returns the milliseconds to wait before the next try, or the final failure if the call should give up. */
   after(failure: CallFailure): number | CallFailure {
     const end = (why: string): CallFailure => ({ ...failure, message: `${failure.message} (${why})` });
     if (failure.kind !== 'busy' && failure.kind !== 'transient') return failure;
@@ -29,17 +31,17 @@ export class Backoff {
       if (++this.#faults > TRANSIENT_RETRIES || stalledOut) return end(`tried ${this.#faults} times`);
       return computeDelay(this.#faults, asked);
     }
-    if (++this.#inVain.refusals >= MIN_REFUSALS && this.#inVain.ms >= BUSY_PATIENCE_MS) {
-      return end(`still refused after ${formatSeconds(this.#inVain.ms)}`);
+    if (++this.#sinceProgress.refusals >= MIN_REFUSALS && this.#sinceProgress.ms >= BUSY_PATIENCE_MS) {
+      return end(`still refused after ${formatSeconds(this.#sinceProgress.ms)}`);
     }
     const waitMs = computeDelay(++this.refusals, asked);
-    this.#inVain.ms += waitMs;
+    this.#sinceProgress.ms += waitMs;
     return waitMs;
   }
 
-  /** Other calls are being answered, so this one's turn may yet come. */
+  /** Restarts the time limit on refusals. While other calls are being answered, this one may still get through. */
   renewPatience(): void {
-    this.#inVain = { refusals: 0, ms: 0 };
+    this.#sinceProgress = { refusals: 0, ms: 0 };
   }
 }
 

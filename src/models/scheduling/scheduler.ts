@@ -5,9 +5,9 @@ import { Capacity } from './capacity.ts';
 
 export interface ScheduleOptions {
   signal: AbortSignal;
-  /** The call of an agent that is already under way. It goes before those of agents that have not started. */
+  /** Marks the call of an agent that has already started. It goes before the calls of agents that have not. */
   urgent?: boolean;
-  /** Names a cacheable prefix. The first call with it goes alone until its reply begins. */
+  /** Identifies a cacheable prefix. Other calls with this prefix wait until the first one's reply begins. */
   warm?: string;
   onRetry?: (failure: CallFailure, waitMs: number) => void;
 }
@@ -15,61 +15,68 @@ export interface ScheduleOptions {
 /** A slot for one attempt. */
 interface Slot {
   ok: true;
-  /** The calls that have just been refused in it, each on its first try. */
+  /** How many calls in a row were refused in this slot, each on its first try. */
   streak: number;
-  /** How many answers there had been when the last of those was sent. */
+  /** The scheduler's count of answers at the time when the last of those calls was sent. */
   answers?: number;
 }
 
-/** Ends one wait, with a slot or without. */
+/** Ends one call's wait, with a slot or a failure. */
 type Waiter = (result: Slot | CallFailure) => void;
 
 const MIN_STREAK = 2;
-/** A warm cache is not worth a longer wait for the first sibling's reply. */
+/** Siblings wait no longer than this for the first call to warm the cache. */
 const MAX_WARM_UP_MS = 10_000;
 
-/** Shares one model among a tree's calls: how many run at once, in what order, and when a failed one tries again. */
+/** Schedules a tree's calls to one model: how many run at once, in what order, and when a failed call is retried. */
 export class Scheduler {
   readonly #capacity: Capacity;
   readonly #retries = new Queue<Waiter>();
   readonly #urgent = new Queue<Waiter>();
   readonly #fresh = new Queue<Waiter>();
-  /** Every call that waits: for a slot, a retry or a sibling. A queued waiter that is not here has ended. */
+  /**
+   * Every call that waits for a slot, a retry or a sibling. A waiter that is in a queue but not in this set has ended.
+   */
   readonly #waiting = new Set<Waiter>();
-  /** By prefix, the calls held back for the first one. Null once they are released. */
+  /**
+   * For each prefix, the calls that wait for the first one to warm the cache. The entry is null once they are released.
+   */
   readonly #siblings = new Map<string, Waiter[] | null>();
   #inFlight = 0;
   #replying = 0;
   #answers = 0;
-  /** The streak that shows the provider to be full. It rises when a shorter one turns out to have been chance. */
-  #tellingStreak = MIN_STREAK;
+  /**
+   * The number of refusals in a row that shows the provider to be full. It rises when a shorter streak proves to be
+   * chance.
+   */
+  #conclusiveStreak = MIN_STREAK;
   /** The call that was refused last, unless an answer has come since. */
   #lastRefused: Backoff | undefined;
-  /** Set while nothing at all gets through. */
+  /** The backoff of the whole queue, which is set while no call gets through. */
   #outage: Backoff | undefined;
-  /** What calls end with once an outage has lasted too long. The next answer clears it. */
-  #hopeless: CallFailure | undefined;
+  /** The failure that refused calls end with once an outage has lasted too long. The next answer clears it. */
+  #outageFailure: CallFailure | undefined;
   #pause: NodeJS.Timeout | undefined;
 
   constructor(options: { concurrency?: number; isSaturated?: () => boolean } = {}) {
     this.#capacity = new Capacity(options.concurrency, options.isSaturated);
   }
 
-  /** Runs `attempt` in a slot, and again after a failure that waiting may mend. */
+  /** Runs `attempt` in a slot, and retries it after a failure that may pass with time. */
   async run<T extends { ok: true } | CallFailure>(
     attempt: (begun: () => void) => Promise<T>,
     options: ScheduleOptions,
   ): Promise<T | CallFailure> {
     const { signal, warm, onRetry } = options;
     const backoff = new Backoff();
-    const leads = warm !== undefined && !this.#siblings.has(warm);
-    if (leads) this.#siblings.set(warm, []);
+    const warmsCache = warm !== undefined && !this.#siblings.has(warm);
+    if (warmsCache) this.#siblings.set(warm, []);
     const releaseSiblings = (): void => {
-      clearTimeout(lead);
-      if (leads) this.#releaseSiblings(warm);
+      clearTimeout(warmUpTimer);
+      if (warmsCache) this.#releaseSiblings(warm);
     };
-    const lead = leads ? setTimeout(releaseSiblings, MAX_WARM_UP_MS) : undefined;
-    const held = leads || warm === undefined ? undefined : this.#siblings.get(warm);
+    const warmUpTimer = warmsCache ? setTimeout(releaseSiblings, MAX_WARM_UP_MS) : undefined;
+    const held = warmsCache || warm === undefined ? undefined : this.#siblings.get(warm);
 
     let turn = await this.#wait(signal, held ?? (options.urgent ? this.#urgent : this.#fresh));
     let answers = this.#answers;
@@ -79,7 +86,7 @@ export class Scheduler {
       if (signal.aborted) return cancelledFailure(result.maybeBilled);
       if (this.#answers > answers || this.#replying > 0) backoff.renewPatience();
       answers = this.#answers;
-      const next = (result.kind === 'busy' && this.#hopeless) || backoff.after(result);
+      const next = (result.kind === 'busy' && this.#outageFailure) || backoff.after(result);
       if (typeof next !== 'number') return next;
       onRetry?.(result, next);
       turn = await this.#wait(signal, this.#retries, next);
@@ -88,7 +95,7 @@ export class Scheduler {
     return turn;
   }
 
-  #wait(signal: AbortSignal, line: { push(waiter: Waiter): void }, delayMs = 0): Promise<Slot | CallFailure> {
+  #wait(signal: AbortSignal, queue: { push(waiter: Waiter): void }, delayMs = 0): Promise<Slot | CallFailure> {
     if (signal.aborted) return Promise.resolve(cancelledFailure(false));
     return new Promise((resolve) => {
       const unwatch = onAbort(signal, () => waiter(cancelledFailure(false)));
@@ -100,8 +107,8 @@ export class Scheduler {
         resolve(result);
       };
       const join = (): void => {
-        line.push(waiter);
-        this.#fill();
+        queue.push(waiter);
+        this.#fillSlots();
       };
       const timer = delayMs > 0 ? setTimeout(join, delayMs) : undefined;
       this.#waiting.add(waiter);
@@ -121,9 +128,10 @@ export class Scheduler {
       if (state !== 'sent') return;
       state = 'replying';
       this.#replying++;
-      // Taken, though no answer has made room since the last call in this slot was refused.
+      // The provider accepted this call although no answer has made room since this slot's last refusal, so that streak
+      // was chance.
       if (call.slot.answers === this.#answers) {
-        this.#tellingStreak = Math.max(this.#tellingStreak, call.slot.streak + MIN_STREAK);
+        this.#conclusiveStreak = Math.max(this.#conclusiveStreak, call.slot.streak + MIN_STREAK);
       }
       call.onBegin();
     };
@@ -131,60 +139,64 @@ export class Scheduler {
       result = call.signal.aborted ? cancelledFailure(false) : await attempt(begun);
       return result;
     } finally {
-      const unbegun = state === 'sent';
-      if (!unbegun) this.#replying--;
+      const neverBegan = state === 'sent';
+      if (!neverBegan) this.#replying--;
       state = 'ended';
       this.#inFlight--;
       let streak = 0;
-      if (result?.ok) this.#answered();
-      else if (result?.kind === 'busy') streak = this.#refused(result, call);
+      if (result?.ok) this.#recordAnswer();
+      else if (result?.kind === 'busy') streak = this.#recordRefusal(result, call);
       else if (result?.kind === 'fatal') this.#endWaiting(result);
-      else if (result?.stalled && unbegun) this.#overlooked(this.#answers - answersBefore);
+      else if (result?.stalled && neverBegan) this.#recordStall(this.#answers - answersBefore);
       call.onBegin();
-      this.#fill(streak > 0 ? { ok: true, streak, answers: answersBefore } : undefined);
+      this.#fillSlots(streak > 0 ? { ok: true, streak, answers: answersBefore } : undefined);
     }
   }
 
-  #answered(): void {
+  #recordAnswer(): void {
     this.#answers++;
-    this.#lastRefused = this.#outage = this.#hopeless = undefined;
+    this.#lastRefused = this.#outage = this.#outageFailure = undefined;
     if (this.#retries.size + this.#urgent.size + this.#fresh.size > 0) this.#capacity.grow();
   }
 
   /**
-   * One refusal may be chance, or the call's own fault, so it takes two calls to show that the provider is full. One
-   * that is known to refuse by chance must refuse a whole streak. Returns the slot's new streak.
+   * Records a refusal, and returns the slot's new streak. One refusal may be chance or the call's own fault, so it
+   * takes two calls to show that the provider is full. A provider that is known to refuse at random must refuse a whole
+   * streak.
    */
-  #refused(failure: CallFailure, { slot, backoff }: { slot: Slot; backoff: Backoff }): number {
+  #recordRefusal(failure: CallFailure, { slot, backoff }: { slot: Slot; backoff: Backoff }): number {
     const firstTry = backoff.refusals === 0;
     const streak = slot.streak + Number(firstTry);
     const followsAnother = this.#lastRefused !== undefined && this.#lastRefused !== backoff;
-    const twoSuffice = (firstTry && this.#tellingStreak === MIN_STREAK) || this.#inFlight === 0;
+    const twoSuffice = (firstTry && this.#conclusiveStreak === MIN_STREAK) || this.#inFlight === 0;
     this.#lastRefused = backoff;
-    if (streak >= this.#tellingStreak || (followsAnother && twoSuffice)) {
+    if (streak >= this.#conclusiveStreak || (followsAnother && twoSuffice)) {
       this.#capacity.shrink(this.#inFlight);
       if (this.#inFlight === 0) this.#pauseAll(failure);
     }
     return streak;
   }
 
-  /** Servers such as Ollama queue in silence. One that answered others while a call timed out has too many at once. */
-  #overlooked(answeredMeanwhile: number): void {
+  /**
+   * Servers such as Ollama queue calls silently. If one answered others while a call timed out, it has too many at
+   * once.
+   */
+  #recordStall(answeredMeanwhile: number): void {
     if (answeredMeanwhile > 0) this.#capacity.shrink(Math.ceil(answeredMeanwhile / 2));
   }
 
-  /** With nothing in flight, no answer will free a place, so the whole queue waits as one call would. */
+  /** With no call in flight, no answer will free a slot, so the whole queue backs off together. */
   #pauseAll(failure: CallFailure): void {
     this.#outage ??= new Backoff();
     const next = this.#outage.after(failure);
     if (typeof next !== 'number') {
-      this.#hopeless = next;
+      this.#outageFailure = next;
       this.#endWaiting(next);
       return;
     }
     this.#pause = setTimeout(() => {
       this.#pause = undefined;
-      this.#fill();
+      this.#fillSlots();
     }, next);
     if (this.#waiting.size === 0) this.#pause.unref();
   }
@@ -198,10 +210,10 @@ export class Scheduler {
     if (!held) return;
     this.#siblings.set(warm, null);
     for (const waiter of held) this.#fresh.push(waiter);
-    this.#fill();
+    this.#fillSlots();
   }
 
-  #fill(slot: Slot = { ok: true, streak: 0 }): void {
+  #fillSlots(slot: Slot = { ok: true, streak: 0 }): void {
     while (!this.#pause && this.#inFlight < this.#capacity.slots) {
       // In an outage, untried calls go first: the fault may lie with those that were refused.
       const waiter = this.#outage
@@ -215,7 +227,7 @@ export class Scheduler {
   }
 }
 
-/** First in, first out, in constant time on average, which `Array.shift` is not for long arrays. */
+/** A first-in, first-out queue with amortised constant time. `Array.shift` is slower than that on long arrays. */
 class Queue<T> {
   #incoming: T[] = [];
   #outgoing: T[] = [];
