@@ -4,7 +4,7 @@ import { isNegative, type Mention, readMentions } from './mentions.ts';
 import { agreeWithinRounding, nearlyEqual } from './rounding.ts';
 import { currenciesAgree, findCurrency, findStatedScale, PERCENT, parseRatePeriod, parseUnitScale } from './units.ts';
 
-/** The figures of a statement, which may state their scale once: "130,497 (in millions)". */
+/** Reads the figures of a statement, which may state their scale once: "130,497 (in millions)". */
 export function readStatementFigures(statement: string, names: string[] = []): Mention[] {
   const scale = findStatedScale(statement);
   return readMentions(statement, readFiguresAndDates(statement, names)).map((mention) => {
@@ -13,7 +13,9 @@ export function readStatementFigures(statement: string, names: string[] = []): M
   });
 }
 
-/** The figures of `value`, read with `unit`. A text may have none, and a range has two. */
+/**
+ * Reads the figures of an assertion's `value` in the light of its `unit`. A text may have none, and a range has two.
+ */
 export function readValueFigures({ value, unit }: Assertion, names: string[] = []): Mention[] {
   if (value === null || value === undefined) return [];
   const figures =
@@ -43,7 +45,7 @@ export function formatNumber(value: number): string {
   return EVERY_DIGIT.format(value);
 }
 
-/** The statement's figure that says what the value says. */
+/** Finds the figure in the statement that gives the same amount as the value. */
 export function findRestatement(value: Mention, stated: Mention[]): Mention | undefined {
   const comparable = stated.filter((figure) => figure.percent === value.percent || isUnitless(value));
   return (
@@ -53,23 +55,23 @@ export function findRestatement(value: Mention, stated: Mention[]): Mention | un
   );
 }
 
-/** The value, with what only the statement says of it: its precision, currency, sign and period. */
-export function mergeRestatement(value: Mention, twin: Mention | undefined): Mention {
-  if (!twin) return value;
-  const equal = nearlyEqual(toMagnitude(twin), toMagnitude(value)) || !agreeWithinRounding(twin, value);
+/** Adds to the value what only the statement says about it: its precision, currency, sign and period. */
+export function mergeRestatement(value: Mention, restated: Mention | undefined): Mention {
+  if (!restated) return value;
+  const equal = nearlyEqual(toMagnitude(restated), toMagnitude(value)) || !agreeWithinRounding(restated, value);
   return {
-    ...(equal ? twin : value),
-    currency: value.currency ?? twin.currency,
-    percent: twin.percent,
-    minus: value.minus || twin.minus,
-    subject: twin.subject,
-    tone: twin.tone,
-    per: value.per ?? twin.per,
-    periods: twin.periods,
+    ...(equal ? restated : value),
+    currency: value.currency ?? restated.currency,
+    percent: restated.percent,
+    minus: value.minus || restated.minus,
+    subject: restated.subject,
+    tone: restated.tone,
+    per: value.per ?? restated.per,
+    periods: restated.periods,
   };
 }
 
-/** The figures that answer: the value's or, with no value, the statement's. */
+/** Reads the figures that make up the answer. They come from the value, or from the statement if there is no value. */
 export function readAnswerFigures(assertion: Assertion): Mention[] {
   const stated = readStatementFigures(assertion.statement);
   if (assertion.value === null || assertion.value === undefined) {
@@ -82,13 +84,16 @@ export function toSignedAmount(figure: Mention): number {
   return isNegative(figure) ? -toMagnitude(figure) : toMagnitude(figure);
 }
 
-/** The one amount that an assertion gives, signed and in whole units. */
+/** Returns an assertion's amount, signed and in whole units, if its answer has exactly one figure. */
 export function readAmount(assertion: Assertion): number | undefined {
   const [only, ...others] = readAnswerFigures(assertion);
   return only && others.length === 0 ? toSignedAmount(only) : undefined;
 }
 
-/** Whether two answers differ by more than rounding and spelling. Two statements with no value or figure never do. */
+/**
+ * Whether two answers differ by more than rounding and spelling. Unless both have figures or both have a value, they
+ * cannot be compared and do not disagree.
+ */
 export function disagree(a: Assertion, b: Assertion): boolean {
   const [first, second] = [readAnswerFigures(a), readAnswerFigures(b)];
   if (first.length > 0 && second.length > 0) {
@@ -116,7 +121,7 @@ export function normalizeText(text: string): string {
   return words?.join(' ') ?? '';
 }
 
-/** The value with its unit and every digit. The statement stands in where the value alone would mislead. */
+/** Formats the value with its unit and every digit. The statement is shown if the value alone would mislead. */
 export function displayValue(assertion: Assertion): string {
   const { statement, value } = assertion;
   const text = typeof value === 'number' ? formatNumber(value) : (value ?? '').trim();
@@ -131,7 +136,7 @@ export function displayValue(assertion: Assertion): string {
   return figure ? appendUnit(text, assertion.unit?.trim() ?? '') : text;
 }
 
-/** Leaves out the parts of a unit that the text already shows. */
+/** Appends a unit to a text, leaving out the parts of the unit that the text already shows. */
 function appendUnit(text: string, unit: string): string {
   const [shown] = readFiguresAndDates(text).figures;
   const missing = unit.split(/\s+/).filter((word) => {

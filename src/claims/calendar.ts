@@ -3,7 +3,7 @@ import { areDatesCompatible, confirmsDate, type DateParts, findDates, formatDate
 
 interface Calendar {
   dates: DateParts[];
-  /** The source calls a year that ends early in 2025 "fiscal 2024". */
+  /** Whether the source names a fiscal year by its start, so that "fiscal 2024" ends early in 2025. */
   namesYearByStart: boolean;
 }
 

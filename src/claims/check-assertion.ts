@@ -12,23 +12,21 @@ import type { SourceFigure } from './source-figures.ts';
 import { currenciesAgree } from './units.ts';
 import { extractContentWords, measureWordOverlap } from './wording.ts';
 
-export { disagree, displayValue, readAmount as amountOf } from './amount.ts';
-
 export interface AssertionContext {
   passage: Passage;
   source: Source;
   item?: string;
-  /** Every item of the job, where the source may be about others too. */
+  /** Every item of the job. It is set when the source may also be about other items. */
   items?: string[];
-  /** The question's words. */
+  /** The text of the question that the assertion answers. */
   question?: string;
-  /** The quoted part of the passage. The rest only gives it a scale and a header. */
+  /** The quoted part of the passage. Figures must be in this part, and the rest supplies only scales and headers. */
   quoted?: Span;
 }
 
 export type Unsupported = { supported: false; reason: string };
 
-/** `found` holds offsets in the passage's text, the value's first. */
+/** The result of checking an assertion. `found` holds spans of the passage's text, starting with that of the value. */
 export type AssertionCheck = { supported: true; found: Span[] } | Unsupported;
 
 const MAX_STATEMENT_LENGTH = 4000;
@@ -39,32 +37,34 @@ function refuse(reason: string): Unsupported {
   return { supported: false, reason };
 }
 
-/** Whether a passage has an assertion's value, every figure in its statement, and its dates. */
-export function checkAssertion(assertion: Assertion, where: AssertionContext): AssertionCheck {
-  const claimed = listClaimedFigures(assertion, where);
+/** Checks that a passage contains an assertion's value, every figure in its statement, and its dates. */
+export function checkAssertion(assertion: Assertion, context: AssertionContext): AssertionCheck {
+  const claimed = listClaimedFigures(assertion, context);
   if ('reason' in claimed) return claimed;
   const found: SourceFigure[] = [];
   for (const figure of claimed) {
-    const match = locateFigure(figure, assertion, where);
+    const match = locateFigure(figure, assertion, context);
     if (match && 'reason' in match) return refuse(match.reason);
     if (match) found.push(match.found);
   }
   const fault =
-    checkDates(assertion, where, found) ??
-    checkWording(assertion, where, found) ??
-    checkTextOwner(assertion, where) ??
-    checkUnit(assertion, where);
+    checkDates(assertion, context, found) ??
+    checkWording(assertion, context, found) ??
+    checkTextOwner(assertion, context) ??
+    checkUnit(assertion, context);
   if (fault) return refuse(fault);
   const spans = [...new Set(found)].map(({ start, end }) => ({ start, end }));
-  return { supported: true, found: [...locateTextValue(assertion, where.passage), ...spans] };
+  return { supported: true, found: [...locateTextValue(assertion, context.passage), ...spans] };
 }
 
 interface ClaimedFigure extends Mention {
-  /** It is the value, or stands in for it. */
+  /** Whether this figure is the answer: the value, or the statement's only amount when there is no value. */
   answers: boolean;
 }
 
-/** The figures to find, the value's first; or the way in which the assertion is at odds with itself. */
+/**
+ * Lists the figures to look for, those of the value first. An empty, overlong or self-contradictory assertion fails.
+ */
 function listClaimedFigures(
   assertion: Assertion,
   { item, question }: Pick<AssertionContext, 'item' | 'question'>,
@@ -79,10 +79,10 @@ function listClaimedFigures(
   const values = readValueFigures(assertion, names);
   const claimed: ClaimedFigure[] = [];
   for (const figure of values) {
-    const twin = findRestatement(figure, stated);
-    const fault = findContradiction(figure, twin, { stated, question, statement });
+    const restated = findRestatement(figure, stated);
+    const fault = findContradiction(figure, restated, { stated, question, statement });
     if (fault) return refuse(fault);
-    claimed.push({ ...mergeRestatement(figure, twin), answers: true });
+    claimed.push({ ...mergeRestatement(figure, restated), answers: true });
   }
   const amounts = stated.filter((figure) => !isIncidental(figure));
   const sole = (value ?? null) === null && amounts.length === 1 ? amounts[0] : undefined;
@@ -91,10 +91,10 @@ function listClaimedFigures(
 
 function findContradiction(
   value: Mention,
-  twin: Mention | undefined,
+  restated: Mention | undefined,
   { stated, question, statement }: { stated: Mention[]; question?: string; statement: string },
 ): string | undefined {
-  if (!twin) {
+  if (!restated) {
     const other = stated.find(
       (figure) => !isIncidental(figure) && figure.percent === value.percent && (!isUnitless(figure) || !value.currency),
     );
@@ -102,26 +102,26 @@ function findContradiction(
     if (!other || (yearInStatement && isUnitless(other))) return undefined;
     return `The value ${quoteFigure(value)} differs from the statement's ${quoteFigure(other)}; give one amount in both, the value in whole units unless the unit names a scale.`;
   }
-  if (!currenciesAgree(value.currency, twin.currency))
-    return `The unit is ${value.currency}, but the statement has ${quoteFigure(twin)}.`;
-  if (value.minus && (twin.tone === 'profit' || twin.tone === 'rise') && !twin.minus) {
+  if (!currenciesAgree(value.currency, restated.currency))
+    return `The unit is ${value.currency}, but the statement has ${quoteFigure(restated)}.`;
+  if (value.minus && (restated.tone === 'profit' || restated.tone === 'rise') && !restated.minus) {
     return `The value ${quoteFigure(value)} is negative, but the statement gives it as positive.`;
   }
-  const askedAsProfit = readPolarity(question ?? '') === 'profit' && twin.tone === 'loss';
-  if (!isNegative(value) && isNegative(twin) && (twin.minus || askedAsProfit)) {
-    return `The statement gives ${quoteFigure(twin)} as a loss or negative, so the value must be negative too.`;
+  const askedAsProfit = readPolarity(question ?? '') === 'profit' && restated.tone === 'loss';
+  if (!isNegative(value) && isNegative(restated) && (restated.minus || askedAsProfit)) {
+    return `The statement gives ${quoteFigure(restated)} as a loss or negative, so the value must be negative too.`;
   }
   return undefined;
 }
 
-/** Nothing, for a number that needs no support. */
-function locateFigure(figure: ClaimedFigure, assertion: Assertion, where: AssertionContext): Match | undefined {
-  const { passage, source, item, question, quoted } = where;
+/** Looks for a claimed figure in the passage. Returns undefined for a number that needs no support. */
+function locateFigure(figure: ClaimedFigure, assertion: Assertion, context: AssertionContext): Match | undefined {
+  const { passage, source, item, question, quoted } = context;
   const printed = readPassageFigures(passage).filter(
     ({ start, end }) => !quoted || (end > quoted.start && start < quoted.end),
   );
   const search: FigureSearch = { printed, source, item, statement: assertion.statement };
-  search.takenFrom = (candidate) => findOtherOwner(candidate, figure, assertion, where);
+  search.findOtherOwner = (candidate) => findOtherOwner(candidate, figure, assertion, context);
   if (figure.answers) return matchFigure(figure, { ...search, question, asOf: parseDate(assertion.asOf) });
   const match = matchFigure(figure, search);
   if ('found' in match) return match;
@@ -137,7 +137,10 @@ function locateFigure(figure: ClaimedFigure, assertion: Assertion, where: Assert
   return repeated ? undefined : match;
 }
 
-/** The other item that has this part of the passage, unless the claim only compares its own item with that one. */
+/**
+ * Returns the other item that this part of the passage is about, if there is one. A claim may use another item's figure
+ * when it only compares the two items, or when the question asks about the other item.
+ */
 function findOtherOwner(
   printed: Span,
   claimed: Span & { answers: boolean },
@@ -162,10 +165,10 @@ function readNextNoun(text: string, { end }: Span): string | undefined {
 
 function checkDates(
   { statement, value, asOf }: Assertion,
-  where: AssertionContext,
+  context: AssertionContext,
   found: SourceFigure[],
 ): string | undefined {
-  const { passage, source, item } = where;
+  const { passage, source, item } = context;
   const periods = found.flatMap((figure) => figure.periods);
   const written = [...periods, ...findDates(passage.text)].filter(({ year }) => year);
   const isKnown = (date: DateParts): boolean =>
@@ -177,7 +180,7 @@ function checkDates(
 
   const words = typeof value === 'string' ? `${statement}\n${value}` : statement;
   const { dates, figures } = readFiguresAndDates(words, item ? [item] : []);
-  // With no figure to anchor it, the date is the fact, and another page of the source cannot stand in.
+  // In a claim without figures the date is the fact, so it must be in this passage or be the source's own date.
   const isFact = figures.length === 0 && found.length === 0 && written.length > 0;
   for (const date of dates) {
     const readings = dates.filter(({ start }) => start === date.start);
@@ -221,16 +224,19 @@ function checkWording(
   return substance ? undefined : `The statement has too little in common with the passage, which begins ${opening}.`;
 }
 
-/** An answer in words is another item's if it stands only in that item's part of the passage. */
-function checkTextOwner(assertion: Assertion, where: AssertionContext): string | undefined {
-  const [span] = locateTextValue(assertion, where.passage);
+/** Refuses a text value that appears only in a part of the passage that is about another item. */
+function checkTextOwner(assertion: Assertion, context: AssertionContext): string | undefined {
+  const [span] = locateTextValue(assertion, context.passage);
   const words = String(assertion.value).trim().toLowerCase();
-  if (!span || YES_OR_NO.test(words) || where.passage.text.toLowerCase().includes(words, span.end)) return undefined;
-  const owner = findOtherOwner(span, { ...span, answers: true }, assertion, where);
-  return owner && `"${assertion.value}" is given for ${owner} in the source, not for ${where.item}.`;
+  if (!span || YES_OR_NO.test(words) || context.passage.text.toLowerCase().includes(words, span.end)) return undefined;
+  const owner = findOtherOwner(span, { ...span, answers: true }, assertion, context);
+  return owner && `"${assertion.value}" is given for ${owner} in the source, not for ${context.item}.`;
 }
 
-/** A report prints the unit beside the value, so a figure in it needs support too. "Per 1,000" and "$'000" are units. */
+/**
+ * A report prints the unit beside the value, so a figure in the unit needs support too. Round numbers that belong to a
+ * unit, as in "per 1,000" and "$'000", are exempt.
+ */
 function checkUnit({ unit }: Assertion, { passage }: AssertionContext): string | undefined {
   const stray = readFiguresAndDates(unit ?? '').figures.find(
     (figure) =>
@@ -251,15 +257,18 @@ function locateTextValue({ value }: Assertion, passage: Passage): Span[] {
 
 export type SupportResult = { supported: true; found: Span[]; passage: Passage } | Unsupported;
 
-/** For an assertion that cites a whole source. Figures spread over several passages get a passage that joins them. */
+/**
+ * Finds a passage that supports an assertion which cites a whole source. If its figures are spread over several
+ * passages, those are joined into one.
+ */
 export function findSupport(
   assertion: Assertion,
-  where: Omit<AssertionContext, 'passage' | 'quoted'> & { passages: Passage[] },
+  context: Omit<AssertionContext, 'passage' | 'quoted'> & { passages: Passage[] },
 ): SupportResult {
-  const claimed = listClaimedFigures(assertion, where);
+  const claimed = listClaimedFigures(assertion, context);
   if ('reason' in claimed) return claimed;
-  const passages = where.passages
-    .map((passage) => ({ passage, shared: measureWordOverlap(assertion.statement, passage.text, where.item) }))
+  const passages = context.passages
+    .map((passage) => ({ passage, shared: measureWordOverlap(assertion.statement, passage.text, context.item) }))
     .sort((a, b) => b.shared - a.shared)
     .map(({ passage }) => passage);
 
@@ -267,7 +276,7 @@ export function findSupport(
   for (const figure of claimed.filter((each) => each.answers || !isIncidental(each))) {
     const misses: Mismatch[] = [];
     const passage = passages.find((candidate) => {
-      const match = locateFigure(figure, assertion, { ...where, passage: candidate });
+      const match = locateFigure(figure, assertion, { ...context, passage: candidate });
       if (match && 'reason' in match) misses.push(match);
       return !match || 'found' in match;
     });
@@ -279,9 +288,9 @@ export function findSupport(
   let first: Unsupported | undefined;
   const joined = holding.size > 1 ? [joinPassages([...holding])] : [];
   for (const passage of new Set([...holding, ...passages, ...joined])) {
-    const verdict = checkAssertion(assertion, { ...where, passage });
-    if (verdict.supported) return { ...verdict, passage };
-    if (!first || joined.includes(passage)) first = verdict;
+    const result = checkAssertion(assertion, { ...context, passage });
+    if (result.supported) return { ...result, passage };
+    if (!first || joined.includes(passage)) first = result;
   }
   return first ?? refuse('The source has no text.');
 }

@@ -9,13 +9,13 @@ import { currenciesAgree } from './units.ts';
 
 export interface SentenceContext {
   cited: (Assertion & { item?: string | null })[];
-  /** Item names. Their digits are no figures, and one's figure cannot be given to another. */
+  /** The names of the items. Digits in a name are not figures, and one item's figure cannot be given to another. */
   names: string[];
   /** Texts whose numbers may be repeated freely. */
   given: string[];
 }
 
-/** Past this many amounts, the pairs would match too many numbers by chance. */
+/** With more amounts than this, results computed from pairs would match too many numbers by chance. */
 const MAX_PAIRED = 12;
 const SMALL_COUNT = 12;
 const WITHHELD = '[unchecked figure]';
@@ -31,13 +31,13 @@ const COUNTED =
 
 const givenFigures = new WeakMap<string[], Map<number, Figure[]>>();
 
-/** The fault of a sentence with a number that is neither in the claims it cites nor computed from them. */
+/** Returns a fault if a sentence has a number that is neither in the claims it cites nor computed from them. */
 export function checkSentence(text: string, context: SentenceContext): string | undefined {
   const [first] = findUnsupportedFigures(text, context);
   return first?.fault;
 }
 
-/** A remark that no check can refuse, such as an `unresolved` entry, without the amounts that no claim supports. */
+/** Redacts the amounts that no claim supports from text that cannot be refused, such as an `unresolved` entry. */
 export function redactUnsupportedFigures(text: string, context: SentenceContext): string {
   const amounts = [...findUnsupportedFigures(text, context)].filter(
     ({ figure }) => !isUnitless(figure) || figure.digits >= 1000,
@@ -48,7 +48,7 @@ export function redactUnsupportedFigures(text: string, context: SentenceContext)
   );
 }
 
-/** A checker's reason as a report gives it: without the refused figure, which a reader could lift. */
+/** Redacts the refused figure from the reason for a refusal, so that a reader of the report cannot take it as fact. */
 export function redactQuotedFigures(reason: string): string {
   return reason.replace(/"[^"]*"/g, (quoted) => {
     const { figures } = readFiguresAndDates(quoted);
@@ -93,7 +93,7 @@ function checkRate({ text, per }: Mention, equal: Mention[]): string | undefined
   return `"${text}" is per ${rates[0]} in the cited claim, not per ${per}.`;
 }
 
-/** The sentence gives the figure to one item, and every cited claim that has it is about another. */
+/** Returns a fault if the sentence gives the figure to one item, but every cited claim that has it is about another. */
 function checkOwner(
   figure: Mention,
   text: string,
@@ -110,7 +110,7 @@ function checkOwner(
   return `"${figure.text}" is given here for ${owner}, but the cited claim that has it is about ${holders[0]?.item}.`;
 }
 
-/** Where a text's figures are, leaving out dates, codes and counts in words. */
+/** Locates the figures in a text, leaving out dates, codes and small counts in words. */
 export function findFigureSpans(text: string): Span[] {
   const figures = readFiguresAndDates(text).figures.filter((figure) => !isIncidental(figure));
   return figures.map(({ start, end }) => ({ start, end }));
@@ -129,7 +129,7 @@ function isSameKind(a: Figure, b: Figure): boolean {
   return a.percent === b.percent && currenciesAgree(a.currency, b.currency);
 }
 
-/** A size may be repeated without its sign ("the smallest was $5 million"), but not with the opposite one. */
+/** An amount may be repeated without its sign ("the smallest was $5 million"), but not with the opposite sign. */
 function hasCompatibleSign(figure: Mention, claimed: Mention): boolean {
   if (isNegative(figure)) return isNegative(claimed);
   return !isNegative(claimed) || (!figure.tone && !claimed.minus);
@@ -163,8 +163,8 @@ function countSignificantDigits({ digits, step }: Figure): number {
 }
 
 /**
- * What code can compute that the figure might be. Only operations that the sentence's words call for are tried, and
- * a figure of few digits is tried against few pairs: either would otherwise let a number through by chance.
+ * Computes the amounts that the figure could have been derived as. To keep a number from passing by chance, only the
+ * operations that the sentence's words call for are tried, and a figure with few digits is tried against few pairs.
  */
 function deriveAmounts(figure: Mention, text: string, operands: Mention[], answers: Mention[]): number[] {
   const times = TIMES.test(text.slice(figure.end, figure.end + 8));

@@ -4,7 +4,7 @@ import type { Constraint, ConstraintCheck, Predicate } from '../boundary/constra
 import { getErrorMessage } from '../boundary/errors.ts';
 import { formatDate, parseDate } from '../text/dates.ts';
 
-/** One fault for each constraint that a claim breaks, quoting the constraint. */
+/** Returns one fault for each constraint that a claim breaks. Each fault quotes its constraint. */
 export async function checkClaimConstraints(
   claim: Claim,
   constraints: Constraint[],
@@ -22,7 +22,7 @@ export async function checkClaimConstraints(
   return faults;
 }
 
-/** The first constraint under which no claim on this question may cite the source. */
+/** Finds the first constraint that forbids citing this source for this question. */
 export function findForbiddingConstraint(
   source: SourceSpec,
   constraints: Constraint[],
@@ -35,7 +35,7 @@ function appliesToQuestion({ questions }: ConstraintCheck, question: string | nu
   return !questions || (question !== null && questions.includes(question));
 }
 
-/** A redirect gets no source round a rule: it is banned by either address, and allowed only by where it led. */
+/** A redirect cannot evade a rule: either address can ban a source, and only the final address can allow it. */
 function checkSource(source: SourceSpec, { sources, notSources }: ConstraintCheck): string | undefined {
   const { path, url, redirectedTo } = source;
   const name = redirectedTo ? `${url}, which leads to ${redirectedTo},` : (path ?? url);
@@ -53,7 +53,7 @@ function matchesGlob({ path, url }: SourceSpec, glob: string): boolean {
   if (names.includes(glob)) return true;
   const isMatch = picomatch(glob, { dot: true, nocase: true });
   return names.some((name) => {
-    // Wildcards never match "..", so the path is also tried without the way up.
+    // Wildcards never match "..", so the path is also tried without its leading "../" segments.
     const below = name.replace(/^(?:\.{0,2}\/)+/, '');
     const parts = glob.includes('/') ? [] : name.split('/').filter(Boolean);
     return [name, below, ...parts].some((candidate) => candidate !== '' && isMatch(candidate));
@@ -67,7 +67,7 @@ function listUrlSpellings(url: string): string[] {
   return [`${origin}${path}`, `${host}${path}`, `${hostname}${path}`, `${hostname.replace(/^www\./, '')}${path}`];
 }
 
-/** A partial date passes only if all of it does: "2024" is not known to be on or after 2024-11-01. */
+/** A partial date passes only if its first day does: "2024" is not known to be on or after 2024-11-01. */
 function checkAsOfDate(asOf: string | null | undefined, from: string | undefined): string | undefined {
   if (!from) return undefined;
   const date = parseDate(asOf);
@@ -81,9 +81,9 @@ function checkAsOfDate(asOf: string | null | undefined, from: string | undefined
 async function runPredicate(claim: Claim, predicate: Predicate | undefined): Promise<string | undefined> {
   if (!predicate) return 'its check is a function that this process was not given.';
   try {
-    const verdict = await predicate(structuredClone(claim));
-    if (verdict === true) return undefined;
-    return verdict || 'its check refused the claim.';
+    const result = await predicate(structuredClone(claim));
+    if (result === true) return undefined;
+    return result || 'its check refused the claim.';
   } catch (error) {
     return `its check threw: ${getErrorMessage(error)}`;
   }

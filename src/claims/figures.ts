@@ -3,17 +3,17 @@ import { maskMatches, type Span, sliceBefore } from '../text/spans.ts';
 import { findNumerals, type Numeral } from './numerals.ts';
 import { CURRENCY, parseCurrency, parseScale, SCALE } from './units.ts';
 
-/** A number with all that is written on it. Its span takes in the currency, scale and sign. */
+/** A number with its currency, scale and sign. Its span includes them. */
 export interface Figure extends Numeral {
   text: string;
   scale?: number;
   currency?: string;
   percent: boolean;
-  /** A minus sign, or the parentheses of accounts. */
+  /** Whether it has a minus sign, or the parentheses that mark a negative amount in accounts. */
   minus: boolean;
-  /** "about", "more than", "nearly". */
+  /** The approximation that precedes it, such as "about", "more than" or "nearly". */
   hedge?: 'about' | 'over' | 'under';
-  /** Part of a unit: "per 1M tokens". */
+  /** Whether the number is part of a unit, as in "per 1M tokens". */
   denominator?: boolean;
 }
 
@@ -31,7 +31,7 @@ const NON_FIGURE_PATTERNS = [
   /\b(?:\d\d?|three|six|nine|twelve)[- ](?:month|week)s?(?= (?:ended|ending|period))/gi,
 ];
 
-/** Each of these has a plain form of the same length, so that offsets hold. */
+/** Each full-width character has an ASCII form of the same length, so normalising them keeps offsets valid. */
 const FULL_WIDTH = /[０-９＄％]+(?:[．，][０-９％]+)*/g;
 
 /** Arabic, Persian, Devanagari, Bengali and Thai digits, and the Arabic decimal and thousands marks. */
@@ -55,7 +55,7 @@ const HEDGES = [
   ['about', /(?:\b(?:about|around|approximately|approx\.?|roughly|some|circa|close to|estimated(?: at)?) |[~≈] ?)$/i],
 ] as const;
 
-/** The figures and dates of a text. Digits in `names`, in codes (H100, 10-K) and in dates are no figures. */
+/** Reads the figures and dates of a text. Digits in `names`, in codes (H100, 10-K) and in dates are not figures. */
 export function readFiguresAndDates(text: string, names: string[] = []): FiguresAndDates {
   const plain = hideNames(text, names).replace(FULL_WIDTH, (run) => run.normalize('NFKC'));
   const visible = NON_FIGURE_PATTERNS.reduce(maskMatches, plain.replace(OTHER_DIGITS, toAsciiDigit));
@@ -132,7 +132,7 @@ function parseFigure(numeral: Numeral, text: string): Figure | undefined {
   };
 }
 
-/** H100, COVID-19, 5G, 21st. "80GB" and "2x" are figures with a unit. */
+/** Whether a number is part of a code or ordinal, such as H100, COVID-19, 5G or 21st. "80GB" and "2x" are figures. */
 function isCode(before: string, after: string, scale: string | undefined): boolean {
   if (/[\p{Script=Latin}_#]$|[A-Z]{2}-$/u.test(before)) return true;
   return !scale && /^(?:st|nd|rd|th|[AD-HJNPQ-SUYZ])\b|^\p{Script=Latin}{1,3}\d/u.test(after);
@@ -152,7 +152,7 @@ function isAside(before: string, after: string): boolean {
   return !endsRow || /(?:%|illion) $/.test(before);
 }
 
-/** In "$5–7 million" and "3 to 4%", each end has the other's units. */
+/** Copies units between the two ends of a range, as in "$5–7 million" and "3 to 4%". */
 function shareRangeUnits(low: Figure, high: Figure | undefined, text: string): void {
   if (!high || low.percent || high.start - low.end > 5) return;
   const link = text.slice(low.end, high.start);
@@ -166,17 +166,17 @@ function shareRangeUnits(low: Figure, high: Figure | undefined, text: string): v
   low.currency ??= high.currency;
 }
 
-/** Unsigned, in whole units. */
+/** Returns a figure's unsigned amount in whole units. */
 export function toMagnitude({ digits, scale }: Pick<Figure, 'digits' | 'scale'>): number {
   return Number((digits * (scale ?? 1)).toPrecision(15));
 }
 
-/** No currency, scale or percent sign: it may be a count. */
+/** Whether a figure has no currency, scale or percent sign, and so may be a count. */
 export function isUnitless(figure: Figure): boolean {
   return !figure.currency && !figure.scale && !figure.percent;
 }
 
-/** "One of the two largest" and "per million tokens" are ways of speaking, not amounts that a text reports. */
+/** Whether a number is only a turn of phrase and not a reported amount: "one of the two largest", "per million". */
 export function isIncidental(figure: Figure): boolean {
   return Boolean(figure.denominator) || (figure.spelled && isUnitless(figure) && figure.digits <= 12);
 }

@@ -13,14 +13,14 @@ export interface FigureSearch {
   source: Source;
   statement: string;
   item?: string;
-  /** These two bind only the figure that answers. */
+  /** `question` and `asOf` are set only for the figure that is the answer. */
   question?: string;
   asOf?: DateParts;
-  /** The other item whose figure this plainly is, where the claim passes it off as its own item's. */
-  takenFrom?(figure: SourceFigure): string | undefined;
+  /** Returns the item that a figure clearly belongs to, if the claim wrongly presents it as its own item's. */
+  findOtherOwner?(figure: SourceFigure): string | undefined;
 }
 
-/** `near` when the passage has the digits, and something else is wrong. */
+/** Why a figure was not matched. `near` means that the passage has the digits and something else is wrong. */
 export type Mismatch = { reason: string; near: boolean };
 export type Match = { found: SourceFigure } | Mismatch;
 
@@ -36,10 +36,10 @@ const ASKS_DATE =
 const ASKS_PER_SHARE = /\b(?:earnings|income|loss|dividends?) per (?:\w+ )?share\b|\bEPS\b/i;
 const ASKS_TOTAL =
   /^what (?:was|were|is|are) (?:the |total |net )*(?:revenues?|sales|income|earnings)(?: in | for |\?)/i;
-/** The question may want something else, or more than one thing. */
+/** Matches a question that may ask for another kind of quantity, or for more than one. */
 const ASKS_MORE = /\b(?:and|or|shares|growth|change|compared|percent(?:age)?)\b|%/i;
 
-/** In order: the reason comes from the figure that got furthest. */
+/** The checks run in this order. If every candidate fails, the one that passed the most checks gives the reason. */
 const FIGURE_CHECKS: FigureCheck[] = [
   checkYear,
   checkOwner,
@@ -51,7 +51,7 @@ const FIGURE_CHECKS: FigureCheck[] = [
   checkLatest,
 ];
 
-/** Finds the printed figure that supports a claimed one. */
+/** Finds the figure in the passage that supports a claimed figure. */
 export function matchFigure(claimed: Mention, search: FigureSearch): Match {
   const sized = search.printed.filter((figure) => matchesMagnitude(claimed, figure));
   const exact = sized.filter(({ digits }) => nearlyEqual(digits, claimed.digits));
@@ -140,8 +140,12 @@ function checkYear(claimed: Mention, figure: SourceFigure, { question, statement
     : `${quoteFigure(claimed)} is only a date in the passage; give the quantity that was asked for.`;
 }
 
-function checkOwner(claimed: Mention, figure: SourceFigure, { takenFrom, item }: FigureSearch): string | undefined {
-  const owner = takenFrom?.(figure);
+function checkOwner(
+  claimed: Mention,
+  figure: SourceFigure,
+  { findOtherOwner, item }: FigureSearch,
+): string | undefined {
+  const owner = findOtherOwner?.(figure);
   return owner && `${quoteFigure(claimed)} is given for ${owner} in the source, not for ${item}.`;
 }
 
@@ -158,7 +162,7 @@ function checkKind(claimed: Mention, figure: SourceFigure): string | undefined {
   return `${quoteFigure(claimed)} has the wrong currency: ${has} in ${figure.currency}.`;
 }
 
-/** The right digits of the wrong kind of quantity, where the passage has no better row to show it. */
+/** Refuses the wrong kind of quantity for the question, even when the passage has no better row to point to. */
 function checkAskedKind(claimed: Mention, figure: SourceFigure, { question = '' }: FigureSearch): string | undefined {
   if (ASKS_MORE.test(question)) return undefined;
   const isTotal = figure.countsShares || figure.scales.every((scale) => scale >= 1e6);
@@ -180,7 +184,7 @@ function checkSign(claimed: Mention, figure: SourceFigure): string | undefined {
       ? undefined
       : `${quoteFigure(claimed)} is given as a loss, fall or negative, but the passage has a positive ${describeFigure(figure)}.`;
   }
-  // Accounts print an expense in parentheses, and a reader calls it an expense of that size.
+  // Accounts print an expense in parentheses, but a reader states it as a positive amount.
   const outflow =
     OUTFLOW.test(figure.row?.label ?? '') &&
     (OUTFLOW.test(claimed.subject) || /\b(?:spent|bought)\b/.test(claimed.subject));
@@ -225,20 +229,22 @@ function checkPeriod(claimed: Mention, figure: SourceFigure, search: FigureSearc
 }
 
 function checkLatest(claimed: Mention, figure: SourceFigure, { question, printed }: FigureSearch): string | undefined {
-  const yearOf = ({ periods }: SourceFigure): number => Math.max(0, ...periods.map(({ year }) => year ?? 0));
-  if (!LATEST.test(question ?? '') || yearOf(figure) === 0) return undefined;
+  const latestYear = ({ periods }: SourceFigure): number => Math.max(0, ...periods.map(({ year }) => year ?? 0));
+  if (!LATEST.test(question ?? '') || latestYear(figure) === 0) return undefined;
   const reported = findSameMeasure(figure, printed).filter(
     ({ subject }) => !/forecast|guidance|outlook|project|budget|target/i.test(subject),
   );
-  const [newest] = reported.toSorted((a, b) => yearOf(b) - yearOf(a));
-  if (!newest || yearOf(newest) <= yearOf(figure)) return undefined;
-  return `${quoteFigure(claimed)} is for ${yearOf(figure)}, but the latest was asked for: the passage has ${describeFigure(newest)}.`;
+  const [newest] = reported.toSorted((a, b) => latestYear(b) - latestYear(a));
+  if (!newest || latestYear(newest) <= latestYear(figure)) return undefined;
+  return `${quoteFigure(claimed)} is for ${latestYear(figure)}, but the latest was asked for: the passage has ${describeFigure(newest)}.`;
 }
 
-/** The same measure in other periods: one table row, or keys that differ only in their year. */
+/** Finds the same measure in every period: the figures of one table row, or of keys that differ only in their year. */
 function findSameMeasure(figure: SourceFigure, printed: SourceFigure[]): SourceFigure[] {
-  const measureOf = ({ row }: SourceFigure): string | undefined =>
+  const describeMeasure = ({ row }: SourceFigure): string | undefined =>
     row && [row.heading, row.label, row.column].join('\n').replace(/\d{4}/g, '');
-  const measure = measureOf(figure);
-  return measure ? printed.filter((other) => other.percent === figure.percent && measureOf(other) === measure) : [];
+  const measure = describeMeasure(figure);
+  return measure
+    ? printed.filter((other) => other.percent === figure.percent && describeMeasure(other) === measure)
+    : [];
 }

@@ -3,17 +3,17 @@ import { filterWithinSpan, type Span, sliceBefore, splitAt, toSpan } from '../te
 import type { Figure, FiguresAndDates } from './figures.ts';
 import { parseRatePeriod } from './units.ts';
 
-/** What the words around a figure say of its sign. */
+/** What the words around a figure say about its sign. */
 export type Polarity = 'loss' | 'fall' | 'profit' | 'rise';
 
-/** A figure with what its sentence says of it. */
+/** A figure together with what its sentence says about it. */
 export interface Mention extends Figure {
   /** The words that say what it measures. */
   subject: string;
   tone?: Polarity;
-  /** "month", for an amount per month. */
+  /** The period of a rate, such as "month" for an amount per month. */
   per?: string;
-  /** Any of these may be its period. Empty when that is undecidable. */
+  /** The periods that the figure may belong to. The list is empty if the text does not tell. */
   periods: DateParts[];
 }
 
@@ -37,7 +37,9 @@ const MOVE_BEFORE = new RegExp(
 );
 const MOVE_AFTER = new RegExp(`^ (?:year-over-year |annual )?(?!up|down)${MOVE}\\b`, 'i');
 
-/** Whether a label or clause names a loss or a profit. The last word decides; "income (loss)" names neither. */
+/**
+ * Reads whether a label or clause names a loss or a profit. The last such word decides, and "income (loss)" is neither.
+ */
 export function readPolarity(words: string): Polarity | undefined {
   if (words.search(PROFIT_OR_LOSS) >= 0) return undefined;
   const last = [...words.matchAll(RESULT_WORDS)].at(-1);
@@ -45,7 +47,7 @@ export function readPolarity(words: string): Polarity | undefined {
   return last.groups?.loss ? 'loss' : 'profit';
 }
 
-/** Reads prose: each figure with the subject, tone and period that its own sentence gives it. */
+/** Reads each figure in prose with the subject, polarity and period that its own sentence gives it. */
 export function readMentions(
   text: string,
   reading: FiguresAndDates,
@@ -79,21 +81,25 @@ function readSentence(text: string, sentence: Span, reading: FiguresAndDates): M
   });
 }
 
-/** A comparison ("up from $4 in 2023") keeps its dates to itself, and takes none from the rest of the sentence. */
+/**
+ * Assigns a sentence's dates to its figures. A comparison such as "up from $4 in 2023" is a separate clause: its dates
+ * apply only to its own figures, and no other dates apply to them.
+ */
 function assignPeriods(text: string, sentence: Span, reading: FiguresAndDates): Map<Figure, DateParts[]> {
   const words = text.slice(sentence.start, sentence.end);
   const comparisons = [...words.matchAll(COMPARISON)].map(toSpan);
-  const clauseOf = new Map<Span, number>();
+  const clauseIndexes = new Map<Span, number>();
   for (const [i, { start, end }] of comparisons.entries()) {
     const clause = { start: sentence.start + start, end: sentence.start + end };
-    for (const thing of [...filterWithinSpan(reading.figures, clause), ...filterWithinSpan(reading.dates, clause)])
-      clauseOf.set(thing, i + 1);
+    for (const span of [...filterWithinSpan(reading.figures, clause), ...filterWithinSpan(reading.dates, clause)])
+      clauseIndexes.set(span, i + 1);
   }
   const clauses = [sentence, ...comparisons].map(() => ({ figures: [] as Figure[], dates: [] as WrittenDate[] }));
   for (const figure of filterWithinSpan(reading.figures, sentence))
-    clauses[clauseOf.get(figure) ?? 0]?.figures.push(figure);
+    clauses[clauseIndexes.get(figure) ?? 0]?.figures.push(figure);
   for (const date of filterWithinSpan(reading.dates, sentence)) {
-    if (date.year && !NO_PERIOD.test(sliceBefore(text, date.start))) clauses[clauseOf.get(date) ?? 0]?.dates.push(date);
+    if (date.year && !NO_PERIOD.test(sliceBefore(text, date.start)))
+      clauses[clauseIndexes.get(date) ?? 0]?.dates.push(date);
   }
   const periods = new Map<Figure, DateParts[]>();
   for (const { figures, dates } of clauses) {
@@ -103,7 +109,9 @@ function assignPeriods(text: string, sentence: Span, reading: FiguresAndDates): 
   return periods;
 }
 
-/** As many dates as figures pair up when the figures are of one kind and the dates all differ. */
+/**
+ * Equal numbers of figures and dates can be paired in order if the figures are of one kind and the dates all differ.
+ */
 function canPairInOrder(figures: Figure[], dates: WrittenDate[]): boolean {
   const kinds = new Set(figures.map(({ percent, currency }) => `${percent} ${currency}`));
   const monthly = dates.every(({ month }) => month);

@@ -3,14 +3,14 @@ import { findMatches, type Span, toSpan } from '../text/spans.ts';
 /** An unsigned number as it is written, before any scale. */
 export interface Numeral extends Span {
   digits: number;
-  /** The place of its last digit: 0.1 for "130.5". */
+  /** The place value of its last digit: 0.1 for "130.5". */
   step: number;
   spelled: boolean;
 }
 
 const COMMA_DECIMALS = /(?<![\d.,])\d{1,3}(?:\.\d{3}){0,5},\d{1,2}(?![\d]|[.,]\d)|\d\.\d{3}\.\d{3}|\b(?:Mio|Mrd)\b/;
 const POINT_DECIMALS = /\d\.\d{1,2}(?![\d.])|\d,\d{3}[,.]\d/;
-/** As spreadsheets and JSON write large numbers. A bare 1e3 may be a code. */
+/** Matches scientific notation as spreadsheets and JSON write it. A bare 1e3 is left out because it may be a code. */
 const EXPONENT = /\d(?:[.,](?<fraction>\d{1,20})[eE][+-]?|[eE][+-])\d{1,2}(?!\d)/;
 const RUN = new RegExp(`${EXPONENT.source}|\\d+(?:[.,'’]\\d+)*|(?<![\\p{L}\\d.)])\\.\\d+`, 'gu');
 const RUN_WITH_SPACES = new RegExp(
@@ -21,7 +21,9 @@ const POINT_FORM = /^(?<whole>\d*|[1-9]\d{0,2}(?:,\d{2})*(?:[,'’\s]\d{3})+)(?:
 const COMMA_FORM = /^(?<whole>\d+|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,(?<fraction>\d{1,3}))?$/;
 const MAX_NUMERAL_LENGTH = 40;
 
-/** "1.234" and "130 497" are read in the way that the rest of the text writes its numbers. */
+/**
+ * Finds the numbers in a text. Ambiguous ones, such as "1.234" and "130 497", follow the style of the rest of the text.
+ */
 export function findNumerals(text: string): Numeral[] {
   const commaFirst = COMMA_DECIMALS.test(text) && !POINT_DECIMALS.test(text);
   const forms = commaFirst ? [COMMA_FORM, POINT_FORM] : [POINT_FORM, COMMA_FORM];

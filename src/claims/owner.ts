@@ -1,7 +1,8 @@
 import { type Span, splitAt, toSpan } from '../text/spans.ts';
 import { SENTENCE_END } from './mentions.ts';
 
-// Whose figure is it? Only the plainest wording gives an answer. Any doubt gives none, and then nothing is refused.
+// This module decides which item a figure belongs to. It names an owner only when the wording is unambiguous, because a
+// wrong owner would refuse a correct claim.
 
 interface ItemMention extends Span {
   item: string;
@@ -13,10 +14,10 @@ const MAX_HEADING_LENGTH = 60;
 
 const OPENS_CLAUSE = /(?:^\W*|, |: |\b(?:while|whereas|but|followed by) |(?:,|\d[^,]{0,80}) and )$/i;
 const LISTED = /^(?:,|,? and|,? or| &) $/;
-/** Between a name and a figure, any of these may bring in someone else. */
+/** Any of these between a name and a figure may introduce a different owner. */
 const CHANGES_SUBJECT =
   /, |[(—]| and (?!.* of $)|\b(?:than|compared|versus|vs|against|while|whereas|but|unlike|behind|ahead|above|below|from|between|rivals?|competitors?|peers?|others?|rest|next|second|former|latter|that|which|who|whose|where|when|its|their|followed|(?:rang|trail|beat|exceed|match|top|undercut)\w*)\b|\b(?:the|an?) (?!(?:net|loss|profit|population|price|total|record|fiscal|year|quarter)\b|[A-Z])/;
-/** The figure is then as much one party's as the other's, or the writer's own. */
+/** In a sentence with one of these words, the figure may belong to several parties or to the writer. */
 const AMBIGUOUS_OWNER =
   /\b(?:respectively|each|both|together|combined|[Ww]e|[Oo]ur|us|[Tt]he Company['’]s|paid|pays?|bought|buys?|sold|(?:acquir|invest|account|owe)\w*)\b/;
 const POSSESSES = /^(?:['’]s? (?:(?:\p{L}+ ){1,3}(?:of|was|were|is) )?| \()$/u;
@@ -25,7 +26,7 @@ const PRONOUN = /^\s*(?:Its?|The company) /;
 
 const indexes = new WeakMap<string[], Map<string, string>>();
 
-/** The items that a text names, in order. The longest name wins, so "Papua New Guinea" does not name Guinea. */
+/** Finds the items that a text names, in order. The longest name wins, so "Papua New Guinea" does not name Guinea. */
 export function findItemMentions(text: string, items: string[]): ItemMention[] {
   const index = indexes.get(items) ?? indexItems(items);
   indexes.set(items, index);
@@ -47,13 +48,13 @@ export function findItemMentions(text: string, items: string[]): ItemMention[] {
   return named;
 }
 
-/** A name of one letter, or of digits alone, cannot be told from the words around it. */
+/** Indexes items by their words. Names of one letter or only digits are skipped, since they look like ordinary text. */
 function indexItems(items: string[]): Map<string, string> {
-  const keyOf = (item: string): string => ` ${item.toLowerCase().match(WORD)?.join(' ')}`;
-  return new Map(items.filter((item) => item.length > 1 && /\p{L}/u.test(item)).map((item) => [keyOf(item), item]));
+  const toKey = (item: string): string => ` ${item.toLowerCase().match(WORD)?.join(' ')}`;
+  return new Map(items.filter((item) => item.length > 1 && /\p{L}/u.test(item)).map((item) => [toKey(item), item]));
 }
 
-/** The item to which a figure's own sentence plainly gives it. */
+/** Finds the item that a figure's own sentence clearly attributes it to. */
 export function findOwnerInSentence(text: string, figure: Span, items: string[]): string | undefined {
   const { start, end } = splitAt(text, SENTENCE_END).findLast(({ start }) => start <= figure.start) ?? figure;
   const sentence = text.slice(start, end);
@@ -81,16 +82,16 @@ export function findOwnerInSentence(text: string, figure: Span, items: string[])
 }
 
 /**
- * The item to which a passage plainly gives a figure: by its row or column, its sentence, the sentence before or the
- * heading above. If the passage names no item at all, `about` decides, which is what its source is called.
+ * Finds the item that a passage clearly attributes a figure to, by its row or column, its sentence, the previous
+ * sentence or the heading above. If the passage names no item, `about` (the source's name and title) decides.
  */
 export function findOwnerInPassage(
   text: string,
   figure: Span & { row?: { label: string; column: string } },
   { items, about }: { items: string[]; about: string },
 ): string | undefined {
-  const itemsIn = (words: string): Set<string> => new Set(findItemMentions(words, items).map(({ item }) => item));
-  if (itemsIn(text).size === 0) return pickIfOnly(itemsIn(about));
+  const findItems = (words: string): Set<string> => new Set(findItemMentions(words, items).map(({ item }) => item));
+  if (findItems(text).size === 0) return pickIfOnly(findItems(about));
 
   const lines = splitAt(text, /\n/g).filter(({ start }) => start <= figure.start);
   const [line = '', ...above] = lines.map(({ start, end }) => text.slice(start, end)).reverse();
@@ -98,7 +99,7 @@ export function findOwnerInPassage(
   const isName = (cell: string): boolean =>
     findItemMentions(cell, items).some(({ start, end }) => end - start === cell.length);
   const labels = figure.row
-    ? itemsIn([figure.row.label, figure.row.column, ...cells.filter(isName)].join('\n; '))
+    ? findItems([figure.row.label, figure.row.column, ...cells.filter(isName)].join('\n; '))
     : undefined;
   if (labels?.size) return pickIfOnly(labels);
 
@@ -106,14 +107,14 @@ export function findOwnerInPassage(
     .filter(({ start }) => start <= figure.start)
     .map(({ start, end }) => text.slice(start, end))
     .reverse();
-  if (itemsIn(own ?? '').size > 0) return findOwnerInSentence(text, figure, items);
+  if (findItems(own ?? '').size > 0) return findOwnerInSentence(text, figure, items);
   if (AMBIGUOUS_OWNER.test(own ?? '')) return undefined;
   if (PRONOUN.test(own ?? '') && findItemMentions(previous ?? '', items)[0]?.start === 0)
-    return pickIfOnly(itemsIn(previous ?? ''));
+    return pickIfOnly(findItems(previous ?? ''));
 
-  const nearest = itemsIn(line).size > 0 ? undefined : above.find((words) => itemsIn(words).size > 0);
+  const nearest = findItems(line).size > 0 ? undefined : above.find((words) => findItems(words).size > 0);
   const isHeading = nearest !== undefined && nearest.length <= MAX_HEADING_LENGTH && !/[.|\t]|: ./.test(nearest);
-  return isHeading ? pickIfOnly(itemsIn(nearest)) : undefined;
+  return isHeading ? pickIfOnly(findItems(nearest)) : undefined;
 }
 
 function pickIfOnly(items: Set<string>): string | undefined {

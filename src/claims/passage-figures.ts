@@ -7,7 +7,7 @@ const PART_SEPARATOR = '\n…\n';
 
 const figureCache = new WeakMap<Passage, SourceFigure[]>();
 
-/** A passage is read once, however many claims cite it. */
+/** Returns the figures of a passage. They are cached, since many claims may cite one passage. */
 export function readPassageFigures(passage: Passage): SourceFigure[] {
   const printed = figureCache.get(passage) ?? readParts(passage.text);
   figureCache.set(passage, printed);

@@ -7,7 +7,7 @@ export function nearlyEqual(a: number, b: number): boolean {
   return Math.abs(a - b) <= 1e-13 * Math.max(Math.abs(a), Math.abs(b));
 }
 
-/** Whether a figure is an honest way to write an unsigned amount, at the precision that it shows. */
+/** Whether a figure is a fair rounding of an unsigned amount, at the precision that the figure shows. */
 export function isRoundedFrom(figure: Figure, exact: number): boolean {
   const size = toMagnitude(figure);
   if (nearlyEqual(size, exact)) return true;
@@ -20,7 +20,7 @@ export function isRoundedFrom(figure: Figure, exact: number): boolean {
   return error <= (step / 2) * (1 + 1e-9);
 }
 
-/** Final zeros are rounding in "85,000" and in "about 50", and digits in "$50" and "5,560". */
+/** Trailing zeros count as rounding in "85,000" and "about 50", but as significant digits in "$50" and "5,560". */
 function inferPrecision({ digits, step, hedge }: Figure): number {
   if (step < 1 || digits === 0) return step;
   let zeros = 0;
@@ -31,7 +31,7 @@ function inferPrecision({ digits, step, hedge }: Figure): number {
   return dropped >= 3 || (dropped === 2 && length >= 5) ? 10 ** dropped : 1;
 }
 
-/** One of the two is a rounding of the other. */
+/** Whether either figure is a rounding of the other. */
 export function agreeWithinRounding(a: Figure, b: Figure): boolean {
   return isRoundedFrom(a, toMagnitude(b)) || isRoundedFrom(b, toMagnitude(a));
 }

@@ -5,29 +5,29 @@ import { type Mention, readMentions, readPolarity } from './mentions.ts';
 import { type Cell, findColumn, splitIntoCells } from './table-cells.ts';
 import { findCurrency, findStatedScale, PERCENT } from './units.ts';
 
-/** A figure in a passage, with what its table or sentence says of it. */
+/** A figure in a passage, together with what its table or sentence says about it. */
 export interface SourceFigure extends Mention {
   /** The scales at which it may be read. */
   scales: number[];
-  /** A heading or another row says "%", so it may be a percentage without the sign. */
+  /** Whether a heading or another row says "%", so that the figure may be a percentage without the sign. */
   maybePercent?: boolean;
   countsShares?: boolean;
-  /** Its row's label or JSON key, the heading above that, and its column's name unless that is a date. */
+  /** The label or JSON key of its row, the heading above that row, and the name of its column unless that is a date. */
   row?: { label: string; heading: string; column: string };
-  /** It is an amount only if the year that it looks like is not meant. */
+  /** Whether the number reads as a year, in which case it cannot support a claimed quantity. */
   yearLike?: boolean;
 }
 
-/** What the lines so far say of the rows below them. */
+/** What the lines read so far say about the rows below them. */
 interface TableState {
   caption: string;
   scale?: number;
   currency?: string;
   header: Cell[][];
   heading: string;
-  /** From a row that is only a period, such as "Fiscal 2024". */
+  /** The dates of the last row that held only a period, such as "Fiscal 2024". */
   sectionDates: DateParts[];
-  /** Undated figures since an opening balance, which the closing balance will date. */
+  /** The undated figures since an opening balance. They get their period from the closing balance. */
   movements?: SourceFigure[];
   hasRows: boolean;
   percentColumns: Set<number>;
@@ -40,7 +40,7 @@ const SHARE_COUNT =
 const MENTIONS_PER_SHARE = /per share\)|\d per share|\b(?:for|used|numerator)\b/i;
 const SUB_ROW = /^\W*(?:basic|diluted|class|continuing|discontinued)\b/i;
 const NO_MONEY = /\b(?:employees|headcount|number of|stores|ratio|price|average revenue|per \w+)\b/i;
-/** Its numbers point to the notes of a financial statement. */
+/** Matches a column whose numbers refer to the notes of a financial statement and are not amounts. */
 const NOTE_COLUMN = /^notes?(?: ref\w*\.?)?(?: number| no\.)?$/i;
 const DATED_KEY = /\b(?:year|date|founded|established|since|period|as of)\b/i;
 
@@ -166,7 +166,7 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
 
 interface RowFacts {
   table: TableState;
-  /** The label, with the heading that a row such as "Diluted" needs. */
+  /** The row's label, preceded by its heading when a label such as "Diluted" means nothing alone. */
   named: string;
   /** The label and the column's header. */
   about: string;

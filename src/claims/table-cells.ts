@@ -6,7 +6,10 @@ export interface Cell extends Span, FiguresAndDates {
   text: string;
 }
 
-/** A row is split at bars or tabs, or else is a label followed by nothing but figures or dates. */
+/**
+ * Splits a line into cells, or returns undefined if it is not a table row. A row either has bars or tabs, or is a label
+ * followed only by figures or dates.
+ */
 export function splitIntoCells(text: string, line: Span, reading: FiguresAndDates): Cell[] | undefined {
   const words = text.slice(line.start, line.end);
   const spans = /[|\t]/.test(words)
@@ -23,13 +26,13 @@ export function splitIntoCells(text: string, line: Span, reading: FiguresAndDate
 
 function splitAtSpaces(text: string, line: Span, reading: FiguresAndDates): Span[] | undefined {
   const figures = filterWithinSpan(reading.figures, line).filter(({ spelled }) => !spelled);
-  const things: Span[] = figures.length > 0 ? figures : filterWithinSpan(reading.dates, line);
+  const values: Span[] = figures.length > 0 ? figures : filterWithinSpan(reading.dates, line);
   const cells: Span[] = [];
   let edge = line.end;
-  for (const thing of things.toReversed()) {
-    if (!/^[\s,;$—–]*$/.test(text.slice(thing.end, edge))) break;
-    cells.push({ start: thing.start, end: thing.end });
-    edge = thing.start;
+  for (const value of values.toReversed()) {
+    if (!/^[\s,;$—–]*$/.test(text.slice(value.end, edge))) break;
+    cells.push({ start: value.start, end: value.end });
+    edge = value.start;
   }
   const label = text.slice(line.start, edge);
   const spaced =
@@ -46,7 +49,10 @@ interface Column {
   periods: DateParts[];
 }
 
-/** Rows as wide as the header line up by position; others by order, if they have a figure for each date. */
+/**
+ * Finds the header text and periods above a cell. A header row as wide as the cell's row is matched by position. Any
+ * other is matched by order, provided that it has one date for each figure in the cell's row.
+ */
 export function findColumn(header: Cell[][], cell: { index: number; width: number; rank: number; of: number }): Column {
   const above = header.flatMap((row) => {
     if (row.length === cell.width) return row[cell.index] ?? [];

@@ -29,7 +29,7 @@ const CURRENCIES: [string, string][] = [
   ['DKK', 'DKK'],
 ];
 
-/** A sign that several currencies share. */
+/** The signs that several currencies share. */
 const SHARED_SIGNS = new Map([
   ['$', ['USD', 'CAD', 'AUD', 'HKD', 'TWD', 'SGD']],
   ['¥', ['JPY', 'CNY']],
@@ -49,7 +49,7 @@ export const parseCurrency = createLookup(CURRENCIES);
 
 const ANY_CURRENCY = new RegExp(`(?<![a-z])(?:${CURRENCY})(?:(?<![a-z])|(?![a-z]))`, 'gi');
 
-/** The currency of a text that names only one. */
+/** Returns the currency that a text names, unless it names several. */
 export function findCurrency(text: string): string | undefined {
   const named = [...new Set(text.match(ANY_CURRENCY))].map(parseCurrency);
   const best = named.find((currency) => currency && !SHARED_SIGNS.has(currency)) ?? named[0];
@@ -66,7 +66,7 @@ const WORD = '(thousands?|million(?:s|en)?|billions?|trillions?|lakhs?|crores?|m
 const SHORT = '(mm|mn|bn|[kmb])';
 const STATED_SCALES = [
   `(?:^|[(|,] ?)in ${WORD} of\\b`,
-  // "Sold in thousands of stores" states none.
+  // The lookahead excludes phrases such as "sold in thousands of stores", which state no scale.
   `\\bin (?:(?:${CURRENCY}) ?)?${WORD}\\b(?! of (?!(?:\\S+ ){0,2}(?:${CURRENCY}|shares|pounds)))`,
   `(?:^|[(|,] ?)(?:(?:${CURRENCY}) ?)?${WORD}(?: (?:of )?(?:${CURRENCY})| ?[),|]|$)`,
   `(?<![a-z]|\\d ?)(?:${CURRENCY}) ?(?:${WORD}|${SHORT})\\b`,
@@ -74,7 +74,7 @@ const STATED_SCALES = [
   `(?<!\\d)\\b[a-z]{2,30} ${WORD}:`,
 ].map((pattern) => new RegExp(pattern, 'i'));
 
-/** The scale that a caption or heading states for other figures: "(in millions)", "€m", "$'000". */
+/** Finds the scale that a caption or heading states for other figures: "(in millions)", "€m", "$'000". */
 export function findStatedScale(text: string): number | undefined {
   for (const pattern of STATED_SCALES) {
     const word = pattern.exec(text)?.slice(1).find(Boolean);
@@ -83,7 +83,7 @@ export function findStatedScale(text: string): number | undefined {
   return undefined;
 }
 
-/** The scale in an assertion's `unit`. A lone "m" or "t" is metres or tonnes. */
+/** Reads the scale in an assertion's `unit`. A lone "m" or "t" means metres or tonnes. */
 export function parseUnitScale(unit: string): number | undefined {
   const [counted = ''] = unit.replaceAll('_', ' ').split(/\bper\b|\//i);
   const word = new RegExp(`\\b(?:${WORD}|bn|mn)\\b`, 'i').exec(counted)?.[0];
@@ -97,7 +97,7 @@ const PER = ',? ?(?:per |/ ?|an? |each )';
 const RATE = new RegExp(`^(?:${PER}\\w+){0,2}?${PER}(hour|hr|day|week|month|mo|year|yr|annum)\\b`, 'i');
 const PERIODS: Record<string, string> = { hr: 'hour', mo: 'month', yr: 'year', annum: 'year' };
 
-/** The period of a rate, from the words that follow its figure: "month" for " per user per month". */
+/** Reads the period of a rate from the words after its figure: "month" for " per user per month". */
 export function parseRatePeriod(words: string): string | undefined {
   const period = RATE.exec(words)?.[1]?.toLowerCase();
   return period && (PERIODS[period] ?? period);

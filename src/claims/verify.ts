@@ -84,7 +84,7 @@ function resolveSourcePath(path: string, claimsDir: string): string {
 }
 
 function readCitedSource(location: string): Promise<Source> {
-  // The user, not a model, names these URLs.
+  // These URLs may reach private addresses, because the user wrote them and no model did.
   return readSource(isUrl(location) ? { url: location } : { path: location }, { baseDir: '.', reach: 'any' });
 }
 
@@ -102,9 +102,9 @@ function verifyLine(line: Line, source: Source): Verification {
     : findQuotation(cited, source.passages);
   let refusal: AssertionCheck | undefined;
   for (const place of places) {
-    const verdict = checkAssertion(assertion, { ...place, source });
-    if (verdict.supported) return reportFound(place.passage);
-    refusal ??= verdict;
+    const result = checkAssertion(assertion, { ...place, source });
+    if (result.supported) return reportFound(place.passage);
+    refusal ??= result;
   }
   const missing = isId
     ? `${line.source} has no passage ${cited}; \`brieftree search\` lists the ids.`

@@ -37,10 +37,10 @@ const SYNONYMS = new Map(
   }),
 );
 
-/** Every figure of a table asks for the words of every label. */
+/** Words are cached because each figure of a table is compared with every label. */
 const wordCache = new LRUCache<string, Set<string>>({ max: 2000, memoMethod: readWords });
 
-/** The words of a text that carry meaning, each in one spelling. */
+/** Extracts the words that carry a text's meaning, with plurals and synonyms reduced to one form. */
 export function extractContentWords(text: string): ReadonlySet<string> {
   return wordCache.memo(text);
 }
@@ -59,18 +59,18 @@ function readWords(text: string): Set<string> {
   return new Set(meanings);
 }
 
-/** The part of a text's words that another text has too, in any inflection; 1 if it has no words. */
+/** Returns the fraction of a text's words that `other` also has, in any inflection. A text without words scores 1. */
 export function measureWordOverlap(text: string, other: string, ignored = ''): number {
-  const stemsOf = (words: string): Set<string> =>
+  const extractStems = (words: string): Set<string> =>
     new Set([...extractContentWords(words)].map((word) => word.slice(0, 5)));
-  const [present, skipped] = [stemsOf(other), stemsOf(ignored)];
-  const stems = [...stemsOf(text)].filter((stem) => !skipped.has(stem));
+  const [present, skipped] = [extractStems(other), extractStems(ignored)];
+  const stems = [...extractStems(text)].filter((stem) => !skipped.has(stem));
   return stems.length === 0 ? 1 : stems.filter((stem) => present.has(stem)).length / stems.length;
 }
 
 /**
- * A figure from a row that plainly is what `naming` names, when this figure's row plainly is not. The other row must
- * share every word that this one shares with `naming` and bring none of its own, so that a paraphrase is never enough.
+ * Finds a figure in a row that clearly fits `naming` better than this figure's row does. The other row must have every
+ * word that this row shares with `naming` and add none of its own, so a paraphrase alone never causes a refusal.
  */
 export function findBetterRow(
   figure: SourceFigure,
@@ -106,7 +106,9 @@ export function findBetterRow(
   return agrees ? undefined : rival;
 }
 
-/** The same row in the section or column that is named, or in the total, when this one is of some other part. */
+/**
+ * Finds the same row in the section or column that `naming` names, or in the total, if this figure is from another one.
+ */
 export function findBetterSectionOrColumn(
   figure: SourceFigure,
   all: SourceFigure[],

@@ -11,20 +11,22 @@ import type { Scope } from '../boundary/scope.ts';
 import type { ResultTree } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
 
-/** All that is particular to one kind of contract. Each kind is one module, and `kinds.ts` lists them. */
+/** Everything that is specific to one kind of contract. Each kind is one module, and `kinds.ts` lists them. */
 export interface ContractKind<C extends Contract = Contract> {
   /** What the system prompt tells the agent to return. */
   instructions(contract: C): string;
   schema(contract: C): JsonObject;
   /** Checks a return that has passed the schema. */
   check(returned: ReturnContext, contract: C): CheckResult | Promise<CheckResult>;
-  /** A narrower schema for the embedded model, which turns writing a return into choosing one. By default, `schema`. */
+  /**
+   * Builds a narrower schema that lets the embedded model choose a return instead of writing one. Default: `schema`.
+   */
   grammar?(contract: C, request: { brief: Brief; messages: Message[] }): JsonObject;
-  /** How a parent is shown an accepted return, above its claims. By default, the whole of it. */
+  /** Renders an accepted return for the parent, which reads it above the claims. Default: the whole return. */
   summarize?(value: Json): string;
 }
 
-/** An agent's return, with all that it is checked against. */
+/** An agent's return, together with everything that it is checked against. */
 export interface ReturnContext {
   task: Task;
   value: Json;
@@ -32,7 +34,7 @@ export interface ReturnContext {
   below: ResultTree[];
   /** The result of this agent's previous task, if it had one. */
   previous: ResultTree[];
-  /** What stands of this agent's last refused return. */
+  /** The valid part of this agent's last refused return. */
   earlier?: CheckedReturn;
   library: SourceLibrary;
   /** Every item of the job, and not only this agent's. */
@@ -45,6 +47,8 @@ export interface ReturnContext {
 
 export interface CheckResult {
   checks: { name: string; faults: string[] }[];
-  /** What stands if the faults are not repaired. It is absent when one is a fault of schema or coverage. */
+  /**
+   * The part of the return that is kept if the faults are not repaired. It is absent after a schema or coverage fault.
+   */
   checked?: CheckedReturn;
 }

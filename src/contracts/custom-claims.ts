@@ -7,14 +7,18 @@ import { flattenResults, indexClaims } from '../journal/results.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import type { ReturnContext } from './contract-kind.ts';
-import { findConstraintViolation, listPossibleOwners, makeClaim, Refusals } from './refusals.ts';
+import { listPossibleOwners, makeClaim } from './make-claim.ts';
+import { findConstraintViolation, Refusals } from './refusals.ts';
 
 interface Paths {
   claims: string;
   covers?: string;
 }
 
-/** Guarantee 6 under a custom contract: a claim is a child's, unchanged, or is found in a source read in this subtree. */
+/**
+ * Checks the claims in a custom return. Each must be an unchanged copy of a child's claim, or be found in a source that
+ * was read in this subtree.
+ */
 export async function checkCustomClaims(
   returned: ReturnContext,
   paths: Paths,
@@ -23,7 +27,7 @@ export async function checkCustomClaims(
   const fromBelow = new Map<string, Claim[]>();
   for (const claim of indexClaims(trees).values())
     fromBelow.set(claim.statement, [...(fromBelow.get(claim.statement) ?? []), claim]);
-  // What a child read and made claims from, its parent may use only through those claims.
+  // If a child made claims from what it read, its parent may use that material only through those claims.
   const unclaimed = flattenResults(trees).filter(
     ({ claims, contract }) => claims.length === 0 && contract !== 'findings',
   );
@@ -52,7 +56,7 @@ export async function checkCustomClaims(
   return { value: removeValues(returned.value, refused), claims: [...claims.values()], kept: [...kept], refusals };
 }
 
-/** The claim, or why it is refused. */
+/** Returns the claim if its source supports it, and otherwise the reason for refusing it. */
 function buildCheckedClaim(
   returned: ReturnContext,
   fields: JsonObject,
@@ -79,19 +83,20 @@ function buildCheckedClaim(
 }
 
 function toAssertion({ statement, value, unit, as_of }: JsonObject): Assertion {
-  const textOf = (field: Json | undefined): string | null => (typeof field === 'string' && field !== '' ? field : null);
+  const readText = (field: Json | undefined): string | null =>
+    typeof field === 'string' && field !== '' ? field : null;
   return {
     statement: String(statement),
-    value: typeof value === 'number' ? value : textOf(value),
-    unit: textOf(unit),
-    asOf: textOf(as_of),
+    value: typeof value === 'number' ? value : readText(value),
+    unit: readText(unit),
+    asOf: readText(as_of),
   };
 }
 
 function isCopy(fields: JsonObject, item: string | null, claim: Claim): boolean {
   const { value = null, unit = null, asOf = null } = claim;
   const { source_url: _, ...original } = claim.fields ?? { source_url: null, value, unit, as_of: asOf };
-  // A field that the child's contract lacks is the parent's own, unless code would have checked it.
+  // The parent may add fields that the child's contract lacks, except for those that code checks.
   const known: JsonObject = { value: null, unit: null, as_of: null, ...original };
   return (
     (item === null || claim.item === null || foldName(item) === foldName(claim.item)) &&
@@ -112,13 +117,13 @@ function citesSource(written: Json | undefined, source: SourceSpec & { name: str
 function createItemLookup({ value, task }: ReturnContext, { covers }: Paths): (at: string) => string | null {
   const { scope } = task.brief;
   const spelling = createItemFinder(scope);
-  const holderOf = (at: string): string => at.slice(0, at.lastIndexOf(']') + 1);
+  const findParentPath = (at: string): string => at.slice(0, at.lastIndexOf(']') + 1);
   const named = new Map(
-    (covers ? findValuesAtPath(value, covers) : []).map((name) => [holderOf(name.at), String(name.value)]),
+    (covers ? findValuesAtPath(value, covers) : []).map((name) => [findParentPath(name.at), String(name.value)]),
   );
   return (at) => {
-    let holder = holderOf(at);
-    while (holder !== '' && !named.has(holder)) holder = holderOf(holder.slice(0, -1));
+    let holder = findParentPath(at);
+    while (holder !== '' && !named.has(holder)) holder = findParentPath(holder.slice(0, -1));
     const name = named.get(holder);
     return name === undefined ? (scope.length === 1 ? (scope[0] ?? null) : null) : (spelling(name) ?? name);
   };

@@ -5,10 +5,12 @@ import type { Json, JsonObject } from '../boundary/json.ts';
 import { redactQuotedFigures } from '../claims/check-sentence.ts';
 import { indexClaims } from '../journal/results.ts';
 import { compileSchema, runStandardValidator } from '../schema/validator.ts';
+import { getExpectedCoverage, listChildClaimIds } from './child-results.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { checkCustomClaims } from './custom-claims.ts';
 import { buildCustomGrammar } from './grammar/custom.ts';
-import { getExpectedCoverage, listChildClaimIds, mergeEarlierRefusals, redactUnresolved } from './refusals.ts';
+import { mergeEarlierRefusals } from './refusals.ts';
+import { redactUnresolved } from './unresolved.ts';
 
 const INSTRUCTIONS = `Answer each item of your scope once, and nothing outside it. Put what you could not establish in unresolved, as \
 "ITEM: reason", and never invent it. If you have results from children, cover exactly the items that they answered.`;

@@ -2,25 +2,20 @@ import type { Assertion, Claim } from '../boundary/claim.ts';
 import type { FindingsContract, Question } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Refusal } from '../boundary/outcome.ts';
-import { createSubjectFinder, foldName } from '../boundary/scope.ts';
+import { foldName } from '../boundary/scope.ts';
 import { checkAssertion } from '../claims/check-assertion.ts';
 import { checkSentence, redactQuotedFigures } from '../claims/check-sentence.ts';
 import { findForbiddingConstraint } from '../claims/constraints.ts';
 import { measureWordOverlap } from '../claims/wording.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
+import { listChildClaimIds } from './child-results.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { buildFindingsGrammar } from './grammar/findings.ts';
-import {
-  findConstraintViolation,
-  listChildClaimIds,
-  listPossibleOwners,
-  makeClaim,
-  mergeEarlierRefusals,
-  Refusals,
-  redactUnresolved,
-} from './refusals.ts';
+import { listPossibleOwners, makeClaim } from './make-claim.ts';
+import { findConstraintViolation, mergeEarlierRefusals, Refusals } from './refusals.ts';
 import { DROPPED_SENTENCE } from './sentences.ts';
+import { parseUnresolved, redactUnresolved } from './unresolved.ts';
 
 export interface FindingsReturn {
   claims: (Assertion & { question: string; passage: string })[];
@@ -57,10 +52,10 @@ function buildSchema({ questions }: FindingsContract): JsonObject {
   });
 }
 
-/** Made on first use, since that loads its rules. */
+/** The segmenter is created on first use, because creating it loads its rules. */
 let segmenter: Intl.Segmenter | undefined;
 
-/** Guarantee 6, at the leaves: a claim is checked against its source where it is made. */
+/** Checks each of a worker's claims against the passage that it cites, and that no question was skipped. */
 async function checkFindings(returned: ReturnContext, { questions }: FindingsContract): Promise<CheckResult> {
   const value = returned.value as unknown as FindingsReturn;
   const { scope } = returned.task.brief;
@@ -70,8 +65,9 @@ async function checkFindings(returned: ReturnContext, { questions }: FindingsCon
 
   const gaps = parseUnresolved(redactUnresolved(returned, value.unresolved, accepted), item, questions);
   const isOpen = (id: string | null): boolean => !accepted.some(({ question }) => question === id);
-  const excuseFor = (id: string | null): string | undefined => gaps.byQuestion.get(id ?? '') ?? gaps.general[0];
-  // A repair often sends only what was asked about. What passed before stands, unless it is now replaced or withdrawn.
+  const findStatedReason = (id: string | null): string | undefined => gaps.byQuestion.get(id ?? '') ?? gaps.general[0];
+  // A repair often resends only the faulty claims, so earlier valid claims are kept unless it replaces or withdraws
+  // them.
   const standing = returned.earlier?.claims.filter(
     ({ question }) => isOpen(question) && !gaps.byQuestion.has(question ?? ''),
   );
@@ -80,12 +76,12 @@ async function checkFindings(returned: ReturnContext, { questions }: FindingsCon
 
   const open = questions.filter(({ id }) => !claims.some(({ question }) => question === id));
   const missed = open.filter(
-    ({ id }) => excuseFor(id) === undefined && !refusals.all.some(({ question }) => question === id),
+    ({ id }) => findStatedReason(id) === undefined && !refusals.all.some(({ question }) => question === id),
   );
   const unresolved = [
     ...open.map(
       ({ id, ask }) =>
-        `${item}: ${id}: ${explainUnresolved(returned, { id, ask, said: excuseFor(id), refused, shown })}`,
+        `${item}: ${id}: ${explainUnresolved(returned, { id, ask, said: findStatedReason(id), refused, shown })}`,
     ),
     ...[...gaps.byQuestion].flatMap(([id, said]) =>
       open.some((one) => one.id === id) ? [] : [`${item}: ${id}: ${said}`],
@@ -149,27 +145,7 @@ async function checkClaims(
   return { accepted: [...accepted.values()], refusals };
 }
 
-/** Reads `QUESTION_ID: reason`, with or without the item's name before it. Any other entry is about the whole item. */
-function parseUnresolved(
-  entries: string[],
-  item: string,
-  questions: Question[],
-): { byQuestion: Map<string, string>; general: string[] } {
-  const byQuestion = new Map<string, string>();
-  const general: string[] = [];
-  const questionOf = createSubjectFinder(questions.map(({ id }) => id));
-  const after = (entry: string, name: string): string =>
-    entry.split(':').slice(name.split(':').length).join(':').trim();
-  for (const written of entries.filter((entry) => entry.trim() !== '')) {
-    const entry = createSubjectFinder([item])(written) === undefined ? written.trim() : after(written, item);
-    const id = questionOf(entry);
-    if (id === undefined) general.push(entry || 'no reason was given');
-    else byQuestion.set(id, after(entry, id) || 'no reason was given');
-  }
-  return { byQuestion, general };
-}
-
-/** Why a question is unresolved: what the agent said, and what code knows. */
+/** Explains why a question is unresolved, from the agent's own reason and any refusal or constraint that applies. */
 function explainUnresolved(
   { task }: ReturnContext,
   open: { id: string; ask: string; said?: string; refused: Refusal[]; shown: LocatedPassage[] },
@@ -189,7 +165,7 @@ function explainUnresolved(
   return said;
 }
 
-/** A worker's summary may repeat its own claims' figures, and no others. That is not worth a repair. */
+/** Drops each sentence of a summary whose figures the worker's claims do not support. A repair would cost too much. */
 function dropUnsupportedSentences(summary: string, claims: Claim[], item: string): string {
   const context = { cited: claims, names: [item], given: [] };
   segmenter ??= new Intl.Segmenter('en', { granularity: 'sentence' });

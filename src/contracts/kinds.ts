@@ -21,7 +21,7 @@ export function getReturnSchema(contract: Contract): JsonObject {
   return KINDS[contract.kind].schema(contract);
 }
 
-/** The schema that the embedded model is held to. What it allows is checked like any other return. */
+/** Builds the schema that constrains the embedded model. Its output is still checked like any other return. */
 export function buildGrammar(brief: Brief, messages: Message[]): JsonObject {
   const { contract } = brief;
   return KINDS[contract.kind].grammar?.(contract, { brief, messages }) ?? getReturnSchema(contract);
@@ -35,7 +35,7 @@ export function summarizeReturn(kind: Contract['kind'], value: Json): string {
 export async function checkReturn(returned: ReturnContext, schema: JsonObject): Promise<CheckResult> {
   const { contract } = returned.task.brief;
   const kind = KINDS[contract.kind];
-  // A plain reply is text by now, however it was sent.
+  // A plain reply has already been reduced to text, so there is no object to check against a schema.
   if (contract.kind === 'plain') return kind.check(returned, contract);
 
   const schemaCheck = { name: 'schema', faults: (await compileSchema(schema))(returned.value) };

@@ -1,6 +1,6 @@
 import { objectSchema } from '../schema/builders.ts';
+import { listChildClaimIds } from './child-results.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
-import { listChildClaimIds } from './refusals.ts';
 
 const SCHEMA = objectSchema({ message: { type: 'string', description: 'Your whole answer.' } });
 
@@ -11,7 +11,7 @@ export const plain: ContractKind = {
   check: checkPlain,
 };
 
-/** An accepted plain reply answers its scope, and hands up whatever its children did. */
+/** An accepted plain reply answers its whole scope, and passes on every claim that its children handed up. */
 function checkPlain(returned: ReturnContext): CheckResult {
   const checked = { value: returned.value, answered: returned.task.brief.scope, kept: listChildClaimIds(returned) };
   return { checks: [{ name: 'reply', faults: [] }], checked: { ...checked, unresolved: [], claims: [], refused: [] } };

@@ -5,20 +5,16 @@ import type { CheckedReturn, Refusal } from '../boundary/outcome.ts';
 import { checkSentence } from '../claims/check-sentence.ts';
 import { flattenResults, indexClaims } from '../journal/results.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
+import { getExpectedCoverage } from './child-results.ts';
 import type { CheckResult, ReturnContext } from './contract-kind.ts';
-import {
-  findConstraintViolation,
-  getExpectedCoverage,
-  mergeEarlierRefusals,
-  Refusals,
-  redactUnresolved,
-} from './refusals.ts';
+import { findConstraintViolation, mergeEarlierRefusals, Refusals } from './refusals.ts';
+import { redactUnresolved } from './unresolved.ts';
 
-// Guarantee 6, above the leaves: agents choose claims by id, and cannot rewrite them.
+// Agents above the workers choose claims by id, and cannot rewrite them.
 
 const INLINE_CITATION = / ?[[(] ?c[0-9a-f]{10}(?:[,;] ?c[0-9a-f]{10})* ?[\])]/g;
 
-/** Stands where a sentence was dropped. */
+/** The marker that replaces a dropped sentence. */
 export const DROPPED_SENTENCE = '[A sentence was dropped here: its figures are not in the claims that it cites.]';
 
 export const CITING_INSTRUCTIONS = `Each sentence lists the ids of the claims that it rests on. Code checks every number in it: a number must be in \
@@ -52,7 +48,7 @@ export class SentenceChecker {
     this.#returned = returned;
     this.#claims = indexClaims(trees);
     this.#names = [...new Set([brief.scope, ...results.map(({ scope }) => scope)].flat())];
-    // A return that holds no claims has nothing to cite, so its figures may be repeated as they are.
+    // A child's return without claims gives the parent nothing to cite, so its figures may be repeated uncited.
     const uncited = results.filter(
       ({ contract, kept, value }) => value && kept.length === 0 && ['custom', 'plain'].includes(contract),
     );
@@ -79,7 +75,7 @@ export class SentenceChecker {
     return undefined;
   }
 
-  /** The sentences as they stand, with a mark in place of each that is not supported. */
+  /** Returns the sentences, with a marker in place of each one that its cited claims do not support. */
   async check(sentences: Sentence[], at: string): Promise<Sentence[]> {
     const standing: Sentence[] = [];
     for (const [i, sentence] of sentences.entries()) {

@@ -1,10 +1,10 @@
 import { extractKeywords, isQualifier } from './words.ts';
 
 const QUALIFIER_WEIGHT = 0.1;
-/** What a word in an outer key or a section's name costs when the query lacks it. */
+/** The weight of a word in an outer key or a section's name, which matters little if the query lacks it. */
 const OUTER_WEIGHT = 0.15;
 
-/** A label's words, each with how much it matters that the query lacks it. */
+/** Maps each word of a label to the penalty that applies if the query lacks that word. */
 export function weighLabel(label: string): Map<string, number> {
   // "Net income (loss)" and "Revenue (1)" name the same lines as without their brackets.
   const parts = label
@@ -19,7 +19,7 @@ export function weighLabel(label: string): Map<string, number> {
   return weights;
 }
 
-/** From 0 to 1: how nearly a label says what the query says, and nothing else. */
+/** Scores a label from 0 to 1. It scores 1 if it has all of the query's keywords and no others. */
 export function scoreLabelMatch(label: Map<string, number>, keywords: string[]): number {
   let asked = 0;
   let found = 0;

@@ -14,7 +14,7 @@ const CANDIDATES = 500;
 const MAX_QUERY = 2000;
 const MAX_TERMS = 30;
 const LABEL_WEIGHT = 2;
-/** A label counts for more in the statement that defines it than in a note, which may mean a segment's. */
+/** A label counts for more in the financial statement that defines it. In a note it may refer to just one segment. */
 const STATEMENT_LABEL_WEIGHT = 3.5;
 const FIGURE_WEIGHT = 0.3;
 const SYNONYM_DISCOUNT = 0.95;
@@ -40,7 +40,7 @@ export class SourceIndex {
     this.#database.exec('COMMIT');
   }
 
-  /** The best passages first; none if no word matches. `terms` are other words for what the query asks. */
+  /** Returns the best passages first, or none if no word matches. `terms` are other words for what the query asks. */
   search(query: string, options: { top: number; terms?: string[] }): Hit[] {
     const terms = (options.terms ?? []).slice(0, MAX_TERMS);
     const texts = [query, ...terms].map((text) => text.slice(0, MAX_QUERY));
@@ -50,7 +50,7 @@ export class SourceIndex {
     const candidates = this.#match(phrases, Math.max(CANDIDATES, options.top));
 
     const matches = new Map<string, number>();
-    const matchOf = (label: string): number => {
+    const scoreLabel = (label: string): number => {
       const known = matches.get(label);
       if (known !== undefined) return known;
       const words = weighLabel(label);
@@ -63,7 +63,7 @@ export class SourceIndex {
     };
     const best = candidates[0]?.relevance ?? 1;
     const ranked = candidates.map(({ hit, relevance }) => {
-      const label = Math.max(0, ...(hit.passage.labels ?? []).map(matchOf));
+      const label = Math.max(0, ...(hit.passage.labels ?? []).map(scoreLabel));
       const figures = Math.min(hit.passage.text.match(FIGURE)?.length ?? 0, 5) / 5;
       const weight = title?.test(hit.passage.text) ? STATEMENT_LABEL_WEIGHT : LABEL_WEIGHT;
       return { hit, score: relevance / best + weight * label + FIGURE_WEIGHT * figures };
@@ -79,7 +79,7 @@ export class SourceIndex {
 
   #match(phrases: string[], limit: number): { hit: Hit; relevance: number }[] {
     if (phrases.length === 0) return [];
-    // A phrase holds no quotation mark, so inside a pair of them nothing in it is FTS syntax.
+    // A phrase never contains a quotation mark, so quoting it keeps all of it from being read as FTS syntax.
     const expression = phrases.map((phrase) => `"${phrase}"`).join(' OR ');
     const rows: { rowid: number; rank: number }[] = this.#database
       .prepare('SELECT rowid, rank FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?')
@@ -91,7 +91,7 @@ export class SourceIndex {
   }
 }
 
-/** The words that name what is asked or, in a query that has none, whatever it has. */
+/** Picks the words to search for. Qualifiers, and then stop words, are used only if the query has nothing better. */
 function pickSearchWords(text: string): string[] {
   const words = [...new Set(splitIntoWords(text))];
   const meaningful = words.filter((word) => !isStopWord(word));

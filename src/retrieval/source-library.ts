@@ -28,7 +28,7 @@ export const readSourceInProcess: ReadSource = async (spec, options) =>
 
 /** The part of a run's setup that says where its sources are. */
 export interface SourceSetup {
-  /** Globs are expanded. A worker gets those for `all`, and those of its item. */
+  /** The sources, with globs already expanded. A worker gets those in `all` and those of its own item. */
   sources: { all: SourceSpec[]; byItem: [item: string, sources: SourceSpec[]][] };
   /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
   allowHosts: string[];
@@ -52,7 +52,7 @@ export class SourceLibrary {
   readonly #env: ReadOptions['env'];
   readonly #byItem: Map<string, SourceSpec[]>;
   readonly #byUrl: Map<string | undefined, SourceSpec>;
-  /** By a source's name; null if it is given to several items. */
+  /** Maps a source's name to the item that it is given to, or to null if it is given to several. */
   readonly #soleOwners = new Map<string | undefined, string | null>();
   readonly #readings = new Map<string, Promise<ReadResult>>();
   readonly #limit = pLimit(MAX_CONCURRENT_READS);
@@ -72,7 +72,7 @@ export class SourceLibrary {
     }
   }
 
-  /** The sources that the job gives to an agent with this scope. */
+  /** Loads the sources that the job gives to an agent with this scope. */
   async loadForScope(scope: Scope, signal: AbortSignal): Promise<{ stored: StoredSource[]; unreadable: string[] }> {
     const specs = [...scope.flatMap((item) => this.#byItem.get(foldName(item)) ?? []), ...this.#setup.sources.all];
     const readings = await Promise.all(specs.map((spec) => this.#read(spec, signal)));
@@ -86,7 +86,9 @@ export class SourceLibrary {
     return this.#soleOwners.get(name) === foldName(item);
   }
 
-  /** A URL that a model chose. Unless the job lists it as a source, it cannot reach a private address. */
+  /**
+   * Fetches a URL that a model chose. It can reach a private address only if the job lists the URL or allows the host.
+   */
   fetch(url: string, signal: AbortSignal): Promise<ReadResult> {
     const address = URL.canParse(url) ? Object.assign(new URL(url), { hash: '' }).href : url;
     return this.#read(this.#byUrl.get(url) ?? this.#byUrl.get(address) ?? { url: address }, signal);

@@ -31,13 +31,13 @@ const LINE_ITEMS: [names: string, title?: RegExp][] = [
 ];
 
 export interface Rewordings {
-  /** Each other name, and the query's keywords with it. */
+  /** Each synonym, with the query's keywords rewritten to use it. */
   synonyms: { name: string; keywords: string[] }[];
   /** Matches the title of the statement that has the line. */
   title?: RegExp;
 }
 
-/** Other ways to ask for the first line that a query mentions. */
+/** Finds other ways to ask for the first financial line item that a query mentions. */
 export function findRewordings(keywords: string[]): Rewordings {
   const spaced = (words: string[]): string => ` ${words.join(' ')} `;
   const query = spaced(keywords);

@@ -17,7 +17,7 @@ const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+/gu;
 const WORD = /[\p{L}\p{N}\p{M}]+(?:[.,]\d+)*/gu;
 
-/** Text as the index and queries both see it, with `netIncome` as two words as well as one. */
+/** Normalises text for the search index. A name such as `netIncome` is indexed both whole and as two words. */
 export function normalizeForSearch(text: string): string {
   return text
     .normalize('NFKC')
@@ -29,7 +29,10 @@ function splitCamelCase(name: string): string {
   return name.replace(/(?<=[a-z]{2})(?=[A-Z][a-z])/g, ' ');
 }
 
-/** Words in lower case. A run of an unspaced script gives each pair of neighbours, as one word with a space in it. */
+/**
+ * Splits text into lower-case words. In a script without spaces, each pair of adjacent characters is one word, written
+ * with a space between the two.
+ */
 export function splitIntoWords(text: string): string[] {
   const pairs: string[] = [];
   const rest = text.normalize('NFKC').replace(UNSPACED, (run) => {
@@ -41,7 +44,7 @@ export function splitIntoWords(text: string): string[] {
   return [...(rest.toLowerCase().match(WORD) ?? []), ...pairs];
 }
 
-/** The words of a label or a question that carry its meaning, in the singular. */
+/** Extracts the words that carry the meaning of a label or a question, in the singular. */
 export function extractKeywords(text: string): string[] {
   return splitIntoWords(splitCamelCase(text))
     .filter((word) => !isStopWord(word))

@@ -15,7 +15,7 @@ export type Block = Paragraph | Table | Field;
 export interface Paragraph {
   kind: 'paragraph';
   text: string;
-  /** Set on a heading: 1 is the highest. */
+  /** The level of a heading, where 1 is the highest. Other paragraphs have none. */
   level?: number;
 }
 
@@ -36,7 +36,7 @@ export interface Field {
 
 export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
 
-/** Each costs far more memory than its bytes in the file. */
+/** Lines, values and elements are limited because each takes far more memory than its bytes in the file. */
 const MAX_PARTS = 2_000_000;
 
 export function checkPartCount(count: number, parts: 'lines' | 'values' | 'elements'): void {
@@ -44,12 +44,12 @@ export function checkPartCount(count: number, parts: 'lines' | 'values' | 'eleme
     throw unreadableError(`it has more than ${MAX_PARTS.toLocaleString('en')} ${parts}. Split it.`);
 }
 
-/** The reader of a format gives the cause; `parseSource` adds the source's name. */
+/** Creates the error for a source that cannot be read. `parseSource` adds the source's name to the cause. */
 export function unreadableError(cause: string): BrieftreeError {
   return new BrieftreeError('bad-source', cause);
 }
 
-/** One line, without colour codes, control characters or the invisible ones that split words. */
+/** Reduces text to one line, without colour codes, control characters or the invisible characters that split words. */
 export function cleanText(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/[\u00AD\u200B\uFEFF]/g, '')
@@ -64,7 +64,7 @@ export function clip(text: string, length: number): string {
   return `${text.slice(0, space > 0 ? space : length - 1)}…`;
 }
 
-/** A date from metadata as YYYY-MM-DD. A spelling such as 01/02/2024 could be either month, and gives none. */
+/** Parses a date from metadata into YYYY-MM-DD. An ambiguous date such as 01/02/2024 gives undefined. */
 export function parseMetadataDate(value: unknown): string | undefined {
   if (typeof value !== 'string' || value.length > 60) return undefined;
   const [date, other] = findDates(value.trim().replace(/^(?:D:)?(\d{4})-?(\d\d)-?(\d\d).*/, '$1-$2-$3'));

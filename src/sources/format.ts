@@ -11,7 +11,9 @@ export interface FormatHints {
   signal?: AbortSignal;
 }
 
-/** By extension, or by the end of a media type. `text/plain` is absent: servers say it of anything. */
+/**
+ * The patterns match an extension or the end of a media type. `text/plain` is absent, as servers send it for anything.
+ */
 const FORMATS: [RegExp, Format][] = [
   [/(?:[./]x?html?|xhtml\+xml)$/, 'html'],
   [/[./]pdf$/, 'pdf'],
@@ -66,7 +68,7 @@ function detectFormat(bytes: Buffer, { fileName, contentType = '' }: FormatHints
 async function decode(bytes: Buffer, format: Format, contentType = ''): Promise<string> {
   const { decodeBuffer } = await import('encoding-sniffer');
   const text = decodeBuffer(bytes, {
-    // As a browser reads a page that declares none.
+    // Browsers use the same default for a page that declares no encoding.
     defaultEncoding: format === 'html' && !isUtf8(bytes) ? 'windows-1252' : 'utf-8',
     transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(contentType)?.[1],
     // Only HTML declares its encoding in its text. Four bytes hold any byte-order mark.

@@ -8,19 +8,19 @@ export interface Line {
   cells: Cell[];
   /** Whether there is space above it. */
   spaced: boolean;
-  /** Set on a heading. */
+  /** The level of a heading. Other lines have none. */
   level?: number;
 }
 
 const MAX_LABEL = 90;
 const MAX_HEADER = 45;
 const MAX_LABEL_LINES = 3;
-/** A shorter line ended by choice, not at the margin. */
+/** A line shorter than this was ended by its author, and was not wrapped at the margin. */
 const FULL_LINE = 55;
-/** The same in a narrow column, where the next line must show that the sentence goes on. */
+/** A line this long may have wrapped in a narrow column, but only if the next line starts in lower case. */
 const NARROW_LINE = 30;
 
-/** Finds the tables and paragraphs in lines that have only their positions to show them. */
+/** Groups lines into tables and paragraphs, using only their text and positions. */
 export function groupIntoBlocks(lines: Line[]): Block[] {
   const blocks: Block[] = [];
   /** The line above, if it is prose. */
@@ -46,7 +46,7 @@ export function groupIntoBlocks(lines: Line[]): Block[] {
   return blocks;
 }
 
-/** Whether a line goes on from the one above. After a figure, only lower case shows that it is no new row. */
+/** Whether a line continues the one above. After a figure it may be a new row, unless it starts in lower case. */
 function continuesLine(above: string, text: string): boolean {
   if (above.length < NARROW_LINE || /^(?:[-*•▪◦]|\d+[.)]) |^[\w-]+: /.test(text)) return false;
   if (/^\p{Ll}/u.test(text)) return true;
@@ -58,7 +58,7 @@ function isRow({ cells }: Line): boolean {
   return cells.length > 1 && !isListItem;
 }
 
-/** Where the table that starts at `from` ends. Between its rows may stand a few labels without figures. */
+/** Finds the end of the table that starts at `from`. A few labels without figures may lie between its rows. */
 function findTableEnd(lines: Line[], from: number): number {
   const [first, second] = [lines[from], lines[from + 1]];
   if (!first || !(isRow(first) || (second && isSpanningHeader(first, second)))) return from;
@@ -83,7 +83,7 @@ function isScaleLine(text: string): boolean {
   return text.startsWith('(') && statesScale(text);
 }
 
-/** "Year ended December 31," standing over the years, or a date over the names of the columns. */
+/** Whether a line is a header over several columns: "Year ended December 31," over years, or a date over names. */
 function isSpanningHeader(line: Line, next: Line): boolean {
   const [cell] = line.cells;
   const [firstBelow] = next.cells;

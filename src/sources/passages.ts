@@ -10,17 +10,17 @@ const MAX_HEADING = 150;
 /** Repeated headers and key paths can make the text far longer than the file. */
 const MAX_TEXT = 2 * MAX_SOURCE_BYTES;
 
-/** Cuts a document into passages. `salt` tells its passages from the same words in another document. */
+/** Splits a document into passages. `salt` goes into each id, so the same words in another document get another id. */
 export function splitIntoPassages(blocks: Block[], salt: string): Passage[] {
   const passages: Passage[] = [];
   const copies = new Map<string, number>();
   let length = 0;
   for (const run of groupBlocks(blocks)) {
-    for (const pieces of groupLines(run)) {
-      const text = [...(pieces[0]?.context ?? []), ...pieces.map((piece) => piece.text)].join('\n');
+    for (const lines of groupLines(run)) {
+      const text = [...(lines[0]?.context ?? []), ...lines.map((line) => line.text)].join('\n');
       length += text.length;
       if (length > MAX_TEXT) throw unreadableError(`its text is over ${MAX_TEXT / 2 ** 20} MB. Split it.`);
-      const labels = [...new Set(pieces.flatMap((piece) => piece.labels))];
+      const labels = [...new Set(lines.flatMap((line) => line.labels))];
       passages.push({ id: allocateId(`${salt}\n${text}`, copies), text, ...(labels.length > 0 && { labels }) });
     }
   }
@@ -35,7 +35,7 @@ function allocateId(content: string, copies: Map<string, number>): string {
   return used === 0 ? id : allocateId(`${id}\n${used}`, copies);
 }
 
-/** Stretches of lines that may share a passage: a table, the prose between tables, or JSON fields. */
+/** Groups blocks into runs of lines that may share a passage: a table, the prose between tables, or JSON fields. */
 function* groupBlocks(blocks: Block[]): Generator<PassageLine[]> {
   const captions = new CaptionTracker(blocks);
   let headings: Paragraph[] = [];
@@ -49,7 +49,7 @@ function* groupBlocks(blocks: Block[]): Generator<PassageLine[]> {
       yield* renderTable(table);
       run = [];
     } else if (block.kind === 'field') {
-      for (const piece of renderField(block, previous?.kind === 'field' ? previous.path : [])) run.push(piece);
+      for (const line of renderField(block, previous?.kind === 'field' ? previous.path : [])) run.push(line);
     } else {
       const level = block.text.length <= MAX_HEADING ? block.level : undefined;
       if (level) headings = [...headings.filter((heading) => (heading.level ?? 0) < level), block];
@@ -68,7 +68,7 @@ function* groupBlocks(blocks: Block[]): Generator<PassageLine[]> {
   yield run;
 }
 
-/** The fewer keys a field shares with the one before, the better a place to cut, so records stay whole. */
+/** A cut costs less where a field shares fewer keys with the previous one, which keeps records whole. */
 function renderField({ path, text }: Field, before: string[]): PassageLine[] {
   const cost = path.findIndex((key, depth) => key !== before[depth]);
   const whole = path.join(' > ').replaceAll(' > [', '[');

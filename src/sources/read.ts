@@ -10,10 +10,10 @@ import type { HeaderOptions } from './web/headers.ts';
 import type { Reach } from './web/reach.ts';
 
 export interface ReadOptions extends Pick<HeaderOptions, 'web' | 'env'> {
-  /** What a relative path is relative to. */
+  /** The folder that a relative path starts from. */
   baseDir: string;
   signal?: AbortSignal;
-  /** Public addresses only, unless given. */
+  /** The addresses that a download may reach. Default: public addresses only. */
   reach?: Reach;
 }
 
@@ -36,7 +36,7 @@ export async function readSource(spec: SourceSpec, options: ReadOptions): Promis
   return parseSource({ ...spec, ...moved }, bytes, { contentType, signal });
 }
 
-/** Makes a source of bytes. Their format is told by `contentType`, the name in `spec` and how they start. */
+/** Parses bytes into a source. The format is detected from `contentType`, the name in `spec` and the first bytes. */
 export async function parseSource(
   spec: SourceSpec,
   bytes: Uint8Array,
@@ -50,7 +50,7 @@ export async function parseSource(
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     const document = await readDocument(buffer, { fileName, ...options });
     const title = findTitle(document);
-    // No folder goes into an id, so the title is what tells a/pricing.md from b/pricing.md.
+    // An id does not include the folder, so only the title distinguishes a/pricing.md from b/pricing.md.
     const passages = splitIntoPassages(document.blocks, spec.path === undefined ? url : `${fileName}\n${title ?? ''}`);
     if (passages.length === 0)
       throw unreadableError('it holds no text. If it is a page that scripts draw, save it as PDF.');

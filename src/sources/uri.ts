@@ -1,6 +1,8 @@
 import type { SourceSpec } from '../boundary/claim.ts';
 
-/** How a source is cited. A file that has no origin still needs a URI, for a contract that asks for one. */
+/**
+ * Returns the URI by which a source is cited. A local file with no URL gets a `file:` URI, as a contract may need one.
+ */
 export function getSourceUri({ url, name }: SourceSpec & { name: string }): string {
   return url ?? `file:${encodeURI(name)}`;
 }

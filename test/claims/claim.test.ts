@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { amountOf, checkAssertion, disagree, displayValue, findSupport } from '../../src/claims/check-assertion.ts';
+import { disagree, displayValue, readAmount } from '../../src/claims/amount.ts';
+import { checkAssertion, findSupport } from '../../src/claims/check-assertion.ts';
 
 const INCOME = `(In millions, except per share data; shares in thousands)
  | Year Ended Jan 26, 2025 | Year Ended Jan 28, 2024
@@ -187,8 +188,8 @@ test('figures spread over a source are joined, each at its own scale', () => {
 
 test('answers disagree only beyond rounding and spelling', () => {
   const exact = { statement: 'Revenue', value: 130497, unit: 'USD millions' };
-  expect(amountOf(exact)).toBe(130497e6);
-  expect(amountOf({ statement: 'A net loss of $5 million.' })).toBe(-5e6);
+  expect(readAmount(exact)).toBe(130497e6);
+  expect(readAmount({ statement: 'A net loss of $5 million.' })).toBe(-5e6);
   expect(disagree(exact, { statement: 'Revenue was $130.5B.' })).toBe(false);
   expect(disagree(exact, { statement: 'Revenue was $131.5B.' })).toBe(true);
   expect(disagree(exact, { ...exact, unit: 'EUR millions' })).toBe(true);

@@ -8,7 +8,7 @@ import { measureWordOverlap } from '../../claims/wording.ts';
 import { type DateParts, findDates, formatDate } from '../../text/dates.ts';
 import { filterWithinSpan, splitAt } from '../../text/spans.ts';
 
-/** A whole claim that a passage could be cited for. It has not been checked: most are of the wrong row or year. */
+/** A complete claim that could cite a passage. Candidates are unchecked, and most are from the wrong row or year. */
 export interface Candidate {
   statement: string;
   value: string | null;
@@ -36,20 +36,24 @@ const ASKS_PERCENTAGE =
 const DENIAL = /\b(?:not|never|no longer|undisclosed|unknown|unavailable)\b|n['’]t\b/i;
 const PER = /^(?: per \p{L}+)+/u;
 
-/** What the lines that have most words in common with a question could be cited for. */
+/** Lists candidate claims from the lines that share the most words with a question. */
 export function listCandidates(question: Question, passages: Passage[]): Candidate[] {
   const wantsFigure = ASKS_AMOUNT.test(question.ask);
-  const figuresOf = (passage: Passage): SourceFigure[] =>
+  const listEligibleFigures = (passage: Passage): SourceFigure[] =>
     listAmounts(passage).filter((figure) => !wantsFigure || isKindAsked(figure, question));
   const rows = rankByFit(
-    passages.flatMap((passage) => keepBestFitting(readRowLines(passage, figuresOf(passage), question), question)),
+    passages.flatMap((passage) =>
+      keepBestFitting(readRowLines(passage, listEligibleFigures(passage), question), question),
+    ),
     question,
   );
-  // A label that is mostly about something else ("Sex ratio, total population") is no rival to one that is not.
+  // A label that is mostly about something else ("Sex ratio, total population") is dropped if a closer one exists.
   const rivals = rows.filter(
     ({ fit, purity }) => fit >= (rows[0]?.fit ?? 0) / 2 && purity >= (rows[0]?.purity ?? 0) / 2,
   );
-  const sentences = passages.flatMap((passage) => readSentenceLines(passage, figuresOf(passage), wantsFigure));
+  const sentences = passages.flatMap((passage) =>
+    readSentenceLines(passage, listEligibleFigures(passage), wantsFigure),
+  );
   const ranked = rankByFit([...rivals, ...sentences], question).filter(({ fit }) => fit > 0 || !wantsFigure);
   const best = ranked.slice(0, wantsFigure ? MAX_LINES.withFigures : MAX_LINES.any);
   const all = best.flatMap(({ candidates }) => candidates.slice(0, MAX_FIGURES));
@@ -57,7 +61,7 @@ export function listCandidates(question: Question, passages: Passage[]): Candida
   return all.filter((_, i) => keys.indexOf(keys[i] ?? '') === i);
 }
 
-/** The sentence, if there is one, in which a source says that it does not give what is asked. */
+/** Finds a sentence in which a source says that it does not give what is asked. */
 export function findDenial(question: Question, passages: Passage[]): string | undefined {
   const denials = passages
     .flatMap((passage) => readSentenceLines(passage, listAmounts(passage), false))
@@ -69,7 +73,7 @@ function scoreFit(words: string, { ask, terms = [] }: Question): number {
   return Math.max(...[ask, ...terms].map((query) => measureWordOverlap(query, words)));
 }
 
-/** Of two lines with as many of the question's words, the one with fewer others comes first. */
+/** Sorts lines by how many of the question's words they have (`fit`), then by how few other words (`purity`). */
 function rankByFit(lines: Line[], question: Question): (Line & { fit: number; purity: number })[] {
   const query = [question.ask, ...(question.terms ?? [])].join(' ');
   return lines
@@ -77,7 +81,7 @@ function rankByFit(lines: Line[], question: Question): (Line & { fit: number; pu
     .sort((a, b) => b.fit - a.fit || b.purity - a.purity);
 }
 
-/** Within one table, a row that lacks a word of the question is no rival to one that has it. */
+/** Keeps only those rows of one table that have the most of the question's words. */
 function keepBestFitting(rows: Line[], question: Question): Line[] {
   const ranked = rankByFit(rows, question);
   return ranked.filter(({ fit }) => fit === ranked[0]?.fit);
@@ -88,7 +92,7 @@ function listAmounts(passage: Passage): SourceFigure[] {
   return amounts.sort((a, b) => a.start - b.start);
 }
 
-/** A percentage or a number of shares often has the very label of the amount beside it. */
+/** A percentage or a share count often has the same label as the amount beside it, so the kind must match too. */
 function isKindAsked({ percent, maybePercent, countsShares }: SourceFigure, { ask }: Question): boolean {
   if (percent || maybePercent) return ASKS_PERCENTAGE.test(ask);
   return !countsShares || /\bshares\b/i.test(ask);
@@ -114,7 +118,7 @@ function readRowLines(passage: Passage, all: SourceFigure[], question: Question)
   });
 }
 
-/** A label without its footnote marks, and a JSON path by its last two names. */
+/** Removes footnote marks from a label, and shortens a JSON path to its last two names. */
 function simplifyLabel(label: string): string {
   const names = label.split(' > ').filter((name, i) => i === 0 || !/^(?:text|value)$/.test(name));
   return names
@@ -147,7 +151,7 @@ function readSentenceLines(passage: Passage, amounts: SourceFigure[], wantsFigur
   });
 }
 
-/** A figure with the sign, currency and scale that its table or sentence gives it. */
+/** Formats a figure with the sign, currency and scale that its table or sentence gives it. */
 function formatAmount(figure: SourceFigure, passage: Passage): { value: string; unit: string | null } {
   const printed = figure.text.replace(/\s+/g, ' ');
   const currency = figure.countsShares || !/^[\d(.-]/.test(printed) ? '' : (figure.currency ?? '');

@@ -3,13 +3,13 @@ import type { CustomContract } from '../../boundary/contract.ts';
 import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
 import { splitPath } from '../../boundary/json-path.ts';
 
-/** The user's schema, with the two things that the brief already decides. */
+/** Narrows the user's schema with the two things that the brief fixes: the boundary id and the scope's items. */
 export function buildCustomGrammar({ boundaryId, scope }: Brief, { schema, covers }: CustomContract): JsonObject {
   const own = narrowAtPath(schema, ['boundary_id'], { const: boundaryId });
   return covers && scope.length > 0 ? narrowAtPath(own, splitPath(covers), { enum: [...scope] }) : own;
 }
 
-/** Puts `narrower` at a path. A path through a reference or an alternative is left to the contract. */
+/** Replaces the schema at a path with `narrower`. A path through a reference or an alternative is left unchanged. */
 function narrowAtPath(schema: JsonObject, [segment, ...rest]: string[], narrower: JsonObject): JsonObject {
   if (segment === undefined) return narrower;
   const within = (inner: Json | undefined): JsonObject | undefined =>

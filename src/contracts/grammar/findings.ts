@@ -6,21 +6,23 @@ import { findDenial, listCandidates } from './candidates.ts';
 import { constantObjectSchema, tupleSchema } from './schemas.ts';
 import { parseEarlierClaims, parseShownPassages } from './shown.ts';
 
-/** A question that is still open: the claims that may be made for it, and the ways to leave it unresolved. */
+/** The options for an open question: the claims that may answer it, and the ways to leave it unresolved. */
 interface QuestionOptions {
   claim: { anyOf: JsonObject[] };
   gap: JsonObject;
 }
 
-/** Every order of every choice of questions is an alternative: 16 for three questions, and 65 for four. */
+/**
+ * Each ordering of each subset of the questions is one alternative, which makes 16 for three questions and 65 for four.
+ */
 const MAX_IN_ANY_ORDER = 3;
 
-/** For each question, one of its candidates or else `unresolved`. A repair is asked only about what did not pass. */
+/** Lets the model pick a candidate for each question or leave it unresolved. A repair covers only what did not pass. */
 export function buildFindingsGrammar(questions: Question[], messages: Message[]): JsonObject {
   const passages = parseShownPassages(messages);
   const earlier = parseEarlierClaims(messages);
   const open = questions.filter(({ id }) => !earlier.some(({ question, refused }) => question === id && !refused));
-  const slots = open.map((question): QuestionOptions => {
+  const questionOptions = open.map((question): QuestionOptions => {
     const refused = earlier.filter((claim) => claim.question === question.id).map(({ statement }) => statement);
     const candidates = listCandidates(question, passages).filter(({ statement }) => !refused.includes(statement));
     const denial = findDenial(question, passages);
@@ -31,27 +33,30 @@ export function buildFindingsGrammar(questions: Question[], messages: Message[])
     };
   });
 
-  const answerable = slots.filter(({ claim }) => claim.anyOf.length > 0);
+  const answerable = questionOptions.filter(({ claim }) => claim.anyOf.length > 0);
   const choices =
     answerable.length > MAX_IN_ANY_ORDER ? listSkipsAndPrefixes(answerable) : listOrderedSubsets(answerable);
-  // Claims come first: asked for its gaps first, a small model calls everything a gap. Its summary stays empty,
-  // since the parent reads the claims.
-  const returnOf = (answered: QuestionOptions[]): JsonObject =>
+  // Claims come first, because a small model that is asked for `unresolved` first leaves everything unresolved. The
+  // summary stays empty, since the parent reads the claims.
+  const buildReturnSchema = (answered: QuestionOptions[]): JsonObject =>
     objectSchema({
       claims: tupleSchema(answered.map(({ claim }) => claim)),
-      unresolved: tupleSchema(slots.filter((slot) => !answered.includes(slot)).map(({ gap }) => gap)),
+      unresolved: tupleSchema(questionOptions.filter((options) => !answered.includes(options)).map(({ gap }) => gap)),
       summary: { const: '' },
     });
-  return { anyOf: choices.map(returnOf) };
+  return { anyOf: choices.map(buildReturnSchema) };
 }
 
-function listOrderedSubsets(slots: QuestionOptions[]): QuestionOptions[][] {
+function listOrderedSubsets(questionOptions: QuestionOptions[]): QuestionOptions[][] {
   const startingWith = (first: QuestionOptions): QuestionOptions[][] =>
-    listOrderedSubsets(slots.filter((slot) => slot !== first)).map((rest) => [first, ...rest]);
-  return [...slots.flatMap(startingWith), []];
+    listOrderedSubsets(questionOptions.filter((options) => options !== first)).map((rest) => [first, ...rest]);
+  return [...questionOptions.flatMap(startingWith), []];
 }
 
 /** The model may skip any one question, or stop at any. */
-function listSkipsAndPrefixes(slots: QuestionOptions[]): QuestionOptions[][] {
-  return [slots, ...slots.flatMap((_, i) => [slots.toSpliced(i, 1), slots.slice(0, i)])];
+function listSkipsAndPrefixes(questionOptions: QuestionOptions[]): QuestionOptions[][] {
+  return [
+    questionOptions,
+    ...questionOptions.flatMap((_, i) => [questionOptions.toSpliced(i, 1), questionOptions.slice(0, i)]),
+  ];
 }

@@ -4,8 +4,8 @@ import { objectSchema } from '../../schema/builders.ts';
 import { constantObjectSchema, tupleSchema } from './schemas.ts';
 import { isAnythingAnswered, parseShownClaims, type ShownClaim } from './shown.ts';
 
-// A small model's own sentences cite the wrong claims, or say things without figures that no check can refuse.
-// So it quotes: each sentence is a claim of its choice, word for word.
+// When a small model writes its own sentences, it cites the wrong claims or says things that no check can refuse. These
+// grammars therefore make it quote: each sentence is a claim of its choice, word for word.
 
 const MAX_KEPT = 6;
 const MAX_PARAGRAPHS = 3;
@@ -14,7 +14,7 @@ const SENTENCES = { summary: 1, paragraph: 3 };
 const NONE = tupleSchema([]);
 const NOTHING_FOUND = tupleSchema([constantObjectSchema({ text: 'No question was answered.', cites: [] })]);
 
-/** For returns that hold no claims, such as those of a custom contract. */
+/** The model writes its own sentences when its children's returns hold no claims, as under some custom contracts. */
 const OWN_WORDS = {
   type: 'array',
   items: objectSchema({ text: { type: 'string', minLength: 1, maxLength: 400 }, cites: NONE }),
@@ -30,7 +30,7 @@ export function buildSelectionGrammar(messages: Message[]): JsonObject {
   return objectSchema({ keep: tupleSchema(ids), summary, unresolved: NONE });
 }
 
-/** A paragraph for each of the first questions. */
+/** Builds a grammar with one paragraph for each of the first few questions. */
 export function buildProseGrammar(messages: Message[]): JsonObject {
   const claims = parseShownClaims(messages);
   const questions = [...new Set(claims.map(({ question }) => question))].slice(0, MAX_PARAGRAPHS);
@@ -52,9 +52,11 @@ function buildQuotesSchema(claims: ShownClaim[], most: number): JsonObject {
   return tupleSchema(splitEvenly(claims, most).map((run) => ({ anyOf: run.map(quote) })));
 }
 
-/** Cuts a list into at most `count` runs. One choice from each cannot repeat itself, as a small model would. */
-function splitEvenly<T>(things: T[], count: number): T[][] {
-  const runs = Math.min(count, things.length);
-  const edge = (i: number): number => Math.ceil((i * things.length) / runs);
-  return Array.from({ length: runs }, (_, i) => things.slice(edge(i), edge(i + 1)));
+/**
+ * Splits a list into at most `count` groups. Choosing once from each group keeps a small model from repeating itself.
+ */
+function splitEvenly<T>(items: T[], count: number): T[][] {
+  const runs = Math.min(count, items.length);
+  const edge = (i: number): number => Math.ceil((i * items.length) / runs);
+  return Array.from({ length: runs }, (_, i) => items.slice(edge(i), edge(i + 1)));
 }

@@ -4,7 +4,7 @@ import type { Message } from '../../boundary/message.ts';
 
 // A grammar is built from the messages as they are sent, so it never offers what the model was not shown.
 
-/** Text inside a section cannot hold these tags. */
+/** These patterns are safe to match, because the text inside a section cannot contain the section tags. */
 const PASSAGE = /^<passage id="(p[0-9a-f]{8})".*>\n([\s\S]*?)\n<\/passage>$/gm;
 const CLAIM_LINE = /^\[(c[0-9a-f]{10})\] (?:(.*?), ([^\s,:]+)|(.*?)): (.+?)(?: \(as of [\d-]+\))?$(?!\n\[cut: )/gm;
 const TABLE_ROW = /^(.*?) \| (.*?) \| (.+) \| [\d-]* \| (c[0-9a-f]{10})$/gm;
@@ -22,15 +22,15 @@ function matchInputMessages(messages: Message[], pattern: RegExp): RegExpExecArr
   return messages.flatMap((message) => (message.role === 'assistant' ? [] : [...message.text.matchAll(pattern)]));
 }
 
-function dedupeById<T extends { id: string }>(things: T[]): T[] {
-  return [...new Map(things.map((thing) => [thing.id, thing])).values()];
+function dedupeById<T extends { id: string }>(items: T[]): T[] {
+  return [...new Map(items.map((entry) => [entry.id, entry])).values()];
 }
 
 export function parseShownPassages(messages: Message[]): Passage[] {
   return dedupeById(matchInputMessages(messages, PASSAGE).map(([, id = '', text = '']) => ({ id, text })));
 }
 
-/** The claims whose statements were shown whole or, where all of those were cut, the rows of the root's table. */
+/** Returns the claims whose statements were shown in full or, if there are none, the rows of the root's table. */
 export function parseShownClaims(messages: Message[]): ShownClaim[] {
   const stated = matchInputMessages(messages, CLAIM_LINE).map(
     ([, id = '', item, question = '', only = '', statement = '']) => {
@@ -43,7 +43,7 @@ export function parseShownClaims(messages: Message[]): ShownClaim[] {
   });
 }
 
-/** Whether any child's result holds more than failures and gaps. */
+/** Whether any child's result holds more than failures and unresolved entries. */
 export function isAnythingAnswered(messages: Message[]): boolean {
   const lines = matchInputMessages(messages, RESULT).flatMap(([, text = '']) => text.split('\n'));
   return lines.some((line) => line !== '' && !/^(?:Unresolved|Failed): /.test(line));
@@ -55,7 +55,7 @@ export interface EarlierClaim {
   refused: boolean;
 }
 
-/** The claims of each earlier return that came back with a fault in one of them. */
+/** Returns the claims of each earlier return in which at least one claim was refused. */
 export function parseEarlierClaims(messages: Message[]): EarlierClaim[] {
   return messages.flatMap((message, i) => {
     if (message.role !== 'assistant') return [];

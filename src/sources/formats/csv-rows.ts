@@ -2,7 +2,7 @@ import Papa from 'papaparse';
 import { BrieftreeError } from '../../boundary/errors.ts';
 
 export interface CsvRow {
-  /** Where the row starts in the file, from 1. */
+  /** The line of the file on which the row starts, counted from 1. */
   line: number;
   cells: string[];
 }
@@ -11,8 +11,8 @@ const SEPARATORS = ['\t', ';', ',', '|'];
 const SAMPLE_ROWS = 50;
 
 /**
- * The rows that hold anything, with cells trimmed. Title rows are kept: `headerIndex` finds the header below them.
- * Throws `bad-source`, naming the line, for a broken quote.
+ * Parses the non-empty rows and trims their cells. Title rows are kept, and `findHeaderIndex` finds the header below
+ * them. A broken quote throws `bad-source` with the line number.
  */
 export function parseCsvRows(text: string, checkCells?: (soFar: number) => void): CsvRow[] {
   const whole = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
@@ -41,14 +41,16 @@ export function parseCsvRows(text: string, checkCells?: (soFar: number) => void)
   return rows;
 }
 
-/** The first row that fills at least half as many cells as the fullest. Rows above it are titles. */
+/** The header is the first row that fills at least half as many cells as the fullest row. Rows above it are titles. */
 export function findHeaderIndex(rows: CsvRow[]): number {
   const filled = rows.slice(0, SAMPLE_ROWS).map((row) => row.cells.filter(Boolean).length);
   const fullest = Math.max(...filled);
   return filled.findIndex((count) => count >= Math.min(2, fullest) && count >= fullest / 2);
 }
 
-/** The separator under which most rows have one width. Papa's own guess is thrown by title rows and decimal commas. */
+/**
+ * Picks the separator that gives the most rows the same width. Title rows and decimal commas mislead Papa's own guess.
+ */
 function detectSeparator(text: string): string {
   let best = { separator: ',', rows: 0 };
   for (const separator of SEPARATORS) {

@@ -22,7 +22,10 @@ export function readCsv(text: string): Document {
   };
 }
 
-/** A row of units below the names, or of groups above them, is known by its gaps and by having no figures. */
+/**
+ * A header has two rows when it adds units below the names or groups above them. That shows as empty header cells and a
+ * second row without figures.
+ */
 function countHeaderRows(rows: string[][]): number {
   const [first = [], second, third] = rows;
   if (!second) return 0;

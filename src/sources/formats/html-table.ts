@@ -15,7 +15,7 @@ export interface HtmlTable {
 
 const MAX_DATA_CELL = 2000;
 
-/** A table of data becomes a table. One that only lays out a page gives up its contents. */
+/** Converts a table of data to table blocks. A table that only lays out a page is replaced by its contents. */
 export function convertHtmlTable(table: HtmlTable): Block[] {
   const cells = table.rows.flat();
   if (cells.some(isLayoutCell)) return [...table.caption, ...cells.flatMap((cell) => cell.blocks)];

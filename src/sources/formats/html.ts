@@ -17,16 +17,16 @@ interface Element {
   bold: boolean;
   preformatted: boolean;
   level?: number;
-  /** Where its paragraphs go: the document, a cell or a caption. */
+  /** The list that receives its paragraphs: that of the document, a cell or a caption. */
   blocks: Block[];
   table?: HtmlTable;
   close?: () => void;
 }
 
-/** Old pages leave a `<font>` open in every paragraph. */
+/** The limit is high because old pages leave a `<font>` open in every paragraph. */
 const MAX_DEPTH = 10_000;
 const MAX_HEADING = 150;
-/** Filings have no heading tags; a line in bold stands below all six. */
+/** Filings have no heading tags, so a line in bold counts as a heading one level below `<h6>`. */
 export const BOLD_LEVEL = 7;
 
 const toNameSet = (list: string): Set<string> => new Set(list.split(' '));
@@ -60,7 +60,7 @@ class HtmlReader {
   #line = '';
   #lineIsBold = true;
   /** The text of the open title or script. */
-  #unseen = '';
+  #hiddenText = '';
 
   onopentag(name: string, attributes: Attributes): void {
     checkPartCount(++this.#count, 'elements');
@@ -85,13 +85,13 @@ class HtmlReader {
     if (!parent.hidden) this.#readMetadata(name, attributes);
     if (hidden) return;
     this.#buildTable(name, attributes);
-    if (STRIKETHROUGH_TAGS.has(name)) this.#enclose('~~');
-    if (name === 'sup' || RAISED_STYLE.test(style)) this.#setApart();
+    if (STRIKETHROUGH_TAGS.has(name)) this.#encloseInMarks('~~');
+    if (name === 'sup' || RAISED_STYLE.test(style)) this.#markFootnoteNumber();
   }
 
   ontext(text: string): void {
     if (this.#element.hidden) {
-      this.#unseen += text;
+      this.#hiddenText += text;
       return;
     }
     for (const [index, line] of (this.#element.preformatted ? text.split('\n') : [text]).entries()) {
@@ -104,7 +104,7 @@ class HtmlReader {
   onclosetag(name: string): void {
     if (!this.#element.hidden && LINE_BREAKING_TAGS.has(name)) this.#endLine();
     this.#element.close?.();
-    this.#unseen = '';
+    this.#hiddenText = '';
     this.#element = this.#ancestors.pop() ?? this.#element;
   }
 
@@ -121,16 +121,16 @@ class HtmlReader {
     this.#lineIsBold = true;
   }
 
-  /** A price that is struck out must not read as the price. */
-  #enclose(mark: string): void {
+  /** Marks the element's text on both sides, so that a struck-out price is not read as the current price. */
+  #encloseInMarks(mark: string): void {
     this.#line += ` ${mark}`;
     this.#element.close = () => {
       this.#line += `${mark} `;
     };
   }
 
-  /** A footnote's number must not become the last digit of the figure before it. */
-  #setApart(): void {
+  /** Marks a raised number with `^`, so that a footnote's number does not become the last digit of a figure. */
+  #markFootnoteNumber(): void {
     const before = this.#line;
     this.#line = '';
     const { blocks } = this.#element;
@@ -167,13 +167,13 @@ class HtmlReader {
   #readMetadata(name: string, attributes: Attributes): void {
     const { document } = this;
     if (name === 'title') {
-      this.#unseen = '';
+      this.#hiddenText = '';
       this.#element.close = () => {
-        document.title ||= cleanText(this.#unseen);
+        document.title ||= cleanText(this.#hiddenText);
       };
     } else if (name === 'script' && attributes.type === 'application/ld+json') {
       this.#element.close = () => {
-        document.date ??= parseMetadataDate(/"datePublished"\s*:\s*"([^"]{0,60})"/.exec(this.#unseen)?.[1]);
+        document.date ??= parseMetadataDate(/"datePublished"\s*:\s*"([^"]{0,60})"/.exec(this.#hiddenText)?.[1]);
       };
     } else if (name === 'meta' || name === 'time') {
       const key = attributes.property ?? attributes.name ?? attributes.itemprop ?? '';

@@ -25,7 +25,9 @@ export function readJson(text: string): Document {
   return { title, date: parseMetadataDate(value.datePublished ?? value.date), blocks };
 }
 
-/** Counts by the commas outside strings and the records of JSON Lines, before anything is built. */
+/**
+ * Enforces the limit on values before parsing, by counting the commas outside strings and the records of JSON Lines.
+ */
 function checkValueCount(text: string): void {
   let inString = false;
   for (let at = 0, count = 1; at < text.length; at++) {
@@ -58,7 +60,7 @@ function parse(text: string): unknown {
 
 /** Numbers are read as text, since a double would change 1.10 and any of more than 15 digits. */
 function parseKeepingDigits(text: string): unknown {
-  // Parsed first as it stands, so that an error names the position in the user's file.
+  // The unchanged text is parsed first, so that an error names the position in the user's file.
   JSON.parse(text);
   let inString = false;
   const quoted = text.replace(TOKEN, (token) => {

@@ -5,9 +5,9 @@ import { readHtml } from './html.ts';
 
 const FRONT_MATTER = /^---[ \t]*\n([\s\S]{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/;
 
-/** The library drops whatever lies deeper. A list and its item are a level each. */
+/** markdown-it silently drops anything nested deeper than this. A list and its item each count as a level. */
 const MAX_DEPTH = 100;
-/** The library needs about a kilobyte for each line and table cell. */
+/** markdown-it needs about a kilobyte of memory for each line and table cell. */
 const MAX_PIECES = 1_000_000;
 
 const markdown = new MarkdownIt({ html: true, breaks: false });

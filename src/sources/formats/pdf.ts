@@ -14,18 +14,18 @@ interface TextRun extends Cell {
 }
 
 const MAX_PAGES = 5000;
-// Gaps, as a share of the font size.
+// These distances are multiples of the font size.
 const WORD_GAP = 0.15;
 const CELL_GAP = 0.9;
 const PARAGRAPH_GAP = 1.6;
 const CELL_HEIGHT = 6;
-/** In characters. */
+/** The most characters that one line of a table cell is expected to have. */
 const MAX_CELL_LINE = 40;
 
 export async function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<Document> {
   let pdf: Pdf | undefined;
   try {
-    // The library takes over the buffer that it is given, so it gets a copy.
+    // PDF.js takes ownership of the buffer that it is given, so it gets a copy.
     pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
     if (pdf.numPages > MAX_PAGES) {
       throw unreadableError(`it has ${pdf.numPages} pages, and the limit is ${MAX_PAGES}. Split it.`);
@@ -67,8 +67,8 @@ async function readTextRuns(pdf: Pdf, number: number): Promise<TextRun[]> {
 }
 
 /**
- * Runs are taken in the order drawn, which keeps the columns of an article apart. Only a short one may go back up a few
- * lines, since a table whose cells have several lines is drawn cell by cell.
+ * Groups runs into rows in the order drawn, which keeps the columns of an article apart. Only a short run may join a
+ * row a few lines up, since a table whose cells have several lines is drawn cell by cell.
  */
 function groupIntoRows(runs: TextRun[]): TextRun[][] {
   const rows: TextRun[][] = [];

@@ -5,7 +5,7 @@ const TAB = 8;
 /** Dot leaders, and the marks that lay out tables and pages in the SEC's text filings. */
 const FILLER = /(?:\. ?){4,200}|<\/?(?:TABLE|CAPTION|S|C|FN|PAGE)>/g;
 
-/** Text whose columns, if it has any, are lined up with spaces or parted by tabs or bars. */
+/** Reads plain text. Its columns, if it has any, may be lined up with spaces or separated by tabs or bars. */
 export function readPlainText(text: string): Document {
   const lines: Line[] = [];
   let spaced = true;

@@ -7,13 +7,13 @@ const MAX_TITLES = 3;
 const MAX_LABELS = 5;
 /** How many paragraphs above a table are searched for its scale. */
 const SCALE_REACH = 6;
-/** A short line that a document has this often is a running head. */
+/** A short line that occurs this often in a document is treated as a running head. */
 const MIN_RUNNING_HEAD_COUNT = 5;
 
 const PAGE_NUMBER = /^(?:page |[A-Z]{1,2}-|[-–] ?)?\d{1,3}(?: of \d{1,3}|\.| ?[-–])?$|^.{1,100} \| \d{1,3}$/i;
 const FOOTNOTE = /^(?:\(\w{1,2}\)|\^\d|[*†‡]|[-_—]{3,}$)|\(continued\)$/i;
 const SENTENCE_END = /(?<=\p{Ll}{2}\.|[\d)]\.) (?=\p{Lu})/u;
-/** "Tabular amounts are in millions", "in thousands unless otherwise noted". */
+/** Matches a scale stated for all tables: "Tabular amounts are in millions", "in thousands unless otherwise noted". */
 const FOR_ALL_TABLES = /\b(?:tabular|in (?:the )?tables|all (?:\w+ )?(?:amounts|figures|tables)|otherwise)\b/i;
 const SCALE_ALONE = /^\(.*\)$|^(?:\w+ ){0,2}(?:amounts|dollars|figures) in /i;
 const NEW_PART = /^(?:item \d{1,2}[a-c]?|part [iv]{1,3})\b/i;
@@ -26,7 +26,7 @@ export class CaptionTracker {
   #inPageBreak = false;
   #previous: Table | undefined;
   /** A scale that is stated once for a whole part of the document. */
-  #standing: string | undefined;
+  #defaultScale: string | undefined;
 
   constructor(blocks: Block[]) {
     for (const block of blocks) {
@@ -37,20 +37,22 @@ export class CaptionTracker {
 
   addParagraph(paragraph: Paragraph): void {
     const { text } = paragraph;
-    this.#inPageBreak = PAGE_NUMBER.test(text) || (this.#inPageBreak && this.#runs(text) && !statesScale(text));
+    this.#inPageBreak =
+      PAGE_NUMBER.test(text) || (this.#inPageBreak && this.#isRunningHead(text) && !statesScale(text));
     if (this.#inPageBreak) return;
     const last = this.#above.at(-1)?.text ?? '';
     // A scale on a line of its own that is followed by prose, not by a table, is for all the tables below.
     if (text.length > MAX_TITLE && last.length <= MAX_TITLE && SCALE_ALONE.test(last) && statesScale(last)) {
-      this.#standing = last;
+      this.#defaultScale = last;
     }
     const scale = findScaleSentence(text);
-    if (scale && FOR_ALL_TABLES.test(scale) && !/\b(?:following|below)\b/i.test(scale)) this.#standing = scale;
-    else if (!scale && text.length <= MAX_TITLE && NEW_PART.test(text) && !this.#runs(text)) this.#standing = undefined;
+    if (scale && FOR_ALL_TABLES.test(scale) && !/\b(?:following|below)\b/i.test(scale)) this.#defaultScale = scale;
+    else if (!scale && text.length <= MAX_TITLE && NEW_PART.test(text) && !this.#isRunningHead(text))
+      this.#defaultScale = undefined;
     this.#above.push(paragraph);
   }
 
-  /** The table with its whole caption. `headings` are those that it stands under. */
+  /** Returns the table with its full caption. `headings` are the headings of the sections that contain it. */
   completeTable(table: Table, headings: Paragraph[]): Table {
     const above = this.#above;
     const isNamedAnew = table.caption.some((line) => !this.#previous?.caption.includes(clip(line, MAX_LINE)));
@@ -66,7 +68,8 @@ export class CaptionTracker {
     if (![...lines, ...header.flat()].some(statesScale)) {
       const near = [...headings, ...above.slice(-SCALE_REACH)].map(({ text }) => text);
       const texts = [...(before?.caption ?? []), ...near, ...table.caption];
-      const scale = texts.map(findScaleSentence).findLast(Boolean) ?? (holdsMoney(table) ? this.#standing : undefined);
+      const scale =
+        texts.map(findScaleSentence).findLast(Boolean) ?? (holdsMoney(table) ? this.#defaultScale : undefined);
       if (scale) lines.push(scale);
     }
     this.#above = [];
@@ -74,12 +77,12 @@ export class CaptionTracker {
     return this.#previous;
   }
 
-  /** What a footnote or a page break puts between two parts of one table. */
+  /** Whether a line is a footnote or a running head, either of which can come between two parts of one table. */
   #isAside(text: string): boolean {
-    return FOOTNOTE.test(text) || this.#runs(text);
+    return FOOTNOTE.test(text) || this.#isRunningHead(text);
   }
 
-  #runs(text: string): boolean {
+  #isRunningHead(text: string): boolean {
     return (this.#counts.get(text) ?? 0) >= MIN_RUNNING_HEAD_COUNT;
   }
 }
@@ -118,7 +121,7 @@ function takeLastSentence(text: string): string {
   return last === tail && tail !== text ? `…${tail.slice(tail.indexOf(' ') + 1)}` : last;
 }
 
-/** The last sentence that states a scale or, of a long one, the words in brackets that do. */
+/** Finds the last sentence that states a scale. Of a long sentence, only the part that states it is returned. */
 function findScaleSentence(text: string): string | undefined {
   if (!statesScale(text)) return undefined;
   const sentence = text.split(SENTENCE_END).findLast(statesScale) ?? '';

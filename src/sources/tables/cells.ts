@@ -1,4 +1,4 @@
-// What the text of a cell says about its part in a table.
+// These functions tell a cell's role in a table from its text.
 
 const YEAR = /(?<![\d,.$])(?:19|20)\d\d(?![\d%]|[,.]\d)|\bFY ?'?\d\d\b/i;
 const DATE = /^(?:(?:19|20)\d\d(?:[-/]\d{1,4}){0,2}|\d\d?([-/.])\d\d?\1\d{2,4})(?: ?\(\w\)|\*+)?$/;
@@ -14,12 +14,12 @@ export function namesYear(text: string): boolean {
   return text.length < 120 && YEAR.test(text);
 }
 
-/** "(In millions, except per share data)", "$000s", "€m". */
+/** Whether a text states a scale, as in "(In millions, except per share data)", "$000s" or "€m". */
 export function statesScale(text: string): boolean {
   return SCALE.test(text);
 }
 
-/** A row such as "Earnings per share:", which only names the rows below it. */
+/** Whether a row only names the rows below it, as "Earnings per share:" does. */
 export function isSectionRow(row: string[]): boolean {
   return row.length > 1 && row.every((cell, column) => (column === 0) === (cell !== ''));
 }

@@ -30,7 +30,10 @@ export function hasFigures(row: Cell[]): boolean {
   return row.slice(1).some((cell) => isFigure(cell.text));
 }
 
-/** A currency sign stands at the left of its column, and so nearer to the figure before it than to its own. */
+/**
+ * Detaches a currency sign from the cell before it. The sign is printed at the left of its column, so it can be nearer
+ * to the previous figure than to its own.
+ */
 function detachCurrencySigns(row: Cell[]): Cell[] {
   return row.flatMap((cell, index) => {
     const next = row[index + 1];
@@ -43,7 +46,7 @@ function detachCurrencySigns(row: Cell[]): Cell[] {
   });
 }
 
-/** The row in column numbers, or nothing if the columns cannot hold it. */
+/** Converts a row's positions to column numbers. Returns undefined if the row does not fit the columns. */
 function placeRow(row: Cell[], columns: Extent[]): Cell[] | undefined {
   const [labels, firstValues] = columns;
   if (!labels || !firstValues || row.length > columns.length) return undefined;
@@ -66,7 +69,7 @@ function placeRow(row: Cell[], columns: Extent[]): Cell[] | undefined {
   return free > columns.length ? undefined : placed;
 }
 
-/** A date that is centred over a group of columns is the date of them all. */
+/** Extends a date that is centred over a group of columns to every column of that group. */
 function spreadDates(rows: Cell[][], width: number): Cell[][] {
   const [dates, ...others] = rows
     .slice(0, rows.findIndex(hasFigures))

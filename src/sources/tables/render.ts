@@ -7,7 +7,7 @@ const MAX_LABEL = 200;
 
 const formatRow = (row: string[]): string => row.join(' | ');
 
-/** The rows of a table, each with the caption and header that it needs to be read alone. */
+/** Renders a table's rows as lines, each with the caption and header that it needs to be read alone. */
 export function renderTable(table: Table): PassageLine[][] {
   return splitIntoColumnBands(table).map((columns) => {
     const pick = (row: string[]): string[] => columns.map((column) => row[column] ?? '');
@@ -22,7 +22,7 @@ function renderRows(rows: string[][], head: string[], columnNames: string[]): Pa
   const names = [...new Set(columnNames)].filter((name) => /\p{L}{3}/u.test(name)).map((name) => `column > ${name}`);
   let section: string[] | undefined;
   let followsSection = false;
-  /** The row above, if it is a balance. The rows from one balance to the next are one period, which both date. */
+  /** The previous row, if it is a balance. The rows between two balances form one period, and need both to be dated. */
   let balance: string[] | undefined;
   return rows.flatMap((row) => {
     const label = row[0] ?? '';
@@ -62,7 +62,7 @@ function wrapRow(row: string[]): string[][] {
   return rows;
 }
 
-/** A table too wide for a passage is read in bands of columns, each led by the first. */
+/** Splits a table that is too wide for a passage into bands of columns. Every band starts with the first column. */
 function splitIntoColumnBands({ header, rows }: Table): number[][] {
   const bands = [[0]];
   let used = 0;

@@ -1,17 +1,17 @@
 import { type Block, type Table, unreadableError } from '../document.ts';
 import { isFigure, isSectionRow, namesYear, statesScale } from './cells.ts';
 
-/** A cell and the stretch that it covers, in grid columns for HTML and in points for a PDF. */
+/** A cell and its horizontal extent, in grid columns for HTML and in points for a PDF. */
 export interface Cell {
   text: string;
   start: number;
-  /** Exclusive. */
+  /** The end is exclusive. */
   end: number;
 }
 
 const MAX_CELLS = 5_000_000;
 const MAX_HEADER_ROWS = 6;
-/** A longer cell that spans rows or columns is written once. */
+/** A cell that spans rows or columns is repeated in each of them, unless it is longer than this. */
 export const MAX_REPEATED = 200;
 
 const OPENER = /^(?:\(?(?:[A-Z]{0,2}\p{Sc})|(?:\p{Sc} ?)?\()$/u;
@@ -24,8 +24,8 @@ export function checkTableSize(cells: number): void {
 }
 
 /**
- * Turns cells as they were laid out into tables in which a figure has the index of its header.
- * `marked` counts the leading rows that the document itself calls a header.
+ * Builds tables from positioned cells, so that each figure has the same column index as its header. `marked` is the
+ * number of leading rows that the document itself marks as a header.
  */
 export function buildTables(laidOut: Cell[][], options: { caption?: string[]; marked?: number } = {}): Block[] {
   const cells = laidOut.map(joinSigns).filter((row) => row.length > 0);
@@ -72,7 +72,7 @@ export function joinSigns(row: Cell[]): Cell[] {
   return joined;
 }
 
-/** The columns are the fewest vertical lines that pass through every cell, so spacers have none. */
+/** Finds columns as the fewest vertical lines that pass through every cell, so empty spacer columns disappear. */
 function alignToColumns(rows: Cell[][]): string[][] {
   const lines: number[] = [];
   for (const cell of rows.flat().sort((a, b) => a.end - b.end)) {
@@ -99,7 +99,7 @@ function alignToColumns(rows: Cell[][]): string[][] {
   });
 }
 
-/** Neighbouring columns that never differ within a row are one column, set unevenly. */
+/** Merges adjacent columns that never differ within a row, since they are one column that was laid out unevenly. */
 function mergeColumns(rows: string[][]): string[][] {
   const merged = rows.map((row) => row.slice(0, 1));
   for (let column = 1; column < (rows[0]?.length ?? 0); column++) {
@@ -115,7 +115,7 @@ function mergeColumns(rows: string[][]): string[][] {
   return merged;
 }
 
-/** How many rows from `from` name the columns. */
+/** Counts the header rows that start at `from`. */
 function countHeaderRows(rows: string[][], from: number): number {
   let height = 0;
   let named = false;
@@ -135,7 +135,10 @@ function countHeaderRows(rows: string[][], from: number): number {
   return height;
 }
 
-/** Filings stack one period's figures under another's. Repeating the top header over both would misdate them. */
+/**
+ * Splits a table at each new header. Filings stack one period's figures under another's, and repeating the top header
+ * over both would give the lower figures the wrong dates.
+ */
 function splitAtHeaders(table: Table): Table[] {
   let current: Table = { ...table, rows: [] };
   const tables = [current];

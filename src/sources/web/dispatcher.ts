@@ -8,7 +8,7 @@ import { isAllowedHost, mayReach, type Reach } from './reach.ts';
  * A dispatcher for one request to `url`, directly or through the environment's proxy. Either way the connection goes
  * to an address that was checked, and the name is never looked up again, so a second answer from DNS changes nothing.
  */
-export function getDispatcher(url: URL, reach: Reach): Dispatcher {
+export function createDispatcher(url: URL, reach: Reach): Dispatcher {
   if (isAllowedHost(url, reach)) return new EnvHttpProxyAgent();
   const host = url.hostname.replace(/^\[|\]$/g, '');
   const check = (address: string): void => {

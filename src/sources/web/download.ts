@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fetch, type Headers, type Response } from 'undici';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { MAX_CHALLENGE_BYTES } from './challenge.ts';
-import { getDispatcher } from './dispatcher.ts';
+import { createDispatcher } from './dispatcher.ts';
 import { checkResponse, classifyError, MAX_TRIES, RequestFailure } from './failure.ts';
 import { buildHeaders, type HeaderOptions } from './headers.ts';
 import { getPacer } from './pacing.ts';
@@ -89,7 +89,7 @@ async function requestWithRetries(url: URL, options: RequestOptions): Promise<An
 async function requestOnce(url: URL, { reach, limits, headers, signal: stop }: RequestOptions): Promise<Answer> {
   const timeout = AbortSignal.timeout(limits.seconds * 1000);
   const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
-  const dispatcher = getDispatcher(url, reach);
+  const dispatcher = createDispatcher(url, reach);
   try {
     const response = await fetch(url, { dispatcher, signal, redirect: 'manual', headers });
     const location = REDIRECTS.includes(response.status) ? response.headers.get('location') : null;
