@@ -33,30 +33,33 @@ export function readLimitFlags(flags: RunFlags): Limits {
   return Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit !== undefined));
 }
 
-/** Stays with a run: shows its progress, asks for approvals, cancels it on Ctrl-C, and prints how it ended. */
+/**
+ * Runs `execute`, showing progress, asking for approvals and cancelling on Ctrl-C. Prints the result and returns the
+ * exit status.
+ */
 export async function runInForeground(
   flags: RunFlags,
-  drive: (options: CommonOptions, progress: Progress) => Promise<RunResult>,
+  execute: (options: CommonOptions, progress: Progress) => Promise<RunResult>,
 ): Promise<number> {
   const progress = await Progress.open();
-  const cancelling = new AbortController();
-  const cancel = (): void => (cancelling.signal.aborted ? process.exit(EXIT.cancelled) : cancelling.abort());
-  const { signal } = cancelling;
+  const controller = new AbortController();
+  const cancel = (): void => (controller.signal.aborted ? process.exit(EXIT.cancelled) : controller.abort());
+  const { signal } = controller;
   const oneAtATime = pLimit(1);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const approve: CommonOptions['approve'] = (approval) =>
-    flags.yes || (canAsk ? oneAtATime(() => progress.pause(() => askForApproval(approval, cancelling))) : undefined);
+    flags.yes || (canAsk ? oneAtATime(() => progress.pause(() => askForApproval(approval, controller))) : undefined);
 
   let result: RunResult;
   for (const name of STOP_SIGNALS) process.on(name, cancel);
   try {
-    result = await drive(
+    result = await execute(
       { signal, approve, engine: flags.engine, onEvent: (event) => progress.handleEvent(event) },
       progress,
     );
   } finally {
     for (const name of STOP_SIGNALS) process.off(name, cancel);
-    cancelling.abort(); // withdraws a question that is still open
+    controller.abort(); // withdraws a question that is still open
     progress.close();
   }
 
@@ -70,19 +73,19 @@ export async function runInForeground(
   return chooseExitStatus(result, flags.strict);
 }
 
-/** A reply need not mention what failed below it, so code does. */
+/** The agent's reply may not mention sub-agents that failed, so the unresolved entries are printed after it. */
 function printReply(reply: string, unresolved: string[]): void {
   print(reply);
   if (unresolved.length > 0) printToStderr(`Unresolved\n${indent(unresolved.join('\n'))}`);
 }
 
-async function askForApproval(approval: Approval, cancelling: AbortController): Promise<boolean | undefined> {
-  if (cancelling.signal.aborted) return undefined;
+async function askForApproval(approval: Approval, controller: AbortController): Promise<boolean | undefined> {
+  if (controller.signal.aborted) return undefined;
   printToStderr(formatApproval(approval));
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  terminal.on('SIGINT', () => cancelling.abort());
+  terminal.on('SIGINT', () => controller.abort());
   const closed = new Promise<undefined>((resolve) => terminal.on('close', () => resolve(undefined)));
-  const asked = terminal.question('Allow it? [y/N] ', { signal: cancelling.signal }).catch(() => undefined);
+  const asked = terminal.question('Allow it? [y/N] ', { signal: controller.signal }).catch(() => undefined);
   const answer = await Promise.race([asked, closed]);
   terminal.close();
   return answer === undefined ? undefined : /^y(es)?$/i.test(answer.trim());

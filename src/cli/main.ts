@@ -4,7 +4,7 @@ import { EXIT } from './exit.ts';
 import { printToStderr } from './output.ts';
 import { createProgram } from './program.ts';
 
-/** Runs one command line, and gives its exit status. */
+/** Runs one command line and returns its exit status. */
 export async function main(args: string[]): Promise<number> {
   let status: number = EXIT.complete;
   let sendSpans: (() => Promise<void>) | undefined;

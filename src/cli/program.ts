@@ -5,7 +5,7 @@ type Handler = (...args: never[]) => Promise<number | undefined>;
 
 const RUN_ARGUMENT_HELP = 'a run id or the start of one, "latest" or "previous"';
 
-/** Every command and flag. A command's code is loaded only when it runs, so `--help` is quick. */
+/** Defines every command and flag. A command's code is loaded only when it runs, so that `--help` is quick. */
 export function createProgram(onEnd: (status: number) => void): Command {
   const program = new Command('brieftree')
     .description('Trees of LLM agents in which every hand-off is checked by code.')
@@ -18,8 +18,8 @@ export function createProgram(onEnd: (status: number) => void): Command {
       .command(usage)
       .description(description)
       .action(async (...args: unknown[]) => onEnd((await (await load())(...(args as never[]))) ?? 0));
-  const reporting: typeof command = (...args) => command(...args).option('--json', 'print JSON');
-  const limited: typeof command = (...args) =>
+  const addReportCommand: typeof command = (...args) => command(...args).option('--json', 'print JSON');
+  const addLimitedCommand: typeof command = (...args) =>
     command(...args)
       .option('--yes', 'approve every tool call that needs it')
       .option('--max-usd <dollars>', 'limit the whole run to this cost', parseAmount)
@@ -29,8 +29,8 @@ export function createProgram(onEnd: (status: number) => void): Command {
       .option('--max-depth <n>', 'limit the boundaries from the root to a leaf', parseWholeNumber)
       .option('--max-turns <n>', "limit each agent's model calls", parseWholeNumber)
       .option('--concurrency <n>', 'limit the calls at once', parseWholeNumber);
-  const driving: typeof command = (...args) =>
-    limited(...args)
+  const addRunCommand: typeof command = (...args) =>
+    addLimitedCommand(...args)
       .option('--strict', 'exit with 3 if anything is unresolved')
       .addOption(
         new Option('--engine <engine>', 'work here (default), or on a cluster').choices(['embedded', 'temporal']),
@@ -41,13 +41,13 @@ export function createProgram(onEnd: (status: number) => void): Command {
     return (await import('./commands/init.ts')).init;
   });
 
-  reporting('doctor [job]', 'say what a run would use, and whether it will work', async () => {
+  addReportCommand('doctor [job]', 'say what a run would use, and whether it will work', async () => {
     return (await import('./commands/doctor.ts')).doctor;
   })
     .option('--call', 'make one tiny call to each model, which may cost a little')
     .option('--model <model>', "PROVIDER/NAME, in place of the job's");
 
-  driving('run <job>', 'run a job', async () => (await import('./commands/run.ts')).run)
+  addRunCommand('run <job>', 'run a job', async () => (await import('./commands/run.ts')).run)
     .option('--flat', 'leave out the supervisors')
     .option('--only <item>', 'run one item')
     .option('--model <model>', "PROVIDER/NAME, in place of the job's")
@@ -55,31 +55,31 @@ export function createProgram(onEnd: (status: number) => void): Command {
     .option('--replay <file>', 'use recorded replies in place of a model');
 
   addDelegationOptions(
-    driving('ask <task>', 'give a task to one agent that may delegate', async () => {
+    addRunCommand('ask <task>', 'give a task to one agent that may delegate', async () => {
       return (await import('./commands/ask.ts')).ask;
     }),
   );
 
-  driving('resume', 'continue a run', async () => (await import('./commands/resume.ts')).resume)
+  addRunCommand('resume', 'continue a run', async () => (await import('./commands/resume.ts')).resume)
     .argument('[run]', RUN_ARGUMENT_HELP)
     .option('--approve <id>', 'approve a waiting tool call (repeatable)', collectRepeated)
     .option('--deny <id>', 'deny one (repeatable)', collectRepeated);
 
-  reporting('runs', 'list the runs', async () => (await import('./commands/runs.ts')).runs);
+  addReportCommand('runs', 'list the runs', async () => (await import('./commands/runs.ts')).runs);
 
-  reporting('show', 'show a run or one of its boundaries', async () => (await import('./commands/show.ts')).show)
+  addReportCommand('show', 'show a run or one of its boundaries', async () => (await import('./commands/show.ts')).show)
     .argument('[run]', RUN_ARGUMENT_HELP)
     .option('--boundary <id>', 'a boundary id, in quotes, or an item');
 
-  reporting('plan <job>', 'price each shape of a job, without calling a model', async () => {
+  addReportCommand('plan <job>', 'price each shape of a job, without calling a model', async () => {
     return (await import('./commands/plan.ts')).plan;
   }).option('--model <model>', "PROVIDER/NAME, in place of the job's");
 
-  reporting('compare', 'set two runs side by side', async () => (await import('./commands/compare.ts')).compare)
+  addReportCommand('compare', 'set two runs side by side', async () => (await import('./commands/compare.ts')).compare)
     .argument('[first]', RUN_ARGUMENT_HELP, 'previous')
     .argument('[second]', RUN_ARGUMENT_HELP, 'latest');
 
-  reporting(
+  addReportCommand(
     'diff',
     'list the facts that changed between two runs',
     async () => (await import('./commands/diff.ts')).diff,
@@ -88,10 +88,11 @@ export function createProgram(onEnd: (status: number) => void): Command {
     .argument('[after]', RUN_ARGUMENT_HELP, 'latest')
     .addOption(new Option('--markdown', 'print a section to paste into a brief').conflicts('json'));
 
-  reporting('why <claim>', "show a claim's evidence", async () => (await import('./commands/why.ts')).why).argument(
-    '[run]',
-    RUN_ARGUMENT_HELP,
-  );
+  addReportCommand(
+    'why <claim>',
+    "show a claim's evidence",
+    async () => (await import('./commands/why.ts')).why,
+  ).argument('[run]', RUN_ARGUMENT_HELP);
 
   command('export', "write a run's report", async () => (await import('./commands/export.ts')).exportReport)
     .argument('[run]', RUN_ARGUMENT_HELP)
@@ -99,35 +100,37 @@ export function createProgram(onEnd: (status: number) => void): Command {
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
     .option('--out <file>', 'write to this file; its extension sets the default format');
 
-  reporting('view', 'show the runs in a browser', async () => (await import('./commands/view.ts')).view).option(
+  addReportCommand('view', 'show the runs in a browser', async () => (await import('./commands/view.ts')).view).option(
     '--port <n>',
     'the port on 127.0.0.1, or 0 for a free one',
     parseWholeNumber,
     4747,
   );
 
-  reporting('search <file> <query>', 'show the passages that a worker would get', async () => {
+  addReportCommand('search <file> <query>', 'show the passages that a worker would get', async () => {
     return (await import('./commands/search.ts')).search;
   }).option('--top <n>', 'how many', parsePositiveInteger, 5);
 
-  reporting('verify <claims.jsonl>', 'check claims from any tool against their sources', async () => {
+  addReportCommand('verify <claims.jsonl>', 'check claims from any tool against their sources', async () => {
     return (await import('./commands/verify.ts')).verify;
   });
 
-  reporting(
+  addReportCommand(
     'agents [dir]',
     'list the agent definition files',
     async () => (await import('./commands/agents.ts')).agents,
   );
 
-  addDelegationOptions(limited('mcp', 'serve over MCP on stdio', async () => (await import('./commands/mcp.ts')).mcp));
+  addDelegationOptions(
+    addLimitedCommand('mcp', 'serve over MCP on stdio', async () => (await import('./commands/mcp.ts')).mcp),
+  );
 
   command('worker', 'work for a Temporal cluster', async () => (await import('./commands/worker.ts')).worker)
     .option('--module <file>', 'a module that registers tools (repeatable)', collectRepeated)
     .option('--workspace <dir>', 'a folder that it shares with those who start runs')
     .option('--steps <n>', 'the steps that it takes at once (default: 100)', parseWholeNumber);
 
-  reporting('prune', 'delete old runs', async () => (await import('./commands/prune.ts')).prune)
+  addReportCommand('prune', 'delete old runs', async () => (await import('./commands/prune.ts')).prune)
     .option('--keep <n>', 'keep this many of the newest', parseWholeNumber)
     .option('--older-than <days>', 'delete only those older than this', parseAmount);
 

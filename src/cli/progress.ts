@@ -16,15 +16,15 @@ type DownloadEvent = Extract<RunEvent, { type: 'model.downloading' }>;
 const FRAME_MS = 100;
 const BAR_WIDTH = 30;
 
-/** Tells on stderr how a run is going: a live tree in a terminal, and plain lines anywhere else. */
+/** Shows a run's progress on stderr: as a live tree in a terminal, and as plain lines anywhere else. */
 export class Progress {
   record: RunRecord = createRunRecord('');
   readonly #screen: Screen | undefined;
-  #frame: NodeJS.Timeout | undefined;
-  #download = '';
+  #frameTimer: NodeJS.Timeout | undefined;
+  #downloadLine = '';
   #isModelUnsettled = false;
-  /** Lines that wait while the user is being asked something. */
-  #held: string[] | undefined;
+  /** Lines that are held back while the user answers a prompt. */
+  #heldLines: string[] | undefined;
 
   static async open(): Promise<Progress> {
     const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
@@ -35,33 +35,36 @@ export class Progress {
     this.#screen = screen;
   }
 
-  /** A default embedded model is named only when the run starts, since a failed download may yet change it. */
+  /**
+   * Prints the model's name. The default embedded model is announced only once the run starts, because a failed
+   * download may change the choice.
+   */
   announceModel({ id, reason }: { id: string; reason: string }): void {
     this.#isModelUnsettled = reason === NO_MODEL_NAMED;
-    if (!this.#isModelUnsettled) this.#say(`Model: ${id} (${reason})`);
+    if (!this.#isModelUnsettled) this.#log(`Model: ${id} (${reason})`);
   }
 
   handleEvent(event: RunEvent): void {
     if (event.type === 'text.delta') return;
     applyEvent(this.record, event);
-    if (event.type === 'warning') this.#say(`Warning: ${event.message}`);
-    else if (event.type === 'model.downloading') this.#downloading(event);
-    else if (event.type === 'run.started') this.#started(event);
-    else if (!this.#screen) this.#sayPlainly(event);
-    if (this.#screen) this.#frame ??= setTimeout(() => this.#draw(), FRAME_MS);
+    if (event.type === 'warning') this.#log(`Warning: ${event.message}`);
+    else if (event.type === 'model.downloading') this.#handleDownload(event);
+    else if (event.type === 'run.started') this.#handleRunStarted(event);
+    else if (!this.#screen) this.#logEvent(event);
+    if (this.#screen) this.#frameTimer ??= setTimeout(() => this.#draw(), FRAME_MS);
   }
 
-  /** Leaves the terminal to `work`. */
+  /** Stops drawing while `work` uses the terminal, then prints the lines that were held back. */
   async pause<T>(work: () => Promise<T>): Promise<T> {
     const held: string[] = [];
     this.#screen?.clear();
     this.#screen?.done();
-    this.#held = held;
+    this.#heldLines = held;
     try {
       return await work();
     } finally {
-      this.#held = undefined;
-      for (const line of held) this.#say(line);
+      this.#heldLines = undefined;
+      for (const line of held) this.#log(line);
       this.#draw();
     }
   }
@@ -71,51 +74,51 @@ export class Progress {
     this.#screen?.done();
   }
 
-  #sayPlainly(event: RunEvent): void {
+  #logEvent(event: RunEvent): void {
     const boundary = 'boundaryId' in event ? this.record.boundaries.get(event.boundaryId) : undefined;
-    const tell = (text: string): void => this.#say(`${boundary?.id}: ${toSingleLine(text)}`);
+    const logForBoundary = (text: string): void => this.#log(`${boundary?.id}: ${toSingleLine(text)}`);
     if (!boundary) return;
-    if (event.type === 'boundary.ended') tell(formatBoundaryState(boundary));
-    else if (event.type === 'tool.started') tell(`calls ${event.tool}`);
-    else if (event.type === 'call.retrying') tell(`${event.message}; trying again`);
+    if (event.type === 'boundary.ended') logForBoundary(formatBoundaryState(boundary));
+    else if (event.type === 'tool.started') logForBoundary(`calls ${event.tool}`);
+    else if (event.type === 'call.retrying') logForBoundary(`${event.message}; trying again`);
     else if (event.type === 'return.checked') {
       const [fault] = event.checks.flatMap(({ faults }) => faults);
-      if (fault) tell(`return refused: ${fault}`);
+      if (fault) logForBoundary(`return refused: ${fault}`);
     }
   }
 
-  #started({ runId, model }: Extract<RunEvent, { type: 'run.started' }>): void {
-    this.#download = '';
-    if (this.#isModelUnsettled) this.#say(`Model: ${model} (${NO_MODEL_NAMED})`);
+  #handleRunStarted({ runId, model }: Extract<RunEvent, { type: 'run.started' }>): void {
+    this.#downloadLine = '';
+    if (this.#isModelUnsettled) this.#log(`Model: ${model} (${NO_MODEL_NAMED})`);
     this.#isModelUnsettled = false;
-    this.#say(`Run ${runId}`);
+    this.#log(`Run ${runId}`);
   }
 
-  #downloading(event: DownloadEvent): void {
+  #handleDownload(event: DownloadEvent): void {
     const line = formatDownload(event, this.#screen !== undefined);
-    if (!this.#screen && line !== this.#download) this.#say(line);
-    this.#download = this.#screen && event.totalBytes > 0 && event.doneBytes >= event.totalBytes ? '' : line;
+    if (!this.#screen && line !== this.#downloadLine) this.#log(line);
+    this.#downloadLine = this.#screen && event.totalBytes > 0 && event.doneBytes >= event.totalBytes ? '' : line;
   }
 
-  #say(line: string): void {
-    if (this.#held) return void this.#held.push(line);
+  #log(line: string): void {
+    if (this.#heldLines) return void this.#heldLines.push(line);
     this.#screen?.clear();
     printToStderr(line);
   }
 
   #draw(): void {
-    clearTimeout(this.#frame);
-    this.#frame = undefined;
-    if (!this.#screen || this.#held) return;
+    clearTimeout(this.#frameTimer);
+    this.#frameTimer = undefined;
+    if (!this.#screen || this.#heldLines) return;
     const { rows, columns } = process.stderr;
     const width = columns || 80;
-    const lines = [this.#download, ...formatRunTree(this.record, Math.max(3, (rows || 24) - 3))].filter(Boolean);
+    const lines = [this.#downloadLine, ...formatRunTree(this.record, Math.max(3, (rows || 24) - 3))].filter(Boolean);
     const fitted = lines.map((line) => (line.length < width ? line : `${line.slice(0, width - 2)}…`));
     if (fitted.length > 0) this.#screen(replaceControlCharacters(fitted.join('\n')));
   }
 }
 
-/** Without a bar, the line changes only ten times, so that a log stays short. */
+/** Without a progress bar, the percentage moves in steps of ten, so that a log stays short. */
 function formatDownload({ model, doneBytes, totalBytes, stage }: DownloadEvent, withBar: boolean): string {
   if (stage === 'waiting') return `Waiting for another run that is fetching ${model}`;
   const work = `${stage ?? 'downloading'} ${model}`;

@@ -11,7 +11,7 @@ const STATUS_MARKS: Record<BoundaryRecord['status'], string> = {
   waiting: '?',
 };
 
-/** A boundary's state in words. Its cost is its own, with that of its subtree after it where that differs. */
+/** Describes a boundary's status and its own usage. For a parent, the usage of its subtree follows. */
 export function formatBoundaryState({
   status,
   outcome,
@@ -28,12 +28,12 @@ export function formatBoundaryState({
   return [state.join(', '), cost, cause].filter(Boolean).join(' · ');
 }
 
-/** A run as a tree of at most `most` lines. Where it has more, accepted boundaries are the first to be left out. */
-export function formatRunTree(record: RunRecord, most = Infinity): string[] {
+/** Draws a run as a tree of at most `maxLines` lines. If it does not fit, accepted boundaries are left out first. */
+export function formatRunTree(record: RunRecord, maxLines = Infinity): string[] {
   const lines: string[] = [];
-  const isCrowded = record.boundaries.size > most;
+  const isCrowded = record.boundaries.size > maxLines;
   const draw = (boundary: BoundaryRecord, branch: string, stem: string): void => {
-    if (lines.length >= most - (isCrowded ? 1 : 0)) return;
+    if (lines.length >= maxLines - (isCrowded ? 1 : 0)) return;
     lines.push(`${branch}${STATUS_MARKS[boundary.status]} ${boundary.id}  ${formatBoundaryState(boundary)}`);
     const children = boundary.children
       .map((id) => record.boundaries.get(id) as BoundaryRecord)

@@ -9,7 +9,7 @@ export interface Cell {
   item: string;
   question: string;
   claims: Claim[];
-  /** Two of its claims disagree. Both are shown, and neither wins. */
+  /** Whether two of the claims disagree. Reports show both and prefer neither. */
   conflict: boolean;
 }
 
@@ -17,7 +17,7 @@ export function cellKey(item: string | null, question: string | null): string {
   return JSON.stringify([item, question]);
 }
 
-/** The table of items by questions, by `cellKey`. A cell without a claim is absent. */
+/** Groups claims by item and question, keyed by `cellKey`. A cell without a claim is absent. */
 export function groupIntoCells(claims: Iterable<Claim>): Map<string, Cell> {
   const cells = new Map<string, Cell>();
   for (const claim of claims) {
@@ -31,7 +31,7 @@ export function groupIntoCells(claims: Iterable<Claim>): Map<string, Cell> {
   return cells;
 }
 
-/** Each worker's accepted result, by item. A sub-agent that owns no items goes by its own id. */
+/** Returns each worker's accepted result by item. A sub-agent that owns no items is keyed by its own id. */
 export function collectWorkerResults(tree: ResultTree): Map<string, Result> {
   const workers = new Map<string, Result>();
   const results = tree.result.contract === 'findings' ? flattenResults([tree]) : flattenResults(tree.below);

@@ -13,14 +13,14 @@ import { suggest } from '../text/suggestions.ts';
 import type { StoredRun } from './stored-run.ts';
 import { type BoundarySummary, summariseBoundary } from './summary.ts';
 
-/** One hand-off in full: what went down, every try, and what came up. */
+/** One boundary in full: its brief, every attempt and its result. */
 export interface BoundaryDetail extends BoundarySummary {
   model: string;
   brief: Brief;
-  /** Ids from this boundary up to the root. */
+  /** The boundary ids from this one up to the root. */
   path: string[];
   attempts: Attempt[];
-  /** Null while it runs. */
+  /** The result is null while the boundary is running. */
   result: {
     value: Json;
     unresolved: string[];
@@ -33,14 +33,14 @@ export interface BoundaryDetail extends BoundarySummary {
 
 export interface Attempt {
   attempt: number;
-  /** Each return as the model wrote it, with the checks that ran. One passes when no check has a fault. */
+  /** Each return as the model wrote it, with the checks that ran. A return passes when no check has a fault. */
   returns: { text: string; checks: { name: string; faults: string[] }[] }[];
-  /** Of model calls that failed, retried or not. */
+  /** The error messages of model calls that failed, whether or not they were retried. */
   errors: string[];
   cause?: Cause;
 }
 
-/** The boundary with this id, or else the worker that owns the item of this name. */
+/** Finds the boundary with this id, or else the worker that owns the item with this name. */
 export function findBoundary(record: RunRecord, name: string): BoundaryRecord {
   const wanted = foldName(name).replace(/^root>/, '');
   const all = [...record.boundaries.values()];
@@ -52,7 +52,7 @@ export function findBoundary(record: RunRecord, name: string): BoundaryRecord {
   throw new BrieftreeError('not-found', `Run ${record.id} has no boundary "${name}". ${fix}`);
 }
 
-/** A caller that holds the boundary's `events` saves a reading of the whole run. */
+/** A caller that already has the boundary's `events` can pass them, to avoid reading the run's whole journal. */
 export async function loadBoundaryDetail(
   run: StoredRun,
   boundary: BoundaryRecord,

@@ -21,10 +21,10 @@ const COLUMNS = [
 
 type Row = Partial<Record<(typeof COLUMNS)[number], Json>>;
 
-/** What a spreadsheet would run. A negative number is not a formula. */
+/** Matches text that a spreadsheet would run as a formula. A negative number does not match. */
 const FORMULA = /^(?!-\d[\d.,]*$)\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]/;
 
-/** One row for each claim, each field of a custom return, and each unresolved entry. */
+/** Writes one row for each claim, each field of a custom return, and each unresolved entry. */
 export function renderCsv(report: Report): string {
   const conflicting = new Set(
     report.rows.flatMap(({ cells }) => cells.flatMap((cell) => (cell.conflict ? cell.claims : []))),
@@ -69,11 +69,11 @@ function buildFieldRows(item: string | null, value: Json, path: string): Row[] {
 }
 
 function buildUnresolvedRows({ unresolved, scope, questions }: Report): Row[] {
-  const itemOf = createSubjectFinder(scope);
-  const questionOf = createSubjectFinder(questions.map(({ id }) => id));
+  const findItem = createSubjectFinder(scope);
+  const findQuestion = createSubjectFinder(questions.map(({ id }) => id));
   return unresolved.map((statement) => {
-    const item = itemOf(statement);
-    const question = item && questionOf(statement.slice(item.length + 1));
+    const item = findItem(statement);
+    const question = item && findQuestion(statement.slice(item.length + 1));
     return { item, question, status: 'unresolved', statement };
   });
 }

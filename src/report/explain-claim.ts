@@ -7,24 +7,27 @@ import type { Span } from '../text/spans.ts';
 import type { StoredRun } from './stored-run.ts';
 import type { FoundClaim } from './summary.ts';
 
-/** A claim's evidence and its way up the tree. */
+/** A claim with its evidence and its path up the tree. `brieftree why --json` prints this object. */
 export interface ClaimExplanation extends FoundClaim {
   runId: string;
-  /** Where its figures are in the passage's text, the value first. */
+  /** The positions of the claim's figures in the passage's text. The position of its value comes first. */
   found: Span[];
-  /** When its source was read, in ISO 8601. */
+  /** When the claim's source was read, in ISO 8601. */
   readAt?: string;
-  /** From the agent that made it up to the root. */
+  /** The boundaries from the agent that made the claim up to the root. */
   boundaries: Crossing[];
 }
 
 export interface Crossing {
   id: string;
-  /** `carried`: the agent was not accepted, so code handed it up. `dropped`: not handed up, and still within reach. */
+  /**
+   * `carried` means that the agent was not accepted, so code passed the claim up. `dropped` means that the agent did
+   * not pass it up, though it is still in the run's results.
+   */
   action: 'made' | 'kept' | 'carried' | 'dropped';
 }
 
-/** The claim whose id is `name`, or starts with it. */
+/** Finds the claim whose id is `name` or starts with `name`. */
 export function findClaim({ record, tree }: StoredRun, name: string): Claim {
   const start = name.toLowerCase().replace(/[[\]`\s]/g, '');
   const matches = [...indexClaims([tree]).values()].filter(({ id }) => start !== '' && id.startsWith(start));

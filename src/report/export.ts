@@ -3,7 +3,7 @@ import type { StoredRun } from './stored-run.ts';
 
 export type ExportFormat = 'md' | 'html' | 'csv' | 'json';
 
-/** Each format loads only its own code. */
+/** The exporter for each format. Each imports its code on first use. */
 export const EXPORTERS: Record<ExportFormat, (run: StoredRun) => Promise<string>> = {
   md: async (run) => (await import('./markdown.ts')).renderMarkdown(await buildReport(run)),
   html: async (run) => (await import('./html/file.ts')).renderHtmlReport(run),

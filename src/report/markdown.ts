@@ -5,7 +5,7 @@ import type { Cell } from './answers.ts';
 import type { Report } from './report.ts';
 import { formatEnforcement, renderMarkdownTable, replaceControlCharacters, escapeMarkdown as text } from './text.ts';
 
-/** Fields of a custom return that the report gives in its own way. */
+/** The fields of a custom return that the runtime defines. Reports do not list them with the user's own fields. */
 export const RUNTIME_FIELDS: ReadonlySet<string> = new Set(['unresolved', 'boundary_id']);
 
 export function renderMarkdown(report: Report): string {
@@ -41,17 +41,20 @@ export function renderMarkdown(report: Report): string {
 }
 
 function renderFindingsTable({ questions, rows }: Report, notes: Footnotes): string {
-  const cellText = ({ claims, conflict }: Cell): string => {
+  const renderCell = ({ claims, conflict }: Cell): string => {
     const values = claims.map((claim) => text(displayValue(claim)) + notes.renderMarks([claim.id]));
     return conflict ? `**Conflict:** ${values.join(' or ')}` : values.join('; ') || '*unresolved*';
   };
   return renderMarkdownTable([
     ['Item', ...questions.map(({ id }) => text(id))],
-    ...rows.map(({ item, cells }) => [text(item), ...cells.map(cellText)]),
+    ...rows.map(({ item, cells }) => [text(item), ...cells.map(renderCell)]),
   ]);
 }
 
-/** A return of any shape: text as paragraphs, and the rest as lists. With `heading`, each field gets one. */
+/**
+ * Renders a return of any shape: text as paragraphs, and anything else as lists. If `heading` is given, the fields
+ * become sections at that level.
+ */
 function renderValueBlocks(value: Json, heading?: string): string[] {
   if (typeof value === 'string') {
     const paragraphs = replaceControlCharacters(value)

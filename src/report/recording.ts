@@ -29,7 +29,7 @@ type Reply = z.infer<typeof Reply>;
 
 const Recording = z.object({ format: z.number(), model: z.string(), replies: z.record(z.string(), z.array(Reply)) });
 
-/** A run's result with its model's replies, by boundary and turn. */
+/** Builds a recording: the run's result, with the model's replies by boundary and turn. */
 export async function buildRecording(run: StoredRun): Promise<object> {
   const replies = await loadReplies(run);
   for (const { id, reused, state } of run.record.boundaries.values()) {
@@ -48,14 +48,14 @@ async function loadReplies({ store, blobs, record }: StoredRun): Promise<Map<str
   for await (const { event } of readRows(store, record.id)) {
     if (event.type !== 'call.ended') continue;
     const reply = buildReply(await loadLastReply(blobs, event.transcript), event.stop, event.usage);
-    // A new attempt counts its turns from one again, and takes the place of the old.
+    // A new attempt counts its turns from one again, so its replies replace those of the earlier attempt.
     const before = replies.get(event.boundaryId)?.slice(0, event.turn - 1) ?? [];
     replies.set(event.boundaryId, [...before, reply]);
   }
   return replies;
 }
 
-/** The run that made them may have been pruned, but their transcript is still here. */
+/** Reads a reused agent's replies from its transcript, which remains even if the original run has been pruned. */
 async function loadReusedReplies({ blobs }: StoredRun, state: Ref<AgentState>): Promise<Reply[]> {
   const { transcript } = await blobs.get(state);
   const entries = transcript ? (await loadTranscript(blobs, transcript)).entries : [];

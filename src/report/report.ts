@@ -12,24 +12,24 @@ import { type Cell, cellKey, collectWorkerResults, groupIntoCells } from './answ
 import type { StoredRun } from './stored-run.ts';
 import { listDescendants } from './summary.ts';
 
-/** What a reader is handed, in any format. Only `prose`, `output` and `items` are a model's words: code builds the rest. */
+/** The content of a report, in any format. A model writes only `prose`, `output` and `items`; code builds the rest. */
 export interface Report {
   runId: string;
   name: string;
   model: string;
-  /** YYYY-MM-DD, in UTC. */
+  /** The day on which the run started, as YYYY-MM-DD in UTC. */
   date: string;
   /** What a reader must know first: that the run is not complete, is a replay, used a fallback model or reuses earlier results. */
   notices: string[];
-  /** The root's paragraphs, under the findings contract. */
+  /** The root's paragraphs, if the job uses the findings contract. */
   prose: Sentence[][];
-  /** The root's return, under any other. */
+  /** The root's return, if the job uses any other contract. */
   output?: Json;
   scope: string[];
   questions: Question[];
-  /** One for each item, under the findings contract, with a cell for each question. */
+  /** Under the findings contract, there is one row for each item, with one cell for each question. */
   rows: { item: string; cells: Cell[] }[];
-  /** Workers' returns under any other contract, with the claims made in them. */
+  /** The returns of workers that do not use the findings contract, with the claims made in them. */
   items: { name: string; value: Json; claims: Claim[] }[];
   claims: Claim[];
   unresolved: string[];
@@ -43,7 +43,7 @@ export interface Report {
 export interface ReportSource extends SourceSpec {
   name: string;
   hash: string;
-  /** A claim rests on it. */
+  /** Whether any claim cites this source. */
   cited: boolean;
 }
 
@@ -84,10 +84,13 @@ function buildFindingsTable({ setup, tree }: StoredRun, claims: Claim[]): Pick<R
   const cells = groupIntoCells(claims);
   const asked = flattenResults([tree]).filter((result) => result.contract === 'findings');
   const items = new Set([...setup.tree.scope, ...asked.flatMap(({ scope }) => scope)]);
-  const cellOf = (item: string, question: string): Cell =>
+  const findCell = (item: string, question: string): Cell =>
     cells.get(cellKey(item, question)) ?? { item, question, claims: [], conflict: false };
   const { questions } = contract;
-  return { questions, rows: [...items].map((item) => ({ item, cells: questions.map(({ id }) => cellOf(item, id)) })) };
+  return {
+    questions,
+    rows: [...items].map((item) => ({ item, cells: questions.map(({ id }) => findCell(item, id)) })),
+  };
 }
 
 function formatRunNotices({ record, tree }: StoredRun): string[] {
@@ -113,14 +116,20 @@ function listAgents(record: RunRecord): BoundaryRecord[] {
   return root ? [root, ...listDescendants(record)] : [];
 }
 
-/** Beside checked claims, a reader would take the figures in a free-form write-up for checked too. */
+/**
+ * Warns that the figures in a free-form return were not checked. Next to checked claims, a reader would assume that
+ * they were.
+ */
 function formatUncheckedNotice({ contract, value }: Result, claims: Claim[]): string[] {
   const isFree = contract === 'custom' || contract === 'plain';
   if (!isFree || claims.length === 0 || findFigureSpans(JSON.stringify(value ?? null)).length === 0) return [];
   return ["Code checked the claims against their sources. It did not check other figures in the root's return."];
 }
 
-/** The refused statement itself is left out, so that nobody can lift its figure from the report. */
+/**
+ * Lists the claims that a constraint refused. Their statements are omitted, so that nobody can copy a refused figure
+ * from the report.
+ */
 function listKeptOutClaims({ setup, tree }: StoredRun, results: Result[]): string[] {
   const said = tree.result.unresolved.join('\n');
   const lines = results

@@ -8,7 +8,7 @@ import { loadTranscript } from '../journal/transcripts.ts';
 import { splitModelId } from '../models/choose.ts';
 import { loadMessages } from '../prompts/messages.ts';
 
-/** The GenAI conventions' names for our prefixes, where they differ. */
+/** The provider names of OpenTelemetry's GenAI conventions, for the model prefixes that differ from them. */
 const PROVIDER_NAMES = new Map([
   ['google', 'gcp.gemini'],
   ['vertex', 'gcp.vertex_ai'],
@@ -19,19 +19,22 @@ const PROVIDER_NAMES = new Map([
 interface AgentSpans {
   span: Span;
   model: string;
-  /** Its model call and its tool calls in flight, the latter by call id. */
+  /** The spans of the agent's calls in flight. A tool call is keyed by its call id, and the model call by undefined. */
   open: Map<string | undefined, Span>;
   repliedAt?: number;
 }
 
-/** Turns a run's events into spans of the host's tracer, nested as the tree is. With no tracer it does nothing. */
+/**
+ * Records a run's events as OpenTelemetry spans, nested as the tree is. It does nothing if the application has no
+ * tracer.
+ */
 export class SpanRecorder {
   readonly #tracer = trace.getTracer('brieftree');
   readonly #context = context.active();
-  /** Set only if prompts and results were asked for. */
+  /** The store of prompts and results. It is set only if the user asked for spans to include them. */
   readonly #content: Blobs | undefined;
   readonly #agents = new Map<string, AgentSpans>();
-  readonly #ending: Promise<void>[] = [];
+  readonly #pendingEnds: Promise<void>[] = [];
   #run: Span | undefined;
 
   constructor(blobs: Blobs, env: Record<string, string | undefined>) {
@@ -44,7 +47,7 @@ export class SpanRecorder {
   handleEvent(event: RunEvent): void {
     if (event.type === 'run.started') {
       const attributes = { 'gen_ai.workflow.name': event.name };
-      this.#run = this.#start(undefined, event, { operation: 'invoke_workflow', subject: event.name, attributes });
+      this.#run = this.#startSpan(undefined, event, { operation: 'invoke_workflow', subject: event.name, attributes });
     }
     if (!this.#run?.isRecording()) return;
     if (event.type === 'run.ended') {
@@ -53,13 +56,13 @@ export class SpanRecorder {
     } else if (event.type === 'boundary.started') this.#startAgent(event);
     else if ('boundaryId' in event) {
       const agent = this.#agents.get(event.boundaryId);
-      if (agent) this.#hearAgent(agent, event);
+      if (agent) this.#handleAgentEvent(agent, event);
     }
   }
 
-  /** Ends whatever an error left open. */
+  /** Waits for spans whose content is still loading, then ends any span that an error left open. */
   async close(): Promise<void> {
-    await Promise.allSettled(this.#ending);
+    await Promise.allSettled(this.#pendingEnds);
     for (const { span, open } of this.#agents.values()) for (const one of [...open.values(), span]) one.end();
     if (this.#run?.isRecording()) endSpan(this.#run, Date.now(), 'interrupted');
   }
@@ -73,11 +76,11 @@ export class SpanRecorder {
       'brieftree.boundary.id': boundaryId,
       'brieftree.boundary.attempt': attempt,
     };
-    const span = this.#start(parent, event, { operation: 'invoke_agent', subject: agentType, attributes });
+    const span = this.#startSpan(parent, event, { operation: 'invoke_agent', subject: agentType, attributes });
     this.#agents.set(boundaryId, { span, model, open: new Map() });
   }
 
-  #hearAgent(agent: AgentSpans, event: RunEvent): void {
+  #handleAgentEvent(agent: AgentSpans, event: RunEvent): void {
     const take = (key?: string): Span | undefined => {
       const span = agent.open.get(key);
       agent.open.delete(key);
@@ -90,7 +93,7 @@ export class SpanRecorder {
           'gen_ai.request.max_tokens': event.worst.outputTokens,
         };
         const subject = attributes['gen_ai.request.model'];
-        agent.open.set(undefined, this.#start(agent.span, event, { operation: 'chat', subject, attributes }));
+        agent.open.set(undefined, this.#startSpan(agent.span, event, { operation: 'chat', subject, attributes }));
         break;
       }
       case 'call.failed':
@@ -106,7 +109,7 @@ export class SpanRecorder {
         agent.open.set(event.callId, this.#startTool(agent, event));
         break;
       case 'tool.ended': {
-        // A `delegate` call, or one that was refused, has no start of its own.
+        // A `delegate` call or a refused call has no `tool.started` event, so its span starts at the model's reply.
         const span = take(event.callId) ?? this.#startTool(agent, { ...event, at: agent.repliedAt ?? event.at });
         this.#endWithContent(span, event, async (blobs) => ({
           'gen_ai.tool.call.result': (await blobs.get(event.output)).text,
@@ -131,10 +134,10 @@ export class SpanRecorder {
 
   #startTool(agent: AgentSpans, event: EventOfType<'tool.started' | 'tool.ended'>): Span {
     const attributes = { 'gen_ai.tool.name': event.tool, 'gen_ai.tool.call.id': event.callId };
-    return this.#start(agent.span, event, { operation: 'execute_tool', subject: event.tool, attributes });
+    return this.#startSpan(agent.span, event, { operation: 'execute_tool', subject: event.tool, attributes });
   }
 
-  #start(
+  #startSpan(
     parent: Span | undefined,
     { runId, at }: RunEvent,
     { operation, subject, attributes }: { operation: string; subject: string; attributes: Attributes },
@@ -152,11 +155,11 @@ export class SpanRecorder {
     const finish = (): void => endSpan(span, event.at, 'isError' in event && event.isError ? 'tool' : undefined);
     if (!span || !this.#content) return void finish();
     const reading = read(this.#content).then((attributes) => void span.setAttributes(attributes));
-    this.#ending.push(reading.catch(() => {}).then(finish));
+    this.#pendingEnds.push(reading.catch(() => {}).then(finish));
   }
 }
 
-/** A cause's message can quote a model or a source, so only its code is given. */
+/** A cause's message can quote a model or a source, so the span gets only the cause's code. */
 function endSpan(span: Span | undefined, at: number, errorType: string | undefined): void {
   if (errorType) span?.setAttribute('error.type', errorType).setStatus({ code: SpanStatusCode.ERROR });
   span?.end(new Date(at));
@@ -171,7 +174,7 @@ function buildCostAttributes({ usd }: Usage): Attributes {
   return usd === null ? {} : { 'brieftree.usd': usd };
 }
 
-/** Tokens are on calls alone, so that a backend that adds them up counts each once. */
+/** Only model call spans carry token counts, so that a backend that adds them up counts each token once. */
 function buildReplyAttributes({ usage, stop }: EventOfType<'call.ended'>): Attributes {
   return {
     'gen_ai.usage.input_tokens': usage.inputTokens,

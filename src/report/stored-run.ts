@@ -7,7 +7,7 @@ import { findRun, readRecord } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import type { Setup } from '../runtime/setup.ts';
 
-/** A run with its job and its results loaded: what every report and analysis starts from. */
+/** A run with its job and its results loaded. Every report and analysis starts from it. */
 export interface StoredRun {
   store: Store;
   blobs: Blobs;
@@ -16,7 +16,7 @@ export interface StoredRun {
   tree: ResultTree;
 }
 
-/** `name` is an id, a start of one, `latest` or `previous`. */
+/** Loads the run that `name` identifies: an id, a prefix of an id, `latest` or `previous`. */
 export async function loadRun(store: Store, name?: string): Promise<StoredRun> {
   return loadRunFromRecord(store, await readRecord(store, await findRun(store, name)));
 }

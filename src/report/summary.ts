@@ -9,12 +9,12 @@ import { indexClaims } from '../journal/results.ts';
 import { collectWorkerResults, groupIntoCells } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 
-/** How a run went. The command line prints the same with `--json`. */
+/** The result of a run. The command line prints the same object with `--json`. */
 export interface RunResult<Output = unknown, Item = unknown> {
   runId: string;
   /** `running` and `interrupted` are seen only from outside the run, by `show`. */
   status: RunRecord['status'];
-  /** Why it is not complete, where one cause speaks for the whole run. */
+  /** Why the run is not complete, if one cause applies to the whole run. */
   cause?: Cause;
   model: string;
   /** The root's return; in a conversation, its reply. Null if the root was not accepted. */
@@ -25,15 +25,15 @@ export interface RunResult<Output = unknown, Item = unknown> {
   usage: Usage;
   /** The same usage for each model, at its own price. It is left out when only `model` was called. */
   usageByModel?: Record<string, Usage>;
-  /** Each parent before its children. */
+  /** The boundaries below the root, with each parent before its children. */
   boundaries: BoundarySummary[];
   /** Every claim that was found in its source, kept by the agents above it or not. */
   claims: FoundClaim[];
   /** Claims, by id, that disagree about one item and question. */
   conflicts: { item: string; question: string; claims: string[] }[];
-  /** `checked`: code applies it to every claim. Otherwise the model is only told. */
+  /** If `checked` is true, code applies the constraint to every claim. Otherwise the model is only told about it. */
   constraints: { text: string; checked: boolean }[];
-  /** What a waiting run waits for. */
+  /** The tool calls that need approval, if the run is waiting. */
   approvals: Approval[];
   /** Set when the replies came from a recording, and no model was called. */
   replay?: true;
@@ -45,7 +45,7 @@ export interface BoundarySummary {
   scope: string[];
   status: BoundaryRecord['status'];
   cause?: Cause;
-  /** Its own agent's, over all attempts. */
+  /** The usage of this boundary's own agent, over all attempts. */
   usage: Usage;
   subtreeUsage: Usage;
   /** The fallback models that answered any of its calls. */
@@ -80,7 +80,7 @@ export function summariseRun({ record, setup, tree }: StoredRun): RunResult<Json
   };
 }
 
-/** The boundaries below `id`, each parent before its children. */
+/** Lists the boundaries below `id`, with each parent before its children. */
 export function listDescendants(record: RunRecord, id = ROOT): BoundaryRecord[] {
   return (record.boundaries.get(id)?.children ?? []).flatMap((child) => [
     record.boundaries.get(child) as BoundaryRecord,

@@ -1,8 +1,11 @@
 import type { Usage } from '../boundary/usage.ts';
 
-// How values are put in words, in every format.
+// This file holds the text formatting that every output format shares.
 
-/** Control characters could move a terminal's cursor or reverse a line. Tabs and line feeds stay. */
+/**
+ * Control characters could move a terminal's cursor or reverse a line, so they are replaced. Tabs and line feeds are
+ * kept.
+ */
 export function replaceControlCharacters(text: string): string {
   return text.replace(/\r\n?/g, '\n').replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }
@@ -11,7 +14,7 @@ export function toSingleLine(text: string): string {
   return replaceControlCharacters(text).replace(/\s+/g, ' ').trim();
 }
 
-/** One line of at most `length` characters, with a mark if it was cut. */
+/** Returns one line of at most `length` characters, which ends in an ellipsis if it was cut. */
 export function truncateLine(text: string, length: number): string {
   const characters = [...toSingleLine(text)];
   return characters.length > length
@@ -22,7 +25,7 @@ export function truncateLine(text: string, length: number): string {
     : characters.join('');
 }
 
-/** Text that stays text in Markdown, wherever it stands in a line. */
+/** Escapes text so that Markdown shows it literally, wherever it stands in a line. */
 export function escapeMarkdown(text: string): string {
   return toSingleLine(text)
     .replace(/[\\`*[\]<|~]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, '\\$&')
@@ -44,7 +47,7 @@ export function formatDollars(usd: number | null): string {
   return usd === 0 ? '$0' : `$${usd.toFixed(usd < 0.01 ? 4 : usd < 100 ? 3 : 2)}`;
 }
 
-/** `brief` is for one line of many, which need not each say that a price is unknown. */
+/** With `brief`, an unknown price is omitted, so that a long list does not repeat "price unknown" on every line. */
 export function formatUsage(
   { calls, inputTokens, outputTokens, usd, estimated }: Usage,
   { brief = false } = {},
@@ -54,12 +57,12 @@ export function formatUsage(
   return estimated ? `${text} (in part an estimate)` : text;
 }
 
-/** Columns that line up in a terminal. */
+/** Pads the cells so that the columns line up in a terminal. */
 export function formatColumns(rows: string[][]): string {
   const clean = rows.map((cells) => cells.map(toSingleLine));
   const widths = (clean[0] ?? []).map((_, i) => clean.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
-  const lineOf = (cells: string[]): string => cells.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join('  ');
-  return clean.map((cells) => lineOf(cells).trimEnd()).join('\n');
+  const formatLine = (cells: string[]): string => cells.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join('  ');
+  return clean.map((cells) => formatLine(cells).trimEnd()).join('\n');
 }
 
 export function formatEnforcement(checked: boolean): string {

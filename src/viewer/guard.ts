@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from 'hono';
 
-/** Any port, so that a forwarded one works. */
+/** Any port is allowed, so that port forwarding works. */
 const LOOPBACK_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 
 const SECURITY_HEADERS = {
@@ -17,9 +17,10 @@ const SECURITY_HEADERS = {
 export const guard: MiddlewareHandler = async (context, next) => {
   for (const [name, value] of Object.entries(SECURITY_HEADERS)) context.header(name, value);
   const { host = '', origin, 'sec-fetch-site': site = 'none', 'sec-fetch-dest': use } = context.req.header();
-  // A site can point its own name at this machine, and would then count as the same origin.
+  // Checking the host stops DNS rebinding, in which a site points its own name at this machine to count as the same
+  // origin.
   if (!LOOPBACK_HOST.test(host)) return context.text('The viewer answers only as 127.0.0.1 or localhost.', 403);
-  // A shared link that is followed from another site opens a page of its own, which that site cannot read.
+  // Following a link from another site is allowed, because it opens a separate page that the other site cannot read.
   const isOwn = site === 'same-origin' || site === 'none' || use === 'document';
   if (!isOwn || (origin !== undefined && origin !== `http://${host}`)) {
     return context.text('The viewer refuses requests from other origins.', 403);

@@ -1,7 +1,7 @@
 import type { ClaimControlRenderer } from '../report/html/citations.ts';
 import { html } from '../report/html/markup.ts';
 
-// All that a page shows is in its address, so any view can be shared.
+// A page's URL holds all of its state, so that any view can be shared.
 
 export type Tab = 'tree' | 'timeline' | 'report';
 export type Query = Record<string, string | undefined>;
@@ -15,7 +15,7 @@ export function formatRunUrl(runId: string, tab: Tab = 'tree', query: Query = {}
   return `/runs/${encodeURIComponent(runId)}/${tab}${formatQuery(query)}`;
 }
 
-/** Opens a claim's evidence beside the page that has this query. */
+/** Returns a renderer of links that open a claim's evidence beside the page with this query. */
 export function createClaimLinkRenderer(query: Query = {}): ClaimControlRenderer {
   return (claim, kind, content) =>
     kind === 'figure'

@@ -8,56 +8,57 @@ import type { Store } from '../journal/store.ts';
 import { loadRunFromRecord, type StoredRun } from '../report/stored-run.ts';
 import { Timeline } from './timeline.ts';
 
-/** A run that is kept up with its journal, by reading only the rows that are new. */
+/** A run's state, kept up to date by reading only the new rows of its journal. */
 export class LiveRun {
   record: RunRecord;
-  times = new Timeline();
+  timeline = new Timeline();
   #seq = 0;
   #events = new Map<string, RunEvent[]>();
-  readonly #derived = new LRUCache<string, object>({ max: 12 });
-  readonly #inTurn = pLimit(1);
+  readonly #cache = new LRUCache<string, object>({ max: 12 });
+  readonly #oneAtATime = pLimit(1);
 
   constructor(id: string) {
     this.record = createRunRecord(id);
   }
 
-  /** Differs whenever the run does. */
+  /** A string that changes whenever the run changes. */
   get version(): string {
     return `${this.#seq}-${this.record.status}`;
   }
 
-  /** Catches up, and holds the run still while `work` reads it. */
+  /** Reads the new journal rows, then calls `work`. The run's state is not updated until `work` has finished. */
   read<T>(store: Store, work: () => Promise<T>): Promise<T> {
-    return this.#inTurn(() => this.#catchUp(store).then(work));
+    return this.#oneAtATime(() => this.#catchUp(store).then(work));
   }
 
   listEvents(boundaryId: string): RunEvent[] {
     return this.#events.get(boundaryId) ?? [];
   }
 
-  /** Whatever is worked out from the run is kept until the run changes. */
+  /** Caches a value that is computed from the run, until the run changes. */
   async memoise<T extends object>(name: string, work: () => T | Promise<T>): Promise<T> {
     const key = `${this.version} ${name}`;
-    const value = (this.#derived.get(key) as T | undefined) ?? (await work());
-    this.#derived.set(key, value);
+    const value = (this.#cache.get(key) as T | undefined) ?? (await work());
+    this.#cache.set(key, value);
     return value;
   }
 
   async loadStoredRun(store: Store): Promise<StoredRun> {
     const run = await this.memoise('results', () => loadRunFromRecord(store, this.record));
-    // Each request opens the store afresh, so that one which is made or replaced later is found.
+    // The cached run holds an earlier request's store. Each request opens the store again, so that a store that is
+    // created or replaced later is found.
     return { ...run, store, blobs: new Blobs(store) };
   }
 
   async #catchUp(store: Store): Promise<void> {
     const { id, status } = this.record;
     const before = this.version;
-    // Asked first: a run that ends while its rows are read must not look as if it had died.
-    const isDriven = await store.isLocked(id);
-    if (status === 'interrupted' && isDriven) this.#forget();
+    // The lock is checked before the rows are read, so that a run that ends in between does not appear to have crashed.
+    const isExecuting = await store.isLocked(id);
+    if (status === 'interrupted' && isExecuting) this.#reset();
     for await (const { seq, event } of readRows(store, id, this.#seq)) {
       applyEvent(this.record, event);
-      this.times.add(event, this.record.seconds);
+      this.timeline.add(event, this.record.seconds);
       if ('boundaryId' in event) {
         const events = this.listEvents(event.boundaryId);
         events.push(event);
@@ -65,14 +66,16 @@ export class LiveRun {
       }
       this.#seq = seq;
     }
-    if (!isDriven) markInterruptedUnlessOnCluster(this.record);
-    if (this.version !== before) this.#derived.clear();
+    if (!isExecuting) markInterruptedUnlessOnCluster(this.record);
+    if (this.version !== before) this.#cache.clear();
   }
 
-  /** That a run was interrupted is an inference, which no row takes back. */
-  #forget(): void {
+  /**
+   * The `interrupted` status is inferred and no journal row undoes it, so a resumed run is read again from the start.
+   */
+  #reset(): void {
     this.record = createRunRecord(this.record.id);
-    this.times = new Timeline();
+    this.timeline = new Timeline();
     this.#events = new Map();
     this.#seq = 0;
   }

@@ -21,15 +21,15 @@ const STYLESHEETS = [
   ...['runs', 'run', 'timeline', 'boundary', 'compare'].map((page) => `pages/${page}.css`),
 ];
 
-export function createRoutes(where: StoreOptions): Hono {
-  const followed = new LRUCache<string, LiveRun>({ max: 4, memoMethod: (id) => new LiveRun(id) });
-  const reading =
+export function createRoutes(storeOptions: StoreOptions): Hono {
+  const liveRuns = new LRUCache<string, LiveRun>({ max: 4, memoMethod: (id) => new LiveRun(id) });
+  const withOpenStore =
     (answer: (context: Context, store: Store) => Promise<Response>) =>
     (context: Context): Promise<Response> =>
-      withStore(where, (store) => answer(context, store));
+      withStore(storeOptions, (store) => answer(context, store));
   const withRun = (answer: (context: Context, store: Store, run: LiveRun) => Promise<Response>) =>
-    reading(async (context, store) => {
-      const run = followed.memo(await findRun(store, context.req.param('run')));
+    withOpenStore(async (context, store) => {
+      const run = liveRuns.memo(await findRun(store, context.req.param('run')));
       return run.read(store, () => answer(context, store, run));
     });
 
@@ -45,13 +45,13 @@ export function createRoutes(where: StoreOptions): Hono {
     })
     .get(
       '/',
-      reading(async (context, store) => sendPage(context, buildRunsPage(await listRuns(store)))),
+      withOpenStore(async (context, store) => sendPage(context, buildRunsPage(await listRuns(store)))),
     )
     .get(
       '/compare',
-      reading(async (context, store) => {
+      withOpenStore(async (context, store) => {
         const { a = 'previous', b = 'latest' } = context.req.query();
-        const runs = [followed.memo(await findRun(store, a)), followed.memo(await findRun(store, b))] as const;
+        const runs = [liveRuns.memo(await findRun(store, a)), liveRuns.memo(await findRun(store, b))] as const;
         for (const run of runs) await run.read(store, async () => {});
         const version = runs.map((run) => run.version).join();
         return (
@@ -70,10 +70,10 @@ export function createRoutes(where: StoreOptions): Hono {
       '/runs/:run/:tab{(?:tree|timeline|report)}',
       withRun(async (context, store, run) => {
         const [tab, query] = [context.req.param('tab') as Tab, context.req.query()];
-        // "latest" names another run tomorrow, and would make a poor link to share.
+        // A name such as "latest" will mean another run later, so it redirects to a URL that is safe to share.
         if (context.req.param('run') !== run.record.id)
           return context.redirect(formatRunUrl(run.record.id, tab, query));
-        // While it runs, its clock moves even when its journal does not.
+        // A running run has no version, because its clock advances even when its journal does not change.
         const version = run.record.status === 'running' ? undefined : run.version;
         return (
           respondIfUnchanged(context, version) ??

@@ -14,8 +14,8 @@ export interface Viewer {
 }
 
 /** Serves the runs of a store on loopback. Port 0 takes a free one. */
-export async function startViewer({ port, ...where }: StoreOptions & { port: number }): Promise<Viewer> {
-  const server = createServer(getRequestListener(createRoutes(where).fetch, { overrideGlobalObjects: false }));
+export async function startViewer({ port, ...storeOptions }: StoreOptions & { port: number }): Promise<Viewer> {
+  const server = createServer(getRequestListener(createRoutes(storeOptions).fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, HOST), 'listening');
   } catch (cause) {

@@ -1,27 +1,27 @@
 import type { RunEvent } from '../journal/events.ts';
 
-/** A stretch of one boundary's time. */
+/** A period of time within one boundary. */
 export interface Interval {
-  /** `open`: from the brief to the outcome. `faulty`: a call that failed, or whose return was refused. */
+  /** `open` lasts from the brief to the outcome. `faulty` is a model call that failed or whose return was refused. */
   kind: 'open' | 'call' | 'faulty' | 'tool';
-  /** In seconds for which the run was driven, so the wait before a resume leaves no gap. */
+  /** The start, in seconds of the run's execution time, so that the pause before a resume leaves no gap. */
   from: number;
-  /** Absent while it lasts. */
+  /** The end, which is absent while the interval is still in progress. */
   to?: number;
 }
 
-/** When each boundary was open, and what it did meanwhile. */
+/** Records when each boundary was open, and when its model calls and tool calls ran. */
 export class Timeline {
-  readonly #stretches = new Map<string, Interval[]>();
-  readonly #lasting = new Map<string, Interval>();
+  readonly #intervals = new Map<string, Interval[]>();
+  readonly #inProgress = new Map<string, Interval>();
 
   listIntervals(boundaryId: string): Interval[] {
-    return this.#stretches.get(boundaryId) ?? [];
+    return this.#intervals.get(boundaryId) ?? [];
   }
 
   add(event: RunEvent, now: number): void {
     if (event.type === 'run.started' || event.type === 'run.ended') {
-      for (const key of this.#lasting.keys()) this.#end(key, now);
+      for (const key of this.#inProgress.keys()) this.#end(key, now);
     }
     if (!('boundaryId' in event)) return;
     const id = event.boundaryId;
@@ -29,9 +29,9 @@ export class Timeline {
     const key = `${id} ${part} ${'callId' in event ? event.callId : ''}`;
     if (phase === 'started') {
       this.#end(key, now);
-      const stretch: Interval = { kind: part === 'call' || part === 'tool' ? part : 'open', from: now };
-      this.#lasting.set(key, stretch);
-      this.#stretches.set(id, [...this.listIntervals(id), stretch]);
+      const interval: Interval = { kind: part === 'call' || part === 'tool' ? part : 'open', from: now };
+      this.#inProgress.set(key, interval);
+      this.#intervals.set(id, [...this.listIntervals(id), interval]);
     } else if (phase === 'ended' || phase === 'failed') this.#end(key, now);
 
     const isRefused = event.type === 'return.checked' && event.checks.some(({ faults }) => faults.length > 0);
@@ -41,8 +41,8 @@ export class Timeline {
   }
 
   #end(key: string, now: number): void {
-    const stretch = this.#lasting.get(key);
-    if (stretch) stretch.to = now;
-    this.#lasting.delete(key);
+    const interval = this.#inProgress.get(key);
+    if (interval) interval.to = now;
+    this.#inProgress.delete(key);
   }
 }

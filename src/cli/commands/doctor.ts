@@ -54,7 +54,10 @@ export async function doctor(file: string | undefined, flags: Flags): Promise<nu
   return faults > 0 ? EXIT.failed : EXIT.complete;
 }
 
-/** Without a file, the run is that of a job which leaves every choice to the environment. */
+/**
+ * Prepares the run to be checked. Without a job file, it uses a minimal job that leaves every choice to the
+ * environment.
+ */
 async function prepareContext(file: string | undefined, { call = false, model }: Flags): Promise<CheckContext> {
   const context = { env: process.env, mayCall: call, file };
   try {

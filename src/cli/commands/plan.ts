@@ -17,11 +17,11 @@ export async function plan(file: string, flags: JsonFlag & { model?: string }): 
 
 function formatPlan({ designs, advice, assumptions, warnings }: Plan, trees: TreeNode[]): string {
   const names = designs.map(({ shape }, i) => (i > 1 ? 'auto' : shape));
-  const heads = designs.map(({ current }, i) => `${names[i]}${current && designs.length > 1 ? ' (the job)' : ''}`);
+  const headings = designs.map(({ current }, i) => `${names[i]}${current && designs.length > 1 ? ' (the job)' : ''}`);
   const [flat, ...nested] = designs as [PlannedDesign, ...PlannedDesign[]];
   return [
     ...trees.map((tree, i) => `${names[i]}\n${indent(formatPlannedTree(tree).join('\n'))}`),
-    formatColumns([['', ...heads], ...formatDesignRows(designs), ...formatRangeRows(designs)]),
+    formatColumns([['', ...headings], ...formatDesignRows(designs), ...formatRangeRows(designs)]),
     ...nested.map((tree, i) => `${nested.length > 1 ? `${names[i + 1]}: ` : ''}${formatLevelCost(flat, tree)}`),
     `Advice: ${advice.shape}. ${advice.reason}`,
     `Assumed of each agent, without its children's returns\n${indent(formatColumns(formatAssumptionRows(assumptions)))}`,
@@ -29,15 +29,15 @@ function formatPlan({ designs, advice, assumptions, warnings }: Plan, trees: Tre
   ].join('\n\n');
 }
 
-/** Workers share their parent's line, and a long list is shortened. */
-function formatPlannedTree({ name, children }: TreeNode, most = MAX_GROUPS_SHOWN): string[] {
+/** Draws a planned tree. Workers are listed on their parent's line, and long lists are shortened. */
+function formatPlannedTree({ name, children }: TreeNode, maxGroups = MAX_GROUPS_SHOWN): string[] {
   const groups = children.filter(({ type }) => type === 'supervisor');
   if (groups.length === 0) {
     const named = children.slice(0, MAX_WORKERS_NAMED).map((child) => child.name);
     const more = children.length > named.length ? ` and ${formatFigure(children.length - named.length)} more` : '';
     return [toSingleLine(children.length > 0 ? `${name}: ${named.join(', ')}${more}` : name)];
   }
-  const drawn = groups.length > most ? groups.slice(0, 2) : groups;
+  const drawn = groups.length > maxGroups ? groups.slice(0, 2) : groups;
   const branches = drawn.map((group) => formatPlannedTree(group, MAX_GROUPS_SHOWN / 2));
   if (drawn !== groups) branches.push([`${formatFigure(groups.length - drawn.length)} more groups`]);
   const lines = branches.flatMap((branch, i) => {
@@ -62,18 +62,20 @@ const FIGURE_LABELS = { calls: 'calls', toolCalls: 'tool calls', input: 'input',
 
 function formatAssumptionRows(assumptions: Assumption[]): string[][] {
   const keys = Object.keys(FIGURE_LABELS) as (keyof typeof FIGURE_LABELS)[];
-  const rowOf = (assumed: Assumption): string[] => {
-    const words: Record<Basis, string> = {
+  const formatRow = (assumed: Assumption): string[] => {
+    const basisLabels: Record<Basis, string> = {
       estimate: "the job's estimate",
       runs: formatCount(assumed.runs.length, 'earlier run'),
       prompts: 'its prompt, with a return of a usual size',
       guess: 'a guess, as it has tools',
     };
     const bases = [...new Set(keys.map((key) => assumed[key].from))];
-    const which = (basis: Basis): string =>
+    const listFigures = (basis: Basis): string =>
       keys.flatMap((key) => (assumed[key].from === basis ? FIGURE_LABELS[key] : [])).join(', ');
-    const from = bases.map((basis) => (bases.length > 1 ? `${words[basis]} (${which(basis)})` : words[basis]));
+    const from = bases.map((basis) =>
+      bases.length > 1 ? `${basisLabels[basis]} (${listFigures(basis)})` : basisLabels[basis],
+    );
     return [assumed.role, ...keys.map((key) => formatFigure(assumed[key].value)), from.join('; ')];
   };
-  return [['', ...Object.values(FIGURE_LABELS), 'from'], ...assumptions.map(rowOf)];
+  return [['', ...Object.values(FIGURE_LABELS), 'from'], ...assumptions.map(formatRow)];
 }

@@ -9,9 +9,9 @@ import { listModels, resolveModel } from '../../runtime/setup.ts';
 /** A model that the run may call. */
 export interface ModelUse {
   id: string;
-  /** Sentences that say why it was chosen. */
+  /** Sentences that say why the model was chosen. */
   reason: string;
-  /** The settings that it gets from each role or agent type that may call it. */
+  /** The settings of each role or agent type that may call the model. */
   settings: (ModelSettings | undefined)[];
 }
 

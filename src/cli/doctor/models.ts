@@ -13,7 +13,7 @@ import { type CheckContext, type Diagnosis, explainError } from './check.ts';
 import { listModelUses, type ModelUse } from './model-uses.ts';
 
 const REPLY_TOKENS = 16;
-/** Long enough for a local server to load its model, and far shorter than a run would wait. */
+/** This timeout lets a local server load its model, but is far shorter than the timeout of a run. */
 const STALL_SECONDS = 60;
 
 export async function checkModels(context: CheckContext): Promise<Diagnosis[]> {
@@ -52,7 +52,7 @@ async function checkModel(use: ModelUse, setup: Setup, { env, mayCall }: CheckCo
   return { status: 'ok', message: `Its address is ${url.origin}, and ${apiKey ? 'its key is' : 'no API key is'} set.` };
 }
 
-/** Gives undefined for a model on the hub that is not in the cache. */
+/** Returns the path of the model's GGUF file, or undefined for a hub model that is not in the cache. */
 async function findModelFile(id: string, env: Env): Promise<string | undefined> {
   const location = parseLocation(id);
   const path = 'path' in location ? location.path : findCached(location, env);

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Diagnosis } from './check.ts';
 
-/** The optional packages, by what they add. The embedded model's has a check of its own. */
+/** The optional packages, by the feature that they add. The embedded model's package has its own check. */
 const FEATURES = {
   'bedrock/ models': ['@ai-sdk/amazon-bedrock'],
   'vertex/ models': ['@ai-sdk/google-vertex'],
@@ -9,7 +9,7 @@ const FEATURES = {
   'the Temporal engine': ['@temporalio/client', '@temporalio/worker', '@temporalio/workflow', '@temporalio/activity'],
 };
 
-/** These are never faults: the check of a model or a store reports a package that the run needs. */
+/** A missing package is only a note here. If the run needs it, the model check or the store check reports the fault. */
 export async function checkPackages(): Promise<Diagnosis[]> {
   const versions: Record<string, string> = createRequire(import.meta.url)('../../../package.json').peerDependencies;
   return Object.entries(FEATURES).map(([feature, names]) => {

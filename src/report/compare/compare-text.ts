@@ -1,7 +1,7 @@
 import type { MeasuredDesign } from './compare.ts';
 import { formatDesignRows, formatFigure, formatLevelCost } from './design.ts';
 
-/** The rows of a plan's table, and then what only a run can show. */
+/** Returns the rows that a plan also shows, followed by the figures that only a real run has. */
 export function formatComparisonRows(designs: MeasuredDesign[]): string[][] {
   const row = (label: string, cell: (design: MeasuredDesign) => string): string[] => [label, ...designs.map(cell)];
   const depths = [...new Set(designs.flatMap(({ levels }) => levels.map(({ depth }) => depth)))].sort((a, b) => b - a);
@@ -26,7 +26,10 @@ export function formatComparisonRows(designs: MeasuredDesign[]): string[][] {
   ];
 }
 
-/** The difference is the level's only if both runs did all of the same job on the same model, and paid for it. */
+/**
+ * States what the supervisor level cost. Returns nothing unless one run is flat, the other is a tree, and both
+ * completed the same job on the same model without reuse or replay. Otherwise the difference could have another cause.
+ */
 export function formatMeasuredLevelCost(designs: MeasuredDesign[]): string[] {
   const [flat, tree] = ['flat', 'tree'].map((shape) => designs.find((design) => design.shape === shape));
   const arePaid = designs.every(({ reused, replay, modelCalls }) => reused === 0 && !replay && modelCalls > 0);

@@ -18,13 +18,13 @@ export interface Comparison {
   unanswered: string[];
 }
 
-/** A design as its journal shows it. */
+/** A design's figures as measured from a run's journal. */
 export interface MeasuredDesign extends Design, RunHeading {
   seconds: number;
   items: number;
-  /** Its tokens and dollars are in part a worst case or a guess, because the provider did not report them. */
+  /** Whether the tokens and dollars are partly a worst case or a guess, because the provider did not report them. */
   estimated: boolean;
-  /** Agents whose results came from an earlier run, and so cost this one nothing. */
+  /** The number of agents whose results came from an earlier run, and so cost this run nothing. */
   reused: number;
   /** Boundaries whose returns were refused, and how often. */
   repairs: { boundaryId: string; refused: number }[];
@@ -75,7 +75,10 @@ async function measureAgents({ record, setup, tree }: StoredRun): Promise<AgentM
   return record.boundaries.has(ROOT) ? walk(ROOT, 0) : [];
 }
 
-/** Where a supervisor failed, its parent read its workers, and so holds their findings. */
+/**
+ * Counts, for each agent, the items whose workers' returns it read. The parent of a failed supervisor reads that
+ * supervisor's workers directly, so their items count for the parent.
+ */
 function countItemsRead({ result, below }: ResultTree): [boundaryId: string, items: number][] {
   const workers = listResultsForParent(below).filter(
     (child) => child.status === 'accepted' && child.below.length === 0,

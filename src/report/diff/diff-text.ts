@@ -3,7 +3,7 @@ import { escapeMarkdown, formatCount, renderMarkdownTable, toSingleLine } from '
 import type { Change, Diff, Fact } from './diff.ts';
 import type { RunHeading } from './heading.ts';
 
-// A diff in words. Changes are grouped by cause, so that a misreading or a failure is never taken for news.
+// This file formats a diff. Changes are grouped by cause, so that nobody takes a misreading or a failure for news.
 
 const CAUSE_TITLES: Record<Change['cause'], string> = {
   source: 'The source changed',
@@ -18,29 +18,29 @@ export function formatDiff(diff: Diff): string {
 }
 
 export function formatChanges(changes: Change[], [first, second]: [string, string]): string[] {
-  const linesOf = (label: string, facts: Fact[]): string[] =>
+  const formatFacts = (label: string, facts: Fact[]): string[] =>
     facts.map((fact) => {
       const origin = [...new Set([fact.source?.name, fact.source?.url, fact.claim])].filter(Boolean).join(', ');
       return `    ${label}: ${toSingleLine(formatFact(fact))}${origin && `  (${toSingleLine(origin)})`}`;
     });
-  const blockOf = ({ item, question, kind, reason, before, after }: Change): string[] => [
+  const formatChange = ({ item, question, kind, reason, before, after }: Change): string[] => [
     `  ${toSingleLine(`${[item, question].filter(Boolean).join(', ')}: ${kind}; ${reason}`)}`,
-    ...linesOf(
+    ...formatFacts(
       first,
       before.map((fact) => chooseDisplayValue(fact, question)),
     ),
-    ...linesOf(
+    ...formatFacts(
       second,
       after.map((fact) => chooseDisplayValue(fact, question)),
     ),
   ];
-  return groupByCause(changes).map(([title, some]) => [title, ...some.flatMap(blockOf)].join('\n'));
+  return groupByCause(changes).map(([title, group]) => [title, ...group.flatMap(formatChange)].join('\n'));
 }
 
-/** A section to paste into a brief. */
+/** Renders the diff as a Markdown section that can be pasted into a report. */
 export function renderDiffMarkdown(diff: Diff): string {
-  const rowOf = ({ item, question, kind, reason, before, after }: Change): string[] => {
-    const cellOf = (facts: Fact[]): string =>
+  const renderRow = ({ item, question, kind, reason, before, after }: Change): string[] => {
+    const renderCell = (facts: Fact[]): string =>
       facts
         .map(
           (fact) =>
@@ -51,14 +51,14 @@ export function renderDiffMarkdown(diff: Diff): string {
     return [
       escapeMarkdown(item),
       escapeMarkdown(question ?? ''),
-      cellOf(before),
-      cellOf(after),
+      renderCell(before),
+      renderCell(after),
       escapeMarkdown(`${kind}: ${reason}`),
     ];
   };
-  const tables = groupByCause(diff.changes).flatMap(([title, some]) => [
+  const tables = groupByCause(diff.changes).flatMap(([title, group]) => [
     `### ${title}`,
-    renderMarkdownTable([['Item', 'Question', 'Was', 'Now', 'Why'], ...some.map(rowOf)]),
+    renderMarkdownTable([['Item', 'Question', 'Was', 'Now', 'Why'], ...group.map(renderRow)]),
   ]);
   return `${['## What changed', ...formatDiffSummary(diff).map(escapeMarkdown), ...tables].join('\n\n')}\n`;
 }
@@ -87,10 +87,10 @@ function formatDiffSummary({ before, after, changes, unanswered }: Diff): string
 function groupByCause(changes: Change[]): [title: string, changes: Change[]][] {
   return Object.entries(CAUSE_TITLES)
     .map(([cause, title]): [string, Change[]] => [title, changes.filter((change) => change.cause === cause)])
-    .filter(([, some]) => some.length > 0);
+    .filter(([, group]) => group.length > 0);
 }
 
-/** Without a question, only its statement says what a value is of. */
+/** A value means nothing without its question, so a fact that has no question is shown by its statement. */
 function chooseDisplayValue(fact: Fact, question: string | null): Fact {
   return question === null && fact.statement ? { ...fact, value: fact.statement } : fact;
 }

@@ -11,9 +11,9 @@ import { type ClaimPair, findDifferingClaims } from './pairing.ts';
 export interface Diff {
   before: RunHeading;
   after: RunHeading;
-  /** In the order of the later run's items. */
+  /** The changes, in the order of the later run's items. */
   changes: Change[];
-  /** Items that neither run answered, of which the diff can say nothing. */
+  /** Items that neither run answered. The diff can say nothing about them. */
   unanswered: string[];
 }
 
@@ -23,18 +23,21 @@ export interface Change {
   question: string | null;
   kind: 'new' | 'changed' | 'gone';
   /**
-   * `source`: the passage is not the same. `reading`: it is, and the model read it differently. `failed`: the item's
-   * worker failed in one of the runs, or could not read the source. `job`: it was asked differently. `unknown`: it rests on a tool's output.
+   * - `source`: the cited passage changed.
+   * - `reading`: the passage is the same, and the model read it differently.
+   * - `failed`: in one of the runs, the item's worker failed or could not read the source.
+   * - `job`: the scope, the question or the instructions changed.
+   * - `unknown`: the fact depends on a tool's output, which is not compared.
    */
   cause: 'source' | 'reading' | 'failed' | 'job' | 'unknown';
-  /** The cause, in words. */
+  /** The cause, explained for a reader. */
   reason: string;
-  /** Empty for a new fact. More than one where a run has several claims for the question. */
+  /** This list is empty for a new fact. It has several entries if the run made several claims for the question. */
   before: Fact[];
   after: Fact[];
 }
 
-/** A field of a return has only `value`. */
+/** A claim, or a field of a custom return. A field has only `value`. */
 export interface Fact {
   value: string;
   claim?: string;
@@ -46,15 +49,15 @@ export interface Fact {
 
 type ChangeCause = Pick<Change, 'cause' | 'reason'>;
 
-/** One item in one run. */
+/** One side of the diff for an item: what one of the two runs says about it. */
 interface Side {
   run: StoredRun;
   facts?: ItemFacts;
-  /** The run's sources by name, read when first needed. */
+  /** Returns the run's sources by name. They are read on first use. */
   sources(): Promise<Map<string, Ref<Source>>>;
 }
 
-/** The facts that are new, changed or gone from run `a` to run `b`, each with its cause. */
+/** Lists the facts that are new, changed or gone from run `a` to run `b`, each with its cause. */
 export async function diffRuns(a: StoredRun, b: StoredRun): Promise<Diff> {
   const [factsA, factsB] = [collectItemFacts(a), collectItemFacts(b)];
   const [sourcesA, sourcesB] = [createSourceLoader(a), createSourceLoader(b)];
@@ -94,7 +97,7 @@ async function diffItem(item: string, was: Side, is: Side): Promise<Change[]> {
   return changes;
 }
 
-/** One of the runs did not ask, or got no answer. */
+/** Explains a change that arose because one of the runs did not ask the question, or its worker failed. */
 function explainAbsence(was: Side, is: Side, question: string | null): ChangeCause | undefined {
   if (!is.facts) return { cause: 'job', reason: 'the item is no longer in the scope' };
   if (!was.facts) return { cause: 'job', reason: 'the item is new in the scope' };
@@ -106,7 +109,10 @@ function explainAbsence(was: Side, is: Side, question: string | null): ChangeCau
   return undefined;
 }
 
-/** Goes by the passage and not by the file, so that an edit elsewhere in a source does not excuse a misreading. */
+/**
+ * Compares the cited passage rather than the whole file, so that an edit elsewhere in a source does not hide a
+ * misreading.
+ */
 async function explainPassageChange(
   { before, after }: ClaimPair,
   was: Side,
@@ -134,16 +140,17 @@ async function explainPassageChange(
   return undefined;
 }
 
-/** A field cites no passage, so all that its worker was shown stands behind it. */
+/** A field cites no passage, so this compares all the sources that its worker was shown. */
 function explainInputChange(was: Side, is: Side): ChangeCause | undefined {
-  const shownTo = ({ facts }: Side): string =>
+  const listShownSources = ({ facts }: Side): string =>
     toCanonicalJson(facts?.result?.shown.map(({ source }) => source).sort() ?? []);
-  if (shownTo(was) !== shownTo(is)) return { cause: 'source', reason: 'its worker read other or changed sources' };
+  if (listShownSources(was) !== listShownSources(is))
+    return { cause: 'source', reason: 'its worker read other or changed sources' };
   if (was.facts?.result?.reusable && is.facts?.result?.reusable) return undefined;
   return { cause: 'unknown', reason: 'its worker used tools, whose output is not compared' };
 }
 
-/** The sources are the same, so either the worker was told something else or it read them differently. */
+/** When the sources are the same, either the worker had different instructions or it read the sources differently. */
 function explainSameSourceChange(was: Side, is: Side, question: string | null): ChangeCause {
   const [before, after] = [collectInstructions(was, question), collectInstructions(is, question)];
   const changed = Object.keys(after).filter(

@@ -7,37 +7,37 @@ import { collectWorkerResults } from '../answers.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
 import type { StoredRun } from '../stored-run.ts';
 
-/** What one run says of one item. */
+/** What one run says about one item. */
 export interface ItemFacts {
   name: string;
-  /** The accepted return of its worker. */
+  /** The accepted result of the item's worker. */
   result?: Result;
-  /** Why there is none. */
+  /** The reason why the item has no accepted result. */
   failure?: string;
   claims: Claim[];
   /** Under a contract without claims, the fields of the return by path. A plain reply has the empty path. */
   fields: Map<string, Json>;
 }
 
-/** Every item of a run by its folded name, so that a name which was only respelled is the same item. */
+/** Returns a run's items keyed by normalised name, so that a change of case or spacing does not make a new item. */
 export function collectItemFacts({ setup, tree }: StoredRun): Map<string, ItemFacts> {
   const items = new Map<string, ItemFacts>();
-  const itemOf = (name: string): ItemFacts => {
+  const ensureItem = (name: string): ItemFacts => {
     const item = items.get(foldName(name)) ?? { name, claims: [], fields: new Map() };
     items.set(foldName(name), item);
     return item;
   };
-  for (const name of setup.tree.scope) itemOf(name).failure = 'it never started';
+  for (const name of setup.tree.scope) ensureItem(name).failure = 'it never started';
   for (const result of flattenResults([tree])) {
-    if (result.status !== 'accepted') for (const name of result.scope) itemOf(name).failure = result.cause.message;
-    for (const claim of result.claims) itemOf(claim.item ?? setup.name).claims.push(claim);
+    if (result.status !== 'accepted') for (const name of result.scope) ensureItem(name).failure = result.cause.message;
+    for (const claim of result.claims) ensureItem(claim.item ?? setup.name).claims.push(claim);
   }
   const workers = tree.below.length > 0 ? collectWorkerResults(tree) : treatRootAsWorker(tree.result, setup.name);
   for (const [name, result] of workers) {
     const contract = setup.types[result.type ?? '']?.contract;
     const hasClaims = contract?.kind === 'findings' || (contract?.kind === 'custom' && contract.claims !== undefined);
     const fields = new Map(hasClaims ? [] : flattenFields(result.value ?? null, ''));
-    Object.assign(itemOf(name), { result, failure: undefined, fields });
+    Object.assign(ensureItem(name), { result, failure: undefined, fields });
   }
   return items;
 }
@@ -46,7 +46,10 @@ function treatRootAsWorker(root: Result, name: string): [string, Result][] {
   return root.status === 'accepted' ? [[root.scope[0] ?? name, root]] : [];
 }
 
-/** An element of a list goes by its `name` where each has its own, so that a new order is no change. */
+/**
+ * Flattens a value into paths and values. If every element of a list has a distinct `name`, the path uses that name
+ * instead of the index, so that reordering the list is not a change.
+ */
 function flattenFields(value: Json, path: string): [string, Json][] {
   if (isObject(value)) {
     return Object.entries(value)

@@ -1,7 +1,7 @@
 import type { RunListing } from '../../journal/runs.ts';
 import type { StoredRun } from '../stored-run.ts';
 
-/** Which run one side of a diff or a comparison is. */
+/** Identifies the run on one side of a diff or a comparison. */
 export type RunHeading = Pick<RunListing, 'runId' | 'name' | 'model' | 'status' | 'startedAt' | 'replay'>;
 
 export function buildRunHeading({ record, setup }: StoredRun): RunHeading {

@@ -1,7 +1,7 @@
 import type { Claim } from '../../boundary/claim.ts';
 import { disagree, normalizeText, readAnswerFigures, toSignedAmount } from '../../claims/amount.ts';
 
-/** One fact in two runs. Either side may be empty. */
+/** The claims that two runs make about one fact. Either side may be empty. */
 export interface ClaimPair {
   question: string | null;
   before: Claim[];
@@ -13,7 +13,10 @@ const MIN_SIMILARITY = 0.5;
 const RATE_PERIOD =
   /\b(?:(?:per|an?|each|every) |\/ ?)(hour|day|week|month|quarter|year)\b|\b(month|year|annual)l?y\b/gi;
 
-/** The facts of one item on which two runs differ. Claims are paired by question, or else by their words. */
+/**
+ * Finds the facts about one item on which two runs differ. Claims are paired by question, or by wording if they have
+ * none.
+ */
 export function findDifferingClaims(before: Claim[], after: Claim[]): ClaimPair[] {
   const questions = new Set([...after, ...before].map(({ question }) => question));
   return [...questions].flatMap((question) => {
@@ -30,7 +33,10 @@ function covers(these: Claim[], those: Claim[]): boolean {
   return those.every((one) => these.some((other) => isSameFact(one, other)));
 }
 
-/** Rounding and wording are the model's while the passage stands. Once that has changed, they may be the source's. */
+/**
+ * If the passage is unchanged, a difference in rounding or wording comes from the model and is ignored. If the passage
+ * has changed, the difference may come from the source, so the answers must match exactly.
+ */
 function isSameFact(a: Claim, b: Claim): boolean {
   if (disagree(a, b)) return false;
   if (a.passage.text === b.passage.text) return true;
@@ -43,33 +49,34 @@ function normaliseAnswer(claim: Claim): string {
   return sizes.length > 0 ? sizes.sort().join() : normalizeText(String(claim.value ?? claim.statement));
 }
 
-/** "$20 a month" and "$20 a year" have the same figure. */
+/** Finds the period of a rate, because "$20 a month" and "$20 a year" have the same figure but are different facts. */
 function findRatePeriod({ statement }: Claim): string {
   const [, per, adverb] = [...statement.matchAll(RATE_PERIOD)][0] ?? [];
   return (per ?? adverb ?? '').toLowerCase().replace('annual', 'year');
 }
 
-/** The likeliest pairs are made first, and no claim is in two. */
+/** Pairs the most similar claims first. No claim is in more than one pair. */
 function pairByWording(before: Claim[], after: Claim[]): ClaimPair[] {
   const candidates = before
     .flatMap((was) => after.map((is) => ({ was, is, score: scoreSimilarity(was, is) })))
     .filter(({ score }) => score >= MIN_SIMILARITY)
     .sort((a, b) => b.score - a.score);
-  const earlierOf = new Map<Claim, Claim>();
+  const earlierByLater = new Map<Claim, Claim>();
   const unpaired = new Set(before);
-  for (const { was, is } of candidates) if (!earlierOf.has(is) && unpaired.delete(was)) earlierOf.set(is, was);
+  for (const { was, is } of candidates)
+    if (!earlierByLater.has(is) && unpaired.delete(was)) earlierByLater.set(is, was);
   return [
-    ...after.map((is) => ({ question: null, before: [earlierOf.get(is) ?? []].flat(), after: [is] })),
+    ...after.map((is) => ({ question: null, before: [earlierByLater.get(is) ?? []].flat(), after: [is] })),
     ...[...unpaired].map((was) => ({ question: null, before: [was], after: [] })),
   ];
 }
 
 function scoreSimilarity(a: Claim, b: Claim): number {
-  const wordsOf = ({ statement }: Claim): Set<string> => new Set(normalizeText(statement).match(/\p{L}+/gu));
-  const [first, second] = [wordsOf(a), wordsOf(b)];
+  const collectWords = ({ statement }: Claim): Set<string> => new Set(normalizeText(statement).match(/\p{L}+/gu));
+  const [first, second] = [collectWords(a), collectWords(b)];
   const shared = [...first].filter((word) => second.has(word)).length;
   const words = shared / Math.max(1, first.size + second.size - shared);
   if (!isSameFact(a, b)) return words;
-  // The same figure from the same passage is the same fact, however it is put.
+  // Two claims with the same figure from the same passage are the same fact, however they are worded.
   return words + (readAnswerFigures(a).length > 0 && a.passage.text === b.passage.text ? 1 : 0.25);
 }

@@ -6,18 +6,20 @@ import { isRoundedFrom } from '../../claims/rounding.ts';
 import { currenciesAgree } from '../../claims/units.ts';
 import { type Content, type Html, html } from './markup.ts';
 
-/** Makes the control that opens a claim's evidence. The file holds the evidence, and the viewer fetches it. */
+/**
+ * Renders the control that opens a claim's evidence: a popover button in the exported file, and a link in the viewer.
+ */
 export type ClaimControlRenderer = (claimId: string, kind: 'figure' | 'note', content: Content) => Html;
 
-/** Ties the words of a page to their claims, which it numbers in the order of their first use. */
+/** Links the text of a page to its claims, and numbers the claims in the order of their first use. */
 export class Citations {
   readonly numbers = new Map<Claim, number>();
   readonly #byId: Map<string, Claim>;
-  readonly #open: ClaimControlRenderer;
+  readonly #renderControl: ClaimControlRenderer;
 
   constructor(claims: Claim[], open: ClaimControlRenderer) {
     this.#byId = new Map(claims.map((claim) => [claim.id, claim]));
-    this.#open = open;
+    this.#renderControl = open;
   }
 
   find(ids: string[]): Claim[] {
@@ -25,26 +27,31 @@ export class Citations {
   }
 
   renderFigure(claim: Claim, text: string): Html {
-    this.#number(claim);
-    return this.#open(claim.id, 'figure', text);
+    this.#assignNumber(claim);
+    return this.#renderControl(claim.id, 'figure', text);
   }
 
   renderNotes(claims: Claim[]): Content {
-    const marks = claims.map((claim, i) => [i > 0 && html`<wbr>`, this.#open(claim.id, 'note', this.#number(claim))]);
+    const marks = claims.map((claim, i) => [
+      i > 0 && html`<wbr>`,
+      this.#renderControl(claim.id, 'note', this.#assignNumber(claim)),
+    ]);
     return marks.length > 0 && html`<sup class="notes">${marks}</sup>`;
   }
 
-  /** A sentence with the claims that it cites. A figure that was computed from several of them opens none. */
+  /**
+   * Renders a sentence with notes for the claims that it cites. A figure computed from several claims is not linked.
+   */
   renderCitedText(text: string, claims: Claim[]): Html {
-    return html`${this.#linked(text, claims, { isUncited: false, lead: '' })}${this.renderNotes(claims)}`;
+    return html`${this.#linkFigures(text, claims, { isUncited: false, lead: '' })}${this.renderNotes(claims)}`;
   }
 
-  /** Text that cites nothing. A figure opens the claim that states it, where there can be no doubt which that is. */
+  /** Renders text that has no citations. A figure is linked only if exactly one claim can be its origin. */
   renderUncitedText(text: string, claims: Claim[], lead: string): Html {
-    return html`${this.#linked(text, claims, { isUncited: true, lead })}`;
+    return html`${this.#linkFigures(text, claims, { isUncited: true, lead })}`;
   }
 
-  #linked(text: string, claims: Claim[], { isUncited, lead }: { isUncited: boolean; lead: string }): Content[] {
+  #linkFigures(text: string, claims: Claim[], { isUncited, lead }: { isUncited: boolean; lead: string }): Content[] {
     if (claims.length === 0 || !/\d/.test(text)) return [text];
     const items = [...new Set(claims.flatMap(({ item }) => item ?? []))];
     const pieces: Content[] = [];
@@ -65,28 +72,28 @@ export class Citations {
     return [...pieces, text.slice(end)];
   }
 
-  #number(claim: Claim): number {
+  #assignNumber(claim: Claim): number {
     const number = this.numbers.get(claim) ?? this.numbers.size + 1;
     this.numbers.set(claim, number);
     return number;
   }
 }
 
-/** Those whose answer is this figure, or else those that mention it. */
+/** Finds the claims whose answer is this figure or, if there are none, the claims whose statement mentions it. */
 function findClaimsStating(figure: Mention, claims: Claim[]): Claim[] {
-  const isIt = (other: Mention): boolean =>
+  const matchesFigure = (other: Mention): boolean =>
     (figure.percent === other.percent || isUnitless(figure)) &&
     currenciesAgree(figure.currency, other.currency) &&
     isRoundedFrom(figure, toMagnitude(other));
-  const answering = claims.filter((claim) => readAnswerFigures(claim).some(isIt));
+  const answering = claims.filter((claim) => readAnswerFigures(claim).some(matchesFigure));
   return answering.length > 0
     ? answering
-    : claims.filter(({ statement }) => readStatementFigures(statement).some(isIt));
+    : claims.filter(({ statement }) => readStatementFigures(statement).some(matchesFigure));
 }
 
-/** Two items can have the same price. A figure belongs to the one that was named last before it. */
+/** Keeps the claims about the item that was named last before a figure, because two items can have the same figure. */
 function filterByLastNamedItem(claims: Claim[], before: string): Claim[] {
-  const placeOf = ({ item }: Claim): number => (item === null ? -1 : before.lastIndexOf(item));
-  const last = claims.reduce((most, claim) => Math.max(most, placeOf(claim)), -1);
-  return claims.filter((claim) => placeOf(claim) === last);
+  const findLastMention = ({ item }: Claim): number => (item === null ? -1 : before.lastIndexOf(item));
+  const last = claims.reduce((most, claim) => Math.max(most, findLastMention(claim)), -1);
+  return claims.filter((claim) => findLastMention(claim) === last);
 }

@@ -10,7 +10,7 @@ const ACTION_LABELS: Record<Crossing['action'], string> = {
   dropped: 'left it out; it stays within reach',
 };
 
-/** A claim with its passage, its source and the boundaries that it crossed. `boundary` renders a boundary's id. */
+/** Renders a claim with its passage, its source and the boundaries that it crossed. */
 export function renderEvidence(why: ClaimExplanation, boundary: (id: string) => Content = (id) => id): Html {
   const { id, statement, asOf, passage, found, source, readAt, boundaries } = why;
   const crossings = boundaries.map(
@@ -42,7 +42,7 @@ export function formatSubject({ item, question }: Pick<ClaimExplanation, 'item' 
   return [item, question && formatHeading(question)].filter(Boolean).join(' · ') || 'Claim';
 }
 
-/** The passage as the model saw it, with its table rows set as a table again. */
+/** Renders the passage as the model saw it, but turns its table rows back into an HTML table. */
 function renderPassage(text: string, found: Span[]): Html[] {
   const spans = found.toSorted((a, b) => a.start - b.start);
   const groups: Span[][][] = [];
@@ -55,10 +55,10 @@ function renderPassage(text: string, found: Span[]): Html[] {
     if (last && cells.length > 1 && (last[0]?.length ?? 0) > 1) last.push(cells);
     else groups.push([cells]);
   }
-  const marked = (piece: Span): Content[] => highlightSpans(text, piece, spans);
-  const rowOf = (cells: Span[]): Html => html`<tr>${cells.map((cell) => html`<td>${marked(cell)}</td>`)}</tr>`;
+  const highlight = (piece: Span): Content[] => highlightSpans(text, piece, spans);
+  const renderRow = (cells: Span[]): Html => html`<tr>${cells.map((cell) => html`<td>${highlight(cell)}</td>`)}</tr>`;
   return groups.map((rows) =>
-    rows[0]?.length === 1 ? html`<p>${rows[0].map(marked)}</p>` : html`<table>${rows.map(rowOf)}</table>`,
+    rows[0]?.length === 1 ? html`<p>${rows[0].map(highlight)}</p>` : html`<table>${rows.map(renderRow)}</table>`,
   );
 }
 

@@ -11,14 +11,17 @@ import { renderReportBody } from './report-body.ts';
 import { loadSharedStyles } from './styles.ts';
 import { layOutTree, renderTree } from './tree.ts';
 
-/** The file has no script, so it also works in a mail client's preview, and can fetch nothing. */
+/**
+ * The exported file has no script, so it also works in a mail client's preview. This policy stops it from fetching
+ * anything.
+ */
 const CONTENT_SECURITY_POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
 const renderPopoverButton: ClaimControlRenderer = (id, kind, content) =>
   html`<button type="button" class="${kind}" popovertarget="${id}">${content}</button>`;
 
-/** One file with the brief, the evidence for each of its figures, and the tree. */
+/** Renders one self-contained file with the report, the evidence for each of its figures, and the tree. */
 export async function renderHtmlReport(run: StoredRun): Promise<string> {
   const report = await buildReport(run);
   const citations = new Citations(report.claims, renderPopoverButton);
@@ -69,7 +72,7 @@ function renderMethod({ record, setup }: StoredRun, { claims }: Report): Html {
   </p>`;
 }
 
-/** A panel on screen, and an endnote on paper. */
+/** Renders a claim's evidence, which appears as a panel on screen and as an endnote in print. */
 function renderEvidenceNote(why: ClaimExplanation, number: number): Html {
   return html`<aside class="panel" id="${why.id}" popover aria-label="Evidence ${number}">
     <header>

@@ -1,6 +1,9 @@
 import { ROOT } from '../../boundary/ids.ts';
 
-/** `weekly-brief` and `netIncome` as a heading. A name that is already written for people stays as it is. */
+/**
+ * Turns a key such as `weekly-brief` or `netIncome` into a heading. A name that is already written for people is
+ * unchanged.
+ */
 export function formatHeading(key: string): string {
   if (!/^[a-z](?![A-Z])[A-Za-z\d]*(?:[-_][A-Za-z\d]+)*$/.test(key)) return key;
   const words = key.replace(/[-_]/g, ' ').replace(/(?<=[a-z]{2})[A-Z](?=[a-z])/g, (first) => ` ${first.toLowerCase()}`);
@@ -10,7 +13,7 @@ export function formatHeading(key: string): string {
 
 const DAY_FORMAT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
 
-/** "25 December 2026". What is not a whole, real date stays as it is. */
+/** Formats an ISO date as "25 December 2026". Text that is not a complete, valid date is unchanged. */
 export function formatDay(date: string): string {
   const day = new Date(date);
   return day.toJSON()?.slice(0, 10) === date ? DAY_FORMAT.format(day) : date;
@@ -24,7 +27,7 @@ export function formatDuration(seconds: number): string {
   return `${Math.floor(minutes / 60)} h${minutes % 60 > 0 ? ` ${minutes % 60} min` : ''}`;
 }
 
-/** What to call a boundary where its place in the tree is in view: a worker's item, or else the end of its id. */
+/** Returns a short name for use inside a drawn tree: a worker's item, or else the last part of the boundary's id. */
 export function formatBoundaryName({
   id,
   scope,

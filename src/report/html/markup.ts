@@ -6,10 +6,12 @@ import { replaceControlCharacters } from '../text.ts';
 export type Html = HtmlEscapedString;
 export type Content = Html | string | number | false | null | undefined | Content[];
 
-/** The rows in one block of a long list. The browser lays out only the blocks that are in view. */
+/** The number of rows in one block of a long list. The browser lays out only the blocks that are in view. */
 export const BLOCK_ROWS = 100;
 
-/** Every string that is put in is text. Markup comes only from the templates themselves. */
+/**
+ * A template tag that escapes every interpolated string, so that markup can come only from the templates themselves.
+ */
 export function html(strings: TemplateStringsArray, ...values: Content[]): Html {
   return escaping(strings, ...values.map(sanitiseContent)) as Html;
 }
@@ -36,7 +38,7 @@ ${head}
 `);
 }
 
-/** A link only to the web: any other address stays text. */
+/** Renders a link for an HTTP or HTTPS address. Any other address stays plain text. */
 export function renderWebLink(url: string): Html {
   const parsed = URL.parse(url);
   if (parsed?.protocol !== 'https:' && parsed?.protocol !== 'http:') return html`${url}`;
@@ -53,20 +55,20 @@ export function splitIntoBlocks<T>(rows: T[], size = BLOCK_ROWS): T[][] {
   return Array.from({ length: Math.ceil(rows.length / size) }, (_, i) => rows.slice(i * size, (i + 1) * size));
 }
 
-/** Nothing, where there is nothing to put under the heading. */
+/** Puts a heading above the blocks. A section without blocks is left out. */
 export function renderSection(title: string, blocks: Html[]): Html[] {
   return blocks.length > 0 ? [html`<h2>${title}</h2>`, ...blocks] : [];
 }
 
-export function renderList(kind: string, items: Content[]): Html[] {
+export function renderList(className: string, items: Content[]): Html[] {
   const long = items.length > BLOCK_ROWS && ' long';
   return splitIntoBlocks(items).map(
-    (block) => html`<ul class="lines ${kind}${long}">${block.map((item) => html`<li>${item}</li>`)}</ul>`,
+    (block) => html`<ul class="lines ${className}${long}">${block.map((item) => html`<li>${item}</li>`)}</ul>`,
   );
 }
 
-/** Labelled values, leaving out those that are absent. */
-export function renderDefinitionList(kind: string, pairs: [label: string, value: Content][]): Html {
+/** Renders labelled values, and leaves out those that are absent. */
+export function renderDefinitionList(className: string, pairs: [label: string, value: Content][]): Html {
   const given = pairs.filter(([, value]) => value || value === 0);
-  return html`<dl class="${kind}">${given.map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
+  return html`<dl class="${className}">${given.map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 }

@@ -3,12 +3,15 @@ import MarkdownIt from 'markdown-it';
 import { replaceControlCharacters } from '../text.ts';
 import { type Html, html } from './markup.ts';
 
-/** Renders a run of plain text. `before` is what leads up to it: its heading, and the start of its paragraph or row. */
+/**
+ * Renders a piece of plain text. `before` is the text that leads up to it: its heading, and the start of its paragraph
+ * or row.
+ */
 type TextRenderer = (text: string, before: string) => Html;
 
 const MAX_PRECEDING_CHARS = 2000;
 
-// Only layout is switched on. Tags, links, images and entities are not, so they stay as the model typed them.
+// Only layout rules are enabled. Tags, links, images and entities are not parsed, so they stay as the model typed them.
 const markdown = new MarkdownIt('zero', { breaks: true }).enable([
   'heading',
   'list',
@@ -22,16 +25,16 @@ const markdown = new MarkdownIt('zero', { breaks: true }).enable([
 ]);
 markdown.renderer.rules.text = (tokens, i) => String(tokens[i]?.meta?.rendered);
 
-/** Models lay out a long answer in Markdown, whether or not they are asked to. */
+/** Detects line breaks or bold text. Models write long answers in Markdown, whether or not they are asked to. */
 export function hasLayout(text: string): boolean {
   return /\S\s*\n\s*\S|\*\*\S/.test(text.slice(0, 10_000));
 }
 
-/** A model's text with its layout. */
-export function renderModelText(text: string, words: TextRenderer): Html {
-  if (!hasLayout(text)) return html`<div class="prose"><p>${words(text, '')}</p></div>`;
+/** Renders a model's text, keeping its Markdown layout. */
+export function renderModelText(text: string, renderText: TextRenderer): Html {
+  if (!hasLayout(text)) return html`<div class="prose"><p>${renderText(text, '')}</p></div>`;
   const tokens = markdown.parse(replaceControlCharacters(text), {});
-  // The library drops what is nested deeper than this.
+  // markdown-it drops content that is nested too deeply, so such text is shown unformatted.
   if (tokens.some(({ level }) => level >= 18)) return html`<pre>${text}</pre>`;
   let [heading, before] = ['', ''];
   for (const token of tokens) {
@@ -40,7 +43,7 @@ export function renderModelText(text: string, words: TextRenderer): Html {
     if (token.type === 'heading_close') heading = before;
     if (token.type === 'paragraph_open' || token.type === 'tr_open') before = heading;
     for (const piece of token.children?.filter(({ type }) => type === 'text') ?? []) {
-      piece.meta = { rendered: words(piece.content, before) };
+      piece.meta = { rendered: renderText(piece.content, before) };
       before = `${before}${piece.content} `.slice(-MAX_PRECEDING_CHARS);
     }
   }

@@ -10,7 +10,7 @@ import { type Content, type Html, html, renderList, renderSection, renderWebLink
 import { renderTable } from './table.ts';
 import { renderItems, renderOutput } from './values.ts';
 
-/** The body of the brief, block by block, for the exported file and the viewer alike. */
+/** Renders the body of the report as a list of blocks, for both the exported file and the viewer. */
 export function renderReportBody(report: Report, citations: Citations): Html[] {
   const { notices, prose, output, claims, items, unresolved, keptOut, constraints, sources } = report;
   const scope = new Set(report.scope);
@@ -58,7 +58,10 @@ function renderCell({ claims, conflict }: Cell, citations: Citations): Content {
   return [conflict && html`<span class="tag warn">Conflict</span>`, answers];
 }
 
-/** An entry reads `ITEM: QUESTION: reason`, where both heads may be missing and a name may hold a colon. */
+/**
+ * Renders an unresolved or kept-out entry, which reads `ITEM: QUESTION: reason`. The item and the question may be
+ * missing, and an item's name may contain a colon.
+ */
 function renderGap(line: string, scope: Set<string>, { questions }: Report): Html {
   const parts = line.split(': ');
   const length = parts.slice(0, 4).findLastIndex((_, i) => scope.has(parts.slice(0, i + 1).join(': '))) + 1;

@@ -5,21 +5,24 @@ import { formatCount, formatDollars } from '../text.ts';
 import { formatBoundaryName } from './labels.ts';
 import { BLOCK_ROWS, type Content, type Html, html } from './markup.ts';
 
-/** A boundary with all that is needed to draw it alone, so that a tree can be cut into blocks anywhere. */
+/** A boundary with its position in the tree. Each node can be drawn alone, so that a tree can be split into blocks. */
 export interface PlacedNode {
   boundary: BoundaryRecord;
   depth: number;
   isFirst: boolean;
   isLast: boolean;
   isLeaf: boolean;
-  /** The depths of the ancestors that have a later sibling: their lines pass by this boundary. */
+  /** The depths of the ancestors that have a later sibling. Their connecting lines pass beside this boundary. */
   passing: number[];
 }
 
-/** A deeper tree has no room for a column for each level, and is drawn as an outline. */
+/** A tree with more levels than this has no room for one column per level, and is drawn as an outline. */
 const MAX_COLUMNS = 4;
 
-/** Each parent before its children. With `shown`, only those boundaries, which must include their ancestors. */
+/**
+ * Lists each parent before its children. If `shown` is given, only its boundaries are listed, and it must include
+ * their ancestors.
+ */
 export function layOutTree(record: RunRecord, shown?: Set<string>): PlacedNode[] {
   const all: PlacedNode[] = [];
   const place = (siblings: string[], depth: number, passing: number[]): void => {
@@ -36,7 +39,7 @@ export function layOutTree(record: RunRecord, shown?: Set<string>): PlacedNode[]
   return all;
 }
 
-/** A first child stands beside its parent, so no block starts with one. */
+/** A first child is drawn beside its parent, so a block never starts with one. */
 export function splitTreeIntoBlocks(nodes: PlacedNode[]): PlacedNode[][] {
   const blocks: PlacedNode[][] = [];
   for (const node of nodes) {
@@ -47,20 +50,20 @@ export function splitTreeIntoBlocks(nodes: PlacedNode[]): PlacedNode[][] {
   return blocks;
 }
 
-/** A row of the tree or the timeline, with the lines that join it to its neighbours. */
+/** Renders a row of the tree or the timeline, with the lines that join it to its neighbours. */
 export function renderBranch({ depth, isFirst, isLast, isLeaf, passing }: PlacedNode, content: Content): Html {
-  const kinds = [depth === 0 && ' top', isFirst && ' first', isLast && ' last', !isLeaf && ' parent'];
+  const classes = [depth === 0 && ' top', isFirst && ' first', isLast && ' last', !isLeaf && ' parent'];
   const lines = passing.map((above) => html`<i style="--up:${depth - above}"></i>`);
-  return html`<div class="branch${kinds}" style="--depth:${depth}">${lines}${content}</div>`;
+  return html`<div class="branch${classes}" style="--depth:${depth}">${lines}${content}</div>`;
 }
 
-/** The drawn tree. With `linkTo`, each boundary is a link. */
+/** Renders the tree. If `linkTo` is given, each boundary is a link. */
 export function renderTree(nodes: PlacedNode[], linkTo?: (id: string) => string): Html[] {
   const columns = nodes.reduce((most, { depth }) => Math.max(most, depth + 1), 1);
-  const kinds = [columns <= MAX_COLUMNS && ' spread', nodes.length > BLOCK_ROWS && ' long'];
+  const classes = [columns <= MAX_COLUMNS && ' spread', nodes.length > BLOCK_ROWS && ' long'];
   return splitTreeIntoBlocks(nodes).map((block) => {
     const branches = block.map((node) => renderBranch(node, renderNode(node.boundary, linkTo?.(node.boundary.id))));
-    return html`<div class="tree${kinds}" style="--columns:${columns}"><div>${branches}</div></div>`;
+    return html`<div class="tree${classes}" style="--columns:${columns}"><div>${branches}</div></div>`;
   });
 }
 
@@ -79,7 +82,7 @@ export function formatState({ status, reused, refusals }: BoundaryRecord): strin
   return status === 'accepted' && refusals > 0 ? `${refusals} refused` : status;
 }
 
-/** Dollars where the price is known, and otherwise tokens. */
+/** Formats usage as dollars if it has a price above zero, and otherwise as tokens. */
 export function formatCost({ usd, inputTokens, outputTokens, estimated }: Usage): string {
   return (estimated ? '≈ ' : '') + (usd ? formatDollars(usd) : formatCount(inputTokens + outputTokens, 'token'));
 }

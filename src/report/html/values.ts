@@ -9,47 +9,50 @@ import { type Content, type Html, html, renderDefinitionList, splitIntoBlocks } 
 import { hasLayout, renderModelText } from './model-text.ts';
 import { renderTable } from './table.ts';
 
-// A return under a custom contract can have any shape. It is laid out by that shape, and no field is lost.
+// A return under a custom contract can have any shape. This file chooses a layout from the shape, and loses no field.
 
-/** The claims that the value at hand can rest on. */
+/** The claims to which the figures in a value may be linked. */
 export interface CitationContext {
   citations: Citations;
   claims: Claim[];
-  /** The value is known to be about the item of these claims, so its text need not name it. */
-  isOwn?: boolean;
+  /** Whether the value is known to be about the item of these claims, so that its text need not name the item. */
+  isAboutItem?: boolean;
 }
 
-/** Fields of a claim that its evidence shows. */
+/** The fields of a claim that are not listed beside it, because its evidence already shows them. */
 const CLAIM_FIELDS = new Set(['statement', 'source_url', 'as_of']);
 const TITLE_FIELDS = ['name', 'title', 'heading', 'headline'];
 const MAX_CELL_CHARS = 160;
 
-/** The root's return, as the body of the brief. */
-export function renderOutput(value: Json, backing: CitationContext): Html[] {
+/** Renders the root's return as the body of the report. */
+export function renderOutput(value: Json, context: CitationContext): Html[] {
   const fields = isObject(value) ? listVisibleFields(value) : [['', value] as const];
   return fields.flatMap(([key, field]) => {
     const needsHeading = fields.length > 1 || typeof field !== 'string';
-    const body = typeof field === 'string' ? renderProse(field, backing) : renderValue(field, backing);
+    const body = typeof field === 'string' ? renderProse(field, context) : renderValue(field, context);
     return [...(needsHeading ? [html`<h2>${formatHeading(key)}</h2>`] : []), html`<div class="value">${body}</div>`];
   });
 }
 
-/** The workers' returns: one table if all are flat, and otherwise a card for each. */
+/** Renders the workers' returns as one table if all are flat, and otherwise as one card each. */
 export function renderItems(items: Report['items'], citations: Citations): Html[] {
   const entries = items.map(({ name, value, claims }) => ({
     name,
     value: unwrapItemValue(value, name),
-    backing: { citations, claims, isOwn: true },
+    context: { citations, claims, isAboutItem: true },
   }));
   const flat = entries.flatMap(({ value, ...entry }) =>
-    isFlat(value) && !findMatchingClaim(value, entry.backing) ? { ...entry, value } : [],
+    isFlat(value) && !findMatchingClaim(value, entry.context) ? { ...entry, value } : [],
   );
   if (flat.length > 1 && flat.length === entries.length) return renderFlatTable('Item', flat);
-  const cards = entries.map(({ name, value, backing }) => renderCard(name, value, backing));
+  const cards = entries.map(({ name, value, context }) => renderCard(name, value, context));
   return splitIntoBlocks(cards, 20).map((block) => html`<div class="${cards.length > 20 && 'long'}">${block}</div>`);
 }
 
-/** `{companies: [{name: 'Corveil', …}]}` under the heading Corveil is just what follows the name. */
+/**
+ * Removes what only repeats the item's heading. Under the heading Corveil, `{companies: [{name: 'Corveil', …}]}`
+ * becomes the fields other than `name`.
+ */
 function unwrapItemValue(value: Json, name: string): Json {
   if (!isObject(value)) return value;
   const fields = listVisibleFields(value);
@@ -63,52 +66,52 @@ function listVisibleFields(value: JsonObject): [string, Json][] {
   return Object.entries(value).filter(([key]) => !RUNTIME_FIELDS.has(key));
 }
 
-function renderValue(value: Json, backing: CitationContext): Content {
-  if (Array.isArray(value)) return value.length > 0 ? renderArray(value, backing) : NONE;
-  if (typeof value === 'string' && hasLayout(value)) return renderProse(value, backing);
-  if (!isObject(value)) return renderScalar(value, backing);
-  const claim = findMatchingClaim(value, backing);
+function renderValue(value: Json, context: CitationContext): Content {
+  if (Array.isArray(value)) return value.length > 0 ? renderArray(value, context) : NONE;
+  if (typeof value === 'string' && hasLayout(value)) return renderProse(value, context);
+  if (!isObject(value)) return renderScalar(value, context);
+  const claim = findMatchingClaim(value, context);
   return claim
-    ? renderClaim(value, claim, backing)
-    : renderRecord(Object.entries(value), narrowToNamedItem(value, backing));
+    ? renderClaim(value, claim, context)
+    : renderRecord(Object.entries(value), narrowToNamedItem(value, context));
 }
 
-function renderRecord(fields: [string, Json][], backing: CitationContext): Html {
+function renderRecord(fields: [string, Json][], context: CitationContext): Html {
   if (fields.length === 0) return NONE;
   return renderDefinitionList(
     'fields',
-    fields.map(([key, field]) => [formatHeading(key), renderValue(field, backing)]),
+    fields.map(([key, field]) => [formatHeading(key), renderValue(field, context)]),
   );
 }
 
-function renderArray(values: Json[], backing: CitationContext): Content {
+function renderArray(values: Json[], context: CitationContext): Content {
   const records = values.filter(isObject);
   const title = TITLE_FIELDS.find((key) => records.every((record) => typeof record[key] === 'string'));
-  if (records.length < values.length || records.some((record) => findMatchingClaim(record, backing))) {
-    return html`<ul>${values.map((value) => html`<li>${renderValue(value, backing)}</li>`)}</ul>`;
+  if (records.length < values.length || records.some((record) => findMatchingClaim(record, context))) {
+    return html`<ul>${values.map((value) => html`<li>${renderValue(value, context)}</li>`)}</ul>`;
   }
   const entries = records.map((record) => ({
     name: title && String(record[title]),
     value: Object.fromEntries(Object.entries(record).filter(([key]) => key !== title)),
-    backing: narrowToNamedItem(record, backing),
+    context: narrowToNamedItem(record, context),
   }));
   if (records.length > 1 && records.every(isFlat)) return renderFlatTable(title && formatHeading(title), entries);
-  return entries.map(({ name, value, backing }) => renderCard(name, value, backing));
+  return entries.map(({ name, value, context }) => renderCard(name, value, context));
 }
 
-function renderCard(name: string | undefined, value: Json, backing: CitationContext): Html {
-  const body = typeof value === 'string' ? renderProse(value, backing) : renderValue(value, backing);
+function renderCard(name: string | undefined, value: Json, context: CitationContext): Html {
+  const body = typeof value === 'string' ? renderProse(value, context) : renderValue(value, context);
   return html`<section class="entry">${name && html`<h3>${name}</h3>`}${body}</section>`;
 }
 
 function renderFlatTable(
   corner: string | undefined,
-  entries: { name?: string; value: JsonObject; backing: CitationContext }[],
+  entries: { name?: string; value: JsonObject; context: CitationContext }[],
 ): Html[] {
   const keys = [...new Set(entries.flatMap(({ value }) => Object.keys(value)))];
-  const rows = entries.map(({ name, value, backing }) => ({
+  const rows = entries.map(({ name, value, context }) => ({
     name,
-    cells: keys.map((key) => renderScalar(Object.hasOwn(value, key) ? (value[key] ?? null) : null, backing)),
+    cells: keys.map((key) => renderScalar(Object.hasOwn(value, key) ? (value[key] ?? null) : null, context)),
   }));
   return renderTable({ corner, columns: keys.map((key) => ({ label: formatHeading(key) })), rows });
 }
@@ -123,23 +126,26 @@ function isFlat(value: Json): value is JsonObject {
 
 const NONE = html`<span class="quiet">None</span>`;
 
-function renderScalar(value: Json, backing: CitationContext): Html {
+function renderScalar(value: Json, context: CitationContext): Html {
   if (value === null || value === '') return NONE;
   if (typeof value === 'boolean') return html`${value ? 'Yes' : 'No'}`;
-  // A number of four digits may be a year.
+  // A four-digit number may be a year, so it gets no thousands separator.
   const text = typeof value === 'number' && Math.abs(value) >= 10_000 ? formatNumber(value) : String(value);
-  return renderLinkedText(text, backing);
+  return renderLinkedText(text, context);
 }
 
-function renderProse(text: string, backing: CitationContext): Html {
-  return renderModelText(text, (words, before) => renderLinkedText(words, backing, before));
+function renderProse(text: string, context: CitationContext): Html {
+  return renderModelText(text, (words, before) => renderLinkedText(words, context, before));
 }
 
-/** A figure is never tied to the claim of an item that the text is not about, however equal the amounts are. */
-function renderLinkedText(text: string, { citations, claims, isOwn }: CitationContext, before = ''): Html {
+/**
+ * Links figures to claims. A figure is never linked to a claim about an item that the text does not concern, even if
+ * the amounts are equal.
+ */
+function renderLinkedText(text: string, { citations, claims, isAboutItem }: CitationContext, before = ''): Html {
   if (!/\d/.test(text)) return html`${text}`;
   const whole = before + text;
-  const named = isOwn ? claims : claims.filter(({ item }) => item === null || whole.includes(item));
+  const named = isAboutItem ? claims : claims.filter(({ item }) => item === null || whole.includes(item));
   return citations.renderUncitedText(text, named, before);
 }
 
@@ -148,8 +154,8 @@ function findMatchingClaim({ statement }: JsonObject, { claims }: CitationContex
   return rival && rival.item !== claim?.item ? undefined : claim;
 }
 
-function renderClaim(fields: JsonObject, claim: Claim, backing: CitationContext): Html {
-  const sentence = backing.citations.renderCitedText(claim.statement, [claim]);
+function renderClaim(fields: JsonObject, claim: Claim, context: CitationContext): Html {
+  const sentence = context.citations.renderCitedText(claim.statement, [claim]);
   const more = Object.entries(fields)
     .filter(([key, field]) => !CLAIM_FIELDS.has(key) && field !== null)
     .map(([key, field]) => `${formatHeading(key)}: ${typeof field === 'string' ? field : JSON.stringify(field)}`);
@@ -157,9 +163,9 @@ function renderClaim(fields: JsonObject, claim: Claim, backing: CitationContext)
   return html`${sentence}${aside && html`<small>${aside}</small>`}`;
 }
 
-/** A record that names an item rests only on that item's claims. */
-function narrowToNamedItem(record: JsonObject, backing: CitationContext): CitationContext {
+/** If a record names an item, its figures may be linked only to that item's claims. */
+function narrowToNamedItem(record: JsonObject, context: CitationContext): CitationContext {
   const values = new Set(Object.values(record));
-  const claims = backing.claims.filter(({ item }) => item !== null && values.has(item));
-  return claims.length > 0 ? { ...backing, claims, isOwn: true } : backing;
+  const claims = context.claims.filter(({ item }) => item !== null && values.has(item));
+  return claims.length > 0 ? { ...context, claims, isAboutItem: true } : context;
 }

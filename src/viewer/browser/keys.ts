@@ -2,7 +2,7 @@ import { findSelectedRow } from './show.ts';
 
 const STEP_BY_KEY: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
 
-/** A control names its own key, with `data-key`. */
+/** Handles keyboard shortcuts. A control declares its shortcut in its `data-key` attribute. */
 export function onKey(event: KeyboardEvent): void {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
@@ -12,7 +12,7 @@ export function onKey(event: KeyboardEvent): void {
     return;
   }
   const step = STEP_BY_KEY[key];
-  // Away from the rows, the arrows scroll as usual.
+  // The arrow keys move between rows only while a row has the focus. Elsewhere they scroll as usual.
   if (step && (key.length === 1 || target.matches('#main [data-row]'))) {
     moveFocus(event, target, step);
     return;

@@ -5,14 +5,14 @@ const POLL_MS = 700;
 
 let shownPath = location.pathname;
 
-async function navigate(url: string, how?: 'pushState'): Promise<void> {
+async function navigate(url: string, historyMethod?: 'pushState'): Promise<void> {
   const opener = document.activeElement?.matches('#main [data-row]') ? document.activeElement : findSelectedRow();
-  if (!(await visit(url, how))) return;
+  if (!(await visit(url, historyMethod))) return;
   if (location.pathname !== shownPath) scrollTo(0, 0);
   syncWithUrl(opener);
 }
 
-/** Puts the filter, the scroll and the focus where the address says that they belong. */
+/** Updates the filter inputs, the scroll position and the focus to match the current URL. */
 function syncWithUrl(opener: Element | null): void {
   shownPath = location.pathname;
   const query = new URLSearchParams(location.search);
@@ -48,7 +48,7 @@ function onForm(event: Event): void {
   void visit(`${location.pathname}${query.size > 0 ? `?${query}` : ''}`, 'replaceState');
 }
 
-/** A page that is slow to make is asked for less often, so that watching a run does not slow it down. */
+/** A page that is slow to render is polled less often, so that watching a run does not slow the run down. */
 async function poll(): Promise<void> {
   const started = performance.now();
   if (!document.hidden) await refresh();

@@ -1,8 +1,8 @@
-// The server renders every page. This fetches one and puts in the parts that differ, so that scrolling, focus and
-// whatever is unfolded outlast a click or a live update.
+// The server renders every page. This file fetches a page and replaces only the parts that differ, so that the scroll
+// position, the focus and expanded sections survive a click or a live update.
 
 const REGIONS = ['top', 'main', 'panel'];
-/** A request's headers may not be longer than 16 kB. */
+/** The list of held parts is capped, because a request's headers may not be longer than 16 kB. */
 const MAX_HELD_PARTS = 900;
 
 let pendingRequest: AbortController | undefined;
@@ -11,13 +11,14 @@ export function getRegion(id: string, page: Document = document): HTMLElement {
   return page.getElementById(id) as HTMLElement;
 }
 
-/** Brings the page up to date, unless another is on its way. */
+/** Updates the current page, unless a request is already in flight. */
 export async function refresh(): Promise<void> {
   if (pendingRequest) return;
   const page = await fetchPage(location.href, { 'Held-Version': getRegion('main').dataset.version ?? '' });
   // A link that is replaced while it is pressed would lose its click.
   if (!page || document.querySelector('a:active')) return;
-  // A block that is out of view is not laid out. Its successor takes its height, so that the page does not jump.
+  // The browser does not lay out a block that is out of view. Each new block is given the height of the one that it
+  // replaces, so that the page does not jump.
   const heights = findLongBlocks().map((block) => block.getBoundingClientRect().height);
   patchPage(page.content);
   for (const [i, block] of findLongBlocks().slice(0, heights.length).entries()) {
@@ -29,11 +30,11 @@ function findLongBlocks(): HTMLElement[] {
   return [...document.querySelectorAll<HTMLElement>('#main .long')];
 }
 
-/** Shows another address, and says whether it did. */
-export async function visit(url: string, how?: 'pushState' | 'replaceState'): Promise<boolean> {
+/** Shows the page at `url`. Returns false if the request failed or a later one replaced it. */
+export async function visit(url: string, historyMethod?: 'pushState' | 'replaceState'): Promise<boolean> {
   const page = await fetchPage(url, {});
   if (!page) return false;
-  if (how) history[page.url === location.href ? 'replaceState' : how](null, '', page.url);
+  if (historyMethod) history[page.url === location.href ? 'replaceState' : historyMethod](null, '', page.url);
   for (const details of document.querySelectorAll('details')) details.open = false;
   patchPage(page.content);
   return true;
@@ -69,7 +70,7 @@ function indexParts(root: ParentNode): Map<string, Element> {
 function patchPage(page: Document): void {
   const held = indexParts(document);
   const focused = document.activeElement;
-  const unfolded = [...document.querySelectorAll('details[open]')].map(({ id }) => id);
+  const expanded = [...document.querySelectorAll('details[open]')].map(({ id }) => id);
   document.title = page.title;
   for (const id of REGIONS) {
     const [old, fresh] = [getRegion(id), getRegion(id, page)];
@@ -81,12 +82,15 @@ function patchPage(page: Document): void {
       [...indexParts(fresh)].map(([name, part]) => held.get(name) ?? part),
     );
   }
-  for (const id of unfolded) document.getElementById(id)?.setAttribute('open', '');
+  for (const id of expanded) document.getElementById(id)?.setAttribute('open', '');
   if (focused && !focused.isConnected) findReplacement(focused)?.focus({ preventScroll: true });
   markSelected();
 }
 
-/** A part that stays is not moved, since that would take its focus away. */
+/**
+ * Makes `parts` the children of `parent`. A part that is already in place is not moved, because moving it would lose
+ * its focus.
+ */
 function reconcileChildren(parent: Element, parts: Element[]): void {
   const wanted = new Set(parts);
   for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
@@ -106,7 +110,10 @@ export function findSelectedRow(): HTMLElement | null {
   return document.querySelector('#main [data-row][aria-current]');
 }
 
-/** Marks the rows whose panel is open. The server does not, so that a click changes no part but the panel. */
+/**
+ * Marks the rows whose panel is open. The browser does this instead of the server, so that a click changes only the
+ * panel.
+ */
 export function markSelected(): void {
   const query = new URLSearchParams(location.search);
   if (query.has('boundary')) query.delete('claim');

@@ -29,10 +29,13 @@ import type { LiveRun } from '../live-run.ts';
 import type { Panel } from '../page.ts';
 import { indentJson, renderCollapsible, renderTranscript } from './transcript.ts';
 
-/** The root of a large run holds thousands of items and claims. The report lists them all. */
+/**
+ * The root of a large run has thousands of items and claims, so the panel shortens its lists. The report lists them
+ * all.
+ */
 const MAX_LISTED = 100;
 
-/** One hand-off: what went down, each try with its checks, and what came up. */
+/** Builds the panel for one boundary: its brief, each attempt with its checks, its result and its transcript. */
 export async function buildBoundaryPanel(
   store: Store,
   run: LiveRun,
@@ -108,17 +111,17 @@ function renderAttempt({ attempt, returns, errors }: Attempt, isOneOfMany: boole
 function renderResult({ brief, result }: BoundaryDetail, citations: Citations): Html[] {
   if (!result) return [];
   const { value, unresolved, kept, dropped, refused } = result;
-  const listed = <T>(title: string, all: T[], lineOf: (one: T) => Content): Html[] => {
-    const lines = renderList('claims', all.slice(0, MAX_LISTED).map(lineOf));
+  const renderTitledList = <T>(title: string, all: T[], renderLine: (one: T) => Content): Html[] => {
+    const lines = renderList('claims', all.slice(0, MAX_LISTED).map(renderLine));
     return all.length > 0
       ? [html`<h4>${title} · ${all.length.toLocaleString('en-US')}</h4>${lines}${renderOmittedCount(all)}`]
       : [];
   };
-  const claimOf = (id: string): Content =>
+  const renderClaim = (id: string): Content =>
     citations
       .find([id])
       .map((claim) => html`<small>${formatSubject(claim)}</small>${citations.renderFigure(claim, claim.statement)}`);
-  const refusalOf = (refusal: Refusal): Html => html`<s>${refusal.statement}</s><small>${refusal.reason}</small>`;
+  const renderRefusal = (refusal: Refusal): Html => html`<s>${refusal.statement}</s><small>${refusal.reason}</small>`;
   const returned =
     value === null
       ? []
@@ -128,10 +131,10 @@ function renderResult({ brief, result }: BoundaryDetail, citations: Citations): 
         ];
   return renderSection('Result', [
     ...returned,
-    ...listed('Claims kept', kept, claimOf),
-    ...listed('Claims dropped', dropped, claimOf),
-    ...listed('Refused', refused, refusalOf),
-    ...listed('Unresolved', unresolved, String),
+    ...renderTitledList('Claims kept', kept, renderClaim),
+    ...renderTitledList('Claims dropped', dropped, renderClaim),
+    ...renderTitledList('Refused', refused, renderRefusal),
+    ...renderTitledList('Unresolved', unresolved, String),
   ]);
 }
 

@@ -14,7 +14,7 @@ import { buildClaimPanel } from './claim.ts';
 
 const TAG_CLASSES: Record<Change['kind'], string> = { new: 'good', changed: 'warn', gone: 'bad' };
 
-/** Two runs side by side: where their answers differ, and what each design cost. */
+/** Builds the page that compares two runs: where their answers differ, and what each design cost. */
 export async function buildComparePage(store: Store, [a, b]: readonly [LiveRun, LiveRun], query: Query): Promise<Page> {
   const pair = { a: a.record.id, b: b.record.id };
   const { designs, differences, unanswered } = await b.memoise(`against ${pair.a} ${a.version}`, async () =>
@@ -53,18 +53,18 @@ function renderRunPicker([a, b]: Comparison['designs'], runs: RunListing[]): Htm
 }
 
 function renderChanges(changes: Change[], pair: Query): Html[] {
-  const sideOf = (side: Fact[], of: 'a' | 'b'): Content => {
+  const renderSide = (side: Fact[], of: 'a' | 'b'): Content => {
     const open = createClaimLinkRenderer({ ...pair, of });
-    const factOf = ({ value, claim, asOf }: Fact): Html =>
+    const renderFact = ({ value, claim, asOf }: Fact): Html =>
       html`<p>${claim ? open(claim, 'figure', value) : value}${asOf && html`<small>${formatDay(asOf)}</small>`}</p>`;
-    return side.length > 0 ? side.map(factOf) : html`<span class="quiet">No answer</span>`;
+    return side.length > 0 ? side.map(renderFact) : html`<span class="quiet">No answer</span>`;
   };
-  const rowOf = (change: Change): Html => html`<div class="pair change">
+  const renderRow = (change: Change): Html => html`<div class="pair change">
     <div><b>${formatSubject(change)}</b> <span class="tag ${TAG_CLASSES[change.kind]}">${change.kind}</span><small>${change.reason}</small></div>
-    <div>${sideOf(change.before, 'a')}</div><div>${sideOf(change.after, 'b')}</div>
+    <div>${renderSide(change.before, 'a')}</div><div>${renderSide(change.after, 'b')}</div>
   </div>`;
   return splitIntoBlocks(changes).map(
-    (block) => html`<div class="${changes.length > BLOCK_ROWS && 'long'}">${block.map(rowOf)}</div>`,
+    (block) => html`<div class="${changes.length > BLOCK_ROWS && 'long'}">${block.map(renderRow)}</div>`,
   );
 }
 

@@ -26,7 +26,7 @@ interface RunView {
 const TABS: Tab[] = ['tree', 'timeline', 'report'];
 const MAX_FAILURES_SHOWN = 3;
 
-/** The browser fills it in from the address, so that it is not replaced while someone types. */
+/** The browser fills in this form from the URL. Its markup never changes, so it is not replaced while someone types. */
 const FILTER_FORM = html`<form class="filter" role="search">
   <input type="search" name="find" placeholder="Find a boundary or an item" aria-label="Find a boundary or an item" autocomplete="off" data-key="/">
   <label><input type="checkbox" name="only" value="problems"> Only problems</label>
@@ -63,19 +63,19 @@ async function renderReportTab({ store, run }: RunView): Promise<Html[]> {
 }
 
 async function renderBoundariesTab({ run, tab }: RunView, filter: Query): Promise<Html[]> {
-  const { record, times } = run;
+  const { record, timeline } = run;
   const linkTo = (boundary: string): string => formatQuery({ ...filter, boundary });
   const now = measureElapsedSeconds(record);
   const draw = (): Html[] => {
     const nodes = layOutTree(record, filterBoundaries(record, filter));
     if (nodes.length === 0) return [renderEmptyState('No boundary to show', 'None has started, or none matches.')];
-    return tab === 'tree' ? renderTree(nodes, linkTo) : renderTimeline(nodes, { times, now, linkTo });
+    return tab === 'tree' ? renderTree(nodes, linkTo) : renderTimeline(nodes, { timeline, now, linkTo });
   };
   const drawn = await run.memoise(`${tab}${formatQuery(filter)} ${chooseTickSeconds(now)}`, draw);
   return [...renderNotices(record, linkTo), FILTER_FORM, ...drawn];
 }
 
-/** The boundaries that pass the filter, with those above them. */
+/** Returns the ids of the boundaries that pass the filter and of their ancestors, or undefined if no filter is set. */
 function filterBoundaries(record: RunRecord, { find = '', only, hide }: Query): Set<string> | undefined {
   const wanted = foldName(find);
   if (!wanted && !only && !hide) return undefined;
@@ -90,7 +90,7 @@ function filterBoundaries(record: RunRecord, { find = '', only, hide }: Query): 
   return shown;
 }
 
-/** What someone who opens the run must know first: which hand-off broke, and what it waits for. */
+/** Renders what a reader must know first: which boundaries failed, and what the run is waiting for. */
 function renderNotices(record: RunRecord, linkTo: (id: string) => string): Html[] {
   const { id, status, cause, start, approvals } = record;
   const link = (boundary: string): Html => html`<a href="${linkTo(boundary)}"><code>${boundary}</code></a>`;
@@ -151,7 +151,7 @@ function renderTabs(runId: string, current: Tab): Html {
   return html`<nav class="tabs" aria-label="Views of this run">${tabs}<span class="files"><span>Export</span>${files}</span></nav>`;
 }
 
-/** The time for which it has been driven, up to this moment. */
+/** Returns how long the run has been executing up to now, without the pauses before resumes. */
 function measureElapsedSeconds({ status, seconds, updatedAt }: RunRecord): number {
   return seconds + (status === 'running' ? Math.max(0, Date.now() - updatedAt) / 1000 : 0);
 }

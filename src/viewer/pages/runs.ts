@@ -15,10 +15,10 @@ export function buildRunsPage(runs: RunListing[]): Page {
     const advice = html`Start one with <code>brieftree run JOB</code>. It will appear here at once.`;
     return { ...page, main: [renderEmptyState('There are no runs here yet', advice)] };
   }
-  const latestOf = new Map<string, string>();
+  const latestByName = new Map<string, string>();
   const rows = runs.toReversed().map((run, i) => {
-    const previous = latestOf.get(run.name) ?? runs[runs.length - i]?.runId;
-    latestOf.set(run.name, run.runId);
+    const previous = latestByName.get(run.name) ?? runs[runs.length - i]?.runId;
+    latestByName.set(run.name, run.runId);
     return renderRunRow(run, previous);
   });
   const blocks = splitIntoBlocks(rows.reverse()).map(

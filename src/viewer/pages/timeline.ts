@@ -4,8 +4,8 @@ import { formatCost, formatState, type PlacedNode, renderBranch, splitTreeIntoBl
 import type { Interval, Timeline } from '../timeline.ts';
 
 interface TimelineOptions {
-  times: Timeline;
-  /** In seconds from the start. */
+  timeline: Timeline;
+  /** The current time, in seconds from the start of the run. */
   now: number;
   linkTo(id: string): string;
 }
@@ -17,7 +17,10 @@ const KIND_LABELS: Record<Interval['kind'], string> = {
   open: 'Waiting, or in code',
 };
 
-/** Four of these make the axis. It grows in jumps, so that the finished rows of a live run stay as they are. */
+/**
+ * The possible distances between ticks. The axis is four ticks long and grows in jumps, so that the finished rows of a
+ * live run rarely change.
+ */
 const TICK_SECONDS = [
   0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 1.5, 2, 3, 5, 7.5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 900, 1800,
 ];
@@ -26,7 +29,9 @@ export function chooseTickSeconds(now: number): number {
   return TICK_SECONDS.find((seconds) => seconds * 4 >= now) ?? Math.ceil(now / 4 / 3600) * 3600;
 }
 
-/** The style that tells every unfinished bar where to end, so that none of their rows changes while they grow. */
+/**
+ * Sets the CSS variable at which every unfinished bar ends, so that a bar grows without a change to its row's markup.
+ */
 export function formatNowStyle(now: number): string {
   return `--now:${formatAxisPercent(now, chooseTickSeconds(now))}`;
 }
@@ -35,22 +40,22 @@ function formatAxisPercent(seconds: number, step: number): string {
   return `${((25 * seconds) / step).toFixed(2)}%`;
 }
 
-export function renderTimeline(nodes: PlacedNode[], { times, now, linkTo }: TimelineOptions): Html[] {
+export function renderTimeline(nodes: PlacedNode[], { timeline, now, linkTo }: TimelineOptions): Html[] {
   const step = chooseTickSeconds(now);
-  const barOf = ({ kind, from, to }: Interval): Html => {
+  const renderBar = ({ kind, from, to }: Interval): Html => {
     const left = formatAxisPercent(from, step);
     const width = to === undefined ? `calc(var(--now) - ${left})` : formatAxisPercent(to - from, step);
     return html`<u class="${kind}" style="left:${left};width:${width}"></u>`;
   };
-  const laneOf = (node: PlacedNode): Html => {
+  const renderLane = (node: PlacedNode): Html => {
     const { id, status, usage } = node.boundary;
-    const stretches = times.listIntervals(id);
-    const seconds = stretches.reduce((sum, { kind, from, to = now }) => sum + (kind === 'open' ? to - from : 0), 0);
+    const intervals = timeline.listIntervals(id);
+    const seconds = intervals.reduce((sum, { kind, from, to = now }) => sum + (kind === 'open' ? to - from : 0), 0);
     const name = renderBranch(
       node,
       html`<b class="state ${status}"><span>${formatBoundaryName(node.boundary)}</span></b>`,
     );
-    return html`<a class="lane" href="${linkTo(id)}" title="${id}: ${formatState(node.boundary)}" data-row>${name}<span class="track">${stretches.map(barOf)}</span><small>${status === 'running' ? '…' : formatDuration(seconds)}</small><small>${formatCost(usage)}</small></a>`;
+    return html`<a class="lane" href="${linkTo(id)}" title="${id}: ${formatState(node.boundary)}" data-row>${name}<span class="track">${intervals.map(renderBar)}</span><small>${status === 'running' ? '…' : formatDuration(seconds)}</small><small>${formatCost(usage)}</small></a>`;
   };
   const legend = Object.entries(KIND_LABELS).map(
     ([kind, label]) => html`<span class="key"><u class="${kind}"></u>${label}</span>`,
@@ -60,7 +65,7 @@ export function renderTimeline(nodes: PlacedNode[], { times, now, linkTo }: Time
     html`<p class="legend">${legend}</p>`,
     html`<div class="lane axis" aria-hidden="true"><small>Boundary</small><span class="track">${ticks}</span><small>Time</small><small>Own cost</small></div>`,
     ...splitTreeIntoBlocks(nodes).map(
-      (block) => html`<div class="lanes${nodes.length > BLOCK_ROWS && ' long'}">${block.map(laneOf)}</div>`,
+      (block) => html`<div class="lanes${nodes.length > BLOCK_ROWS && ' long'}">${block.map(renderLane)}</div>`,
     ),
   ];
 }

@@ -8,7 +8,7 @@ import type { StoredRun } from '../../report/stored-run.ts';
 
 const PREVIEW_CHARS = 120;
 
-/** Every message as the model was sent it. */
+/** Renders every message as it was sent to the model. */
 export async function renderTranscript({ blobs, record }: StoredRun, ref: Ref<Transcript>): Promise<Html[]> {
   const { head, entries } = await loadTranscript(blobs, ref);
   const turns = [
@@ -30,12 +30,14 @@ function splitIntoTurns(message: Message): (readonly [speaker: string, text: str
   });
 }
 
-/** The id keeps it open while the page around it changes. */
+/** The id lets the browser keep the section open when the page around it is updated. */
 export function renderCollapsible(id: string, summary: Html | string, text: string): Html {
   return html`<details id="${id}"><summary>${summary}</summary><pre>${text || '(empty)'}</pre></details>`;
 }
 
-/** Indents JSON where that changes nothing but white space. A long number or a repeated key would be changed. */
+/**
+ * Indents JSON only if nothing but white space changes. Parsing would alter a very long number or drop a repeated key.
+ */
 export function indentJson(text: string): string {
   try {
     const indented = JSON.stringify(JSON.parse(text), null, 2);
