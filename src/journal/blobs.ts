@@ -4,10 +4,12 @@ import type { Ref } from '../boundary/json.ts';
 import { computeRef } from './refs.ts';
 import type { Store } from './store.ts';
 
-/** Large enough for a long source that every agent reads. Small values are cheap to read again, so they go sooner. */
+/**
+ * `maxSize` leaves room for a long source that every agent reads. `max` evicts small values, which are cheap to reread.
+ */
 const CACHE = { maxSize: 24_000_000, max: 8000 };
 
-/** Values by hash. They are shared, so nobody may change one. */
+/** Reads stored values by hash, through a cache. Callers share the values, so they must not mutate them. */
 export class Blobs {
   readonly #store: Store;
   readonly #cache = new LRUCache<string, object>(CACHE);
@@ -49,7 +51,7 @@ export class Blobs {
     return this.#store.blob(ref);
   }
 
-  /** Caches a value, and says whether it is new. */
+  /** Caches a value, and returns true if it was not cached already. */
   protected remember(ref: string, value: object, size: number): boolean {
     if (this.#cache.get(ref)) return false;
     this.#cache.set(ref, value, { size });

@@ -1,11 +1,11 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 
-/** Shorter text fits in one page of the database, and stays readable there. */
+/** Shorter text fits in one database page, so it is left readable. */
 const MIN_COMPRESSED_LENGTH = 4000;
-/** About halves prose, for little CPU. */
+/** This quality roughly halves the size of prose, and uses little CPU. */
 const FAST_BROTLI = { [constants.BROTLI_PARAM_QUALITY]: 1 };
 
-/** A blob as SQLite holds it: text as it is, or long text as Brotli bytes. */
+/** Compresses long text with Brotli for storage in SQLite. Short text is returned unchanged. */
 export function compressBlob(text: string): string | Uint8Array {
   return text.length < MIN_COMPRESSED_LENGTH
     ? text

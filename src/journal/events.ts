@@ -8,9 +8,9 @@ import type { Usage } from '../boundary/usage.ts';
 
 export type RunStatus = 'complete' | 'partial' | 'waiting' | 'failed' | 'cancelled';
 
-/** A tool call that needs a person's yes. */
+/** A tool call that a person must approve. */
 export interface Approval {
-  /** Stays the same across resumes, and differs for every boundary and call. */
+  /** The id stays the same across resumes, and differs for every boundary and call. */
   id: string;
   boundaryId: string;
   /** Boundary ids from the root down to the agent that asks. */
@@ -26,20 +26,20 @@ interface CallOrigin {
   model?: string;
 }
 
-/** What the journal records. The root's own events have the boundary id `root`. */
+/** An event that the journal records. The root's own events have the boundary id `root`. */
 export type RecordedEvent =
   | {
-      /** Once for each time that a process takes up the run: at its start, on a resume, for each message. */
+      /** Recorded each time that a process takes up the run: at its start, on a resume and for each message. */
       type: 'run.started';
       name: string;
       model: string;
       setup: Ref;
-      /** In a conversation, where the previous message ended. */
+      /** In a conversation, the state in which the previous message ended. */
       state?: Ref;
       /** Set when the replies come from a recording, and no model is called. */
       replay?: true;
       reuse?: boolean;
-      /** Set when workers drive it, so that it outlives this process. `files` are those that were read for them. */
+      /** Set when a cluster's workers drive the run. `files` holds the source files that the client read for them. */
       cluster?: { files: Ref };
     }
   | { type: 'run.ended'; status: RunStatus; cause?: Cause; usage: Usage; seconds: number }
@@ -58,7 +58,7 @@ export type RecordedEvent =
   | { type: 'boundary.opened'; boundaryId: string; transcript: Ref<Transcript> }
   | { type: 'boundary.ended'; boundaryId: string; outcome: Outcome; state: Ref; reused?: { runId: string; at: number } }
   | { type: 'agents.spawned'; boundaryId: string; agents: string[] }
-  /** `worst` is what was reserved. It counts as spent if the call is never heard of again. */
+  /** `worst` is the reserved usage. It counts as spent if no end is ever recorded for the call. */
   | ({ type: 'call.started'; worst: Usage } & CallOrigin)
   | ({ type: 'call.failed'; message: string; usage: Usage } & CallOrigin)
   | ({
@@ -66,7 +66,7 @@ export type RecordedEvent =
       turn: number;
       usage: Usage;
       stop: 'done' | 'cut' | 'refused' | 'paused';
-      /** Ends with the reply. */
+      /** The transcript up to and including the reply. */
       transcript: Ref<Transcript>;
       compacted?: true;
     } & CallOrigin)
@@ -75,7 +75,7 @@ export type RecordedEvent =
   | {
       type: 'return.checked';
       boundaryId: string;
-      /** Ends with the return. */
+      /** The transcript up to and including the return. */
       transcript: Ref<Transcript>;
       /** Each check that ran, in order. A return passes when none has a fault. */
       checks: { name: string; faults: string[] }[];
@@ -84,7 +84,7 @@ export type RecordedEvent =
   | { type: 'approval.answered'; boundaryId: string; id: string; approved: boolean }
   | { type: 'source.read'; name: string; hash: string; source: Ref<Source> };
 
-/** What is only told to whoever is listening. */
+/** An event that is sent to listeners but never recorded. */
 export type TransientEvent =
   | { type: 'text.delta'; boundaryId: string; text: string }
   | { type: 'call.retrying'; boundaryId: string; message: string; waitMs: number }
@@ -97,7 +97,7 @@ export type TransientEvent =
     }
   | { type: 'warning'; message: string };
 
-/** One stream for the whole tree. A recorded event is told only once it is safe in the journal. */
+/** An event from anywhere in a run's tree. Listeners receive a recorded event only once it is durable. */
 export type RunEvent = (RecordedEvent | TransientEvent) & {
   runId: string;
   /** Milliseconds since 1970. */

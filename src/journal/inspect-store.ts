@@ -1,18 +1,18 @@
-// Looks at a store without making, upgrading or changing it, which opening it as a `Store` may do.
+// These functions read a store's state without side effects. Opening it as a `Store` may create or upgrade it.
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { openDatabase } from './driver.ts';
 import type { Database } from './postgres/database.ts';
-import { FORMAT_VERSION } from './store.ts';
+import { assertKnownFormat } from './store.ts';
 
 export interface StoreState {
   format: number;
   runs: number;
 }
 
-/** Gives undefined where there is no store yet, and throws if a run could not use or make one. */
+/** Returns undefined if there is no store yet, and throws if a run could not use or create one. */
 export function inspectSqliteStore(home: string): StoreState | undefined {
   const file = join(home, 'journal.db');
   assertWritable(home, file);
@@ -27,7 +27,8 @@ export function inspectSqliteStore(home: string): StoreState | undefined {
 }
 
 function readState(file: string): StoreState | undefined {
-  // Even a reader makes SQLite's log files, unless the file is called immutable. That would skip a log that exists.
+  // Even a reader creates SQLite's log files, unless it opens the file as immutable. An immutable reader ignores an
+  // existing log, so that mode is used only when there is none.
   const address = existsSync(`${file}-wal`) ? file : `${pathToFileURL(file)}?immutable=1`;
   const database = openDatabase(address, { readOnly: true });
   try {
@@ -57,7 +58,7 @@ function assertWritable(home: string, file: string): void {
   }
 }
 
-/** Gives undefined where there is no store yet, and throws if a run could not use or make one. */
+/** Returns undefined if there is no store yet, and throws if a run could not use or create one. */
 export async function inspectPostgresStore({ query, name }: Database): Promise<StoreState | undefined> {
   const tables = await query("SELECT FROM pg_tables WHERE schemaname = 'brieftree' AND tablename = 'store'");
   const exists = tables.length > 0;
@@ -75,10 +76,4 @@ export async function inspectPostgresStore({ query, name }: Database): Promise<S
   );
   if (state) assertKnownFormat(name, state.format);
   return state;
-}
-
-function assertKnownFormat(store: string, format: number): void {
-  if (format <= FORMAT_VERSION) return;
-  const versions = `has format ${format}, and this brieftree reads up to ${FORMAT_VERSION}`;
-  throw new BrieftreeError('store', `The store ${store} ${versions}. Upgrade brieftree.`);
 }

@@ -9,7 +9,7 @@ import type { NewRow, Store } from './store.ts';
 export interface JournalOptions {
   store: Store;
   runId: string;
-  /** No other process has written to this run or will, so there is nothing to look up. */
+  /** True if no other process has written or will write to this run, so there are no earlier rows to look up. */
   isNew: boolean;
   /** Hides secrets in text, or in JSON. */
   mask(text: string): string;
@@ -19,8 +19,8 @@ export interface JournalOptions {
 }
 
 /**
- * Writes one run. Rows keep their order and are committed in groups. Whoever is about to spend money or change the
- * world waits for `flush`, so that a crash can lose only work that nothing else has built on.
+ * Writes one run's rows, in order and in batches. A caller must await `flush` before it spends money or causes a side
+ * effect, so that a crash can lose only work that nothing else depends on.
  */
 export class Journal extends Blobs {
   readonly #options: JournalOptions;
@@ -36,7 +36,7 @@ export class Journal extends Blobs {
   }
 
   put<T extends object>(value: T): Ref<T> {
-    const masked = this.#masked(value);
+    const masked = this.#mask(value);
     const ref = computeRef(masked.text);
     if (this.remember(ref, masked.value, masked.text.length)) {
       this.#unsaved.set(ref, masked.text);
@@ -45,27 +45,27 @@ export class Journal extends Blobs {
     return ref;
   }
 
-  /** Records an event. With a key it can be found again, with the step that it completes. */
+  /** Records an event, with the step that it completes. An event that has a `key` can be looked up later. */
   record(recorded: RecordedEvent, { key, step }: { key?: string; step?: Row['step'] } = {}): void {
-    // No spread comes first here: V8 would give each copy a shape of its own, which outlives it.
-    const { text, value } = this.#masked({ at: Date.now(), ...recorded, step });
+    // The object must not begin with a spread: V8 would give each copy its own hidden class, which outlives the copy.
+    const { text, value } = this.#mask({ at: Date.now(), ...recorded, step });
     const { step: _, ...event } = value;
     this.#batch.rows.push({ key, body: text });
     this.#batch.events.push({ runId: this.#options.runId, ...event });
     void this.flush();
   }
 
-  emit(passing: TransientEvent): void {
-    this.#options.onEvent({ runId: this.#options.runId, at: Date.now(), ...this.#masked(passing).value });
+  emit(event: TransientEvent): void {
+    this.#options.onEvent({ runId: this.#options.runId, at: Date.now(), ...this.#mask(event).value });
   }
 
-  /** What earlier processes recorded in this run under `key`, oldest first. */
+  /** Finds the rows that earlier processes recorded in this run under `key`, oldest first. */
   async findInThisRun(key: string): Promise<Row[]> {
     const { store, runId, isNew } = this.#options;
     return isNew ? [] : (await store.find(key, runId)).map(parseRow);
   }
 
-  /** What other runs recorded under `key`, oldest first. */
+  /** Finds the rows that other runs recorded under `key`, oldest first. */
   async findInOtherRuns(key: string): Promise<Row[]> {
     const { store, runId } = this.#options;
     return (await store.find(key)).filter((row) => row.runId !== runId).map(parseRow);
@@ -76,7 +76,7 @@ export class Journal extends Blobs {
     if (this.#next) return this.#next;
     if (this.#batch.rows.length + this.#batch.blobs.length === 0) return this.#last;
     this.#next = this.#last.then(() => this.#commit());
-    this.#next.catch(() => {}); // onError has been told, and so is everyone who waits
+    this.#next.catch(() => {}); // The error still reaches `onError` and every caller that awaits the flush.
     this.#last = this.#next;
     return this.#next;
   }
@@ -100,7 +100,7 @@ export class Journal extends Blobs {
     for (const event of batch.events) this.#options.onEvent(event);
   }
 
-  #masked<T>(value: T): { text: string; value: T } {
+  #mask<T>(value: T): { text: string; value: T } {
     const plain = JSON.stringify(value);
     const text = this.#options.mask(plain);
     return { text, value: text === plain ? value : JSON.parse(text) };

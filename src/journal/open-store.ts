@@ -12,7 +12,7 @@ export function resolveHome({ home, env = process.env }: StoreOptions): string {
   return resolve(home ?? (env.BRIEFTREE_HOME || '.brieftree'));
 }
 
-/** Opens the store for the length of `work`. Without `create`, nothing is made where there is no store yet. */
+/** Opens the store, runs `work` and closes the store. A missing store is created only if `create` is set. */
 export async function withStore<T>(
   options: StoreOptions & { create?: boolean },
   work: (store: Store) => Promise<T>,
@@ -29,6 +29,6 @@ async function openStore(options: StoreOptions, how: { create: boolean }): Promi
   const url = (options.env ?? process.env).BRIEFTREE_DATABASE_URL?.trim();
   const shared = url && (await (await import('./postgres/store.ts')).openPostgresStore(url, how));
   if (shared) return shared;
-  // A database that has no store reads as an empty one, which is what a store in memory is.
+  // A PostgreSQL database without a store should read as empty, so an in-memory store stands in for it.
   return (await import('./sqlite-store.ts')).openSqliteStore(url ? undefined : resolveHome(options), how);
 }

@@ -5,30 +5,30 @@ import type { Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../boundary/usage.ts';
 import type { Approval, EventOfType, RunEvent, RunStatus } from './events.ts';
 
-/** What one call cost, or may have. `model` is set for a fallback model. */
+/** The actual or estimated cost of one call. `model` is set only for a fallback model. */
 interface Charge {
   usage: Usage;
   model?: string;
 }
 
-/** A boundary as its events leave it. Counts and usage add up over all its attempts. */
+/** The state of a boundary, built from its events. Counts and usage are summed over all its attempts. */
 export interface BoundaryRecord extends Omit<EventOfType<'boundary.started'>, 'type' | 'runId' | 'at' | 'boundaryId'> {
   id: string;
-  /** `interrupted`: its process died. */
+  /** `interrupted` means that the boundary's process died. */
   status: Outcome['status'] | 'running' | 'interrupted';
   outcome?: Outcome;
   state?: Ref;
   transcript?: Ref<Transcript>;
   reused?: { runId: string; at: number };
-  /** In the order of starting. */
+  /** The ids of the children, in the order in which they started. */
   children: string[];
   usage: Usage;
-  /** Its own usage and that of all below it. */
+  /** The usage of this boundary and all its descendants. */
   subtreeUsage: Usage;
   /** The input of its largest call, in tokens. */
   largestInput: number;
   toolCalls: number;
-  /** Returns that were refused. */
+  /** The number of returns that failed their checks. */
   refusals: number;
   startedAt: number;
   endedAt?: number;
@@ -38,7 +38,9 @@ export interface BoundaryRecord extends Omit<EventOfType<'boundary.started'>, 't
   answeredBy?: string[];
 }
 
-/** A run as its events leave it. Every face of brieftree reads this, live or from the journal. */
+/**
+ * The state of a run, built from its events. The library, the CLI and the viewer all read it, live or from the journal.
+ */
 export interface RunRecord {
   id: string;
   /** The latest start. Undefined until the first event. */
@@ -46,20 +48,22 @@ export interface RunRecord {
   status: RunStatus | 'running' | 'interrupted';
   cause?: Cause;
   startedAt: number;
-  /** Of the last row that was read from the store. */
+  /** The sequence number of the last row that was read from the store. */
   seq: number;
-  /** Of the latest event. */
+  /** The time of the latest event. */
   updatedAt: number;
-  /** The time for which a process has driven it. */
+  /** The total time during which a process was driving the run. */
   seconds: number;
   usage: Usage;
   /** The same usage, for each model that was called. */
   usageByModel: Map<string, Usage>;
-  /** By id, with the root's own brief among them. */
+  /** Every boundary by id, including the root's. */
   boundaries: Map<string, BoundaryRecord>;
-  /** What counts against the limits: the dollars that are known, the calls that were or may have been billed. */
+  /**
+   * The totals that count against the limits: known dollars, calls that were or may have been billed, and sub-agents.
+   */
   spent: { usd: number; calls: number; subAgents: number };
-  /** Those still unanswered, by id. */
+  /** The unanswered approvals, by id. */
   approvals: Map<string, Approval>;
   /** When each source was read, by its reference. */
   readAt: Map<string, number>;
@@ -85,7 +89,7 @@ export function applyEvent(record: RunRecord, event: RunEvent): void {
       cause: undefined,
       startedAt: record.startedAt || event.at,
     });
-    record.approvals.clear(); // those that still matter are asked again
+    record.approvals.clear(); // Approvals that are still needed will be asked again.
   } else if (record.start && record.status === 'running') {
     record.seconds += Math.max(0, event.at - record.updatedAt) / 1000;
   }
@@ -102,12 +106,15 @@ export function applyEvent(record: RunRecord, event: RunEvent): void {
   }
 }
 
-/** For a run whose lock nobody holds. One on a cluster goes on without the process that began it. */
+/** Updates a run whose lock nobody holds. A run on a cluster is left alone, because it continues without its client. */
 export function markInterruptedUnlessOnCluster(record: RunRecord): void {
   if (!record.start?.cluster) markInterrupted(record);
 }
 
-/** For a run whose process died: what was running is not, and a call in flight may have been billed. */
+/**
+ * Marks a run whose process died, and its running boundaries. Calls in flight are charged, as they may have been
+ * billed.
+ */
 export function markInterrupted(record: RunRecord): void {
   if (record.status === 'running') record.status = 'interrupted';
   for (const boundary of record.boundaries.values()) {
@@ -125,7 +132,7 @@ function startBoundary(record: RunRecord, event: EventOfType<'boundary.started'>
     return;
   }
   const counts = { usage: NO_USAGE, subtreeUsage: NO_USAGE, largestInput: 0, toolCalls: 0, refusals: 0 };
-  // Fields that are added later would make each of thousands of records a hash table.
+  // These fields are declared now because adding them later would make V8 store thousands of records as hash tables.
   const later = { transcript: undefined, calling: undefined, state: undefined, answeredBy: undefined };
   const boundary: BoundaryRecord = { id, ...brief, ...again, ...counts, ...later, children: [], startedAt: at };
   record.boundaries.set(id, boundary);

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 
-/** 132 bits of SHA-256. */
+/** Returns the first 132 bits of the text's SHA-256 hash, in base64url. */
 export function digest(text: string): string {
   return hash('sha256', text, 'base64url').slice(0, 22);
 }
@@ -9,12 +9,12 @@ export function computeRef(text: string): string {
   return `~${digest(text)}`;
 }
 
-/** Whatever looks like a reference in a row or a blob. Mistaking text for one only keeps a blob for longer. */
+/** Finds everything that looks like a reference. A false match is harmless: it only keeps a blob for longer. */
 export function findRefs(text: string): string[] {
   return text.match(/~[\w-]{22}/g) ?? [];
 }
 
-/** For ids that people and models copy. */
+/** Returns a short hexadecimal hash, for ids that people and models have to copy. */
 export function hexDigest(text: string, digits: number): string {
   return hash('sha256', text, 'hex').slice(0, digits);
 }

@@ -6,7 +6,7 @@ import type { Result } from '../boundary/outcome.ts';
 import type { Blobs } from './blobs.ts';
 import type { RunRecord } from './record.ts';
 
-/** A result with its children's, loaded. */
+/** A loaded result, with the results of its children. */
 export interface ResultTree {
   result: Result;
   /** The result of the agent's previous task. */
@@ -24,7 +24,7 @@ export function loadTrees(blobs: Blobs, refs: Ref<Result>[]): Promise<ResultTree
   return Promise.all(refs.map((ref) => loadTree(blobs, ref)));
 }
 
-/** Every result in these trees, each parent before its children. */
+/** Lists every result in these trees, each parent before its children. */
 export function flattenResults(trees: ResultTree[]): Result[] {
   return trees.flatMap(({ result, previous, below }) => [
     ...flattenResults(previous ? [previous] : []),
@@ -33,19 +33,19 @@ export function flattenResults(trees: ResultTree[]): Result[] {
   ]);
 }
 
-/** Every claim that was checked in these trees, by id, whether or not anyone kept it. */
+/** Indexes by id every claim that was checked in these trees, whether or not a parent kept it. */
 export function indexClaims(trees: ResultTree[]): Map<string, Claim> {
   return new Map(flattenResults(trees).flatMap(({ claims }) => claims.map((claim) => [claim.id, claim] as const)));
 }
 
-/** What a parent reads: each child and, in place of one that failed, its descendants too. */
+/** Lists the results that a parent reads: each child's and, for a child that was not accepted, its children's too. */
 export function listResultsForParent(trees: ResultTree[]): Result[] {
   return trees.flatMap(({ result, below }) =>
     result.status === 'accepted' ? [result] : [result, ...listResultsForParent(below)],
   );
 }
 
-/** The results of a whole run. Where an agent has not ended, one is made up of what its children have handed up so far. */
+/** Loads the results of a whole run. An agent that has not ended gets a stand-in built from its children's results. */
 export async function loadRunTree(blobs: Blobs, record: RunRecord, id = ROOT): Promise<ResultTree> {
   const boundary = record.boundaries.get(id);
   if (boundary?.outcome) return loadTree(blobs, boundary.outcome.result);

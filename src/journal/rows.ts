@@ -5,7 +5,7 @@ import type { Store, StoredRow } from './store.ts';
 export interface Row {
   seq: number;
   event: RunEvent;
-  /** The hash of a step's inputs, and whatever of its result the event does not hold. */
+  /** The hash of a step's inputs, and the part of its result that the event does not hold. */
   step?: { inputs: string; result?: unknown };
 }
 
@@ -21,7 +21,7 @@ export function parseRow({ runId, seq, body }: StoredRow): Row {
   }
 }
 
-/** A run's rows, oldest first, from after `seq`. */
+/** Reads the rows of a run that come after `seq`, oldest first. */
 export async function* readRows(store: Store, runId: string, seq = 0): AsyncGenerator<Row> {
   for (let after = seq; ; ) {
     const page = await store.rows(runId, { after, limit: PAGE_SIZE });

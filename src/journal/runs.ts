@@ -20,9 +20,9 @@ export interface RunListing {
   replay?: true;
 }
 
-/** Every event of a run, folded. `hasDriver` is for the caller that holds the run's lock itself. */
+/** Builds a run's record from all its events. A caller that holds the run's lock itself passes `hasDriver`. */
 export async function readRecord(store: Store, runId: string, hasDriver?: boolean): Promise<RunRecord> {
-  // Asked first: a run that ends while its rows are read must not look as if it had died.
+  // The lock is checked first, so that a run which ends while its rows are being read does not look interrupted.
   const driven = hasDriver ?? (await store.isLocked(runId));
   const record = createRunRecord(runId);
   await catchUp(store, record);
@@ -39,7 +39,7 @@ export async function catchUp(store: Store, record: RunRecord, onEvent?: (event:
   }
 }
 
-/** Newest first. */
+/** Lists the stored runs, newest first. */
 export async function listRuns(store: Store): Promise<RunListing[]> {
   const listings: RunListing[] = [];
   for (const [runId, events] of await loadStartAndEndEvents(store)) {
@@ -62,7 +62,7 @@ export async function listRuns(store: Store): Promise<RunListing[]> {
   return listings.reverse();
 }
 
-/** The run that `name` means: its id, a start of its id that no other has, `previous`, or by default `latest`. */
+/** Resolves `name` to a run id. It may be a whole id, a unique prefix of one, `previous` or `latest`. */
 export async function findRun(store: Store, name = 'latest'): Promise<string> {
   const ids = [...(await loadStartAndEndEvents(store)).keys()];
   if (ids.includes(name)) return name;

@@ -4,7 +4,7 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { compressBlob, decompressBlob } from './compression.ts';
 import { type Database, openDatabase, type Statement } from './driver.ts';
 import { findRefs, hexDigest } from './refs.ts';
-import { FORMAT_VERSION, type NewRow, type Store, type StoredRow } from './store.ts';
+import { assertKnownFormat, FORMAT_VERSION, type NewRow, type Store, type StoredRow } from './store.ts';
 
 const CREATE_TABLES = `
   CREATE TABLE IF NOT EXISTS runs (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
@@ -16,7 +16,7 @@ const CREATE_TABLES = `
 
 const SELECT_ROWS = 'SELECT runs.name AS runId, seq, body FROM rows JOIN runs ON runs.id = rows.run';
 const BUSY_MS = 30_000;
-/** Long enough to outlast a reader that is only looking at the lock. */
+/** This wait outlasts a reader that is only checking whether the run is locked. */
 const LOCK_WAIT_MS = 500;
 
 /**
@@ -37,7 +37,7 @@ class SqliteStore implements Store {
 
   constructor(home: string | undefined, create: boolean) {
     this.#file = home === undefined ? ':memory:' : join(home, 'journal.db');
-    this.#database = this.#guard(() => {
+    this.#database = this.#translateErrors(() => {
       if (create && home !== undefined) createHomeFolder(home);
       return openFile(create || existsSync(this.#file) ? this.#file : ':memory:', create);
     });
@@ -46,43 +46,44 @@ class SqliteStore implements Store {
 
   async append(runId: string, { rows, blobs }: { rows: NewRow[]; blobs: [string, string][] }): Promise<void> {
     this.#transaction(() => {
-      this.#sql('INSERT OR IGNORE INTO runs (name) VALUES (?)').run(runId);
-      const { id } = this.#sql('SELECT id FROM runs WHERE name = ?').get(runId);
-      const addBlob = this.#sql('INSERT OR IGNORE INTO blobs (ref, body) VALUES (?, ?)');
-      const addRow = this.#sql('INSERT INTO rows (run, key, body) VALUES (?, ?, ?)');
+      this.#prepare('INSERT OR IGNORE INTO runs (name) VALUES (?)').run(runId);
+      const { id } = this.#prepare('SELECT id FROM runs WHERE name = ?').get(runId);
+      const addBlob = this.#prepare('INSERT OR IGNORE INTO blobs (ref, body) VALUES (?, ?)');
+      const addRow = this.#prepare('INSERT INTO rows (run, key, body) VALUES (?, ?, ?)');
       for (const [ref, text] of blobs) addBlob.run(ref, compressBlob(text));
       for (const { key, body } of rows) addRow.run(id, key ?? null, body);
     });
   }
 
   async blob(ref: string): Promise<string | undefined> {
-    return this.#guard(() => this.#blob(ref));
+    return this.#translateErrors(() => this.#readBlob(ref));
   }
 
   async rows(runId: string, { after, limit }: { after: number; limit: number }): Promise<StoredRow[]> {
-    return this.#guard(() =>
-      this.#sql(`${SELECT_ROWS} WHERE name = ? AND seq > ? ORDER BY seq LIMIT ?`).all(runId, after, limit),
+    return this.#translateErrors(() =>
+      this.#prepare(`${SELECT_ROWS} WHERE name = ? AND seq > ? ORDER BY seq LIMIT ?`).all(runId, after, limit),
     );
   }
 
   async find(key: string, runId?: string): Promise<StoredRow[]> {
-    return this.#guard(() =>
+    return this.#translateErrors(() =>
       runId === undefined
-        ? this.#sql(`${SELECT_ROWS} WHERE key = ? ORDER BY seq`).all(key)
-        : this.#sql(`${SELECT_ROWS} WHERE key = ? AND name = ? ORDER BY seq`).all(key, runId),
+        ? this.#prepare(`${SELECT_ROWS} WHERE key = ? ORDER BY seq`).all(key)
+        : this.#prepare(`${SELECT_ROWS} WHERE key = ? AND name = ? ORDER BY seq`).all(key, runId),
     );
   }
 
-  /** An exclusive transaction on an empty file of the run's own. The system ends it when its process dies. */
+  /** Locks a run with an exclusive transaction on its own empty file. The system releases it if the process dies. */
   async lock(runId: string): Promise<(() => Promise<void>) | undefined> {
-    const file = this.#lockFile(runId);
-    const held = this.#guard(() => {
+    const file = this.#resolveLockFile(runId);
+    const held = this.#translateErrors(() => {
       if (this.#locks) mkdirSync(this.#locks, { recursive: true });
       return tryLockFile(file, LOCK_WAIT_MS);
     });
     if (!held) return undefined;
     try {
-      // `remove` looks at the locks within its own transaction. So it has seen this one, or has ended after this line.
+      // `remove` checks the locks inside its transaction. Once this empty transaction is through, any `remove` has
+      // either finished or will see the new lock.
       this.#transaction(() => {});
     } catch (error) {
       held.close();
@@ -92,7 +93,7 @@ class SqliteStore implements Store {
   }
 
   async isLocked(runId: string): Promise<boolean> {
-    return this.#guard(() => isFileLocked(this.#lockFile(runId)));
+    return this.#translateErrors(() => isFileLocked(this.#resolveLockFile(runId)));
   }
 
   async remove(runIds: string[]): Promise<void> {
@@ -103,46 +104,47 @@ class SqliteStore implements Store {
         throw new BrieftreeError('run-busy', 'A run is under way, so nothing was deleted. Prune when it has ended.');
       }
       for (const runId of runIds) {
-        rmSync(this.#lockFile(runId), { force: true });
-        this.#sql('DELETE FROM rows WHERE run = (SELECT id FROM runs WHERE name = ?)').run(runId);
-        this.#sql('DELETE FROM runs WHERE name = ?').run(runId);
+        rmSync(this.#resolveLockFile(runId), { force: true });
+        this.#prepare('DELETE FROM rows WHERE run = (SELECT id FROM runs WHERE name = ?)').run(runId);
+        this.#prepare('DELETE FROM runs WHERE name = ?').run(runId);
       }
       const reached = new Set<string>();
       const reach = (text: string): void => findRefs(text).forEach(reached.add, reached);
-      for (const { body } of this.#sql('SELECT body FROM rows').iterate()) reach(body);
-      for (const ref of reached) reach(this.#blob(ref) ?? '');
-      for (const { ref } of this.#sql('SELECT ref FROM blobs').all()) {
-        if (!reached.has(ref)) this.#sql('DELETE FROM blobs WHERE ref = ?').run(ref);
+      for (const { body } of this.#prepare('SELECT body FROM rows').iterate()) reach(body);
+      for (const ref of reached) reach(this.#readBlob(ref) ?? '');
+      for (const { ref } of this.#prepare('SELECT ref FROM blobs').all()) {
+        if (!reached.has(ref)) this.#prepare('DELETE FROM blobs WHERE ref = ?').run(ref);
       }
     });
   }
 
   async close(): Promise<void> {
-    // The driver keeps a connection open until its statements are collected, so SQLite would not do this by itself.
-    // It moves the log into the file, which is then a whole copy. If it cannot, the log is safe where it is.
+    // The checkpoint moves the log into the database file, so that the file alone is a complete copy. SQLite would do
+    // this on close, but the driver keeps the connection open until its statements are garbage-collected. If the
+    // checkpoint fails, the data is still safe in the log.
     try {
       if (this.#hasWritten) this.#database.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
     } catch {}
-    this.#guard(() => this.#database.close());
+    this.#translateErrors(() => this.#database.close());
   }
 
-  #blob(ref: string): string | undefined {
-    const found = this.#sql('SELECT body FROM blobs WHERE ref = ?').get(ref);
+  #readBlob(ref: string): string | undefined {
+    const found = this.#prepare('SELECT body FROM blobs WHERE ref = ?').get(ref);
     return found && decompressBlob(found.body);
   }
 
-  #lockFile(runId: string): string {
+  #resolveLockFile(runId: string): string {
     return this.#locks === undefined ? ':memory:' : join(this.#locks, hexDigest(runId, 32));
   }
 
-  #sql(text: string): Statement {
+  #prepare(text: string): Statement {
     const statement = this.#statements.get(text) ?? this.#database.prepare(text);
     this.#statements.set(text, statement);
     return statement;
   }
 
   #transaction(work: () => void): void {
-    this.#guard(() => {
+    this.#translateErrors(() => {
       this.#database.exec('BEGIN IMMEDIATE');
       try {
         work();
@@ -154,7 +156,7 @@ class SqliteStore implements Store {
     });
   }
 
-  #guard<T>(work: () => T): T {
+  #translateErrors<T>(work: () => T): T {
     try {
       return work();
     } catch (cause) {
@@ -168,7 +170,7 @@ class SqliteStore implements Store {
 }
 
 function createHomeFolder(home: string): void {
-  // Transcripts and sources are nobody else's business, and have no place in a commit.
+  // Transcripts and sources are private, so a new folder is readable only by its owner and is ignored by git.
   const isNew = !existsSync(home);
   mkdirSync(join(home, 'locks'), { recursive: true, mode: 0o700 });
   if (isNew) writeFileSync(join(home, '.gitignore'), '*\n');
@@ -179,10 +181,7 @@ function openFile(file: string, create: boolean): Database {
   try {
     database.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     const version: number = database.prepare('PRAGMA user_version').get().user_version;
-    if (version > FORMAT_VERSION) {
-      const versions = `has format ${version}, and this brieftree reads up to ${FORMAT_VERSION}`;
-      throw new BrieftreeError('store', `The store ${file} ${versions}. Upgrade brieftree; the store is unchanged.`);
-    }
+    assertKnownFormat(file, version, 'Upgrade brieftree; the store is unchanged.');
     if (version === 0 && !create && file !== ':memory:') {
       database.close();
       return openFile(':memory:', false);
@@ -197,14 +196,15 @@ function openFile(file: string, create: boolean): Database {
   }
 }
 
-/** Processes take turns at this, because SQLite does not wait for another when it changes a file to WAL. */
+/** Creates the tables under a file lock, because SQLite does not wait for other processes when it switches to WAL. */
 function createTables(database: Database, file: string): void {
-  const turn = tryLockFile(file === ':memory:' ? file : join(dirname(file), 'locks', 'new'), BUSY_MS);
+  const lock = tryLockFile(file === ':memory:' ? file : join(dirname(file), 'locks', 'new'), BUSY_MS);
   try {
-    // With auto_vacuum the file shrinks when runs are removed, with no second copy of it on a disk that may be full.
+    // With auto_vacuum, the file shrinks when runs are removed. VACUUM would need a second copy on a disk that may be
+    // full.
     database.exec(`PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; ${CREATE_TABLES} COMMIT`);
   } finally {
-    turn?.close();
+    lock?.close();
   }
 }
 
@@ -220,7 +220,9 @@ function isFileLocked(file: string): boolean {
   return free === undefined;
 }
 
-/** Runs `sql` and hands the connection back, or closes it if another holds the file. */
+/**
+ * Runs `sql` and returns the connection. If another connection has locked the file, closes it and returns undefined.
+ */
 function execUnlessBusy(database: Database, sql: string): Database | undefined {
   try {
     database.exec(sql);

@@ -1,33 +1,45 @@
-/** The version of all that is stored: tables, rows and blobs. A store of a newer version is never opened. */
+import { BrieftreeError } from '../boundary/errors.ts';
+
+/** The version of the stored tables, rows and blobs. A store with a newer version is never opened. */
 export const FORMAT_VERSION = 1;
 
+/** Throws if a newer brieftree wrote the store. `advice` ends the message. */
+export function assertKnownFormat(store: string, format: number, advice = 'Upgrade brieftree.'): void {
+  if (format <= FORMAT_VERSION) return;
+  const versions = `has format ${format}, and this brieftree reads up to ${FORMAT_VERSION}`;
+  throw new BrieftreeError('store', `The store ${store} ${versions}. ${advice}`);
+}
+
 export interface NewRow {
-  /** By which a later process finds the row. Not unique. */
+  /** The key by which a later process finds the row. Several rows may share one. */
   key?: string;
-  /** JSON. */
+  /** The row's content as JSON. */
   body: string;
 }
 
 export interface StoredRow {
   runId: string;
-  /** Grows with each row of a run. */
+  /** A sequence number that increases with each row of a run. */
   seq: number;
   body: string;
 }
 
-/** Rows that are only ever appended, and blobs by hash. Every error is a `BrieftreeError` with the code `store`. */
+/** Stores append-only rows, and blobs by hash. A storage failure is a `BrieftreeError` with the code `store`. */
 export interface Store {
-  /** All or nothing, and durable when it resolves. */
+  /** Appends a batch atomically. The batch is durable when the promise resolves. */
   append(runId: string, batch: { rows: NewRow[]; blobs: [ref: string, text: string][] }): Promise<void>;
   blob(ref: string): Promise<string | undefined>;
-  /** Up to `limit` of a run's rows after `seq`, oldest first. */
+  /** Returns up to `limit` of a run's rows whose `seq` is greater than `after`, oldest first. */
   rows(runId: string, page: { after: number; limit: number }): Promise<StoredRow[]>;
-  /** The rows with this key, of one run or of all, oldest first. */
+  /** Returns the rows with this key, from one run or from all runs, oldest first. */
   find(key: string, runId?: string): Promise<StoredRow[]>;
-  /** Makes this process the run's one driver, until it lets go or dies. Undefined if the run has a driver. */
+  /**
+   * Makes this process the only one that drives the run, until it calls the returned function or dies. Returns
+   * undefined if the run is already locked.
+   */
   lock(runId: string): Promise<(() => Promise<void>) | undefined>;
   isLocked(runId: string): Promise<boolean>;
-  /** Removes these runs, and every blob that no other run leads to. While any run has a driver, it throws `run-busy`. */
+  /** Removes these runs, and every blob that no other run refers to. Throws `run-busy` while any run is locked. */
   remove(runIds: string[]): Promise<void>;
   close(): Promise<void>;
 }

@@ -8,7 +8,7 @@ export interface LoadedTranscript {
   headRef: Ref<PromptHead>;
   head: PromptHead;
   entries: Entry[];
-  /** The provider's count of the first `countedEntries` entries and the head. */
+  /** The provider's token count for the head and the first `counted.entries` entries. */
   counted?: { tokens: number; entries: number };
 }
 
@@ -27,7 +27,7 @@ export async function loadTranscript(blobs: Blobs, ref: Ref<Transcript>): Promis
   return { headRef: link.head, head: await blobs.get(link.head), entries, counted };
 }
 
-/** The parts of the reply with which a transcript ends. */
+/** Loads the parts of the transcript's last entry. The list is empty if that entry is not a model's reply. */
 export async function loadLastReply(blobs: Blobs, ref: Ref<Transcript>): Promise<Part[]> {
   const last = (await blobs.get(ref)).entries.at(-1);
   return last?.role === 'assistant' ? last.parts : [];
@@ -37,7 +37,7 @@ export function filterToolCalls(parts: Part[]): CallPart[] {
   return parts.filter((part) => part.type === 'call');
 }
 
-/** Every passage that these entries put before an agent, with one element for each source. */
+/** Collects every passage that these entries showed to an agent, grouped by source. */
 export async function collectShownPassages(blobs: Blobs, entries: Entry[]): Promise<ShownPassages[]> {
   const bySource = new Map<ShownPassages['source'], Set<string>>();
   for (const entry of entries) {
@@ -50,7 +50,7 @@ export async function collectShownPassages(blobs: Blobs, entries: Entry[]): Prom
   return [...bySource].map(([source, passages]) => ({ source, passages: [...passages] }));
 }
 
-/** The names of the tools that answered in these entries. One that gave an error is there again as `NAME!`. */
+/** Lists the tools that answered in these entries. A tool that returned an error is also listed as `NAME!`. */
 export function listUsedTools(entries: Entry[]): string[] {
   const names = entries.flatMap((entry) => {
     if (entry.role === 'tool') return entry.isError ? [entry.name, `${entry.name}!`] : [entry.name];

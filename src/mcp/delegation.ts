@@ -16,8 +16,8 @@ export interface DelegationOptions {
 }
 
 /**
- * A client's sub-agents. They belong to a conversation whose root is the client itself: each of its tool calls
- * is a message, and so goes through the same loop, the same door and the same journal as a model's.
+ * Runs an MCP client's sub-agents, in a conversation whose root is the client itself. Each of the client's tool calls
+ * is one message, so it goes through the same loop, boundary checks and journal as a model's call.
  */
 export class ClientDelegation {
   readonly id = newRunId();

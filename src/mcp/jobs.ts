@@ -30,12 +30,12 @@ export interface JobOptions {
 /** Runs and resumes job files for a client, within the server's workspace, constraints and limits. */
 export class ClientJobs {
   readonly #options: JobOptions;
-  readonly #allowance: ServerLimits;
+  readonly #serverLimits: ServerLimits;
   readonly #approve = (): true | undefined => this.#options.yes || undefined;
 
-  constructor(options: JobOptions, allowance: ServerLimits) {
+  constructor(options: JobOptions, serverLimits: ServerLimits) {
     this.#options = options;
-    this.#allowance = allowance;
+    this.#serverLimits = serverLimits;
   }
 
   /** A job file can start programs, so a client may name only those that the server's user put in its workspace. */
@@ -53,9 +53,9 @@ export class ClientJobs {
     const { model, constraint = [], home } = this.#options;
     const job = await this.load(file);
     const constraints = [...(job.constraints ?? []), ...constraint];
-    const limits = this.#allowance.narrow(job.limits);
+    const limits = this.#serverLimits.narrow(job.limits);
     const ready = await prepareRun({ ...job, constraints, limits }, { ...options, model });
-    const setup = { ...ready.setup, prices: await this.#allowance.filterPrices(ready.setup) };
+    const setup = { ...ready.setup, prices: await this.#serverLimits.filterPrices(ready.setup) };
     return createRunResult(await startRun({ ...ready, setup }, { ...options, approve: this.#approve }), home);
   }
 
@@ -69,11 +69,13 @@ export class ClientJobs {
       const advice = `Its user can run: brieftree resume ${record.id}`;
       throw new BrieftreeError('bad-usage', `This server cannot resume run ${record.id}: ${obstacle}. ${advice}`);
     }
-    const limits = record.status === 'complete' ? undefined : this.#allowance.narrow(setup.limits, record.id);
+    const limits = record.status === 'complete' ? undefined : this.#serverLimits.narrow(setup.limits, record.id);
     return createRunResult(await resumeRun(record.id, { ...options, limits, approve: this.#approve }), home);
   }
 
-  /** A client whose request timed out was never given the run's id. */
+  /**
+   * Finds the workspace's latest run of a job, for a client whose request timed out before it was given the run's id.
+   */
   async #loadLatestRun(store: Store): Promise<StoredRun> {
     for (const { runId } of await listRuns(store)) {
       const run = await loadRun(store, runId);
@@ -82,7 +84,10 @@ export class ClientJobs {
     throw new BrieftreeError('not-found', "No job in this server's workspace has been run yet. Call `run` first.");
   }
 
-  /** The store may hold runs that were started without this server's flags, which bind every client. */
+  /**
+   * Returns the reason why a client may not resume a run, if there is one. The server's flags bind every client, but
+   * the store may hold runs that were started without them.
+   */
   async #findObstacle(setup: Setup): Promise<string | undefined> {
     if (setup.kind !== 'job') return 'it is a conversation, not a job';
     if (!this.#isInWorkspace(setup.baseDir)) return "its job is outside this server's workspace";
@@ -90,7 +95,7 @@ export class ClientJobs {
       (rule) => !setup.constraints.some(({ text }) => text.trim() === rule.trim()),
     );
     if (missing !== undefined) return `it lacks the constraint "${missing}"`;
-    const hasAllowedPrices = isDeepStrictEqual(await this.#allowance.filterPrices(setup), setup.prices);
+    const hasAllowedPrices = isDeepStrictEqual(await this.#serverLimits.filterPrices(setup), setup.prices);
     return hasAllowedPrices ? undefined : 'it sets its own price for a model whose price is known';
   }
 

@@ -15,7 +15,7 @@ export async function withProgress<T>(
   const send = (message: string): void => {
     if (progressToken === undefined || mcpReq.signal.aborted) return;
     const params = { progressToken, progress: ++progress, message };
-    mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {}); // the client may have gone
+    mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {}); // The client may have disconnected.
   };
   const heartbeat = setInterval(() => send(heartbeatMessage), HEARTBEAT_MS);
   try {

@@ -12,7 +12,9 @@ export function createJsonResult(value: object): CallToolResult {
   return { ...createTextResult(JSON.stringify(value)), structuredContent: { ...value } };
 }
 
-/** The report of a run that is stored in `home`, with its summary and the commands that approve its waiting calls. */
+/**
+ * Returns the report of a run that is stored in `home`, its summary and the commands that approve its waiting calls.
+ */
 export async function createRunResult(result: RunResult, home: string): Promise<CallToolResult> {
   const { runId, status, cause, model, unresolved, usage } = result;
   // The command names the store, because the user's shell is not in the server's folder.

@@ -7,9 +7,9 @@ import { splitModelId } from '../models/choose.ts';
 import { describeModel } from '../models/facts.ts';
 import { listModels, type Setup } from '../runtime/setup.ts';
 
-/** The limits that a server was started with. Dollars and calls are for its whole life, and the others for each run. */
+/** The limits that a server was started with. Dollars and calls count over its whole life, and the others per run. */
 export class ServerLimits {
-  /** Runs go one at a time, so that each is told exactly what is left. */
+  /** Runs execute one at a time, so that each is given exactly the budget that remains. */
   readonly enqueue = pLimit(1);
   readonly #limits: Limits;
   readonly #records = new Map<string, RunRecord>();
@@ -18,7 +18,7 @@ export class ServerLimits {
     this.#limits = limits;
   }
 
-  /** Counts what an event spent, and gives its run as it now stands. */
+  /** Counts what an event spent, and returns the updated record of its run. */
   recordEvent(event: RunEvent): RunRecord {
     const record = this.#records.get(event.runId) ?? createRunRecord(event.runId);
     this.#records.set(event.runId, record);
@@ -26,7 +26,10 @@ export class ServerLimits {
     return record;
   }
 
-  /** `asked`, narrowed to what is allowed. A run that goes on counts its own earlier spending itself. */
+  /**
+   * Narrows the requested limits to what remains. The spending of `runId` is left out, because that run counts it
+   * itself.
+   */
   narrow(asked: Limits = {}, runId?: string): Limits {
     const others = [...this.#records.values()].filter(({ id }) => id !== runId);
     const narrowed = { ...asked };
@@ -43,7 +46,9 @@ export class ServerLimits {
     return narrowed;
   }
 
-  /** Under a dollar limit, a job may not mark down a model whose price is known. */
+  /**
+   * Under a dollar limit, drops a job's own prices for models whose price is known, so that it cannot understate costs.
+   */
   async filterPrices(setup: Setup): Promise<Setup['prices']> {
     const { prices } = setup;
     if (this.#limits.usd === undefined) return prices;

@@ -23,31 +23,34 @@ export interface ServerOptions extends DelegationOptions, JobOptions {
 
 const JOB_PATH = z.string().describe("The path of a job file, inside the server's workspace.");
 
-/** What the tools of one process share. `close` resolves once every run has ended. */
+/** Creates the state that all the MCP servers of one process share. `close` resolves once every run has ended. */
 export async function createMcpService(
   options: ServerOptions,
 ): Promise<{ server(): McpServer; close(): Promise<void> }> {
   const { workspace, home, model, version, yes, maxChildren = DEFAULT_MAX_CHILDREN } = options;
-  const allowance = new ServerLimits(options.limits);
+  const serverLimits = new ServerLimits(options.limits);
   const delegation = new ClientDelegation(options);
-  const jobs = new ClientJobs(options, allowance);
+  const jobs = new ClientJobs(options, serverLimits);
   // As the root, the client needs `read_result` for a sub-agent's result that was cut to fit.
   const offers = [
     describeDelegateTool(maxChildren, (await loadAgentFiles(workspace)).agents),
     ...describeRuntimeTools(['read_result']),
   ];
 
-  /** Ties work that calls a model to its request: it is cancelled with it, counted, and reported as progress. */
-  function spend(
+  /**
+   * Runs work that calls a model. The work is cancelled with its request, counts against the limits and reports
+   * progress.
+   */
+  function runWithinLimits(
     context: ServerContext,
     work: (common: CommonOptions) => Promise<CallToolResult>,
   ): Promise<CallToolResult> {
     const { signal } = context.mcpReq;
     return withProgress(context, (report) =>
-      allowance.enqueue(() => {
+      serverLimits.enqueue(() => {
         signal.throwIfAborted();
         const onEvent: CommonOptions['onEvent'] = (event) => {
-          allowance.recordEvent(event);
+          serverLimits.recordEvent(event);
           report(event);
         };
         return work({ home, signal, onEvent });
@@ -58,16 +61,16 @@ export async function createMcpService(
   function server(): McpServer {
     const mcp = new McpServer({ name: 'brieftree', version });
 
-    const planning = {
+    const planTool = {
       description: 'Says what a job file would cost, flat and as a tree, and which shape to use. It calls no model.',
       inputSchema: z.strictObject({ job: JOB_PATH }),
       annotations: { readOnlyHint: true },
     };
-    mcp.registerTool('plan', planning, ({ job }, context) =>
+    mcp.registerTool('plan', planTool, ({ job }, context) =>
       withProgress(context, async () => createJsonResult(await plan(await jobs.load(job), { model, home }))),
     );
 
-    const running = {
+    const runTool = {
       description:
         'Runs a job file: a tree of agents whose claims are checked against their sources. Gives the report. It calls a model, which may cost money.',
       inputSchema: z.strictObject({
@@ -77,31 +80,33 @@ export async function createMcpService(
         reuse: z.boolean().optional().describe('Take unchanged results from earlier runs.'),
       }),
     };
-    mcp.registerTool('run', running, ({ job, ...shape }, context) =>
-      spend(context, (common) => jobs.run(job, { ...shape, ...common })),
+    mcp.registerTool('run', runTool, ({ job, ...shape }, context) =>
+      runWithinLimits(context, (common) => jobs.run(job, { ...shape, ...common })),
     );
 
-    const resuming = {
+    const resumeTool = {
       description:
         'Continues the run of a job that timed out, was cancelled or failed, and gives the report. No recorded model call is paid for again.',
       inputSchema: z.strictObject({
         run: z.string().optional().describe('A run id. By default, the latest run of a job.'),
       }),
     };
-    mcp.registerTool('resume', resuming, ({ run }, context) => spend(context, (common) => jobs.resume(run, common)));
+    mcp.registerTool('resume', resumeTool, ({ run }, context) =>
+      runWithinLimits(context, (common) => jobs.resume(run, common)),
+    );
 
     for (const { name, description, input: schema } of offers) {
       mcp.registerTool(name, { description, inputSchema: fromJsonSchema(schema) }, (input, context) =>
-        spend(context, async (common) => {
-          // A client cannot come back to a waiting call, so without --yes it is denied and its agent goes on.
-          const settings = { limits: allowance.narrow({}, delegation.id), approve: () => yes === true };
+        runWithinLimits(context, async (common) => {
+          // A client cannot return to a waiting call, so without --yes the call is denied and its agent continues.
+          const settings = { limits: serverLimits.narrow({}, delegation.id), approve: () => yes === true };
           const { text, isError } = await delegation.call(name, input, { ...settings, ...common });
           return { ...createTextResult(text), isError };
         }),
       );
     }
 
-    const explaining = {
+    const whyTool = {
       description:
         "Gives a claim's statement, the passage in which it was found, its source and each boundary that it crossed.",
       inputSchema: z.strictObject({
@@ -110,7 +115,7 @@ export async function createMcpService(
       }),
       annotations: { readOnlyHint: true },
     };
-    mcp.registerTool('why', explaining, ({ claim, run: name }) =>
+    mcp.registerTool('why', whyTool, ({ claim, run: name }) =>
       withStore({ home }, async (store) => {
         const run = await loadRun(store, name);
         return createJsonResult(await createClaimExplainer(run)(findClaim(run, claim)));
@@ -119,5 +124,5 @@ export async function createMcpService(
     return mcp;
   }
 
-  return { server, close: () => allowance.enqueue(() => delegation.close()) };
+  return { server, close: () => serverLimits.enqueue(() => delegation.close()) };
 }

@@ -13,7 +13,7 @@ export interface ToolDefinition<Input> {
   input: StandardSchemaV1<unknown, Input> | JsonObject;
   /** May return text, any JSON or nothing. What it throws goes to the model as the tool's error. */
   run(input: Input, context: ToolContext): unknown;
-  /** It changes nothing, so a call that was cut off may simply run again. */
+  /** True if the tool changes nothing, so that an interrupted call can safely run again. */
   readOnly?: boolean;
   /** Whether a person must approve a call before it runs. */
   approval?: boolean | ((input: Input) => boolean | Promise<boolean>);
@@ -41,7 +41,7 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
     ...tool,
     async approval(raw): Promise<string | undefined> {
       const checked = await validateInput(schema, raw);
-      // `run` will refuse it, so there is nothing to ask.
+      // `run` will reject this input, so there is nothing to approve.
       if ('faults' in checked) return undefined;
       const needed = approval === true || (await approval(checked.value));
       return needed ? `${name} ${JSON.stringify(raw)}` : undefined;
@@ -49,7 +49,7 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
   };
 }
 
-/** The input as the schema reads it, or an error for the model that names each faulty field. */
+/** Parses a tool's input with its schema. Throws an error for the model that names each invalid field. */
 export async function parseInput<Input>(schema: ToolDefinition<Input>['input'], raw: Json): Promise<Input> {
   const checked = await validateInput(schema, raw);
   if ('faults' in checked) throw new Error(`The input is not valid: ${checked.faults.join('; ')}`);

@@ -1,4 +1,4 @@
-// Edits work on a file's bytes, one to a character, so all that they do not touch stays as it was, in any encoding.
+// Edits decode a file as Latin-1, one character per byte, so untouched bytes are preserved in any encoding.
 
 const BOM = '\xef\xbb\xbf';
 
@@ -42,7 +42,7 @@ export function insertLines(file: Buffer, after: number, text: string): Edit {
   return { bytes: Buffer.from(bom + head + middle + lines.slice(after).join(''), 'latin1'), line: after + 1 };
 }
 
-/** New content for a whole file, with the line endings and byte-order mark of what it replaces. */
+/** Replaces a file's whole content, and keeps its line endings and byte-order mark. */
 export function rewrite(file: Buffer | undefined, text: string): Edit {
   const content = file?.toString('latin1') ?? '';
   const body = detectLineEnding(content) === '\r\n' ? encode(text, '\r\n') : Buffer.from(text).toString('latin1');
@@ -54,14 +54,14 @@ function encode(text: string, ending: string): string {
   return Buffer.from(text.replace(/\r?\n/g, ending)).toString('latin1');
 }
 
-/** The line ending that most of the file uses. */
+/** Returns the line ending that most of the file uses. */
 function detectLineEnding(content: string): string {
   const crlf = content.split('\r\n').length - 1;
   const lf = content.split('\n').length - 1 - crlf;
   return crlf > lf ? '\r\n' : '\n';
 }
 
-/** The offset in `content` for one that counts each CRLF as a single character. */
+/** Converts an offset that counts each CRLF as one character into an offset in `content`. */
 function toOriginalOffset(content: string, plainOffset: number): number {
   let offset = 0;
   for (let step = 0; step < plainOffset; step++) offset += content.startsWith('\r\n', offset) ? 2 : 1;

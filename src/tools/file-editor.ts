@@ -25,9 +25,9 @@ interface Input {
 
 /** What one agent knows of one file. */
 interface FileHistory {
-  /** The hash of what it last read or wrote. */
+  /** The hash of the content that the agent last read or wrote. */
   seen?: string;
-  /** Its own edits: the bytes before, if there was a file, and the hash after. */
+  /** The agent's own edits, each with the bytes before it (if the file existed) and the hash after it. */
   edits: { before: Buffer | undefined; after: string | undefined }[];
 }
 
@@ -67,25 +67,25 @@ export const fileEditor: Tool = {
     }
 
     const files = context.own('file_editor', () => new Map<string, FileHistory>());
-    const known = files.get(path) ?? { edits: [] };
-    files.set(path, known);
+    const history = files.get(path) ?? { edits: [] };
+    files.set(path, history);
     const bytes = readBytes(path);
     if (bytes?.includes(0)) throw new Error(`${call.path} is binary or UTF-16, not UTF-8 text. Use the terminal.`);
-    if (call.command === 'view') return view(call, bytes, known);
-    if (call.command === 'undo_edit') return undo(call, { path, bytes, known });
-    return edit(call, { path, bytes, known });
+    if (call.command === 'view') return view(call, bytes, history);
+    if (call.command === 'undo_edit') return undo(call, { path, bytes, history });
+    return edit(call, { path, bytes, history });
   },
 };
 
 interface Target {
   path: string;
   bytes: Buffer | undefined;
-  known: FileHistory;
+  history: FileHistory;
 }
 
-function view(call: Input, bytes: Buffer | undefined, known: FileHistory): string {
+function view(call: Input, bytes: Buffer | undefined, history: FileHistory): string {
   if (!bytes) {
-    known.seen = undefined;
+    history.seen = undefined;
     throw new Error(`${call.path} does not exist.`);
   }
   const lines = decodeLines(bytes);
@@ -93,22 +93,22 @@ function view(call: Input, bytes: Buffer | undefined, known: FileHistory): strin
   if (first < 1 || first > Math.max(lines.length, 1) || (last !== -1 && last < first)) {
     throw new Error(`view_range must be [first, last] within the file's ${lines.length} lines.`);
   }
-  known.seen = hashBytes(bytes);
+  history.seen = hashBytes(bytes);
   if (lines.length === 0) return `${call.path} is empty.`;
   return capText(numberLines(lines, first, last === -1 ? lines.length : last), MAX_VIEW);
 }
 
-function edit(call: Input, { path, bytes, known }: Target): string {
-  if (known.seen !== undefined && known.seen !== hashBytes(bytes) && (bytes || call.command !== 'create')) {
+function edit(call: Input, { path, bytes, history }: Target): string {
+  if (history.seen !== undefined && history.seen !== hashBytes(bytes) && (bytes || call.command !== 'create')) {
     throw new Error(`${call.path} has changed since you read it, so nothing was written. View it again, then edit.`);
   }
-  if (call.command === 'create' && bytes && known.seen === undefined) {
+  if (call.command === 'create' && bytes && history.seen === undefined) {
     throw new Error(`${call.path} already exists, so nothing was written. View it first.`);
   }
   const edited = applyEdit(call, bytes);
   writeBytes(path, edited.bytes);
-  known.seen = hashBytes(edited.bytes);
-  known.edits = [...known.edits, { before: bytes, after: known.seen }].slice(-MAX_UNDO);
+  history.seen = hashBytes(edited.bytes);
+  history.edits = [...history.edits, { before: bytes, after: history.seen }].slice(-MAX_UNDO);
   if (call.command === 'create') return `Wrote ${call.path}.`;
 
   const last = edited.line + (call.new_str ?? '').split('\n').length + 2;
@@ -124,15 +124,15 @@ function applyEdit(call: Input, bytes: Buffer | undefined): Edit {
   return replaceOnce(bytes, requireArgument(call, 'old_str'), call.new_str ?? '');
 }
 
-function undo(call: Input, { path, bytes, known }: Target): string {
-  const last = known.edits.at(-1);
+function undo(call: Input, { path, bytes, history }: Target): string {
+  const last = history.edits.at(-1);
   if (!last) throw new Error(`You have no edit of ${call.path} to undo.`);
   if (last.after !== hashBytes(bytes)) {
     throw new Error(`${call.path} has changed since your edit, and undoing would lose that change. Edit it instead.`);
   }
   writeBytes(path, last.before);
-  known.edits.pop();
-  known.seen = hashBytes(last.before);
+  history.edits.pop();
+  history.seen = hashBytes(last.before);
   return last.before ? `Undid your last edit of ${call.path}.` : `Removed ${call.path}, which you had created.`;
 }
 

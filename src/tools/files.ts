@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
-// All of this is synchronous, so that no other agent can act between a check of a file and the write that rests on it.
+// These functions are synchronous, so that no other agent can act between checking a file and writing it.
 
 export const MAX_FILE_BYTES = 5_000_000;
 
-/** The bytes at a real path; undefined if nothing is there. */
+/** Reads the file at a path whose links are already resolved. Returns undefined if it does not exist. */
 export function readBytes(path: string): Buffer | undefined {
   if (!fs.existsSync(path)) return undefined;
   return withOpenFolder(dirname(path), (folder) => {
@@ -24,7 +24,7 @@ export function readBytes(path: string): Buffer | undefined {
   });
 }
 
-/** Replaces the file whole or not at all, keeping its mode. Without bytes, removes it. */
+/** Replaces the file atomically and keeps its mode. If `bytes` is undefined, the file is removed. */
 export function writeBytes(path: string, bytes: Buffer | undefined): void {
   checkSize(path, bytes?.length ?? 0);
   fs.mkdirSync(dirname(path), { recursive: true });
@@ -54,7 +54,7 @@ function replaceAtomically(file: string, bytes: Buffer): void {
   }
 }
 
-/** The visible entries of a folder, each subfolder with a closing slash. Links are not followed. */
+/** Lists a folder's visible entries, with a trailing slash on each subfolder. Links are not followed. */
 export function listFolder(path: string): string[] {
   return withOpenFolder(path, (folder) => fs.readdirSync(folder, { withFileTypes: true }))
     .filter(({ name }) => !name.startsWith('.'))

@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { parseLoosely } from '../boundary/json.ts';
 
-/** A tool's result as an agent reads it. Some servers put only a summary in `content`, so the data is added. */
+/**
+ * Formats a tool's result for an agent. Some servers put only a summary in `content`, so the structured data is added.
+ */
 export function formatResult({ content, structuredContent }: CallToolResult): string {
   const parts = content.map((block) => {
     if (block.type === 'text') return block.text;

@@ -5,8 +5,11 @@ import { ProcessGroup, type Program } from './process-group.ts';
 /** How long a server has to end by itself once its input is closed. */
 const GRACE_MS = 500;
 
-/** MCP over stdio. The SDK's own transport kills only its direct child, which for `npx` or `uvx` is not the server. */
-export class GroupTransport implements Transport {
+/**
+ * A stdio transport that kills the server's whole process group. The SDK's transport kills only its direct child, which
+ * under `npx` or `uvx` is not the server.
+ */
+export class ProcessGroupTransport implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;

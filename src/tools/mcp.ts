@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import type { CallToolResult, Client, Tool as Listed, Transport } from '@modelcontextprotocol/client';
+import type { CallToolResult, Client, Tool as ListedTool, Transport } from '@modelcontextprotocol/client';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
@@ -12,7 +12,7 @@ import { checkToolName } from './names.ts';
 import type { Tool } from './tool.ts';
 
 const START_TIMEOUT_MS = 60_000;
-/** A call may be silent for this long. Each report of progress starts the time again. */
+/** A call may be silent for this long. Each progress notification restarts the timer. */
 const CALL_TIMEOUT_MS = 600_000;
 const CLOSE_TIMEOUT_MS = 500;
 const MAX_LOG = 2000;
@@ -29,13 +29,13 @@ export interface McpOptions {
 interface Session {
   client: Client;
   transport: Transport;
-  /** The requests that have not been answered yet. */
+  /** The number of requests that have not been answered yet. */
   pending: number;
   /** The server has forgotten this session, so it is closed once nothing is pending. */
   expired: boolean;
 }
 
-/** One MCP server, started on first use, and again if it has ended or has forgotten the session. */
+/** A connection to one MCP server. It connects on first use, and again if the server exits or forgets the session. */
 export class McpConnection {
   readonly #options: McpOptions;
   #connected?: Promise<Session>;
@@ -49,29 +49,32 @@ export class McpConnection {
 
   async listTools(): Promise<Tool[]> {
     try {
-      const { client } = await this.#session();
+      const { client } = await this.#ensureSession();
       if (!client.getServerCapabilities()?.tools) throw new Error('it offers no tools');
       const { tools } = await this.#request((current) => current.listTools(undefined, { timeout: START_TIMEOUT_MS }));
-      return tools.map((listed) => this.#toolOf(listed));
+      return tools.map((listed) => this.#createTool(listed));
     } catch (error) {
       await this.close();
       const { name } = this.#options;
       const advice = `Check \`mcpServers.${name}\`.`;
-      throw new BrieftreeError('bad-job', `The MCP server "${name}" did not start: ${this.#explain(error)}\n${advice}`);
+      throw new BrieftreeError(
+        'bad-job',
+        `The MCP server "${name}" did not start: ${this.#describeError(error)}\n${advice}`,
+      );
     }
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     const transport = this.#transport;
-    // Closing aborts the request that ends an HTTP session, should the server not answer it.
-    const impatience = setTimeout(() => void transport?.close(), CLOSE_TIMEOUT_MS);
+    // If the server does not answer the request that ends an HTTP session, closing the transport aborts that request.
+    const closeTimer = setTimeout(() => void transport?.close(), CLOSE_TIMEOUT_MS);
     await transport?.terminateSession?.().catch(() => {});
-    clearTimeout(impatience);
+    clearTimeout(closeTimer);
     await transport?.close();
   }
 
-  #toolOf(listed: Listed): Tool {
+  #createTool(listed: ListedTool): Tool {
     return {
       name: chooseToolName(this.#options.name, listed.name),
       description: listed.description ?? listed.title ?? listed.name,
@@ -89,7 +92,7 @@ export class McpConnection {
       result = await this.#request((client) => client.callTool({ name, arguments: input }, options));
     } catch (error) {
       signal.throwIfAborted();
-      throw new Error(`The MCP server "${this.#options.name}" failed: ${this.#explain(error)}`);
+      throw new Error(`The MCP server "${this.#options.name}" failed: ${this.#describeError(error)}`);
     }
     if (result.isError) throw new Error(formatResult(result) || 'The tool failed, and gave no reason.');
     return formatResult(result) || 'Done.';
@@ -97,7 +100,7 @@ export class McpConnection {
 
   /** A server that does not know the session has not acted on the request, so it is safe to send that once more. */
   async #request<T>(send: (client: Client) => Promise<T>, mayRepeat = true): Promise<T> {
-    const session = await this.#session();
+    const session = await this.#ensureSession();
     session.pending++;
     try {
       return await send(session.client);
@@ -113,7 +116,7 @@ export class McpConnection {
     return this.#request(send, false);
   }
 
-  #session(): Promise<Session> {
+  #ensureSession(): Promise<Session> {
     this.#connected ??= this.#connect().catch((error: unknown) => {
       this.#connected = undefined;
       throw error;
@@ -139,7 +142,10 @@ export class McpConnection {
     }
   }
 
-  /** Only the newer protocol can cancel a call on a stateless HTTP server. Some stdio servers exit when asked for it. */
+  /**
+   * Performs the handshake. HTTP uses `auto`, because only the newer protocol can cancel a call on a stateless server.
+   * Stdio uses `legacy`, because some servers exit when they are asked for the newer protocol.
+   */
   async #initialize(transport: Transport, mode: 'auto' | 'legacy'): Promise<Session> {
     const { Client, SseError } = await import('@modelcontextprotocol/client');
     if (this.#closed) throw new Error('it has been closed');
@@ -147,7 +153,7 @@ export class McpConnection {
     this.#log = new CappedText(MAX_LOG);
     const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
     const client = new Client({ name: 'brieftree', version }, { versionNegotiation: { mode } });
-    // An SSE session ends with its stream. Left open, the transport would go on in a session that was never initialized.
+    // An SSE session ends with its stream. If the transport stayed open, it would continue in an uninitialized session.
     client.onerror = (error): void => {
       if (error instanceof SseError) void transport.close();
     };
@@ -171,12 +177,12 @@ export class McpConnection {
     if (!existsSync(program.cwd)) throw new Error(`its folder, ${program.cwd}, does not exist`);
     // Windows has no process groups.
     if (process.platform === 'win32') return new StdioClientTransport({ ...program, stderr: 'ignore' });
-    const { GroupTransport } = await import('./mcp-stdio.ts');
-    return new GroupTransport(program, (text) => this.#log.add(text));
+    const { ProcessGroupTransport } = await import('./mcp-stdio.ts');
+    return new ProcessGroupTransport(program, (text) => this.#log.add(text));
   }
 
-  /** The cause, with what the server logged if it has ended, and without its secrets. */
-  #explain(error: unknown): string {
+  /** Describes an error, with the server's log if the server has ended. Secrets are masked. */
+  #describeError(error: unknown): string {
     const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     const log = this.#connected && !this.#closed ? '' : this.#log.toString().trim();
     const status = readStatus(error) ? ` (HTTP status ${readStatus(error)})` : '';
@@ -204,7 +210,7 @@ function readStatus(error: unknown): number | undefined {
   return error instanceof Error && 'status' in error && typeof error.status === 'number' ? error.status : undefined;
 }
 
-/** The protocol asks for 404. Many servers answer 400 instead, and say why. */
+/** The protocol specifies 404 for an unknown session, but many servers answer 400 with an explanation. */
 function isSessionUnknown(error: unknown): boolean {
   const status = readStatus(error);
   return status === 404 || (status === 400 && /session|not initialized/i.test(getErrorMessage(error)));

@@ -3,10 +3,10 @@ export const RUNTIME_TOOLS: readonly string[] = ['delegate', 'search', 'read', '
 
 const RESERVED: readonly string[] = [...RUNTIME_TOOLS, 'finish', 'read_result'];
 
-/** What Anthropic, OpenAI and Gemini all accept. */
+/** Anthropic, OpenAI and Gemini all accept names of this form. */
 const PORTABLE_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 
-/** Why a tool cannot have this name; undefined if it can. */
+/** Returns advice if a tool cannot have this name, and undefined if it can. */
 export function checkToolName(name: unknown): string | undefined {
   if (typeof name !== 'string' || !PORTABLE_NAME.test(name)) {
     return 'use at most 64 letters, digits, "_" and "-", starting with a letter or "_"';

@@ -6,20 +6,23 @@ export interface Program {
   command: string;
   args: string[];
   cwd: string;
-  /** The whole environment: nothing is inherited. */
+  /** The program's whole environment. Nothing is inherited from this process. */
   env: Record<string, string>;
 }
 
-// Descriptor 3 closes when Node ends, even by SIGKILL. The watcher then kills its own group.
+// This script starts a watcher beside the program. Descriptor 3 closes when Node exits, even by SIGKILL, and the
+// watcher then kills the whole process group.
 const WITH_WATCHER = '( (read _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & ); exec "$@" 3<&-';
 
-/** How long to read on after the exit. A process that has left the group may hold the pipes for ever. */
+/**
+ * How long output is still read after the exit. A process that has left the group could hold the pipes open forever.
+ */
 const DRAIN_MS = 200;
 
-/** A program with all that it starts. They end together, never keep Node alive, and never outlive it. */
+/** A program and every process that it starts. They end together, never keep Node alive, and never outlive it. */
 export class ProcessGroup {
   readonly child: ChildProcessWithoutNullStreams;
-  /** The exit code, or else why it ended. Settles after the last output. */
+  /** Resolves after the last output, with the exit code or else the reason why the program ended. */
   readonly ended: Promise<number | string>;
   #signalled = false;
 
@@ -57,7 +60,7 @@ export class ProcessGroup {
     await this.ended;
   }
 
-  /** Only once: afterwards the id may be given to another group. */
+  /** Kills the group at most once, because the system may then reuse its id for another group. */
   #signal(): void {
     if (this.#signalled || this.child.pid === undefined) return;
     this.#signalled = true;
@@ -70,11 +73,13 @@ function kill(id: number): void {
   try {
     process.kill(id, 'SIGKILL');
   } catch {
-    // It has already ended.
+    // The process has already ended.
   }
 }
 
-/** Commands such as `timeout` make a group of their own, but stay in their leader's session. Only Linux tells. */
+/**
+ * Commands such as `timeout` create their own process group but stay in the session. They can be found only on Linux.
+ */
 function listSessionProcesses(leader: number): number[] {
   if (process.platform !== 'linux') return [];
   const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);

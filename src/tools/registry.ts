@@ -12,7 +12,7 @@ import type { McpServers, Tool } from './tool.ts';
 /** Makes a tool from the `params` that a job file gives. */
 export type ToolFactory<Params = JsonObject> = (params: Params) => Tool | Promise<Tool>;
 
-// On a global, because a job's module may import another copy of this package than the one that runs the job.
+// The registry is global, because a job's module may import a different copy of this package from the one that runs it.
 const REGISTRY: unique symbol = Symbol.for('brieftree.tools');
 const shared: typeof globalThis & { [REGISTRY]?: Map<string, Tool | ToolFactory> } = globalThis;
 shared[REGISTRY] ??= new Map();
@@ -48,7 +48,7 @@ export async function loadModules(modules: string[], baseDir: string): Promise<v
   }
 }
 
-/** Every name that a job may list, besides those of its MCP servers. */
+/** Lists every tool name that a job may use, apart from the names of its MCP servers. */
 export function listKnownTools(): string[] {
   return [...defaultTools().map(({ name }) => name), ...RUNTIME_TOOLS, ...registered.keys()];
 }
@@ -58,14 +58,14 @@ export function isKnownTool(name: string): boolean {
 }
 
 export interface ToolboxOptions {
-  /** By name, for each spec that is marked `inCode`. */
+  /** The tools of the specs that are marked `inCode`, by name. */
   inCode: Map<string, Tool>;
   mcpServers: McpServers;
   baseDir: string;
   env: Environment;
 }
 
-/** Makes the tools of one run, each once, and owns its MCP servers. */
+/** Creates each of a run's tools once, and owns the run's MCP connections. */
 export class Toolbox {
   readonly #options: ToolboxOptions;
   readonly #opened = new Map<string, Promise<Tool[]>>();
@@ -75,10 +75,10 @@ export class Toolbox {
     this.#options = options;
   }
 
-  /** The name of an MCP server gives all of its tools. */
+  /** Opens the tools for these specs. A spec that names an MCP server stands for all of that server's tools. */
   async open(specs: ToolSpec[]): Promise<Tool[]> {
     const distinct = new Map(specs.map((spec) => [toCanonicalJson(spec), spec]));
-    const tools = (await Promise.all([...distinct].map(([key, spec]) => this.#once(key, spec)))).flat();
+    const tools = (await Promise.all([...distinct].map(([key, spec]) => this.#openOnce(key, spec)))).flat();
     const byName = new Map<string, Tool>();
     for (const tool of tools) {
       const other = byName.get(tool.name);
@@ -91,7 +91,7 @@ export class Toolbox {
     return tools;
   }
 
-  /** The secret values in the settings of the MCP servers, started or not. */
+  /** Lists the secrets in the settings of all the MCP servers, whether or not they have been started. */
   listSecrets(): string[] {
     const { mcpServers, env } = this.#options;
     return [...new Set(Object.values(mcpServers).flatMap((server) => findServerSecrets(server, env)))];
@@ -102,13 +102,14 @@ export class Toolbox {
     await Promise.all(this.#connections.splice(0).map((connection) => connection.close()));
   }
 
-  #once(key: string, spec: ToolSpec): Promise<Tool[]> {
-    const opened = this.#opened.get(key) ?? this.#make(spec).then((tools) => tools.map((tool) => ({ ...tool, spec })));
+  #openOnce(key: string, spec: ToolSpec): Promise<Tool[]> {
+    const opened =
+      this.#opened.get(key) ?? this.#createTools(spec).then((tools) => tools.map((tool) => ({ ...tool, spec })));
     this.#opened.set(key, opened);
     return opened;
   }
 
-  async #make(spec: ToolSpec): Promise<Tool[]> {
+  async #createTools(spec: ToolSpec): Promise<Tool[]> {
     const { inCode, mcpServers, baseDir, env } = this.#options;
     const { name } = spec;
     if (spec.inCode) {

@@ -8,26 +8,28 @@ import { isWithin, resolveRealPath } from './workspace.ts';
 
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'];
 
-// Only what is listed can be seen. A read-only view of everything would still let a command use sockets such as Docker's.
+// The sandbox sees only the listed paths. A read-only view of everything would still expose sockets such as Docker's.
 const SYSTEM = [
   ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/opt', '/nix/store'],
   '/run/systemd/resolve/stub-resolv.conf',
 ];
-/** What a toolchain keeps beside its `bin`. The folder above is never shown whole: ~/.cargo holds a token. */
+/**
+ * A toolchain keeps these beside its `bin`. The parent folder is never exposed whole: ~/.cargo, for one, holds a token.
+ */
 const BESIDE_BIN = [
   ...['lib', 'lib64', 'libexec', 'include', 'pkg', 'src', 'conf', 'pyvenv.cfg'],
   ...['versions', 'version', 'installs', 'plugins', 'tools'],
 ];
 const HOME_TOOLCHAINS = ['.rustup', '.local/share/uv/python', '.local/share/uv/tools', '.local/share/pipx/venvs'];
 
-/** Hidden also where they lie in a folder that is shown, as when the workspace is the home folder. */
+/** These paths stay hidden even inside an exposed folder, as when the workspace is the home folder. */
 const SYSTEM_SECRETS = ['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/ssh', '/etc/ssl/private'];
 const HOME_SECRETS = [
   ...['.ssh', '.gnupg', '.aws', '.azure', '.kube', '.docker', '.config', '.local/share/keyrings'],
   ...['.netrc', '.npmrc', '.pypirc', '.git-credentials', '.cargo/credentials.toml'],
 ];
 
-/** A stand-in key such as "x" or "none" would be found in everything. */
+/** Shorter secrets are ignored, because a placeholder key such as "x" or "none" would match almost any text. */
 const MIN_SECRET_LENGTH = 8;
 
 interface Mount {
@@ -37,7 +39,7 @@ interface Mount {
 
 const probes = new Map<string, Promise<boolean>>();
 
-/** The path of bubblewrap, if it is installed, works here and is not switched off. */
+/** Returns the path of bubblewrap, if it is installed, works here and is not switched off. */
 export async function findSandbox(workspace: string): Promise<string | undefined> {
   if (process.env.BRIEFTREE_SANDBOX === 'off') return undefined;
   const bwrap = listTrustedPathFolders(workspace)
@@ -54,7 +56,10 @@ function probeSandbox(bwrap: string): Promise<boolean> {
   return new Promise((done) => execFile(bwrap, args, { env: {}, timeout: 10_000 }, (error) => done(!error)));
 }
 
-/** The same program under bubblewrap, which gets the program's environment too: its own shows in /proc/1/environ. */
+/**
+ * Wraps a program in bubblewrap. Bubblewrap itself also gets the program's filtered environment, because the sandbox
+ * can read bubblewrap's environment in /proc/1/environ.
+ */
 export function wrapInSandbox(program: Program, bwrap: string, context: AgentContext): Program {
   const workspace = resolveRealPath(context.workspace);
   const store = resolveRealPath(context.home);
@@ -94,7 +99,9 @@ export function containsSecret(text: string, secrets: string[]): boolean {
   return secrets.some((secret) => secret.length >= MIN_SECRET_LENGTH && text.includes(secret));
 }
 
-/** PATH without the folders that an agent can write to. `npx` adds the workspace's node_modules/.bin. */
+/**
+ * Lists the folders on PATH, except those that an agent can write to, such as the node_modules/.bin that `npx` adds.
+ */
 function listTrustedPathFolders(workspace: string): string[] {
   const root = resolveRealPath(workspace);
   return (process.env.PATH ?? '')
@@ -131,7 +138,10 @@ function listSecretPaths(workspace: string, secrets: string[]): string[] {
     .filter((path) => !isWithin(path, workspace));
 }
 
-/** The workspace's folders that hold a hidden path. As mount points they cannot be renamed, which would uncover it. */
+/**
+ * Lists the workspace's folders that contain a hidden path. They are made mount points so that they cannot be renamed,
+ * which would uncover the path.
+ */
 function listAncestorFolders(hidden: string[], workspace: string): Set<string> {
   const folders = new Set<string>();
   for (const path of hidden) {

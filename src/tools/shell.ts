@@ -15,10 +15,10 @@ export interface CommandResult {
 /** One bash process, which runs one command at a time. */
 export class Shell {
   readonly #group: ProcessGroup;
-  /** Ends a command's output. Three digits of exit code follow it. */
+  /** This marker ends a command's output, and is followed by a three-digit exit code. */
   readonly #marker = `\u001e${randomUUID()}`;
   #output = new CappedText(MAX_OUTPUT);
-  #undecided = '';
+  #buffered = '';
   #onStatus: (status: number | string) => void = () => {};
   #alive = true;
 
@@ -30,7 +30,7 @@ export class Shell {
     stdin.write('exec 97>&1 2>/dev/null\n');
     void this.#group.ended.then((status) => {
       this.#alive = false;
-      this.#output.add(this.#undecided);
+      this.#output.add(this.#buffered);
       this.#onStatus(status);
     });
   }
@@ -39,7 +39,7 @@ export class Shell {
     return this.#alive;
   }
 
-  /** The timeout and the signal end the shell, with all that it started. */
+  /** Runs a command. A timeout or an abort kills the shell and everything that it started. */
   async run(command: string, { seconds, signal }: { seconds: number; signal: AbortSignal }): Promise<CommandResult> {
     signal.throwIfAborted();
     let timedOut = false;
@@ -52,7 +52,7 @@ export class Shell {
 
     const status = await new Promise<number | string>((resolve) => {
       this.#onStatus = resolve;
-      this.#group.child.stdin.write(this.#script(command));
+      this.#group.child.stdin.write(this.#buildScript(command));
     });
     clearTimeout(timer);
     signal.removeEventListener('abort', stop);
@@ -68,20 +68,22 @@ export class Shell {
     return this.#group.kill();
   }
 
-  /** Under `eval`, an open quote cannot swallow the marker, and the command's own redirections end with it. */
-  #script(command: string): string {
+  /**
+   * The command runs under `eval`, so an unclosed quote cannot swallow the marker and its redirections do not persist.
+   */
+  #buildScript(command: string): string {
     const quoted = `'${command.replaceAll("'", "'\\''")}'`;
     return `\\builtin eval ${quoted} </dev/null >&97 2>&97 97>&-\n\\builtin printf '${this.#marker}%03d' "$?" >&97\n`;
   }
 
   #read(chunk: string): void {
-    const text = this.#undecided + chunk;
+    const text = this.#buffered + chunk;
     const length = this.#marker.length + 3;
     const at = text.indexOf(this.#marker);
     const complete = at >= 0 && at + length <= text.length;
     const end = complete ? at : Math.max(0, text.length - length);
     this.#output.add(text.slice(0, end));
-    this.#undecided = text.slice(complete ? at + length : end);
+    this.#buffered = text.slice(complete ? at + length : end);
     if (complete) this.#onStatus(Number(text.slice(at + this.#marker.length, at + length)));
   }
 }

@@ -9,7 +9,7 @@ import type { AgentContext, Tool } from './tool.ts';
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 3600;
 
-/** All that a shell inherits, besides `LC_*`: who and where the user is, and where the toolchains are. */
+/** A shell inherits only these variables and `LC_*`. They describe the user, the locale and the toolchains. */
 const INHERITED = [
   ...['PATH', 'HOME', 'USER', 'LOGNAME', 'LANG', 'TZ', 'TMPDIR', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'],
   ...['JAVA_HOME', 'GOROOT', 'GOPATH', 'CARGO_HOME', 'RUSTUP_HOME', 'VIRTUAL_ENV', 'CONDA_PREFIX', 'PYENV_ROOT'],
@@ -29,7 +29,7 @@ interface TerminalState {
   shell?: Shell;
   /** Whether the agent has called this tool in this process. */
   used: boolean;
-  inTurn: LimitFunction;
+  enqueue: LimitFunction;
 }
 
 const input: JsonObject = {
@@ -64,10 +64,10 @@ export const terminal: Tool = {
     if (call.command?.includes('\0')) throw new Error('The command holds a NUL character, which bash cannot read.');
     const state = context.own<TerminalState>(
       'terminal',
-      () => ({ used: false, inTurn: pLimit(1) }),
+      () => ({ used: false, enqueue: pLimit(1) }),
       ({ shell }) => shell?.end(),
     );
-    return state.inTurn(() => execute(call, state, context));
+    return state.enqueue(() => execute(call, state, context));
   },
 };
 

@@ -2,7 +2,7 @@ import type { Json } from '../boundary/json.ts';
 import type { ToolDefinition } from '../boundary/message.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
 
-/** What a tool is told about the call. */
+/** The information that a tool receives about a call. */
 export interface ToolContext {
   runId: string;
   boundaryId: string;
@@ -12,13 +12,13 @@ export interface ToolContext {
   signal: AbortSignal;
 }
 
-/** What the built-in tools are told besides. */
+/** The additional context that the built-in tools receive. */
 export interface AgentContext extends ToolContext {
   /** The absolute folder of the run store, which no tool may touch. */
   home: string;
   /** Values that no child process may be given. */
   secrets: string[];
-  /** This agent's own value under `key`, made on first use. `end` is called when the agent ends. */
+  /** Returns this agent's value under `key`, which `make` creates on first use. `end` is called when the agent ends. */
   own<T>(key: string, make: () => T, end?: (value: T) => void | Promise<void>): T;
   /** Whether this agent's transcript has an earlier call of this tool, perhaps made by a process that is gone. */
   calledBefore(): Promise<boolean>;
@@ -26,13 +26,16 @@ export interface AgentContext extends ToolContext {
 
 /** Something an agent can call. Make one with `defineTool`. */
 export interface Tool extends ToolDefinition {
-  /** It changes nothing, so a call that was cut off may simply run again. */
+  /** True if the tool changes nothing, so that an interrupted call can safely run again. */
   readOnly: boolean;
-  /** How another process makes this tool again. Absent for a tool that exists only in the caller's program. */
+  /**
+   * The spec from which another process can rebuild this tool. It is absent if the tool exists only in the caller's
+   * code.
+   */
   spec?: ToolSpec;
-  /** What a person must approve before this call runs, in words; undefined if it needs no approval. */
+  /** Describes the action that a person must approve before this call runs. Returns undefined if none is needed. */
   approval?(input: Json, context: AgentContext): Promise<string | undefined>;
-  /** Validates `input` first. Whatever it throws goes to the model as the tool's error. */
+  /** Validates `input` and runs the tool. Anything that it throws goes to the model as the tool's error. */
   run(input: Json, context: AgentContext): Promise<string>;
 }
 

@@ -10,7 +10,7 @@ export function isWithin(folder: string, path: string): boolean {
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-/** Where a path leads through all of its symbolic links, also if nothing is there yet. */
+/** Resolves all the symbolic links in a path, even if its target does not exist yet. */
 export function resolveRealPath(path: string, links = 0): string {
   const entry = lstatSync(path, { throwIfNoEntry: false });
   if (entry && !entry.isSymbolicLink()) return realpathSync.native(path);
@@ -20,7 +20,7 @@ export function resolveRealPath(path: string, links = 0): string {
   return entry ? resolveRealPath(resolve(folder, readlinkSync(path)), links + 1) : join(folder, basename(path));
 }
 
-/** The real path of what a model named. Refuses anything outside the workspace, or in the run store. */
+/** Resolves a path that a model gave. Throws if it leads outside the workspace or into the run store. */
 export function resolveWorkspacePath(
   path: string,
   { workspace, home }: Pick<AgentContext, 'workspace' | 'home'>,

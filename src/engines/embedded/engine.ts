@@ -6,21 +6,21 @@ import { startBoundary } from '../../runtime/start-boundary.ts';
 import { runStep } from '../../runtime/steps/index.ts';
 import { StartQueue } from './start-queue.ts';
 
-/** The embedded engine: a step is a function call, and a child is one too. */
+/** Runs a task in this process, where every step and every child agent is a plain function call. */
 export async function runEmbedded(runtime: Runtime, root: Task): Promise<TaskResult> {
   const running = new Set<Promise<unknown>>();
-  const line = new StartQueue(runtime.setup.limits.concurrency);
-  let broken: { error: unknown } | undefined;
+  const startQueue = new StartQueue(runtime.setup.limits.concurrency);
+  let failure: { error: unknown } | undefined;
 
-  // A step throws only when the store or brieftree itself is at fault. Then no other step may start.
-  async function guarded<T>(work: () => Promise<T>): Promise<T> {
-    if (broken) throw broken.error;
+  // A step throws only when the store or brieftree itself is at fault. After that, no other step may start.
+  async function runGuarded<T>(work: () => Promise<T>): Promise<T> {
+    if (failure) throw failure.error;
     const promise = work();
     running.add(promise);
     try {
       return await promise;
     } catch (error) {
-      broken ??= { error };
+      failure ??= { error };
       runtime.stops.stop({ code: 'fatal', message: getErrorMessage(error) });
       throw error;
     } finally {
@@ -29,13 +29,13 @@ export async function runEmbedded(runtime: Runtime, root: Task): Promise<TaskRes
   }
 
   async function run(task: Task, parent?: AttemptId): Promise<TaskResult> {
-    const entered = await guarded(() => startBoundary(runtime, task, parent));
+    const entered = await runGuarded(() => startBoundary(runtime, task, parent));
     if ('ended' in entered) return entered.ended;
     const context = { runtime, task, attemptId: entered.place };
     return runAgent(
       {
-        step: (key, name, args) => guarded(() => runStep(context, key, name, args)),
-        child: (_key, child) => line.run(child, () => run(child, context.attemptId)),
+        step: (key, name, args) => runGuarded(() => runStep(context, key, name, args)),
+        child: (_key, child) => startQueue.run(child, () => run(child, context.attemptId)),
       },
       task,
     );

@@ -6,13 +6,13 @@ import { MAX_SLOTS } from '../../models/scheduling/capacity.ts';
 const STARTS_PER_TURN = 32;
 
 /**
- * Lets children start in the order asked, a few in each turn of the event loop, so that the first calls go out while
- * the other agents are being set up. No more workers are under way than can have a call in flight: the rest would only
- * wait, and hold memory.
+ * Starts children in order, a few in each turn of the event loop, so that the first model calls go out while the other
+ * agents are still being set up. The number of running workers is limited to the number of calls that can be in flight,
+ * because any more would only wait and hold memory.
  */
 export class StartQueue {
   readonly #workers: LimitFunction;
-  /** Without a bound, or they could fill the line and wait for children that are behind them. */
+  /** Parents are not limited: they could take every place while their children wait in the queue. */
   readonly #parents = pLimit(Infinity);
   #turn: Promise<void> = Promise.resolve();
   #started = 0;

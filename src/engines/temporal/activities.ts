@@ -33,124 +33,139 @@ import {
   WorkerUnavailableError,
 } from './worker-runtime.ts';
 
-/** To do one of these twice at once would cost money, change the world or count twice. */
+/** Running one of these steps twice at once would pay twice, repeat a side effect or count an agent twice. */
 const EXCLUSIVE_STEPS: (keyof Steps)[] = ['model', 'tool', 'admit'];
 const POLL_MS = 250;
 
-/** A worker's activities: the engine's own steps, with what it takes to share them among processes. */
+/** Exposes the runtime's steps as Temporal activities, and coordinates them with the other workers. */
 export class ActivityDispatcher {
-  readonly #equipment: WorkerResources;
-  readonly #stations = new Map<string, WorkerRuntime>();
-  /** The exclusive steps that this worker is taking or waiting for. */
-  readonly #taking = new Set<string>();
-  /** The shifts whose client has been told that this worker cannot run them. */
+  readonly #resources: WorkerResources;
+  readonly #runtimes = new Map<string, WorkerRuntime>();
+  /** The exclusive steps that this worker is running or waiting to run. */
+  readonly #exclusiveSteps = new Set<string>();
+  /** The sessions whose client has been warned that this worker cannot run them. */
   readonly #declined = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
   readonly #name = `${hostname()} (process ${process.pid})`;
 
-  constructor(equipment: WorkerResources) {
-    this.#equipment = equipment;
+  constructor(resources: WorkerResources) {
+    this.#resources = resources;
   }
 
   createActivities(): Activities {
-    const { store } = this.#equipment;
-    const steps = STEP_NAMES.map((name) => [name, (input: StepInput<typeof name>) => this.#step(name, input)]);
+    const { store } = this.#resources;
+    const steps = STEP_NAMES.map((name) => [name, (input: StepInput<typeof name>) => this.#runStep(name, input)]);
     const activities: Activities = {
       ...(Object.fromEntries(steps) as StepActivities),
       consider: async ({ runId, setup, probe }) => {
         const options = { setup: await new Blobs(store).get(setup), probe };
-        return openCheckedRuntime(this.#equipment, createRunRecord(runId), options).then(
+        return openCheckedRuntime(this.#resources, createRunRecord(runId), options).then(
           (runtime) => runtime.close().then(() => null),
-          (error: unknown) => this.#refusal(error),
+          (error: unknown) => this.#describeRefusal(error),
         );
       },
-      root: (shift) => this.#at(shift, async ({ runtime, state }) => createRootTask(runtime, state)),
-      enter: ({ shift, tasks, parent }) =>
-        this.#at(shift, ({ runtime }) =>
+      root: (session) => this.#runInSession(session, async ({ runtime, state }) => createRootTask(runtime, state)),
+      enter: ({ shift: session, tasks, parent }) =>
+        this.#runInSession(session, ({ runtime }) =>
           pLimit(1).map(tasks, async (task) => {
             const entered = await startBoundary(runtime, task, parent);
             return 'ended' in entered ? entered : { ...entered, task: runtime.journal.put(task) };
           }),
         ),
-      cancel: (shift) => stopSession(store.database, shift, CANCELLED),
-      finish: ({ shift, end }) =>
-        endSession(store, shift, 'result' in end ? end.result : { code: 'fatal', message: end.error }),
+      cancel: (session) => stopSession(store.database, session, CANCELLED),
+      finish: ({ shift: session, end }) =>
+        endSession(store, session, 'result' in end ? end.result : { code: 'fatal', message: end.error }),
     };
-    const entries = Object.entries(activities).map(([name, activity]) => [name, this.#attended(activity)]);
+    const entries = Object.entries(activities).map(([name, activity]) => [name, this.#wrapActivity(activity)]);
     return Object.fromEntries(entries);
   }
 
-  /** Gives up every step. Temporal hands them to other workers. */
+  /** Abandons every running step. Temporal retries them on other workers. */
   async close(): Promise<void> {
     const stopping = new WorkerUnavailableError('The worker is stopping.');
-    await Promise.all([...this.#stations.values()].map((station) => station.close(stopping)));
+    await Promise.all([...this.#runtimes.values()].map((workerRuntime) => workerRuntime.close(stopping)));
   }
 
-  /** Heartbeats while an activity runs. What may pass is tried again for ever, and any other error ends the run. */
-  #attended(activity: (input: never) => Promise<unknown>): (input: never) => Promise<unknown> {
+  /**
+   * Sends heartbeats while an activity runs. Transient errors are retried forever, and any other error ends the run.
+   */
+  #wrapActivity(activity: (input: never) => Promise<unknown>): (input: never) => Promise<unknown> {
     return async (input) => {
       const context = Context.current();
       const timer = setInterval(() => context.heartbeat(), HEARTBEAT_TIMEOUT_MS / 8);
-      // A step that Temporal has merely timed out goes on: its next try waits for it, and finds what it recorded.
+      // A step that has only timed out in Temporal keeps running. Its retry waits for it, and finds the recorded
+      // result.
       context.cancelled.catch(() => (context.cancellationDetails?.workerShutdown ? this.close() : undefined));
       try {
         return await activity(input);
       } catch (error) {
-        const message = createMasker(findSecrets(this.#equipment.env))(getErrorMessage(error));
-        const mayPass = error instanceof WorkerUnavailableError || error instanceof DatabaseFault;
-        throw ApplicationFailure.create({ message, nonRetryable: !mayPass });
+        const message = createMasker(findSecrets(this.#resources.env))(getErrorMessage(error));
+        const isTransient = error instanceof WorkerUnavailableError || error instanceof DatabaseFault;
+        throw ApplicationFailure.create({ message, nonRetryable: !isTransient });
       } finally {
         clearInterval(timer);
       }
     };
   }
 
-  #step<K extends keyof Steps>(name: K, { shift, key, args, place, task }: StepInput<K>): Promise<StepOutput<K>> {
-    return this.#at(shift, async ({ runtime, agents }) => {
+  #runStep<K extends keyof Steps>(
+    name: K,
+    { shift: session, key, args, place, task }: StepInput<K>,
+  ): Promise<StepOutput<K>> {
+    return this.#runInSession(session, async ({ runtime, agents }) => {
       const context = { runtime, attemptId: place, task: await runtime.journal.get(task) };
       const { brief, agent } = context.task;
       const keepsState = name === 'tool' && agent.tools.some((tool) => !RUNTIME_TOOLS.has(tool.name));
       const elsewhere = keepsState && (await agents.claimOrFindOwner(getAgentId(brief.boundaryId)));
       if (elsewhere) return { elsewhere };
-      const take = async (): Promise<StepOutput<K>> => ({ result: await runStep(context, key, name, args) });
-      return EXCLUSIVE_STEPS.includes(name) ? this.#alone(context, key, take) : take();
+      const execute = async (): Promise<StepOutput<K>> => ({ result: await runStep(context, key, name, args) });
+      return EXCLUSIVE_STEPS.includes(name) ? this.#runExclusively(context, key, execute) : execute();
     });
   }
 
-  /** Temporal tries a step again when its worker is silent, which it also is while the server is down. */
-  async #alone<T>(context: StepContext, key: string, take: () => Promise<T>): Promise<T> {
-    const { leases } = this.#equipment;
+  /**
+   * Runs a step under a lease, so that two attempts never overlap. Temporal retries a step when it misses heartbeats,
+   * which also happens when the server is down and the first attempt is still running.
+   */
+  async #runExclusively<T>(context: StepContext, key: string, execute: () => Promise<T>): Promise<T> {
+    const { leases } = this.#resources;
     const lease = { topic: 'steps', name: `${context.runtime.runId} ${getStepKey(context.attemptId, key)}` };
-    while (this.#taking.has(lease.name)) await sleep(POLL_MS);
-    this.#taking.add(lease.name);
+    while (this.#exclusiveSteps.has(lease.name)) await sleep(POLL_MS);
+    this.#exclusiveSteps.add(lease.name);
     try {
-      // A step that is stopped spends nothing, and so need not wait.
+      // A stopped step spends nothing, so it need not wait for the lease.
       while (!getStopSignal(context).aborted && (await leases.acquire(lease)) !== leases.holder) await sleep(POLL_MS);
-      const result = await take();
+      const result = await execute();
       await context.runtime.journal.flush();
       return result;
     } finally {
-      await leases.release(lease).catch(() => {}); // then it runs out
-      this.#taking.delete(lease.name);
+      await leases.release(lease).catch(() => {}); // If this fails, the lease expires.
+      this.#exclusiveSteps.delete(lease.name);
     }
   }
 
-  async #at<T>(shift: RunSession, step: (opened: OpenedRuntime) => Promise<T>): Promise<T> {
-    const station =
-      this.#stations.get(shift.id) ?? new WorkerRuntime(this.#equipment, shift, () => this.#stations.delete(shift.id));
-    this.#stations.set(shift.id, station);
+  async #runInSession<T>(session: RunSession, step: (opened: OpenedRuntime) => Promise<T>): Promise<T> {
+    const workerRuntime =
+      this.#runtimes.get(session.id) ??
+      new WorkerRuntime(this.#resources, session, () => this.#runtimes.delete(session.id));
+    this.#runtimes.set(session.id, workerRuntime);
     try {
-      return await station.run(step);
+      return await workerRuntime.run(step);
     } catch (error) {
-      if (error instanceof WorkerUnavailableError && !this.#declined.has(shift.id)) {
-        this.#declined.set(shift.id, true);
-        const warning = { type: 'warning', message: this.#refusal(error), runId: shift.runId, at: Date.now() };
-        await postMessage(this.#equipment.store.database, shift, CLIENT_MAILBOX, warning);
+      if (error instanceof WorkerUnavailableError && !this.#declined.has(session.id)) {
+        this.#declined.set(session.id, true);
+        const warning = {
+          type: 'warning',
+          message: this.#describeRefusal(error),
+          runId: session.runId,
+          at: Date.now(),
+        };
+        await postMessage(this.#resources.store.database, session, CLIENT_MAILBOX, warning);
       }
       throw error;
     }
   }
 
-  #refusal(error: unknown): string {
+  #describeRefusal(error: unknown): string {
     return `The worker on ${this.#name} cannot run this job. ${getErrorMessage(error)}`;
   }
 }

@@ -33,43 +33,43 @@ interface ClientContext {
   settings: ClusterSettings;
   client: Client;
   queue: string;
-  follower: RunWatcher;
+  watcher: RunWatcher;
 }
 
 const TERMINATED: Cause = { code: 'cancelled', message: 'its workflow was ended from outside' };
 const RETRY_MS = 1000;
 
-/** Hands a run to the cluster, or finds it under way there, and follows it. It would go on without this process. */
+/** Starts a run on the cluster, or rejoins it there, and follows it. The run continues if this process exits. */
 export async function driveOnCluster(given: Store, record: RunRecord, options: DriveOptions): Promise<void> {
   if (options.replay) throw new BrieftreeError('bad-usage', 'A replay calls no model. Run it without a cluster.');
   const settings = readClusterSettings(options.env);
-  const store = given as PostgresStore; // the settings name a database, so the store is in it
+  const store = given as PostgresStore; // The settings name a database, so this is a PostgreSQL store.
   const { namespace } = settings;
   const connection = await Connection.connect(settings.connection).catch(rethrowAsConnectionError(settings));
-  const leaving = new AbortController();
-  setMaxListeners(0, leaving.signal); // Temporal's client adds one for each request
+  const disconnect = new AbortController();
+  setMaxListeners(0, disconnect.signal); // Temporal's client adds a listener for each request.
   try {
     await connection.workflowService.describeNamespace({ namespace }).catch(rethrowAsConnectionError(settings));
     const client = new Client({ connection, namespace, dataConverter: createDataConverter(store) });
     const queue = await resolveTaskQueue(settings, store.database);
-    const follower = new RunWatcher(store, record, { ...options, queue });
-    const driver = { store, record, options, settings, client, queue, follower };
-    await connection.withAbortSignal(leaving.signal, async () => {
-      if (!(await rejoinSession(driver, leaving.signal)))
-        await followSession(driver, await startSession(driver), leaving.signal);
+    const watcher = new RunWatcher(store, record, { ...options, queue });
+    const context = { store, record, options, settings, client, queue, watcher };
+    await connection.withAbortSignal(disconnect.signal, async () => {
+      if (!(await rejoinSession(context, disconnect.signal)))
+        await followSession(context, await startSession(context), disconnect.signal);
     });
   } finally {
-    leaving.abort();
+    disconnect.abort();
     await connection.close();
   }
 }
 
-/** Follows a shift that an earlier client left under way, and says whether that is all there is to do. */
-async function rejoinSession(driver: ClientContext, leaving: AbortSignal): Promise<boolean> {
-  const { store, record, options, client, follower, settings } = driver;
+/** Follows a session that an earlier client left running. Returns true if no new session is needed. */
+async function rejoinSession(context: ClientContext, disconnect: AbortSignal): Promise<boolean> {
+  const { store, record, options, client, watcher, settings } = context;
   const { start } = record;
   if (!start || record.status !== 'running') return false;
-  const shift = await findSession(store.database, record.id);
+  const session = await findSession(store.database, record.id);
   const workflow = await client.workflow
     .getHandle(record.id)
     .describe()
@@ -77,23 +77,23 @@ async function rejoinSession(driver: ClientContext, leaving: AbortSignal): Promi
       error instanceof WorkflowNotFoundError ? undefined : rethrowAsConnectionError(settings)(error),
     );
 
-  if (shift && workflow?.status.name === 'RUNNING') {
+  if (session && workflow?.status.name === 'RUNNING') {
     const { limits } = await openJournal(store, record.id).get(start.setup as Ref<Setup>);
     if (toCanonicalJson(limits) !== toCanonicalJson(options.setup.limits)) {
-      follower.warn('The run is under way, and keeps its limits. To change them, cancel it and resume it again.');
+      watcher.warn('The run is under way, and keeps its limits. To change them, cancel it and resume it again.');
     }
-    follower.queue = workflow.taskQueue;
-    await followSession(driver, { id: shift.id, runId: record.id }, leaving);
-    follower.queue = driver.queue;
+    watcher.queue = workflow.taskQueue;
+    await followSession(context, { id: session.id, runId: record.id }, disconnect);
+    watcher.queue = context.queue;
   }
-  await follower.catchUp();
+  await watcher.catchUp();
   markInterrupted(record);
   return !['interrupted', 'waiting'].includes(record.status) || options.signal?.aborted === true;
 }
 
-/** Nothing is recorded until a worker has said that it can run the job, or the run is cancelled. */
-async function startSession(driver: ClientContext): Promise<RunSession> {
-  const { store, record, options, client, queue, settings } = driver;
+/** Starts a new session. No event is recorded until a worker has accepted the job or the run is cancelled. */
+async function startSession(context: ClientContext): Promise<RunSession> {
+  const { store, record, options, client, queue, settings } = context;
   const { setup, env, signal, bindings } = options;
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
   const journal = openJournal(store, record.id, [
@@ -101,7 +101,7 @@ async function startSession(driver: ClientContext): Promise<RunSession> {
     ...toolbox.listSecrets(),
     ...findJobSecrets(setup, env),
   ]);
-  await runPreflight(driver, journal);
+  await runPreflight(context, journal);
 
   const files = await storeSourceFiles(journal, setup, {
     earlier: record.start?.cluster?.files as Ref<SourceFiles>,
@@ -110,29 +110,29 @@ async function startSession(driver: ClientContext): Promise<RunSession> {
   const ledger = await restoreLedger(journal, record, setup);
   recordStart(journal, options, { files });
   await journal.flush();
-  const shift = { id: randomUUID(), runId: record.id };
-  await beginSession(store.database, shift, { ledger, seconds: record.seconds });
-  await driver.follower.catchUp();
-  if (signal?.aborted) return shift;
+  const session = { id: randomUUID(), runId: record.id };
+  await beginSession(store.database, session, { ledger, seconds: record.seconds });
+  await context.watcher.catchUp();
+  if (signal?.aborted) return session;
   try {
     await client.workflow.start<typeof run>('run', {
       workflowId: record.id,
       workflowIdConflictPolicy: 'TERMINATE_EXISTING',
       taskQueue: queue,
       workflowTaskTimeout: HEARTBEAT_TIMEOUT_MS,
-      args: [shift],
+      args: [session],
     });
-    return shift;
+    return session;
   } catch (cause) {
     const error = createConnectionError(settings, cause);
-    await endSession(store, shift, { code: 'fatal', message: error.message });
+    await endSession(store, session, { code: 'fatal', message: error.message });
     throw error;
   }
 }
 
 /** Asks a worker whether it can run the job, and throws its reason if it cannot. */
 async function runPreflight(
-  { record, options, client, queue, follower, settings }: ClientContext,
+  { record, options, client, queue, watcher, settings }: ClientContext,
   journal: Journal,
 ): Promise<void> {
   const setup = journal.put(options.setup);
@@ -146,7 +146,7 @@ async function runPreflight(
 
   const probe = usesWorkspace(stored) ? join(stored.workspace, `.brieftree-${randomUUID()}`) : undefined;
   try {
-    if (!(await follower.awaitWorker())) return;
+    if (!(await watcher.awaitWorker())) return;
     if (probe) await writeFile(probe, '');
     const refusal = client.workflow.execute<typeof preflight>('preflight', {
       workflowId: `${record.id} preflight ${randomUUID().slice(0, 8)}`,
@@ -155,45 +155,42 @@ async function runPreflight(
       workflowTaskTimeout: HEARTBEAT_TIMEOUT_MS,
       args: [{ runId: record.id, setup, probe }],
     });
-    const answered = await follower.waitFor(refusal.catch(rethrowAsConnectionError(settings)));
+    const answered = await watcher.waitFor(refusal.catch(rethrowAsConnectionError(settings)));
     if (answered?.value) throw new BrieftreeError('cluster', answered.value);
   } finally {
     if (probe) await rm(probe, { force: true });
   }
 }
 
-async function followSession(driver: ClientContext, shift: RunSession, leaving: AbortSignal): Promise<void> {
-  const { store, client, follower, options } = driver;
-  if (!(await follower.follow(shift, waitForWorkflowClose(driver, leaving)))) {
-    // Should this fail, the workflow's next step finds that the shift has ended, and ends it too.
+async function followSession(context: ClientContext, session: RunSession, disconnect: AbortSignal): Promise<void> {
+  const { store, client, watcher, options } = context;
+  if (!(await watcher.follow(session, waitForWorkflowClose(context, disconnect)))) {
+    // If terminating fails, the workflow's next step finds that the session has ended, and that ends the workflow.
     await client.workflow
-      .getHandle(shift.runId)
+      .getHandle(session.runId)
       .terminate(CANCELLED.message)
       .catch(() => {});
   }
-  // The workflow has done this itself, unless it was terminated, or lost with its server's data.
-  await endSession(store, shift, options.signal?.aborted ? CANCELLED : TERMINATED);
-  await follower.catchUp();
+  // The workflow has already ended the session, unless it was terminated or its server lost its data.
+  await endSession(store, session, options.signal?.aborted ? CANCELLED : TERMINATED);
+  await watcher.catchUp();
 }
 
-/** Resolves when the run's workflow has closed, however it did. A server that is down is waited for. */
+/** Resolves when the run's workflow has closed for any reason. It keeps trying while the Temporal server is down. */
 async function waitForWorkflowClose(
-  { client, record, follower, settings }: ClientContext,
-  leaving: AbortSignal,
+  { client, record, watcher, settings }: ClientContext,
+  disconnect: AbortSignal,
 ): Promise<void> {
   const workflow = client.workflow.getHandle(record.id);
-  while (!leaving.aborted) {
+  while (!disconnect.aborted) {
     try {
       await workflow.describe();
-      follower.reportProblem('temporal');
+      watcher.reportProblem('temporal');
       return await workflow.result();
     } catch (error) {
-      if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError || leaving.aborted) return;
+      if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError || disconnect.aborted) return;
       const reason = getErrorMessage((error as Error).cause ?? error);
-      follower.reportProblem(
-        'temporal',
-        `Waiting for the Temporal server at ${settings.connection.address}: ${reason}`,
-      );
+      watcher.reportProblem('temporal', `Waiting for the Temporal server at ${settings.connection.address}: ${reason}`);
       await sleep(RETRY_MS);
     }
   }

@@ -11,7 +11,9 @@ const JSON_ENCODING = 'json/plain';
 const REF_ENCODING = 'brieftree/ref';
 const CACHED_CHARACTERS = 16_000_000;
 
-/** Keeps every argument and result in the store. Temporal's history holds only references, whatever their size. */
+/**
+ * Creates a converter that keeps every argument and result in the store, so Temporal's history holds only references.
+ */
 export function createDataConverter(store: PostgresStore): DataConverter {
   const texts = new LRUCache<string, string>({ maxSize: CACHED_CHARACTERS, sizeCalculation: (text) => text.length });
 

@@ -4,48 +4,52 @@ import pLimit from 'p-limit';
 /** Starts an activity or a child, unless an earlier execution of this workflow has its result. */
 export type RunOnce = <T>(key: string, start: () => Promise<T>) => Promise<T>;
 
-/** Results by key, as JSON, since the loop may change what it is given. */
+/** The results of activities and children, by key. They are kept as JSON because the loop may mutate a result. */
 export type SavedResults = Record<string, string>;
 
-/** Temporal allows 2,000 pending activities or children, and 51,200 events. A short history replays sooner. */
+/**
+ * Temporal allows 2,000 pending activities or children, and 51,200 events. These limits are much lower because a short
+ * history is quicker to replay.
+ */
 const MAX_PENDING = 100;
 const MAX_HISTORY_EVENTS = 1000;
 
 const waitForever = (): Promise<never> => new Promise(() => {});
 
 /**
- * Runs deterministic `work` within Temporal's limits. Once the history is long, nothing more starts, and when all that
- * was pending has ended, what is `done` is handed back. A new execution runs `work` again from that, with no events.
+ * Runs deterministic `work` within Temporal's limits. Once the history is long, nothing more is started, and the saved
+ * results are returned as `done` when all pending work has ended. The caller then continues as a new execution, which
+ * runs `work` again and takes those results without adding events to its history.
  */
 export async function runWithinHistoryLimits<T>(
   done: SavedResults,
   work: (once: RunOnce) => Promise<T>,
 ): Promise<{ value: T } | { done: SavedResults }> {
-  const inTurn = pLimit(MAX_PENDING);
+  const limitPending = pLimit(MAX_PENDING);
   const isFull = (): boolean =>
     workflowInfo().historyLength > MAX_HISTORY_EVENTS || workflowInfo().continueAsNewSuggested;
   let pending = 0;
-  let held = false;
+  let isPaused = false;
   let ended: { value: T } | { error: unknown } | undefined;
 
-  // A failure ends the workflow here, and never reaches the loop, which may not be awaiting it yet.
+  // A failure ends the workflow from here. It is not passed to the loop, which may not be awaiting the promise yet.
   const fail = (error: unknown): Promise<never> => {
     ended ??= { error };
     return waitForever();
   };
   const launch = async (key: string, start: () => Promise<unknown>): Promise<string> => {
-    held ||= isFull();
-    if (held) return waitForever();
+    isPaused ||= isFull();
+    if (isPaused) return waitForever();
     pending++;
     done[key] = JSON.stringify(await start().catch(fail));
     pending--;
     return done[key];
   };
 
-  work(async (key, start) => JSON.parse(done[key] ?? (await inTurn(launch, key, start)))).then((value) => {
+  work(async (key, start) => JSON.parse(done[key] ?? (await limitPending(launch, key, start)))).then((value) => {
     ended ??= { value };
   }, fail);
-  await condition(() => ended !== undefined || (held && pending === 0));
+  await condition(() => ended !== undefined || (isPaused && pending === 0));
   if (ended && 'error' in ended) throw ended.error;
   return ended ?? { done };
 }

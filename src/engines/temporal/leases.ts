@@ -1,7 +1,7 @@
 import type { Database, Query } from '../../journal/postgres/database.ts';
 import { HEARTBEAT_TIMEOUT_MS } from './protocol.ts';
 
-/** What one worker has for as long as it lives: a step, a reservation, an agent's tools, its own presence. */
+/** A worker's exclusive hold on a step, a reservation, an agent's tools or its own presence on a queue. */
 export interface Lease {
   topic: string;
   name: string;
@@ -19,7 +19,7 @@ const TAKE = `
     until = CASE WHEN old.until < now() OR old.holder = excluded.holder THEN excluded.until ELSE old.until END
   RETURNING holder`;
 
-/** A row that is locked is being ended. To wait for it could deadlock. */
+/** Renewal skips locked rows: such a lease is being ended, and waiting for it could deadlock. */
 const RENEW = `
   WITH renewed AS (
     UPDATE brieftree.leases SET until = ${EXPIRY} WHERE (topic, name) IN (
@@ -29,7 +29,7 @@ const RENEW = `
   )
   SELECT topic, name FROM brieftree.leases WHERE holder = $1`;
 
-/** One worker's leases. Those that it stops renewing, by dying or by choice, run out by the database's clock. */
+/** Holds and renews one worker's leases. A lease that is no longer renewed expires by the database's clock. */
 export class Leases {
   readonly holder: string;
   readonly #database: Database;
@@ -39,11 +39,11 @@ export class Leases {
   constructor(database: Database, holder: string) {
     this.#database = database;
     this.holder = holder;
-    // A renewal that fails is made good by the next, and if none succeeds, the leases ought to run out.
+    // The next renewal makes up for a failed one. If none succeeds, it is right that the leases expire.
     this.#timer = setInterval(() => this.#renew().catch(() => {}), HEARTBEAT_TIMEOUT_MS / 8);
   }
 
-  /** Takes the lease if it is free, and says who holds it now. */
+  /** Acquires the lease if it is free, and returns its current holder. */
   async acquire(lease: Lease, query: Query = this.#database.query): Promise<string> {
     const values = [lease.topic, lease.name, this.holder, JSON.stringify(lease.body)];
     const [{ holder } = { holder: '' }] = await query<{ holder: string }>(TAKE, values);
@@ -51,14 +51,14 @@ export class Leases {
     return holder;
   }
 
-  /** Gives it up. False if it had run out, and another worker has dealt with it. */
+  /** Releases the lease. Returns false if it had expired and another worker has already taken or deleted it. */
   async release(lease: Lease, query: Query = this.#database.query): Promise<boolean> {
     this.stopRenewing(lease);
     const sql = 'DELETE FROM brieftree.leases WHERE topic = $1 AND name = $2 AND holder = $3 RETURNING name';
     return (await query(sql, [lease.topic, lease.name, this.holder])).length > 0;
   }
 
-  /** Lets it run out. */
+  /** Leaves the lease to expire, without contacting the database. */
   stopRenewing(lease: Lease): void {
     if (this.#held.get(formatLeaseKey(lease)) === lease) this.#held.delete(formatLeaseKey(lease));
   }

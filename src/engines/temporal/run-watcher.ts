@@ -13,17 +13,17 @@ import { type ApprovalAnswer, CLIENT_MAILBOX, postMessage, stopSession, takeMess
 
 const POLL_MS = 150;
 
-/** A client's view of a run on a cluster: it hears the events, answers approvals and passes on a cancel. */
+/** Watches a run on a cluster for a client: it relays events, answers approvals and forwards a cancellation. */
 export class RunWatcher {
-  /** Where the run's workers are expected. */
+  /** The task queue on which the run's workers are expected. */
   queue: string;
   readonly #store: PostgresStore;
   readonly #record: RunRecord;
   readonly #options: DriveOptions;
-  /** Answers that the workers have yet to be sent, by approval. */
+  /** The answers that have not been sent to the workers yet, by approval id. */
   readonly #answers = new Map<string, ApprovalAnswer>();
-  /** The troubles that the user has been told of, and that have not passed since. */
-  readonly #troubles = new Set<string>();
+  /** The kinds of problem that the user has been warned of and that have not cleared since. */
+  readonly #problems = new Set<string>();
 
   constructor(store: PostgresStore, record: RunRecord, options: DriveOptions & { queue: string }) {
     this.queue = options.queue;
@@ -32,34 +32,41 @@ export class RunWatcher {
     this.#options = options;
   }
 
-  /** False if the run is cancelled before a worker is there. */
+  /** Waits until a worker is on the queue. Returns false if the run is cancelled first. */
   async awaitWorker(): Promise<boolean> {
-    for (; !this.#options.signal?.aborted; await sleep(POLL_MS)) if (await this.#seeWorkers()) return true;
+    for (; !this.#options.signal?.aborted; await sleep(POLL_MS)) if (await this.#checkWorkers()) return true;
     return false;
   }
 
-  /** Waits for `work`, and says so whenever no worker is there to do it. Undefined if the run is cancelled first. */
+  /**
+   * Waits for `work`, and warns whenever there is no worker to do it. Returns undefined if the run is cancelled first.
+   */
   async waitFor<T>(work: Promise<T>): Promise<{ value: T } | undefined> {
     const { signal } = this.#options;
-    return this.#poll(work, async () => signal?.aborted || (await this.#seeWorkers().then(() => false)));
+    return this.#poll(work, async () => signal?.aborted || (await this.#checkWorkers().then(() => false)));
   }
 
-  /** Follows a shift until its workflow has `closed`. False if it was cancelled, and has no worker to wind it down. */
-  async follow(shift: RunSession, closed: Promise<void>): Promise<boolean> {
+  /**
+   * Follows a session until its workflow has closed. Returns false if the run was cancelled and no worker is there to
+   * end it.
+   */
+  async follow(session: RunSession, closed: Promise<void>): Promise<boolean> {
     const { database } = this.#store;
     const { signal, onEvent } = this.#options;
-    // These were put to a client that has gone. They are asked again when the shift has ended.
+    // These approvals were asked of a client that has since gone. They get an empty answer now, and are asked again
+    // after this session has ended.
     for (const id of this.#record.approvals.keys()) this.#answers.set(id, {});
 
     const ended = await this.#poll(closed, async () => {
-      if (signal?.aborted) await stopSession(database, shift, CANCELLED);
+      if (signal?.aborted) await stopSession(database, session, CANCELLED);
       await this.catchUp();
-      for (const event of await takeMessages<RunEvent>(database, shift, CLIENT_MAILBOX)) notifyListener(onEvent, event);
+      for (const event of await takeMessages<RunEvent>(database, session, CLIENT_MAILBOX))
+        notifyListener(onEvent, event);
       for (const [id, answer] of this.#answers) {
-        await postMessage(database, shift, id, answer);
+        await postMessage(database, session, id, answer);
         this.#answers.delete(id);
       }
-      return !(await this.#seeWorkers()) && signal?.aborted === true;
+      return !(await this.#checkWorkers()) && signal?.aborted === true;
     });
     return ended !== undefined;
   }
@@ -68,7 +75,7 @@ export class RunWatcher {
     return catchUp(this.#store, this.#record, (event) => {
       notifyListener(this.#options.onEvent, event);
       const approval = event.type === 'approval.asked' && this.#record.approvals.get(event.id);
-      if (approval) void this.#ask(approval);
+      if (approval) void this.#askForApproval(approval);
     });
   }
 
@@ -76,15 +83,17 @@ export class RunWatcher {
     notifyListener(this.#options.onEvent, { type: 'warning', message, runId: this.#record.id, at: Date.now() });
   }
 
-  /** Warns of a trouble once each time that it begins. Without a message, it has passed. */
+  /** Warns once each time that a kind of problem begins. A call without a message marks the problem as cleared. */
   reportProblem(kind: string, message?: string): void {
-    if (message === undefined) return void this.#troubles.delete(kind);
-    if (!this.#troubles.has(kind)) this.warn(message);
-    this.#troubles.add(kind);
+    if (message === undefined) return void this.#problems.delete(kind);
+    if (!this.#problems.has(kind)) this.warn(message);
+    this.#problems.add(kind);
   }
 
-  /** Calls `look` until `work` is done or `look` says to give up. A database that is down is waited for. */
-  async #poll<T>(work: Promise<T>, look: () => Promise<boolean>): Promise<{ value: T } | undefined> {
+  /**
+   * Calls `check` until `work` is done or `check` returns true to give up. It keeps trying while the database is down.
+   */
+  async #poll<T>(work: Promise<T>, check: () => Promise<boolean>): Promise<{ value: T } | undefined> {
     let isDone = false;
     const done = work.then((value) => ({ value }));
     Promise.allSettled([done]).then(() => {
@@ -93,7 +102,7 @@ export class RunWatcher {
     for (; ; await sleep(POLL_MS)) {
       const wasDone = isDone;
       try {
-        const givesUp = await look();
+        const givesUp = await check();
         this.reportProblem('database');
         if (wasDone || givesUp) return wasDone ? done : undefined;
       } catch (error) {
@@ -103,15 +112,15 @@ export class RunWatcher {
     }
   }
 
-  async #seeWorkers(): Promise<boolean> {
+  async #checkWorkers(): Promise<boolean> {
     const { queue } = this;
-    const isThere = await hasWorkers(this.#store.database, queue);
+    const hasWorker = await hasWorkers(this.#store.database, queue);
     const fix = 'Start one with `brieftree worker`, of this version and with the same settings.';
-    this.reportProblem('workers', isThere ? undefined : `Waiting for a worker on the queue ${queue}. ${fix}`);
-    return isThere;
+    this.reportProblem('workers', hasWorker ? undefined : `Waiting for a worker on the queue ${queue}. ${fix}`);
+    return hasWorker;
   }
 
-  async #ask(approval: Approval): Promise<void> {
+  async #askForApproval(approval: Approval): Promise<void> {
     const answer: ApprovalAnswer = {};
     try {
       const approved = await this.#options.approve?.(approval);

@@ -11,16 +11,20 @@ import type { Ledger } from '../../runtime/budget/ledger.ts';
 import { decideRunEnding, recordEnd, toStoppedEnding } from '../../runtime/run-lifecycle.ts';
 import type { RunSession } from './protocol.ts';
 
-// What the processes of a run share besides its journal. The row of a shift is there exactly while it is under way.
+// This file holds the state that a run's processes share outside the journal. A session has a row in the table
+// `brieftree.shifts` exactly while it is under way.
 
 export interface SessionState {
   id: string;
   stop: Cause | null;
-  /** For which the run has been driven, earlier shifts included. By the database's clock, so that all workers agree. */
+  /**
+   * How long the run has been running, including earlier sessions. The database's clock measures it, so all workers
+   * agree.
+   */
   seconds: number;
 }
 
-/** Takes the place of any earlier shift of the run, whose steps then stop. */
+/** Records a new session. It replaces any earlier session of the run, whose steps then stop. */
 export function beginSession(
   database: Database,
   { id, runId }: RunSession,
@@ -38,35 +42,38 @@ export async function findSession(database: Database, runId: string): Promise<Se
   return (await database.query<SessionState>(`${sql} WHERE run = $1`, [runId]))[0];
 }
 
-/** Tells every worker to stop. The first cause stands. */
+/** Tells every worker to stop. If the session was already stopped, its first cause is kept. */
 export async function stopSession(database: Database, { id }: RunSession, cause: Cause): Promise<void> {
   const sql = 'UPDATE brieftree.shifts SET stop = $2 WHERE id = $1 AND stop IS NULL';
   await database.query(sql, [id, JSON.stringify(cause)]);
 }
 
-/** Records how the run ended: by its root's result or, with none, by a cause. Doing this twice changes nothing. */
-export async function endSession(store: PostgresStore, shift: RunSession, end: Ref<Result> | Cause): Promise<void> {
-  const state = await findSession(store.database, shift.runId);
-  if (state?.id !== shift.id) return;
-  const record = await readRecord(store, shift.runId, true);
+/** Records the end of the run, from the root's result or from a cause, and deletes the session. It is idempotent. */
+export async function endSession(store: PostgresStore, session: RunSession, end: Ref<Result> | Cause): Promise<void> {
+  const state = await findSession(store.database, session.runId);
+  if (state?.id !== session.id) return;
+  const record = await readRecord(store, session.runId, true);
   if (record.status === 'running') {
-    const journal = openJournal(store, shift.runId);
-    markInterrupted(record); // so that calls which were never heard of again are in the total
+    const journal = openJournal(store, session.runId);
+    markInterrupted(record); // This adds calls that never reported back to the total.
     const stop = state.stop ?? undefined;
     const ending =
       typeof end === 'string' ? decideRunEnding(await loadTree(journal, end), stop) : toStoppedEnding(stop ?? end);
     await recordEnd(journal, record, ending);
   }
-  await store.database.query('DELETE FROM brieftree.shifts WHERE id = $1', [shift.id]);
+  await store.database.query('DELETE FROM brieftree.shifts WHERE id = $1', [session.id]);
   await store.database.query("DELETE FROM brieftree.leases WHERE until < now() - interval '1 day'");
 }
 
-/** For a process that writes to a run without taking its steps. It hears of its own events as it does of all others. */
+/**
+ * Opens a journal for a process that writes to a run without running its steps. The journal has no listeners, because
+ * such a process reads its own events back from the store along with all the others.
+ */
 export function openJournal(store: PostgresStore, runId: string, secrets: string[] = []): Journal {
   return new Journal({ store, runId, isNew: false, mask: createMasker(secrets), onEvent() {}, onError() {} });
 }
 
-/** Leaves a message that is no part of the record. It is dropped when the shift ends. */
+/** Sends a message that is not recorded in the journal. Unread messages are deleted when the session ends. */
 export async function postMessage(
   database: Database,
   { id }: RunSession,
@@ -78,14 +85,14 @@ export async function postMessage(
   await database.query(sql, [id, addressee, JSON.stringify(body)]);
 }
 
-/** Takes the messages that wait, oldest first. */
+/** Removes and returns the messages that are waiting for an addressee, oldest first. */
 export async function takeMessages<T>(database: Database, { id }: RunSession, addressee: string): Promise<T[]> {
   const sql = `WITH taken AS (DELETE FROM brieftree.mail WHERE shift = $1 AND addressee = $2 RETURNING seq, body)
     SELECT body FROM taken ORDER BY seq`;
   return (await database.query<{ body: T }>(sql, [id, addressee])).map(({ body }) => body);
 }
 
-/** The addressee of passing events. An answer to an approval goes to the approval's id. */
+/** Transient events are sent to this address. The answer to an approval is sent to the approval's id instead. */
 export const CLIENT_MAILBOX = 'client';
 
 export interface ApprovalAnswer {

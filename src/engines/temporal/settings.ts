@@ -9,12 +9,12 @@ import type { Env } from '../../models/model.ts';
 export interface ClusterSettings {
   connection: { address: string; apiKey?: string; tls: TLSConfig | false };
   namespace: string;
-  /** Names a pool of workers. */
+  /** The name of the pool of workers, with which the task queue's name begins. */
   pool: string;
   databaseUrl: string;
 }
 
-/** Reads a cluster's settings. Those of the connection have the names that Temporal's own command line reads. */
+/** Reads a cluster's settings. The connection's variables have the same names as in Temporal's own CLI. */
 export function readClusterSettings(env: Env): ClusterSettings {
   const address = readVariable(env, 'TEMPORAL_ADDRESS');
   const databaseUrl = readVariable(env, 'BRIEFTREE_DATABASE_URL');
@@ -36,8 +36,8 @@ export function readClusterSettings(env: Env): ClusterSettings {
 }
 
 /**
- * The task queue. Its name holds the version and the store's id, so that a workflow is never replayed by other code
- * than began it, and a step never reaches a worker that has another database.
+ * Returns the task queue's name. The name includes the package version and the store's id, so that a workflow is never
+ * replayed by a different version of the code, and a step never reaches a worker that uses another database.
  */
 export async function resolveTaskQueue({ pool, namespace }: ClusterSettings, database: Database): Promise<string> {
   const { version } = createRequire(import.meta.url)('../../../package.json');
@@ -52,7 +52,7 @@ export function createConnectionError({ connection, namespace }: ClusterSettings
   return new BrieftreeError('cluster', `${problem} ${fix}`, { cause });
 }
 
-/** TLS is on with a key or any TLS setting, unless `TEMPORAL_TLS` says otherwise. */
+/** An API key or any TLS setting turns TLS on, unless `TEMPORAL_TLS` says otherwise. */
 function readTlsConfig(env: Env, hasKey: boolean): TLSConfig | false {
   const [crt, key, serverRootCACertificate] = ['CLIENT_CERT', 'CLIENT_KEY', 'SERVER_CA_CERT'].map((name) =>
     readPemFile(env, `TEMPORAL_TLS_${name}_PATH`),
@@ -62,11 +62,13 @@ function readTlsConfig(env: Env, hasKey: boolean): TLSConfig | false {
     throw new BrieftreeError('bad-usage', `${pair} go together. Set both or neither.`);
   }
   const serverNameOverride = readVariable(env, 'TEMPORAL_TLS_SERVER_NAME');
-  const said = readVariable(env, 'TEMPORAL_TLS')?.toLowerCase();
-  if (said !== undefined && !['true', '1', 'false', '0'].includes(said)) {
+  const tlsFlag = readVariable(env, 'TEMPORAL_TLS')?.toLowerCase();
+  if (tlsFlag !== undefined && !['true', '1', 'false', '0'].includes(tlsFlag)) {
     throw new BrieftreeError('bad-usage', 'TEMPORAL_TLS must be true or false.');
   }
-  const isOn = said ? said === 'true' || said === '1' : hasKey || crt || serverRootCACertificate || serverNameOverride;
+  const isOn = tlsFlag
+    ? tlsFlag === 'true' || tlsFlag === '1'
+    : hasKey || crt || serverRootCACertificate || serverNameOverride;
   return isOn ? { clientCertPair: crt && key && { crt, key }, serverRootCACertificate, serverNameOverride } : false;
 }
 

@@ -18,128 +18,128 @@ import type { RunSession } from './protocol.ts';
 interface SharedBudgetOptions {
   database: Database;
   leases: Leases;
-  shift: RunSession;
+  session: RunSession;
   limits: Limits;
-  /** Hears that the run was stopped, before anything more is reserved. */
+  /** Called when the run has been stopped, before anything more is reserved. */
   onStop(cause: Cause): void;
 }
 
 interface LedgerRequest {
-  /** Changes the ledger, and gives the answer, or `WAIT` to be asked again. */
+  /** Applies the request to the ledger and returns its answer, or `WAIT` to be tried again later. */
   apply(ledger: Ledger, query: Query): unknown;
   resolve(answer: unknown): void;
   reject(error: unknown): void;
 }
 
 const WAIT = Symbol('wait');
-/** How soon a step that waits sees room that another worker has made. */
+/** How often a waiting step checks whether another worker has freed some of the budget. */
 const POLL_MS = 100;
 
 /**
- * Guarantee 7 across workers: the same ledger and rules as in one process, kept in one row and changed under its lock.
- * Whatever a worker has to ask by then goes into one transaction.
+ * Enforces the tree's limits across workers. It uses the same ledger and rules as a single process, but keeps the
+ * ledger in one row and changes it under that row's lock. All of a worker's pending requests share one transaction.
  */
 export class SharedBudget implements Budget {
   readonly #options: SharedBudgetOptions;
   readonly #topic: string;
-  readonly #flying = new Map<Reservation, Lease>();
+  readonly #inFlight = new Map<Reservation, Lease>();
   readonly #changes = new Set<LedgerRequest>();
   readonly #reservations = new Set<LedgerRequest>();
-  #isServing = false;
-  #hasNews = false;
+  #isProcessing = false;
+  #hasNewRequests = false;
   #poll: NodeJS.Timeout | undefined;
-  /** One of this turn's reservations must wait, and so must those behind it. */
+  /** A reservation in the current batch must wait, so all later ones wait too and keep their order. */
   #isBlocked = false;
 
   constructor(options: SharedBudgetOptions) {
     this.#options = options;
-    this.#topic = `reservations ${options.shift.id}`;
+    this.#topic = `reservations ${options.session.id}`;
   }
 
   reserve(reservation: Reservation, signal: AbortSignal): Promise<Cause | undefined> {
     const { leases, limits } = this.#options;
-    return this.#ask(this.#reservations, async (ledger, query) => {
+    return this.#enqueue(this.#reservations, async (ledger, query) => {
       if (signal.aborted) return signal.reason;
       const verdict = this.#isBlocked ? 'wait' : reserve(ledger, reservation, limits);
       this.#isBlocked = verdict === 'wait';
       if (verdict !== 'reserved') return verdict === 'wait' ? WAIT : verdict;
       const lease = { topic: this.#topic, name: randomUUID(), body: reservation };
-      this.#flying.set(reservation, lease);
+      this.#inFlight.set(reservation, lease);
       await leases.acquire(lease, query);
       return undefined;
     });
   }
 
   settle(reservation: Reservation, settlement?: Settlement): Promise<void> {
-    const lease = this.#flying.get(reservation) as Lease;
-    return this.#ask(this.#changes, async (ledger, query) => {
-      this.#flying.delete(reservation);
+    const lease = this.#inFlight.get(reservation) as Lease;
+    return this.#enqueue(this.#changes, async (ledger, query) => {
+      this.#inFlight.delete(reservation);
       if (await this.#options.leases.release(lease, query)) settle(ledger, reservation, settlement);
     });
   }
 
   release(boundaryId: string): Promise<void> {
-    return this.#ask(this.#changes, (ledger) => release(ledger, boundaryId));
+    return this.#enqueue(this.#changes, (ledger) => release(ledger, boundaryId));
   }
 
   admit(agents: number): Promise<string | undefined> {
-    return this.#ask(this.#changes, (ledger) => admit(ledger, agents, this.#options.limits));
+    return this.#enqueue(this.#changes, (ledger) => admit(ledger, agents, this.#options.limits));
   }
 
-  /** Lets what was never settled run out, as if this worker had died. */
+  /** Leaves unsettled reservations to expire, as if this worker had died. */
   close(): void {
-    for (const lease of this.#flying.values()) this.#options.leases.stopRenewing(lease);
+    for (const lease of this.#inFlight.values()) this.#options.leases.stopRenewing(lease);
   }
 
-  #ask<T>(line: Set<LedgerRequest>, apply: LedgerRequest['apply']): Promise<T> {
+  #enqueue<T>(queue: Set<LedgerRequest>, apply: LedgerRequest['apply']): Promise<T> {
     return new Promise((resolve, reject) => {
-      line.add({ apply, resolve: resolve as LedgerRequest['resolve'], reject });
-      void this.#serve();
+      queue.add({ apply, resolve: resolve as LedgerRequest['resolve'], reject });
+      void this.#processRequests();
     });
   }
 
-  async #serve(): Promise<void> {
-    this.#hasNews = true;
-    if (this.#isServing) return;
-    this.#isServing = true;
+  async #processRequests(): Promise<void> {
+    this.#hasNewRequests = true;
+    if (this.#isProcessing) return;
+    this.#isProcessing = true;
     clearTimeout(this.#poll);
-    while (this.#hasNews) {
-      this.#hasNews = false;
+    while (this.#hasNewRequests) {
+      this.#hasNewRequests = false;
       const requests = [...this.#changes, ...this.#reservations];
-      const turn = await this.#options.database
-        .transaction((query) => this.#turn(requests, query))
+      const answers = await this.#options.database
+        .transaction((query) => this.#applyBatch(requests, query))
         .catch((error: unknown) => ({ error }));
       for (const [i, request] of requests.entries()) {
-        if ('error' in turn) request.reject(turn.error);
-        else if (turn[i] === WAIT) continue;
-        else request.resolve(turn[i]);
+        if ('error' in answers) request.reject(answers.error);
+        else if (answers[i] === WAIT) continue;
+        else request.resolve(answers[i]);
         this.#changes.delete(request);
         this.#reservations.delete(request);
       }
     }
-    this.#isServing = false;
-    if (this.#reservations.size > 0) this.#poll = setTimeout(() => this.#serve(), POLL_MS);
+    this.#isProcessing = false;
+    if (this.#reservations.size > 0) this.#poll = setTimeout(() => this.#processRequests(), POLL_MS);
   }
 
-  async #turn(requests: LedgerRequest[], query: Query): Promise<unknown[]> {
-    const { shift, onStop } = this.#options;
+  async #applyBatch(requests: LedgerRequest[], query: Query): Promise<unknown[]> {
+    const { session, onStop } = this.#options;
     const sql = 'SELECT ledger::text, stop FROM brieftree.shifts WHERE id = $1 FOR NO KEY UPDATE';
-    const [row] = await query<{ ledger: string; stop: Cause | null }>(sql, [shift.id]);
-    if (!row) throw new Error(`Run ${shift.runId} has ended, or was started anew.`);
+    const [row] = await query<{ ledger: string; stop: Cause | null }>(sql, [session.id]);
+    if (!row) throw new Error(`Run ${session.runId} has ended, or was started anew.`);
     if (row.stop) onStop(row.stop);
 
     const ledger: Ledger = JSON.parse(row.ledger);
-    await this.#settleForTheDead(ledger, query);
+    await this.#settleExpired(ledger, query);
     this.#isBlocked = false;
     const answers: unknown[] = [];
     for (const { apply } of requests) answers.push(await apply(ledger, query));
     const text = JSON.stringify(ledger);
-    if (text !== row.ledger) await query('UPDATE brieftree.shifts SET ledger = $2 WHERE id = $1', [shift.id, text]);
+    if (text !== row.ledger) await query('UPDATE brieftree.shifts SET ledger = $2 WHERE id = $1', [session.id, text]);
     return answers;
   }
 
-  /** A dead worker's places are freed. Its calls may have been billed, so they count at their worst. */
-  async #settleForTheDead(ledger: Ledger, query: Query): Promise<void> {
+  /** Frees the reservations of dead workers. Their calls may have been billed, so each counts at its reserved cost. */
+  async #settleExpired(ledger: Ledger, query: Query): Promise<void> {
     const sql = 'DELETE FROM brieftree.leases WHERE topic = $1 AND until < now() RETURNING body';
     for (const { body } of await query<{ body: Reservation }>(sql, [this.#topic])) {
       settle(ledger, body, { usd: body.call?.usd ?? 0, billed: true, outputBytes: 0 });

@@ -11,10 +11,13 @@ import {
 } from '../../retrieval/source-library.ts';
 import type { Setup } from '../../runtime/setup.ts';
 
-/** The sources that are files, by their spec. The client reads them into the store, so workers need no shared disk. */
+/** The sources that are local files, by spec. The client reads them into the store, so workers need no shared disk. */
 export type SourceFiles = Record<string, ReadResult>;
 
-/** What an `earlier` shift has read stays as it was, so a run can be resumed from a machine that lacks the files. */
+/**
+ * Reads a job's source files into the store. Files that an `earlier` session has read are kept as they were, so a run
+ * can be resumed from a machine that lacks them.
+ */
 export async function storeSourceFiles(
   journal: Journal,
   { sources, baseDir }: Setup,
@@ -30,13 +33,15 @@ export async function storeSourceFiles(
       (source) => ({ ref: journal.put(source) }),
       (error: unknown) => ({ error: getErrorMessage(error) }),
     );
-    await journal.flush(); // so that only a few sources are ever in memory
+    await journal.flush(); // Flushing keeps only a few sources in memory at a time.
     return [key, reading];
   });
   return journal.put(Object.fromEntries(readings));
 }
 
-/** A worker downloads a URL itself, and never reads a source from its own disk. */
+/**
+ * Creates a worker's source reader, which downloads URLs itself and reads files from the store, never from its disk.
+ */
 export function createSourceReader(blobs: Blobs, files: SourceFiles): ReadSource {
   return async (spec, options) => {
     if (spec.path === undefined) return readSourceInProcess(spec, options);

@@ -5,31 +5,32 @@ import type { Lease, Leases } from './leases.ts';
 import type { RunSession } from './protocol.ts';
 
 /**
- * The agents whose tools one worker keeps. A shell or an MCP session lives in one process, so the first worker to take
- * a tool call of an agent takes all of them, and ends what it kept whichever worker ends the agent.
+ * The tool state of the agents that this worker owns. A shell or an MCP session lives in one process, so the first
+ * worker to run one of an agent's tool calls runs all of them. The owner holds a lease, and cleans up when that lease
+ * is deleted, whichever worker ended the agent.
  */
 export class StickyToolState extends ToolState {
   readonly #database: Database;
   readonly #leases: Leases;
   readonly #topic: string;
-  readonly #kept = new Map<string, Lease>();
+  readonly #owned = new Map<string, Lease>();
 
-  constructor(database: Database, leases: Leases, shift: RunSession) {
+  constructor(database: Database, leases: Leases, session: RunSession) {
     super();
     this.#database = database;
     this.#leases = leases;
-    this.#topic = `agents ${shift.id}`;
+    this.#topic = `agents ${session.id}`;
   }
 
-  /** The other worker that keeps this agent's tools. With none, this one does from now on. */
+  /** Returns the other worker that owns this agent's tools. If there is none, this worker owns them from now on. */
   async claimOrFindOwner(agent: string): Promise<string | undefined> {
     const lease = { topic: this.#topic, name: agent, onLost: (): void => void this.endLocally(agent) };
     const holder = await this.#leases.acquire(lease);
     if (holder !== this.#leases.holder) {
-      if (this.#kept.has(agent)) await this.endLocally(agent);
+      if (this.#owned.has(agent)) await this.endLocally(agent);
       return holder;
     }
-    this.#kept.set(agent, lease);
+    this.#owned.set(agent, lease);
     return undefined;
   }
 
@@ -41,11 +42,11 @@ export class StickyToolState extends ToolState {
     if (names.length > 0) await this.#database.query(`DELETE ${from} AND name = ANY($2)`, [this.#topic, names]);
   }
 
-  /** Ends what this worker keeps for an agent and those below it, and leaves other workers alone. */
+  /** Ends this worker's tool state for an agent and its descendants, without affecting other workers. */
   endLocally(agent: string): Promise<void> {
-    for (const [name, lease] of this.#kept) {
+    for (const [name, lease] of this.#owned) {
       if (!isWithin(name, agent)) continue;
-      this.#kept.delete(name);
+      this.#owned.delete(name);
       this.#leases.stopRenewing(lease);
     }
     return super.end(agent);

@@ -30,7 +30,7 @@ import { createSourceReader, type SourceFiles } from './source-files.ts';
 import { StickyToolState } from './sticky-tool-state.ts';
 import { assertWorkerCanRun } from './worker-requirements.ts';
 
-/** What a worker brings to every run. */
+/** The resources that a worker process shares among all its runs. */
 export interface WorkerResources {
   store: PostgresStore;
   leases: Leases;
@@ -39,22 +39,25 @@ export interface WorkerResources {
   resolveBindings(setup: Setup): Bindings;
 }
 
-/** The worker is no longer able to take the step, or not yet. Another may, or this one later. */
+/** This worker cannot run the step now. Temporal retries the step, on another worker or on this one later. */
 export class WorkerUnavailableError extends Error {}
 
-/** How soon a worker hears that a run was stopped, or that a person has answered. */
+/** How often a worker checks whether the run was stopped or an approval was answered. */
 const POLL_MS = 250;
-/** A shift whose workflow was terminated is never ended, so its station must close by itself. */
+/** A session whose workflow was terminated may never be ended, so a runtime closes itself after this long unused. */
 const IDLE_MS = 3_600_000;
 const FORWARDED_EVENTS: RunEvent['type'][] = ['call.retrying', 'model.downloading', 'warning'];
 
-/** A runtime for a job, with every model and tool opened. If this worker cannot run it, `Unable` says why. */
+/**
+ * Opens a runtime with all of a job's models and tools. Throws `WorkerUnavailableError` with the reason if this worker
+ * cannot run the job.
+ */
 export async function openCheckedRuntime(
-  { store, env, workspace, resolveBindings: bindingsFor }: WorkerResources,
+  { store, env, workspace, resolveBindings }: WorkerResources,
   record: RunRecord,
   { probe, ...options }: Omit<RuntimeOptions, 'runId' | 'bindings' | 'home' | 'env'> & { probe?: string },
 ): Promise<Runtime> {
-  const bindings = bindingsFor(options.setup);
+  const bindings = resolveBindings(options.setup);
   let runtime: Runtime | undefined;
   try {
     assertWorkerCanRun(options.setup, { bindings, workspace, probe });
@@ -73,35 +76,36 @@ export async function openCheckedRuntime(
   }
 }
 
-/** One worker's part in one shift: a runtime whose budget, stops, approvals and events reach the other processes. */
+/** One worker's runtime for one session. It shares its budget, stops, approvals and events with the other processes. */
 export class WorkerRuntime {
-  readonly #equipment: WorkerResources;
-  readonly #shift: RunSession;
-  readonly #onLeave: () => void;
+  readonly #resources: WorkerResources;
+  readonly #session: RunSession;
+  readonly #onClose: () => void;
   readonly #opened: Promise<OpenedRuntime>;
   readonly #running = new Set<Promise<unknown>>();
   #usedAt = Date.now();
-  #left: { error: unknown; closed: Promise<void> } | undefined;
+  #closing: { error: unknown; closed: Promise<void> } | undefined;
 
-  constructor(equipment: WorkerResources, shift: RunSession, onLeave: () => void) {
-    this.#equipment = equipment;
-    this.#shift = shift;
-    this.#onLeave = onLeave;
+  constructor(resources: WorkerResources, session: RunSession, onClose: () => void) {
+    this.#resources = resources;
+    this.#session = session;
+    this.#onClose = onClose;
     this.#opened = this.#open();
   }
 
   /**
-   * Takes a step. All that it wrote is durable before its result is handed on, since the next step may run anywhere.
-   * After an error nothing that the runtime has cached is trusted, and a result that the error cut short is not handed on.
+   * Runs a step. Everything that the step wrote is durable before its result is returned, because the next step may run
+   * on another worker. Any error closes this runtime, since its caches can no longer be trusted. Steps that were
+   * running then throw as well, so that a result which was cut short is never returned.
    */
   run<T>(step: (opened: OpenedRuntime) => Promise<T>): Promise<T> {
     const running = this.#opened.then(async (opened) => {
       const { journal, stops, secrets } = opened.runtime;
       const result = await step(opened);
       await journal.flush();
-      if (this.#left) throw this.#left.error;
+      if (this.#closing) throw this.#closing.error;
       if (stops.cause)
-        await stopSession(this.#equipment.store.database, this.#shift, maskSecrets(stops.cause, secrets));
+        await stopSession(this.#resources.store.database, this.#session, maskSecrets(stops.cause, secrets));
       return maskSecrets(result, secrets);
     });
     this.#running.add(running);
@@ -114,79 +118,84 @@ export class WorkerRuntime {
     return running;
   }
 
-  /** Stops its steps, which throw `error`, and then ends what the runtime started. */
+  /** Stops the running steps, which throw `error`, and then releases everything that the runtime started. */
   close(error: unknown): Promise<void> {
-    if (this.#left) return this.#left.closed;
+    if (this.#closing) return this.#closing.closed;
     const close = async ({ runtime, budget, agents }: OpenedRuntime): Promise<void> => {
       runtime.stops.stop({ code: 'cancelled', message: 'its worker gave up the step' });
       await Promise.allSettled(this.#running);
       budget.close();
       await Promise.allSettled([runtime.close(), agents.endLocally(ROOT)]);
     };
-    this.#left = { error, closed: this.#opened.then(close, () => {}) };
-    this.#onLeave();
-    return this.#left.closed;
+    this.#closing = { error, closed: this.#opened.then(close, () => {}) };
+    this.#onClose();
+    return this.#closing.closed;
   }
 
   async #open(): Promise<OpenedRuntime> {
-    const { store, leases } = this.#equipment;
+    const { store, leases } = this.#resources;
     const { database } = store;
-    const shift = this.#shift;
-    const state = await findSession(database, shift.runId);
+    const session = this.#session;
+    const state = await findSession(database, session.runId);
     const askedAt = Date.now();
-    if (state?.id !== shift.id) throw this.#over();
+    if (state?.id !== session.id) throw this.#createEndedError();
 
-    const events = (await store.find(RUN_KEY, shift.runId)).map((row) => parseRow(row).event);
+    const events = (await store.find(RUN_KEY, session.runId)).map((row) => parseRow(row).event);
     const start = events.findLast((event) => event.type === 'run.started') as EventOfType<'run.started'>;
     const blobs = new Blobs(store);
-    const alone = await openCheckedRuntime(
-      this.#equipment,
-      { ...createRunRecord(shift.runId), start },
+    const localRuntime = await openCheckedRuntime(
+      this.#resources,
+      { ...createRunRecord(session.runId), start },
       {
         setup: await blobs.get(start.setup as Ref<Setup>),
         readSource: createSourceReader(blobs, await blobs.get(start.cluster?.files as Ref<SourceFiles>)),
         reuse: start.reuse,
-        approve: (approval) => this.#answerTo(approval),
+        approve: (approval) => this.#awaitApproval(approval),
         onEvent: (event) =>
-          FORWARDED_EVENTS.includes(event.type) && postMessage(database, shift, CLIENT_MAILBOX, event).catch(() => {}),
+          FORWARDED_EVENTS.includes(event.type) &&
+          postMessage(database, session, CLIENT_MAILBOX, event).catch(() => {}),
       },
     );
-    const { stops, limits } = alone;
+    const { stops, limits } = localRuntime;
     stops.restart(state.seconds + (Date.now() - askedAt) / 1000);
     if (state.stop) stops.stop(state.stop);
-    const budget = new SharedBudget({ database, leases, shift, limits, onStop: (cause) => stops.stop(cause) });
-    const agents = new StickyToolState(database, leases, shift);
-    const runtime = { ...alone, budget, toolState: agents };
-    this.#pulse(runtime).catch((error: unknown) => this.close(error));
+    const budget = new SharedBudget({ database, leases, session, limits, onStop: (cause) => stops.stop(cause) });
+    const agents = new StickyToolState(database, leases, session);
+    const runtime = { ...localRuntime, budget, toolState: agents };
+    this.#watchSession(runtime).catch((error: unknown) => this.close(error));
     return { runtime, budget, agents, state: start.state };
   }
 
-  async #pulse({ stops }: Runtime): Promise<void> {
-    for (await sleep(POLL_MS); !this.#left; await sleep(POLL_MS)) {
-      // A database that does not answer fails the steps that need it. Those that wait for a model may yet be saved.
-      const state = await findSession(this.#equipment.store.database, this.#shift.runId).catch(() => null);
-      if (state !== null && state?.id !== this.#shift.id) throw this.#over();
+  async #watchSession({ stops }: Runtime): Promise<void> {
+    for (await sleep(POLL_MS); !this.#closing; await sleep(POLL_MS)) {
+      // A database error is ignored here. Steps that need the database fail by themselves, and steps that are waiting
+      // for a model may still succeed.
+      const state = await findSession(this.#resources.store.database, this.#session.runId).catch(() => null);
+      if (state !== null && state?.id !== this.#session.id) throw this.#createEndedError();
       if (state?.stop) stops.stop(state.stop);
       if (this.#running.size === 0 && Date.now() - this.#usedAt > IDLE_MS)
         throw new WorkerUnavailableError('The run is idle.');
     }
   }
 
-  /** The client reads the question in the journal. With no client there is nobody to ask, and the agent waits. */
-  async #answerTo({ id }: Approval): Promise<boolean | undefined> {
-    const { store } = this.#equipment;
+  /**
+   * Waits for the client, which reads the request in the journal, to answer an approval. If no client is connected, the
+   * result is undefined and the agent is left waiting.
+   */
+  async #awaitApproval({ id }: Approval): Promise<boolean | undefined> {
+    const { store } = this.#resources;
     const { stops } = (await this.#opened).runtime;
     while (!stops.cause) {
-      const isAttended = await store.isLocked(this.#shift.runId);
-      const [answer] = await takeMessages<ApprovalAnswer>(store.database, this.#shift, id);
-      if (answer || !isAttended) return answer?.approved;
+      const hasClient = await store.isLocked(this.#session.runId);
+      const [answer] = await takeMessages<ApprovalAnswer>(store.database, this.#session, id);
+      if (answer || !hasClient) return answer?.approved;
       await sleep(POLL_MS);
     }
     return undefined;
   }
 
-  #over(): Error {
-    return new Error(`Run ${this.#shift.runId} has ended, or was started anew.`);
+  #createEndedError(): Error {
+    return new Error(`Run ${this.#session.runId} has ended, or was started anew.`);
   }
 }
 
@@ -194,7 +203,7 @@ export interface OpenedRuntime {
   runtime: Runtime;
   budget: SharedBudget;
   agents: StickyToolState;
-  /** In a conversation, where the previous message ended. */
+  /** In a conversation, the state in which the previous message ended. */
   state?: Ref;
 }
 

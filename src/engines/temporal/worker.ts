@@ -26,37 +26,37 @@ export interface RunningWorker {
   stopped: Promise<void>;
 }
 
-/** A call in flight is paid for, so a worker that is stopping gives it this long to end. */
+/** A model call in flight is already paid for, so a stopping worker gives it this long to finish. */
 const GRACE_MS = 30_000;
 const WORKFLOWS = new URL(`./workflows${extname(import.meta.url)}`, import.meta.url);
 
-/** Resolves once the worker takes steps. */
+/** Starts a Temporal worker, and resolves once it is ready to run steps. */
 export async function launchWorker(
-  given: Omit<WorkerResources, 'store' | 'leases'> & { steps: number; warn(line: string): void },
+  options: Omit<WorkerResources, 'store' | 'leases'> & { steps: number; warn(line: string): void },
 ): Promise<RunningWorker> {
-  const settings = readClusterSettings(given.env);
+  const settings = readClusterSettings(options.env);
   const { namespace } = settings;
-  installLogger(given.warn);
-  const toClose: (() => unknown)[] = [];
+  installLogger(options.warn);
+  const cleanups: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
-    for (const end of toClose.toReversed()) await end();
+    for (const end of cleanups.toReversed()) await end();
   };
-  const refuse = (error: unknown): never => {
+  const rethrow = (error: unknown): never => {
     throw createConnectionError(settings, error);
   };
 
   try {
     const store = (await openPostgresStore(settings.databaseUrl, { create: true })) as PostgresStore;
-    toClose.push(() => store.close());
-    const connection = await NativeConnection.connect(settings.connection).catch(refuse);
-    toClose.push(() => connection.close());
-    await connection.workflowService.describeNamespace({ namespace }).catch(refuse);
+    cleanups.push(() => store.close());
+    const connection = await NativeConnection.connect(settings.connection).catch(rethrow);
+    cleanups.push(() => connection.close());
+    await connection.workflowService.describeNamespace({ namespace }).catch(rethrow);
 
     const queue = await resolveTaskQueue(settings, store.database);
-    // A worker's name is also that of a queue of its own, for the agents whose tools it keeps.
+    // The worker's name also names its private task queue, which receives the tool calls of the agents that it owns.
     const leases = new Leases(store.database, `${queue}/${randomUUID()}`);
-    const dispatcher = new ActivityDispatcher({ ...given, store, leases });
-    toClose.push(
+    const dispatcher = new ActivityDispatcher({ ...options, store, leases });
+    cleanups.push(
       () => leases.close(),
       () => dispatcher.close(),
     );
@@ -66,7 +66,7 @@ export async function launchWorker(
       namespace,
       activities: dispatcher.createActivities(),
       dataConverter: createDataConverter(store),
-      maxConcurrentActivityTaskExecutions: given.steps,
+      maxConcurrentActivityTaskExecutions: options.steps,
       maxHeartbeatThrottleInterval: HEARTBEAT_TIMEOUT_MS / 8,
       shutdownGraceTime: GRACE_MS,
     };
@@ -80,7 +80,7 @@ export async function launchWorker(
         taskQueue: queue,
         workflowBundle,
         stickyQueueScheduleToStartTimeout: HEARTBEAT_TIMEOUT_MS / 4,
-        // Otherwise a fault in the loop would be tried again for ever, and the run would never say so.
+        // Without this, Temporal would retry an error in the loop forever, and the run would never report it.
         workflowFailureErrorTypes: { '*': ['Error'] },
       }),
       await Worker.create({ ...common, taskQueue: leases.holder }),
@@ -91,7 +91,7 @@ export async function launchWorker(
       for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
     };
     const running = workers.map((worker) => worker.run().finally(stop));
-    toClose.push(() => Promise.allSettled(running), stop);
+    cleanups.push(() => Promise.allSettled(running), stop);
     await leases.acquire(presence);
     const stopped = Promise.all(running).finally(() =>
       leases
@@ -106,10 +106,13 @@ export async function launchWorker(
   }
 }
 
-/** Temporal has one log for the whole process. Unless the program has set that up itself, only warnings are kept. */
+/**
+ * Sends Temporal's warnings and errors to `warn`. Temporal has one logger for the whole process, so a logger that the
+ * program has already installed is left in place.
+ */
 function installLogger(warn: (line: string) => void): void {
   const log = ({ message, meta }: LogEntry): void => {
-    // A worker's own queue is meant to have no workflows.
+    // This warning is expected, because a worker's private queue runs only activities.
     if (message.startsWith('No workflows registered')) return;
     warn(meta?.error ? `${message}: ${getErrorMessage(meta.error)}` : message);
   };

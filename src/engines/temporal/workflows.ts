@@ -22,21 +22,22 @@ import {
   type StepInput,
 } from './protocol.ts';
 
-// The Temporal engine: a step is an activity, and a child is a workflow. This file runs in Temporal's sandbox.
+// In the Temporal engine, a step is an activity and a child agent is a workflow. This file runs in Temporal's sandbox.
+// The names of its exported functions are workflow types, which Temporal stores, so they must not change.
 
 interface Child {
   task: Task;
   entered: StartedBoundary;
 }
 
-/** Runs the children of one crossing, and gives their ends in the same order. */
+/** Runs a batch of sibling tasks, and returns their results in the same order. */
 type RunChildren = (tasks: Task[]) => Promise<TaskResult[]>;
 
-/** A workflow starts at most this many children for one crossing. More are spread over groups, a few at a time. */
+/** A workflow starts at most this many children of one batch itself. A larger batch is split into groups. */
 const MAX_DIRECT_CHILDREN = 100;
 const GROUPS_AT_ONCE = 10;
 
-/** A step has no deadline of its own: it may wait for a provider, a budget or a person, as long as its worker lives. */
+/** A step has no practical deadline: while its worker is alive, it may wait for a provider, a budget or a person. */
 const STEP_OPTIONS: ActivityOptions = {
   startToCloseTimeout: '365 days',
   heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
@@ -45,121 +46,133 @@ const STEP_OPTIONS: ActivityOptions = {
 
 const anyWorker = proxyActivities<Activities>(STEP_OPTIONS);
 
-/** For a workflow whose history cannot grow long. */
+/** Starts the work without saving its result, for workflows whose history cannot grow long. */
 const runDirectly: RunOnce = (_key, start) => start();
 
 export function preflight(offer: PreflightRequest): Promise<string | null> {
   return anyWorker.consider(offer);
 }
 
-/** A run from its start or resume to its end. To cancel the workflow is to cancel the run, which then winds down. */
-export function run(shift: RunSession): Promise<void> {
+/** Runs one session. Cancelling this workflow cancels the run, which still records its end. */
+export function run(session: RunSession): Promise<void> {
   const { cancelRequested } = CancellationScope.current();
   return CancellationScope.nonCancellable(async () => {
-    cancelRequested.catch(() => CancellationScope.nonCancellable(() => anyWorker.cancel(shift)));
+    cancelRequested.catch(() => CancellationScope.nonCancellable(() => anyWorker.cancel(session)));
     try {
-      const [{ outcome }] = (await createChildRunner({ shift, once: runDirectly })([await anyWorker.root(shift)])) as [
-        TaskResult,
-      ];
-      await anyWorker.finish({ shift, end: { result: outcome.result } });
+      const [{ outcome }] = (await createChildRunner({ session, once: runDirectly })([
+        await anyWorker.root(session),
+      ])) as [TaskResult];
+      await anyWorker.finish({ shift: session, end: { result: outcome.result } });
     } catch (error) {
-      await anyWorker.finish({ shift, end: { error: rootCause(error) ?? 'a workflow failed' } });
+      await anyWorker.finish({ shift: session, end: { error: rootCause(error) ?? 'a workflow failed' } });
       throw error;
     }
   });
 }
 
-export async function boundary(shift: RunSession, child: Child, done: SavedResults = {}): Promise<TaskResult> {
+export async function boundary(session: RunSession, child: Child, done: SavedResults = {}): Promise<TaskResult> {
   const { task, entered } = child;
   const ended = await runWithinHistoryLimits(done, (once) => {
-    const takeStep = createStepRunner();
+    const runStep = createStepRunner();
     const context: LoopContext = {
-      step: (key, name, args) => once(`step ${key}`, () => takeStep(name, { shift, ...entered, key, args })),
-      child: batchChildren(createChildRunner({ shift, parent: entered.place, once })),
+      step: (key, name, args) => once(`step ${key}`, () => runStep(name, { shift: session, ...entered, key, args })),
+      child: batchChildren(createChildRunner({ session, parent: entered.place, once })),
     };
     return runAgent(context, task);
   });
-  return 'value' in ended ? ended.value : continueAsNew<typeof boundary>(shift, child, ended.done);
+  return 'value' in ended ? ended.value : continueAsNew<typeof boundary>(session, child, ended.done);
 }
 
-/** Stands between a wide parent and some of its children. It is no agent, and leaves nothing in the journal. */
-export function group(shift: RunSession, children: Child[]): Promise<TaskResult[]> {
-  return executeChildren(shift, children, runDirectly);
+/** Runs some of the children of a parent that has many. A group is not an agent, and writes nothing to the journal. */
+export function group(session: RunSession, children: Child[]): Promise<TaskResult[]> {
+  return executeChildren(session, children, runDirectly);
 }
 
-/** A parent enters its children itself, so the journal has them in the order asked. Settled ones need no workflow. */
+/**
+ * The parent starts its children's boundaries itself, so that the journal lists them in the order requested. A child
+ * whose outcome is already known needs no workflow.
+ */
 function createChildRunner({
-  shift,
+  session,
   parent,
   once,
 }: {
-  shift: RunSession;
+  session: RunSession;
   parent?: AttemptId;
   once: RunOnce;
 }): RunChildren {
   const inOrder = pLimit(1);
   return async (tasks) => {
     const key = `enter ${tasks[0]?.brief.boundaryId}`;
-    const all = await inOrder(() => once(key, () => anyWorker.enter({ shift, parent, tasks })));
+    const all = await inOrder(() => once(key, () => anyWorker.enter({ shift: session, parent, tasks })));
     const open = all.flatMap((entered, i) => ('ended' in entered ? [] : [{ task: tasks[i] as Task, entered }]));
-    const ends = (await executeChildren(shift, open, once)).reverse();
+    const ends = (await executeChildren(session, open, once)).reverse();
     return all.map((entered) => ('ended' in entered ? entered.ended : (ends.pop() as TaskResult)));
   };
 }
 
-async function executeChildren(shift: RunSession, children: Child[], once: RunOnce): Promise<TaskResult[]> {
+async function executeChildren(session: RunSession, children: Child[], once: RunOnce): Promise<TaskResult[]> {
   const start = <T>({ task }: Child, execute: (workflowId: string) => Promise<T>): Promise<T> =>
     once(`child ${task.brief.boundaryId}`, () => execute(createWorkflowId(task)));
   if (children.length <= MAX_DIRECT_CHILDREN) {
     return Promise.all(
       children.map((child) =>
-        start(child, (workflowId) => executeChild(boundary, { workflowId, args: [shift, child] })),
+        start(child, (workflowId) => executeChild(boundary, { workflowId, args: [session, child] })),
       ),
     );
   }
 
   let size = MAX_DIRECT_CHILDREN;
   while (children.length > size * MAX_DIRECT_CHILDREN) size *= MAX_DIRECT_CHILDREN;
-  const firsts = children.filter((_child, i) => i % size === 0);
-  const groups = await pLimit(GROUPS_AT_ONCE).map(firsts, (first, i) => {
-    const members = children.slice(i * size, (i + 1) * size);
-    return start(first, (workflowId) => executeChild(group, { workflowId, args: [shift, members] }));
+  const groupHeads = children.filter((_child, i) => i % size === 0);
+  const groups = await pLimit(GROUPS_AT_ONCE).map(groupHeads, (first, i) => {
+    const groupChildren = children.slice(i * size, (i + 1) * size);
+    return start(first, (workflowId) => executeChild(group, { workflowId, args: [session, groupChildren] }));
   });
   return groups.flat();
 }
 
-/** For people to find it by. It stays short however deep the tree, and differs from that of any earlier shift. */
+/**
+ * Creates an id by which people can find a workflow. It stays short however deep the tree is, and its random suffix
+ * keeps it distinct from the ids of earlier sessions.
+ */
 function createWorkflowId({ brief }: Task): string {
   return `${brief.runId} ${[...brief.boundaryId].slice(-50).join('')} ${uuid4().slice(0, 8)}`;
 }
 
-/** The door starts all the children of a crossing before it yields, so they can be handed on together. */
+/**
+ * Collects the children that are requested in one tick into a batch. This works because a parent requests all the
+ * siblings of a hand-off before it awaits any of them.
+ */
 function batchChildren(start: RunChildren): LoopContext['child'] {
-  let crossing: { tasks: Task[]; ended: Promise<TaskResult[]> } | undefined;
+  let batch: { tasks: Task[]; ended: Promise<TaskResult[]> } | undefined;
   const close = (tasks: Task[]): Promise<TaskResult[]> => {
-    crossing = undefined;
+    batch = undefined;
     return start(tasks);
   };
   return async (_key, task) => {
-    const tasks = crossing?.tasks ?? [];
-    crossing ??= { tasks, ended: Promise.resolve(tasks).then(close) };
+    const tasks = batch?.tasks ?? [];
+    batch ??= { tasks, ended: Promise.resolve(tasks).then(close) };
     const position = tasks.push(task) - 1;
-    return (await crossing.ended)[position] as TaskResult;
+    return (await batch.ended)[position] as TaskResult;
   };
 }
 
-/** Any worker takes a step, but an agent's tool calls go to the one that has its shell, while that answers. */
+/**
+ * Any worker can run a step, except that an agent's tool calls go to the worker that owns its tool state, such as its
+ * shell. If that worker stops answering, the call goes back to the shared queue.
+ */
 function createStepRunner(): <K extends keyof Steps>(name: K, input: StepInput<K>) => Promise<StepResult<K>> {
-  let keeper: StepActivities | undefined;
+  let owner: StepActivities | undefined;
   return async (name, input) => {
     const anywhere: StepActivities = anyWorker;
     for (;;) {
-      const kept = name === 'tool' ? await keeper?.[name](input).catch(() => undefined) : undefined;
-      if (name === 'tool' && !kept) keeper = undefined;
-      const output = kept ?? (await anywhere[name](input));
+      const ownerOutput = name === 'tool' ? await owner?.[name](input).catch(() => undefined) : undefined;
+      if (name === 'tool' && !ownerOutput) owner = undefined;
+      const output = ownerOutput ?? (await anywhere[name](input));
       if ('result' in output) return output.result;
       const onlyOnce = { scheduleToStartTimeout: HEARTBEAT_TIMEOUT_MS, retry: { maximumAttempts: 1 } };
-      keeper = proxyActivities<StepActivities>({ ...STEP_OPTIONS, ...onlyOnce, taskQueue: output.elsewhere });
+      owner = proxyActivities<StepActivities>({ ...STEP_OPTIONS, ...onlyOnce, taskQueue: output.elsewhere });
     }
   };
 }

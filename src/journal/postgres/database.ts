@@ -2,21 +2,21 @@ import pLimit from 'p-limit';
 import type { Client, ClientConfig, Pool } from 'pg';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 
-/** Runs one statement, and gives its rows. */
+/** Runs one statement, and returns its rows. */
 export type Query = <Row extends object = object>(sql: string, values?: unknown[]) => Promise<Row[]>;
 
-/** A connection of its own, for what lasts as long as one does. */
+/** A connection outside the pool, for state that lasts as long as the connection, such as an advisory lock. */
 export interface DedicatedConnection {
   query: Query;
   close(): Promise<void>;
 }
 
-/** The server failed a statement or could not be reached. Unlike damage, that may pass. */
+/** The server rejected a statement or could not be reached. Unlike a damaged store, this may be temporary. */
 export class DatabaseFault extends BrieftreeError {}
 
 const CONNECTIONS = 8;
 const CONNECT_MS = 15_000;
-/** A process that freezes or vanishes inside a transaction must not keep the others out for ever. */
+/** The timeout keeps a process that freezes or vanishes inside a transaction from blocking the others forever. */
 const BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'";
 
 export async function openDatabase(url: string): Promise<Database> {
@@ -32,29 +32,29 @@ export async function openDatabase(url: string): Promise<Database> {
   return new Database(driver, { ...config, application_name: 'brieftree' });
 }
 
-/** A pool of connections. The one place that names the driver, and that words its errors. */
+/** A connection pool. It wraps the `pg` driver, and turns the driver's errors into messages with advice. */
 export class Database {
-  /** Its host and name, without the password. */
+  /** The database's host, port and name, without the password. */
   readonly name: string;
   readonly #pool: Pool;
   readonly #newClient: () => Client;
   /** Statements queue here, since the pool would count the wait for a connection as a failure to connect. */
-  readonly #inTurn = pLimit(CONNECTIONS);
+  readonly #limit = pLimit(CONNECTIONS);
 
   constructor(driver: Pick<typeof import('pg'), 'Client' | 'Pool'>, config: ClientConfig) {
     this.#newClient = () => new driver.Client(config);
     this.name = describeDatabase(this.#newClient);
     this.#pool = new driver.Pool({ ...config, max: CONNECTIONS });
-    // A connection that breaks fails its statement, or is replaced for the next one.
+    // These events can be ignored: a broken connection fails its statement, or is replaced before the next one.
     this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   }
 
-  readonly query: Query = (sql, values) => this.#inTurn(() => this.#queryOn(this.#pool)(sql, values));
+  readonly query: Query = (sql, values) => this.#limit(() => this.#bindQuery(this.#pool)(sql, values));
 
   transaction<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    return this.#inTurn(async () => {
-      const client = await this.#guard(this.#pool.connect());
-      const query = this.#queryOn(client);
+    return this.#limit(async () => {
+      const client = await this.#translateErrors(this.#pool.connect());
+      const query = this.#bindQuery(client);
       let committed = false;
       try {
         await query(BEGIN);
@@ -63,26 +63,26 @@ export class Database {
         committed = true;
         return result;
       } finally {
-        client.release(!committed); // to close the connection is to roll back
+        client.release(!committed); // Destroying the connection rolls the transaction back.
       }
     });
   }
 
   async openConnection(onLost: () => void): Promise<DedicatedConnection> {
     const client = this.#newClient().on('error', onLost);
-    await this.#guard(client.connect());
-    return { query: this.#queryOn(client), close: () => client.end() };
+    await this.#translateErrors(client.connect());
+    return { query: this.#bindQuery(client), close: () => client.end() };
   }
 
   close(): Promise<void> {
     return this.#pool.end();
   }
 
-  #queryOn(connection: Pick<Pool, 'query'>): Query {
-    return async (sql, values) => (await this.#guard(connection.query(sql, values))).rows;
+  #bindQuery(connection: Pick<Pool, 'query'>): Query {
+    return async (sql, values) => (await this.#translateErrors(connection.query(sql, values))).rows;
   }
 
-  #guard<T>(work: Promise<T>): Promise<T> {
+  #translateErrors<T>(work: Promise<T>): Promise<T> {
     return work.catch((cause: Error & { code?: string }) => {
       const problem = `Cannot use the database ${this.name}: ${getErrorMessage(cause) || cause.code}.`;
       throw new DatabaseFault('store', `${problem} ${suggestFix(cause.code ?? '')}`, { cause });
@@ -101,7 +101,7 @@ function describeDatabase(newClient: () => Client): string {
   }
 }
 
-/** By SQLSTATE. */
+/** Suggests what to do about an error, given its SQLSTATE code. */
 function suggestFix(code: string): string {
   if (code.startsWith('28')) return 'Check the user and the password in BRIEFTREE_DATABASE_URL.';
   if (code === '3D000') return 'Make it with `createdb`, or name another in BRIEFTREE_DATABASE_URL.';

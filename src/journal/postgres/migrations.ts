@@ -2,7 +2,7 @@ import { BrieftreeError } from '../../boundary/errors.ts';
 import { FORMAT_VERSION } from '../store.ts';
 import type { Database, Query } from './database.ts';
 
-/** Each takes the tables one version up. Add to the end, and never change one that has been released. */
+/** Each migration raises the schema by one version. Append new ones, and never change one that has been released. */
 export const MIGRATIONS = [
   // 1. The journal.
   `CREATE SCHEMA IF NOT EXISTS brieftree;
@@ -19,7 +19,7 @@ export const MIGRATIONS = [
    CREATE INDEX rows_by_key ON brieftree.rows (key, run) WHERE key IS NOT NULL;
    CREATE TABLE brieftree.blobs (ref text PRIMARY KEY, body text NOT NULL);`,
 
-  // 2. What a cluster's processes share while a run is under way.
+  // 2. The state that a cluster's processes share during a run. A row of `shifts` is a `RunSession`.
   `CREATE TABLE brieftree.shifts (
      id uuid PRIMARY KEY,
      run text NOT NULL UNIQUE,
@@ -42,8 +42,8 @@ export const MIGRATIONS = [
 ];
 
 /**
- * Brings the tables up to date, all or nothing, however many processes try at once. Without `create`, a database that
- * has no store is left alone, and the answer is false.
+ * Applies the missing migrations atomically, even if several processes try at once. Without `create`, it leaves a
+ * database that has no store untouched, and returns false.
  */
 export async function migrate(database: Database, { create }: { create: boolean }): Promise<boolean> {
   const found = await readSchemaVersion(database.query, database.name);

@@ -6,8 +6,8 @@ import { type Database, DatabaseFault, openDatabase } from './database.ts';
 import { migrate } from './migrations.ts';
 
 /**
- * The run's own row is locked before any `seq` is drawn, so a run's rows become visible in order, whoever writes them,
- * and a reader that follows them misses none. Blobs go in by order of reference, so two writers cannot deadlock.
+ * The run's row is locked before any `seq` is assigned, so a run's rows become visible in order whoever writes them,
+ * and a reader that follows them misses none. Blobs are inserted in order of reference, so two writers cannot deadlock.
  */
 const APPEND = `
   WITH run AS (
@@ -32,13 +32,13 @@ const DELETE_UNREACHABLE_BLOBS = `
 const SELECT_ROWS =
   'SELECT name AS "runId", seq::float8, body FROM brieftree.rows JOIN brieftree.runs ON runs.id = rows.run';
 const MATCHES_RUN = 'run = (SELECT id FROM brieftree.runs WHERE name = $1)';
-/** Every driver shares this lock, and `remove` needs it alone. */
+/** Every process that drives a run holds this lock in shared mode, and `remove` takes it exclusively. */
 const STORE_LOCK = "hashtext('brieftree.store')";
-/** The server finds out within a minute that a driver's machine has gone, and lets go of its lock. */
+/** With these settings, the server notices within a minute that a client's machine is gone, and releases its locks. */
 const KEEP_ALIVE = 'SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3';
 const BLOBS_PER_QUERY = 200;
 
-/** Opens the store at `url`. Without `create`, a database that has none is left alone, and gives undefined. */
+/** Opens the store at `url`. Without `create`, it returns undefined for a database that has no store yet. */
 export async function openPostgresStore(url: string, options: { create: boolean }): Promise<PostgresStore | undefined> {
   const database = await openDatabase(url);
   let exists = false;
@@ -52,10 +52,10 @@ export async function openPostgresStore(url: string, options: { create: boolean 
 
 export class PostgresStore implements Store {
   readonly database: Database;
-  /** Runs whose lock went with its connection. Another process may be driving them by now. */
-  readonly #lost = new Set<string>();
-  /** Blobs that are asked for together are read together. */
-  #wanted: { refs: string[]; texts: Promise<Map<string, string>> } | undefined;
+  /** The runs whose lock was lost with its connection. Another process may be driving them by now. */
+  readonly #lostLocks = new Set<string>();
+  /** The blobs that were requested in this turn of the event loop, which one query will read. */
+  #pendingRead: { refs: string[]; texts: Promise<Map<string, string>> } | undefined;
 
   constructor(database: Database) {
     this.database = database;
@@ -63,7 +63,7 @@ export class PostgresStore implements Store {
 
   async append(runId: string, { rows, blobs }: { rows: NewRow[]; blobs: [string, string][] }): Promise<void> {
     if (rows.length === 0) return this.addBlobs(blobs);
-    if (this.#lost.has(runId)) {
+    if (this.#lostLocks.has(runId)) {
       const problem = `The connection to ${this.database.name} that held run ${runId} was lost.`;
       throw new DatabaseFault('store', `${problem} What was recorded is safe: continue with \`brieftree resume\`.`);
     }
@@ -76,13 +76,13 @@ export class PostgresStore implements Store {
   }
 
   async blob(ref: string): Promise<string | undefined> {
-    if (!this.#wanted || this.#wanted.refs.length === BLOBS_PER_QUERY) {
+    if (!this.#pendingRead || this.#pendingRead.refs.length === BLOBS_PER_QUERY) {
       const refs: string[] = [];
-      this.#wanted = { refs, texts: this.#read(refs) };
+      this.#pendingRead = { refs, texts: this.#readBlobs(refs) };
     }
     // A model may ask for any text as a reference, and PostgreSQL refuses text with a NUL in it.
-    this.#wanted.refs.push(ref.replaceAll('\0', ''));
-    return (await this.#wanted.texts).get(ref);
+    this.#pendingRead.refs.push(ref.replaceAll('\0', ''));
+    return (await this.#pendingRead.texts).get(ref);
   }
 
   rows(runId: string, { after, limit }: { after: number; limit: number }): Promise<StoredRow[]> {
@@ -99,21 +99,21 @@ export class PostgresStore implements Store {
       : this.database.query(`${SELECT_ROWS} WHERE ${MATCHES_RUN} AND key = $2 ORDER BY seq`, [runId, key]);
   }
 
-  /** An advisory lock on a connection of its own. The server ends it when that closes. */
+  /** Takes an advisory lock on a dedicated connection. The server releases the lock when that connection closes. */
   async lock(runId: string): Promise<(() => Promise<void>) | undefined> {
-    const session = await this.database.openConnection(() => this.#lost.add(runId));
+    const connection = await this.database.openConnection(() => this.#lostLocks.add(runId));
     const unlock = async (): Promise<void> => {
-      await session.query('SELECT pg_advisory_unlock_all()').catch(() => {}); // a lost connection holds nothing
-      await session.close();
-      this.#lost.delete(runId);
+      await connection.query('SELECT pg_advisory_unlock_all()').catch(() => {}); // A lost connection holds no locks.
+      await connection.close();
+      this.#lostLocks.delete(runId);
     };
     let held = false;
     try {
-      await session.query(`${KEEP_ALIVE}; SELECT pg_advisory_lock_shared(${STORE_LOCK})`);
-      held = (await session.query('SELECT WHERE pg_try_advisory_lock($1, $2)', deriveLockKeys(runId))).length > 0;
+      await connection.query(`${KEEP_ALIVE}; SELECT pg_advisory_lock_shared(${STORE_LOCK})`);
+      held = (await connection.query('SELECT WHERE pg_try_advisory_lock($1, $2)', deriveLockKeys(runId))).length > 0;
       return held ? unlock : undefined;
     } finally {
-      if (!held) await session.close();
+      if (!held) await connection.close();
     }
   }
 
@@ -126,7 +126,7 @@ export class PostgresStore implements Store {
     return locks.length > 0;
   }
 
-  /** Many people share this store, so it makes sure for itself that no run is under way, or starts meanwhile. */
+  /** The store is shared, so this checks under a lock that no run is under way or can start during the removal. */
   async remove(runIds: string[]): Promise<void> {
     await this.database.transaction(async (query) => {
       const alone = await query(`SELECT WHERE pg_try_advisory_xact_lock(${STORE_LOCK})`);
@@ -142,9 +142,9 @@ export class PostgresStore implements Store {
     return this.database.close();
   }
 
-  async #read(refs: string[]): Promise<Map<string, string>> {
+  async #readBlobs(refs: string[]): Promise<Map<string, string>> {
     await nextTurn();
-    if (this.#wanted?.refs === refs) this.#wanted = undefined;
+    if (this.#pendingRead?.refs === refs) this.#pendingRead = undefined;
     const sql = 'SELECT ref, body FROM brieftree.blobs WHERE ref = ANY($1)';
     const found = await this.database.query<{ ref: string; body: string }>(sql, [refs]);
     return new Map(found.map(({ ref, body }) => [ref, body]));
@@ -155,7 +155,7 @@ function splitIntoColumns(blobs: [string, string][]): string[][] {
   return [blobs.map(([ref]) => ref), blobs.map(([, text]) => text)];
 }
 
-/** Two numbers of 28 bits, which read the same as the lock's arguments and in `pg_locks`. */
+/** Derives two 28-bit keys, which are small enough to appear in `pg_locks` exactly as they were passed. */
 function deriveLockKeys(runId: string): number[] {
   const hex = hexDigest(runId, 14);
   return [hex.slice(0, 7), hex.slice(7)].map((half) => Number.parseInt(half, 16));
