@@ -1,8 +1,15 @@
 import type { Assertion } from '../boundary/claim.ts';
+import {
+  currenciesAgree,
+  findCurrency,
+  findStatedScale,
+  PERCENT,
+  parseRatePeriod,
+  parseUnitScale,
+} from '../text/units.ts';
 import { isIncidental, isUnitless, readFiguresAndDates, toMagnitude } from './figures.ts';
 import { isNegative, type Mention, readMentions } from './mentions.ts';
 import { agreeWithinRounding, nearlyEqual } from './rounding.ts';
-import { currenciesAgree, findCurrency, findStatedScale, PERCENT, parseRatePeriod, parseUnitScale } from './units.ts';
 
 /** Reads the figures of a statement, which may state their scale once: "130,497 (in millions)". */
 export function readStatementFigures(statement: string, names: string[] = []): Mention[] {

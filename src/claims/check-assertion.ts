@@ -1,6 +1,7 @@
 import type { Assertion, Passage, Source } from '../boundary/claim.ts';
 import { confirmsDate, type DateParts, findDates, formatDate, parseDate } from '../text/dates.ts';
 import type { Span } from '../text/spans.ts';
+import { currenciesAgree } from '../text/units.ts';
 import { findRestatement, mergeRestatement, normalizeText, readStatementFigures, readValueFigures } from './amount.ts';
 import { isSamePeriod, sourceHasDate } from './calendar.ts';
 import { isIncidental, isUnitless, readFiguresAndDates, toMagnitude } from './figures.ts';
@@ -9,7 +10,6 @@ import { isNegative, type Mention, readPolarity } from './mentions.ts';
 import { findItemMentions, findOwnerInPassage, findOwnerInSentence } from './owner.ts';
 import { joinPassages, readPassageFigures } from './passage-figures.ts';
 import type { SourceFigure } from './source-figures.ts';
-import { currenciesAgree } from './units.ts';
 import { extractContentWords, measureWordOverlap } from './wording.ts';
 
 export interface AssertionContext {

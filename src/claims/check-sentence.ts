@@ -1,11 +1,11 @@
 import type { Assertion } from '../boundary/claim.ts';
 import { type Span, sliceBefore } from '../text/spans.ts';
+import { currenciesAgree } from '../text/units.ts';
 import { readAnswerFigures, readStatementFigures, toSignedAmount } from './amount.ts';
 import { type Figure, isIncidental, isUnitless, readFiguresAndDates, toMagnitude } from './figures.ts';
 import { isNegative, type Mention } from './mentions.ts';
 import { findOwnerInSentence } from './owner.ts';
 import { isRoundedFrom } from './rounding.ts';
-import { currenciesAgree } from './units.ts';
 
 export interface SentenceContext {
   cited: (Assertion & { item?: string | null })[];

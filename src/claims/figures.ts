@@ -1,7 +1,7 @@
 import { findDates, type WrittenDate } from '../text/dates.ts';
 import { maskMatches, type Span, sliceBefore } from '../text/spans.ts';
+import { CURRENCY, parseCurrency, parseScale, SCALE } from '../text/units.ts';
 import { findNumerals, type Numeral } from './numerals.ts';
-import { CURRENCY, parseCurrency, parseScale, SCALE } from './units.ts';
 
 /** A number with its currency, scale and sign. Its span includes them. */
 export interface Figure extends Numeral {

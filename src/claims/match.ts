@@ -1,11 +1,11 @@
 import type { Source } from '../boundary/claim.ts';
 import { areDatesCompatible, type DateParts, findDates, formatDate } from '../text/dates.ts';
+import { currenciesAgree, formatScale } from '../text/units.ts';
 import { isSamePeriod } from './calendar.ts';
 import { HEADCOUNT_NOUN, toMagnitude } from './figures.ts';
 import { isNegative, type Mention } from './mentions.ts';
 import { isRoundedFrom, nearlyEqual } from './rounding.ts';
 import type { SourceFigure } from './source-figures.ts';
-import { currenciesAgree, formatScale } from './units.ts';
 import { findBetterRow, findBetterSectionOrColumn, measureWordOverlap, TOTAL } from './wording.ts';
 
 export interface FigureSearch {

@@ -1,7 +1,7 @@
 import type { DateParts, WrittenDate } from '../text/dates.ts';
 import { filterWithinSpan, type Span, sliceBefore, splitAt, toSpan } from '../text/spans.ts';
+import { parseRatePeriod } from '../text/units.ts';
 import type { Figure, FiguresAndDates } from './figures.ts';
-import { parseRatePeriod } from './units.ts';
 
 /** What the words around a figure say about its sign. */
 export type Polarity = 'loss' | 'fall' | 'profit' | 'rise';

@@ -1,9 +1,9 @@
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
+import { findCurrency, findStatedScale, PERCENT } from '../text/units.ts';
 import { type Figure, type FiguresAndDates, readFiguresAndDates } from './figures.ts';
 import { type Mention, readMentions, readPolarity } from './mentions.ts';
 import { type Cell, findColumn, splitIntoCells } from './table-cells.ts';
-import { findCurrency, findStatedScale, PERCENT } from './units.ts';
 
 /** A figure in a passage, together with what its table or sentence says about it. */
 export interface SourceFigure extends Mention {
