@@ -20,6 +20,7 @@ export interface Source extends SourceSpec {
   passages: Passage[];
 }
 
+/** An addressable piece of a source, which a claim can cite. */
 export interface Passage {
   /** `p` and eight hex digits, derived from content. */
   id: string;

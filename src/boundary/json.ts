@@ -1,4 +1,6 @@
+/** Any value that JSON can hold. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
+/** A JSON object. */
 export type JsonObject = { [key: string]: Json };
 
 /** The hash under which the journal keeps a value. `T` only records what the value is. */

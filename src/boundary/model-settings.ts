@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from './json.ts';
 
 export const REASONING_EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
 
+/** How much a model should reason before it replies. */
 export type ReasoningEffort = (typeof REASONING_EFFORTS)[number];
 
 /** How a model is called. A setting that is left out takes the provider's default. */

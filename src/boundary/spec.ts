@@ -4,6 +4,7 @@ import type { JsonObject } from './json.ts';
 import type { ModelSettings } from './model-settings.ts';
 import type { Scope } from './scope.ts';
 
+/** The limits on a run's spending, time and size. */
 export interface Limits {
   /** For the whole run. */
   usd?: number;

@@ -1,3 +1,4 @@
+/** The calls, tokens and dollars that were spent. */
 export interface Usage {
   /** Answered model calls. Tokens and dollars also count calls that were cut off. */
   calls: number;

@@ -6,6 +6,7 @@ import type { Scope } from '../boundary/scope.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { Usage } from '../boundary/usage.ts';
 
+/** How a run ended. */
 export type RunStatus = 'complete' | 'partial' | 'waiting' | 'failed' | 'cancelled';
 
 /** A tool call that a person must approve. */

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Store } from './store.ts';
 
+/** The options that say where runs are stored. */
 export interface StoreOptions {
   /** The folder in which runs are stored. Default: `BRIEFTREE_HOME`, else `.brieftree`. */
   home?: string;

@@ -6,6 +6,7 @@ import { computeComfortableInput } from './auto-shape.ts';
 import type { SizedAgents } from './prompt-sizes.ts';
 import { getAgentType } from './sample-results.ts';
 
+/** The shape that a plan recommends, and why. */
 export interface Advice {
   shape: Design['shape'];
   reason: string;

@@ -15,6 +15,7 @@ import { prepareShapedJob } from './prepare.ts';
 import { measurePrompts, type SizedAgent, type SizedAgents } from './prompt-sizes.ts';
 import { getAgentType } from './sample-results.ts';
 
+/** The options of `plan`. */
 export interface PlanOptions extends StoreOptions {
   /** In place of the job's `model`. A role's own model stays. */
   model?: string | LanguageModel;
@@ -30,6 +31,7 @@ export interface Plan {
   warnings: string[];
 }
 
+/** The forecast for one shape of a job. */
 export interface PlannedDesign extends Design {
   /** `run` would use this one. */
   current: boolean;

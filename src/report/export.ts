@@ -1,6 +1,7 @@
 import { buildReport } from './report.ts';
 import type { StoredRun } from './stored-run.ts';
 
+/** The formats in which a run can be exported. */
 export type ExportFormat = 'md' | 'html' | 'csv' | 'json';
 
 /** The exporter for each format. Each imports its code on first use. */

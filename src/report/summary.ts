@@ -39,6 +39,7 @@ export interface RunResult<Output = unknown, Item = unknown> {
   replay?: true;
 }
 
+/** The status and usage of one boundary in a run's result. */
 export interface BoundarySummary {
   id: string;
   parentId: string | null;
@@ -54,6 +55,7 @@ export interface BoundarySummary {
   reusedFrom?: string;
 }
 
+/** A claim that was found in its source, as a run's result gives it. */
 export type FoundClaim = Omit<Claim, 'source'> & { source: SourceSpec & { name: string; hash: string } };
 
 export function summariseRun({ record, setup, tree }: StoredRun): RunResult<Json, Json> {

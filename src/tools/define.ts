@@ -5,6 +5,7 @@ import { compileSchema, isStandardSchema, runStandardValidator, toJsonSchema } f
 import { checkToolName } from './names.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
+/** What `defineTool` takes: a tool's name, description, input schema and function. */
 export interface ToolDefinition<Input> {
   name: string;
   /** Tells the model what the tool does, and when to use it. */
