@@ -1,13 +1,39 @@
 export { Agent, type AgentOptions, delegateTool } from './api/agent.ts';
 export { Conversation } from './api/conversation.ts';
+export type { Engine } from './api/drive.ts';
 export { exportRun, loadJob, plan, resume, run } from './api/library.ts';
-export type { ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
-export { BrieftreeError } from './boundary/errors.ts';
-export type { Job } from './job/job.ts';
-export type { Approval, RunEvent } from './journal/events.ts';
-export type { Plan, PlanOptions } from './plan/plan.ts';
-export type { RunResult } from './report/summary.ts';
+export type { CommonOptions, ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
+export type { Claim, Passage, SourceSpec } from './boundary/claim.ts';
+export type { Predicate as ClaimPredicate } from './boundary/constraint.ts';
+export { BrieftreeError, type ErrorCode } from './boundary/errors.ts';
+export type { Json, JsonObject, Ref } from './boundary/json.ts';
+export type { ModelSettings, ReasoningEffort } from './boundary/model-settings.ts';
+export type { Cause, Outcome } from './boundary/outcome.ts';
+export type { Estimate, Limits, ToolSpec } from './boundary/spec.ts';
+export type { Usage } from './boundary/usage.ts';
+export type {
+  CsvScope,
+  Groups as ScopeGroups,
+  InferReturn,
+  Job,
+  JobAgentType,
+  JobCheck,
+  JobConstraint,
+  JobSource,
+  JobTool,
+  Returns as ReturnSchema,
+  Role,
+} from './job/job.ts';
+export type { Approval, RunEvent, RunStatus } from './journal/events.ts';
+export type { StoreOptions } from './journal/open-store.ts';
+export type { CustomProviders, LanguageModel, Prices } from './models/model.ts';
+export type { Advice as PlanAdvice } from './plan/advice.ts';
+export type { Assumption as PlanAssumption, Plan, PlannedDesign, PlanOptions } from './plan/plan.ts';
+export type { ExportFormat } from './report/export.ts';
+export type { BoundarySummary, FoundClaim, RunResult } from './report/summary.ts';
+export type { Approve } from './runtime/runtime.ts';
+export type { WebSettings } from './sources/web/settings.ts';
 export { defaultTools } from './tools/defaults.ts';
-export { defineTool } from './tools/define.ts';
-export { registerTool } from './tools/registry.ts';
-export type { Tool, ToolContext } from './tools/tool.ts';
+export { defineTool, type ToolDefinition as DefineToolOptions } from './tools/define.ts';
+export { registerTool, type ToolFactory } from './tools/registry.ts';
+export type { AgentContext, McpServers, Tool, ToolContext } from './tools/tool.ts';

@@ -40,7 +40,8 @@ export type ScriptedReply =
       usage?: { input: number; output: number };
     };
 
-type Responder = (call: ScriptedCall) => ScriptedReply | Promise<ScriptedReply>;
+/** Computes a scripted reply from the call. */
+export type Responder = (call: ScriptedCall) => ScriptedReply | Promise<ScriptedReply>;
 
 /** The turns of each boundary by its id, with `root` for the root; or one function that answers every call. */
 export type Script = Record<string, (ScriptedReply | Responder)[]> | Responder;

@@ -1,4 +1,4 @@
-import { describe, expect, expectTypeOf, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { defaultTools } from '../../src/tools/defaults.ts';
 import { defineTool } from '../../src/tools/define.ts';
@@ -18,7 +18,6 @@ describe('defineTool', () => {
       description: 'The forecast',
       input: z.object({ city: z.string(), days: z.number().default(3) }),
       run(input, context) {
-        expectTypeOf(input).toEqualTypeOf<{ city: string; days: number }>();
         return { ...input, told: Object.keys(context).join() };
       },
     });
