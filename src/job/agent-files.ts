@@ -12,9 +12,9 @@ import { parseProse, parseWord, parseYaml, readFrontMatter } from './front-matte
 export interface AgentFile {
   name: string;
   description: string;
-  /** By our names. Null inherits the parent's. */
+  /** The tools by brieftree's names. Null means that the agent inherits its parent's. */
   tools: string[] | null;
-  /** `provider/name`. Absent, it inherits the parent's. */
+  /** The model as `provider/name`. Without it, the agent inherits its parent's. */
   model?: string;
   returns?: JsonObject;
   covers?: string;
@@ -32,7 +32,10 @@ const MAX_BYTES = 200_000;
 
 const INHERITING_MODELS = /^(?:|inherit|default|sonnet|opus|opusplan|haiku)(?:\[1m\])?$/i;
 
-/** What other programs call our tools. Searching maps to the editor, so that a reader is not given a shell. */
+/**
+ * The names that other programs give our tools. Search tools map to the editor, so that an agent that only reads gets
+ * no shell.
+ */
 const TOOL_ALIASES: Record<string, string[]> = {
   terminal: ['bash', 'shell', 'executebash', 'bashoutput', 'killbash', 'killshell'],
   file_editor: ['read', 'write', 'edit', 'multiedit', 'glob', 'grep', 'ls', 'strreplaceeditor', 'fileeditor'],
@@ -41,7 +44,7 @@ const TOOL_ALIASES: Record<string, string[]> = {
   delegate: ['task', 'agent'],
 };
 
-/** The agent types defined under `dir`. A file that cannot be used is a warning, and the others load. */
+/** Loads the agent types defined under `dir`. An unusable file gives a warning, and the others still load. */
 export async function loadAgentFiles(dir: string): Promise<{ agents: AgentFile[]; warnings: string[] }> {
   const agents = new Map<string, AgentFile>();
   const warnings: string[] = [];
@@ -60,7 +63,7 @@ export async function loadAgentFiles(dir: string): Promise<{ agents: AgentFile[]
   return { agents: [...agents.values()], warnings };
 }
 
-/** Each file once, also where one folder is a link to the other. */
+/** Lists each agent file once, even if one folder is a link to the other. */
 async function findFiles(dir: string): Promise<string[]> {
   const byRealPath = new Map<string, string>();
   for (const folder of FOLDERS.map((name) => join(dir, name))) {
@@ -133,7 +136,10 @@ function parseConstraints(source: string): string[] {
   return rules.map(parseProse).filter((rule) => rule !== '');
 }
 
-/** From a list, or from one string with commas or spaces. Null if the field is empty, or is `*`. */
+/**
+ * Reads tool names from a list, or from one string with commas or spaces. Returns null for an empty field, `*` or
+ * `all`.
+ */
 function parseToolNames(source: string): string[] | null {
   if (/^(?:\*|all)$/i.test(parseWord(source))) return null;
   const parsed = parseYaml(source);

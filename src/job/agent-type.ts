@@ -16,14 +16,15 @@ const ROLES = ['root', 'supervisor', 'worker'] as const;
 export const DEFAULT_MAX_CHILDREN = 5;
 
 export interface AgentTypeOptions extends ConstraintOptions, ModelOptions {
-  /** The contract without `returns`. By default, `plain`. */
+  /** The contract to use when the role has no `returns`. The default is `plain`. */
   contract?: Contract;
   mcpServers?: McpServers;
 }
 
 /**
- * The stored form of a role or a kind of sub-agent; its code goes into `bindings`. If it may delegate, its `types` and
- * `grant` are empty until `offering` fills them. Without a `report`, the first fault is thrown.
+ * Builds the stored form of a role or a sub-agent type, and puts its code into `bindings`. If it may delegate, its
+ * `types` and `grant` stay empty until `withDelegationOptions` fills them. Without a `report`, the first fault is
+ * thrown.
  */
 export async function buildAgentType(name: string, role: JobAgentType, options: AgentTypeOptions): Promise<AgentType> {
   const { bindings, contract = { kind: 'plain' }, report = throwFault } = options;
@@ -45,7 +46,7 @@ export async function buildAgentType(name: string, role: JobAgentType, options: 
   });
 }
 
-/** Agent files as types, by name. They are not the job's own, so one that cannot be used is only a warning. */
+/** Builds a type from each agent file. The files are not part of the job, so an unusable one only gives a warning. */
 export async function buildTypesFromFiles(
   files: AgentFile[],
   options: Omit<AgentTypeOptions, 'report'>,
@@ -66,7 +67,7 @@ export function isRole(name: string): boolean {
   return ROLES.some((role) => role === name);
 }
 
-/** `type` with the types that it may name and the tools that it may hand down, if it can delegate. */
+/** Adds the sub-agent types that `type` may name and the tools that it may grant, if it can delegate. */
 export function withDelegationOptions(type: AgentType, offer: Omit<Delegation, 'maxChildren'>): AgentType {
   if (!type.delegation) return type;
   const grant = [...new Map(offer.grant.map((spec) => [toCanonicalJson(spec), spec])).values()];
@@ -120,7 +121,7 @@ function parseDelegation({ params = {} }: ToolSpec, report: ReportFault): Delega
   return { maxChildren: Number(maxChildren), types: [], grant: [] };
 }
 
-/** A setup is stored as JSON, and must be the same when it is read back. */
+/** Drops undefined values, because a setup is stored as JSON and must be the same when it is read back. */
 export function withoutUndefined<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }

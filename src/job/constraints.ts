@@ -7,14 +7,14 @@ import { prefixFaults, type ReportFault, throwFault } from './faults.ts';
 import { type JobCheck, type JobConstraint, toArray } from './job.ts';
 
 export interface ConstraintOptions {
-  /** Gets the predicates. */
+  /** Checks that are written as functions are added to these bindings. */
   bindings: Bindings;
   /** The ids that a check may name. */
   questionIds?: string[];
   report?: ReportFault;
 }
 
-/** Constraints as they are stored. Their text is never touched. */
+/** Converts constraints to their stored form. Their text is never changed. */
 export function buildConstraints(written: readonly JobConstraint[], options: ConstraintOptions): Constraint[] {
   const { bindings, questionIds = [], report = throwFault } = options;
   const seen = new Set<string>();
@@ -31,7 +31,7 @@ export function buildConstraints(written: readonly JobConstraint[], options: Con
   });
 }
 
-/** A check that no claim would meet is taken off, so that no output says that code applied it. */
+/** Removes each check that could apply to no claim, so that no output says that code enforced it. */
 export function dropUnusableChecks(
   constraints: Constraint[],
   types: Record<string, AgentType>,

@@ -13,7 +13,7 @@ export interface DeclaredContract {
   validator?: StandardSchemaV1;
 }
 
-/** The contract that a role declares with `returns`. Undefined if it declares none, or a bad one. */
+/** Builds the contract that a role declares with `returns`. Returns undefined if that is missing or invalid. */
 export async function buildDeclaredContract(role: Role, report: ReportFault): Promise<DeclaredContract | undefined> {
   const { returns, covers, claims } = role;
   if (returns === undefined) {
@@ -54,7 +54,7 @@ async function closeReturnSchema(returns: Returns, report: ReportFault): Promise
   }
 }
 
-/** The user's validator does not know the `unresolved` that was added, and would refuse it or drop it. */
+/** Hides the added `unresolved` field from the user's validator, which would refuse it or drop it. */
 function wrapToAllowUnresolved(schema: StandardSchemaV1): StandardSchemaV1 {
   const own = schema['~standard'];
   const validate = async (value: unknown): Promise<StandardSchemaV1.Result<unknown>> => {

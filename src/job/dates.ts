@@ -5,15 +5,16 @@ const MONTHS = 'january february march april may june july august september octo
 type Day = [year: number, month: number, day: number];
 
 /**
- * YYYY-MM-DD from any spelling that can mean only one day. With `orStart`, a year or a month alone means its first day.
+ * Converts an unambiguous date to YYYY-MM-DD, and reports any other. With `allowPartial`, a year or a month alone means
+ * its first day.
  */
 export function parseJobDate(
   value: string | Date,
   report: (message: string) => void,
-  orStart = false,
+  allowPartial = false,
 ): string | undefined {
   const text = typeof value === 'string' ? value.trim() : String(value.toJSON());
-  const [date, other] = new Set(listInterpretations(text, orStart).flatMap(toIsoDate));
+  const [date, other] = new Set(listInterpretations(text, allowPartial).flatMap(toIsoDate));
   if (date && !other) return date;
   report(
     other
@@ -23,21 +24,21 @@ export function parseJobDate(
   return undefined;
 }
 
-function listInterpretations(text: string, orStart: boolean): Day[] {
+function listInterpretations(text: string, allowPartial: boolean): Day[] {
   if (text.length > 60) return [];
   const withoutTime = text.toLowerCase().replace(/[t ]\d\d?:\d\d.*$/, '');
   const spaced = withoutTime.replace(/^(\d{4})(\d\d)(\d\d)$/, '$1 $2 $3').replace(/(?<=\d)(?:st|nd|rd|th)\b/, '');
   const parts: string[] = spaced.match(/\d+|\p{L}+/gu) ?? [];
-  const yearAt = parts.findIndex((part) => /^\d{4}$/.test(part));
-  if (yearAt !== 0 && yearAt !== parts.length - 1) return [];
+  const yearIndex = parts.findIndex((part) => /^\d{4}$/.test(part));
+  if (yearIndex !== 0 && yearIndex !== parts.length - 1) return [];
 
-  const year = Number(parts[yearAt]);
-  const rest = parts.toSpliced(yearAt, 1);
+  const year = Number(parts[yearIndex]);
+  const rest = parts.toSpliced(yearIndex, 1);
   const [first = '1', second = '1'] = rest;
-  if (rest.length > 2 || (rest.length < 2 && !orStart)) return [];
+  if (rest.length > 2 || (rest.length < 2 && !allowPartial)) return [];
   const monthFirst: Day = [year, parseMonth(first), Number(second)];
   const dayFirst: Day = [year, parseMonth(second), Number(first)];
-  return yearAt === 0 || rest.length < 2 ? [monthFirst] : [dayFirst, monthFirst];
+  return yearIndex === 0 || rest.length < 2 ? [monthFirst] : [dayFirst, monthFirst];
 }
 
 function parseMonth(part: string): number {

@@ -6,7 +6,7 @@ import { isStandardSchema } from '../schema/validator.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import type { Job, JobAgentType, Role } from './job.ts';
 
-/** The message of a union's branch that only code can take. A job file's author is never told of it. */
+/** This message marks a union branch that only a job written in code can match. Users never see it. */
 export const CODE_ONLY = 'in code';
 
 function codeOnly(test: (value: unknown) => boolean): z.ZodType {
@@ -17,13 +17,13 @@ function objectWithMethod(name: string): z.ZodType {
   return codeOnly((value) => isObject(value) && typeof value[name] === 'function');
 }
 
-/** The message for unknown keys lists the known ones, with spaces between, so that the nearest can be suggested. */
+/** Refuses unknown keys. The error message is the known keys joined by spaces, so that the nearest can be suggested. */
 function closedObject(shape: z.ZodRawShape): z.ZodType {
   const known = Object.keys(shape).join(' ');
   return z.strictObject(shape, { error: ({ code }) => (code === 'unrecognized_keys' ? known : undefined) });
 }
 
-/** Zod passes over an entry named `__proto__`, so it is checked under another name. */
+/** Zod skips an entry named `__proto__`, so this map checks that entry under another name. */
 function namedMap(value: z.ZodType): z.ZodType {
   const renamed = (map: unknown): unknown =>
     isObject(map) && Object.hasOwn(map, '__proto__') ? { ...map, '__proto__ ': Reflect.get(map, '__proto__') } : map;
@@ -179,7 +179,7 @@ const httpServer = closedObject({
   headers: namedMap(z.string()).optional(),
 });
 
-/** The keys of a job and the form of each value. It only checks: the job itself is never replaced by Zod's output. */
+/** The schema of a job. It is used only to validate: Zod's output never replaces the job. */
 export const jobDefinition = closedObject({
   $schema: optional(text, 'For editors.'),
   name: text.describe('Runs with the same name are runs of the same job.'),

@@ -1,7 +1,7 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { formatPath, type Path } from '../schema/close.ts';
 
-/** Notes what is wrong with the key at `path`, and how to mend it. The caller goes on, to find the other faults. */
+/** Records what is wrong at `path` and how to fix it. The caller continues, so that it finds the other faults too. */
 export type ReportFault = (path: Path, message: Message) => void;
 
 /** A message that is costly to write is a function, called only if it is shown. */
@@ -15,7 +15,7 @@ export function prefixFaults(report: ReportFault, ...prefix: Path): ReportFault 
   return (path, message) => report([...prefix, ...path], message);
 }
 
-/** The report that stops at the first fault. */
+/** A reporter that throws at the first fault. */
 export const throwFault: ReportFault = (path, message) => {
   throw new BrieftreeError('bad-job', formatFault(path, message));
 };
@@ -23,18 +23,18 @@ export const throwFault: ReportFault = (path, message) => {
 /** Where a loaded job came from. */
 export interface JobOrigin {
   file: string;
-  /** The top-level values as loaded. One that was replaced since has no line. */
+  /** The top-level values as they were loaded. A fault in a value that code has since replaced gets no line number. */
   values: Map<string, unknown>;
-  /** The line of the key at `path`, or else of the nearest one above it. */
-  lineOf(path: Path): number;
+  /** Finds the line of the key at `path`, or else of its nearest ancestor. */
+  findLine(path: Path): number;
 }
 
-/** A symbol, so that the origin follows a spread copy of the job and stays out of its JSON. */
+/** The origin is kept under a symbol, so that it survives a spread copy of the job and stays out of its JSON. */
 export const ORIGIN = Symbol('origin');
 
 const MAX_SHOWN = 20;
 
-/** Gathers the faults of one job, so that its author can mend them in one go. */
+/** Collects the faults of one job, so that its author can fix them all at once. */
 export class FaultCollector {
   readonly #job: object;
   readonly #shown: { line: number; text: string }[] = [];
@@ -46,7 +46,7 @@ export class FaultCollector {
 
   readonly report: ReportFault = (path, message) => {
     if (++this.#count > MAX_SHOWN) return;
-    const place = this.#placeOf(path);
+    const place = this.#locate(path);
     const text = formatFault(path, message);
     this.#shown.push({ line: place?.line ?? 0, text: place ? `${place.file}:${place.line}: ${text}` : text });
   };
@@ -58,10 +58,10 @@ export class FaultCollector {
     throw new BrieftreeError('bad-job', lines.join('\n'));
   }
 
-  #placeOf(path: Path): { file: string; line: number } | undefined {
+  #locate(path: Path): { file: string; line: number } | undefined {
     const origin: JobOrigin | undefined = Reflect.get(this.#job, ORIGIN);
     const key = String(path[0]);
     if (!origin || origin.values.get(key) !== Reflect.get(this.#job, key)) return undefined;
-    return { file: origin.file, line: origin.lineOf(path) };
+    return { file: origin.file, line: origin.findLine(path) };
   }
 }

@@ -4,7 +4,7 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 
 const MAX_MEGABYTES = 32;
 
-/** Undefined where there is nothing, or nothing that can be seen. */
+/** Returns undefined if the path does not exist or cannot be accessed. */
 export function tryStat(path: string): Stats | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false });

@@ -8,12 +8,12 @@ const FIELD = /^["']?([A-Za-z][\w-]*)["']?[ \t]*:(?!\/\/)/;
 const DIALOGUE = /^(?:user|assistant|(?!Name|Tools|Model|Returns|Constraints)[A-Z].*)$/;
 
 export interface FrontMatter {
-  /** The source after each field's colon, by its key in lower case and without `-` or `_`. */
+  /** The raw text after each field's colon. Keys are in lower case, without `-` or `_`. */
   fields: Map<string, string>;
   body: string;
 }
 
-/** Only a bare `---` opens front matter. Some libraries run what follows `---js`. */
+/** Splits a file into fields and body. Only a bare `---` opens front matter: some libraries execute a `---js` block. */
 export function readFrontMatter(text: string): FrontMatter {
   const [first = '', ...lines] = text.trimStart().split(/\r\n?|\n/);
   if (first.trimEnd() !== '---') throw new Error('it must start with YAML front matter between two lines of ---');
@@ -41,7 +41,7 @@ export function readFrontMatter(text: string): FrontMatter {
   };
 }
 
-/** A quoted or block string as YAML reads it, and anything else whole, with its colons and `#`. */
+/** Reads a quoted or block string as YAML does. Any other text is kept whole, with its colons and `#`. */
 export function parseProse(source: string): string {
   const { node } = parseField(source);
   if (isScalar(node) && node.type !== 'PLAIN') return String(node.value).trim();
@@ -52,14 +52,14 @@ export function parseProse(source: string): string {
     .trim();
 }
 
-/** One word or path. A comment after it is dropped, and `1.10` stays text. */
+/** Reads one word or path. A comment after it is dropped, and `1.10` stays text. */
 export function parseWord(source: string): string {
   const { node } = parseField(source);
   if (!isScalar(node)) return source.trim();
   return node.value === null ? '' : (node.source ?? '').trim();
 }
 
-/** The value as strict YAML, or why it is not. */
+/** Parses the field as strict YAML, and returns its value or the syntax error. */
 export function parseYaml(source: string): { value: Json } | { fault: string } {
   const { document, fault } = parseField(source);
   return fault ? { fault } : { value: document.toJS().value };

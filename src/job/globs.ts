@@ -4,7 +4,7 @@ import { globSync } from 'tinyglobby';
 import { fillTemplate, type PlaceholderValues, type Template } from './placeholders.ts';
 
 const GLOB_SYNTAX = /[*?[{]/;
-/** Stands for a value while the rest of a pattern is read as a glob. */
+/** This character marks a placeholder's position while the rest of a pattern is compiled as a glob. */
 const VALUE_MARKER = '\uE000';
 
 export function isGlob(template: Template): boolean {
@@ -12,34 +12,38 @@ export function isGlob(template: Template): boolean {
 }
 
 /**
- * The files that a glob matches, for each set of values. A value is never glob syntax. A folder is listed once however
- * many items look in it, and an item is tried only against the files whose names hold its value.
+ * Finds the files that a glob matches for each set of values. A value is never read as glob syntax. Items that search
+ * the same folder share one listing, and each is tested only against the paths that contain its value.
  */
-export function expandGlob(template: Template, each: PlaceholderValues[], baseDir: string): string[][] {
+export function expandGlob(template: Template, valueSets: PlaceholderValues[], baseDir: string): string[][] {
   const { folder, rest } = splitAtGlob(template);
   const pattern = rest
     .map((part) => (typeof part === 'string' ? part.replace(/[()!|]/g, '\\$&') : VALUE_MARKER))
     .join('');
-  const holes = rest.filter((part) => typeof part !== 'string');
+  const placeholders = rest.filter((part) => typeof part !== 'string');
 
-  const searches = new Map<string, { from: string; wide: string; items: ItemMatches[] }>();
-  const items = each.map((values): ItemMatches => {
-    const item = { values: holes.map((hole) => fillTemplate([hole], values).normalize()), files: [] };
+  const searches = new Map<string, { from: string; broadGlob: string; items: ItemMatches[] }>();
+  const items = valueSets.map((values): ItemMatches => {
+    const item = {
+      values: placeholders.map((placeholder) => fillTemplate([placeholder], values).normalize()),
+      files: [],
+    };
     const from = fillTemplate(folder, values);
-    const wide = substitute(pattern, item.values.map(toWildcard));
-    const search = searches.get(`${from}\0${wide}`) ?? { from, wide, items: [] };
-    searches.set(`${from}\0${wide}`, search);
+    const broadGlob = substitute(pattern, item.values.map(toWildcard));
+    const search = searches.get(`${from}\0${broadGlob}`) ?? { from, broadGlob, items: [] };
+    searches.set(`${from}\0${broadGlob}`, search);
     search.items.push(item);
     return item;
   });
 
-  // The fast path would put a backslash before each hole.
+  // Picomatch's fast path would put a backslash before each marker.
   const exact = picomatch.makeRe(pattern.normalize(), { fastpaths: false }).source;
-  for (const { from, wide, items } of searches.values()) {
-    const files = globSync(wide, { cwd: resolve(baseDir, from), expandDirectories: false }).sort();
-    const candidates = holes.length > 0 ? indexFilesByValue(files, items) : () => files;
+  for (const { from, broadGlob, items } of searches.values()) {
+    const files = globSync(broadGlob, { cwd: resolve(baseDir, from), expandDirectories: false }).sort();
+    const candidates = placeholders.length > 0 ? indexFilesByValue(files, items) : () => files;
     for (const item of items) {
-      const matcher = holes.length > 0 ? new RegExp(substitute(exact, item.values.map(escapeRegExp))) : undefined;
+      const matcher =
+        placeholders.length > 0 ? new RegExp(substitute(exact, item.values.map(escapeRegExp))) : undefined;
       item.files = candidates(item)
         .filter((file) => matcher?.test(file.normalize()) ?? true)
         .map((file) => from + file);
@@ -53,7 +57,7 @@ interface ItemMatches {
   files: string[];
 }
 
-/** The folders before the first segment with glob syntax, and the rest. */
+/** Splits a template before its first path segment that has glob syntax. */
 function splitAtGlob(template: Template): { folder: Template; rest: Template } {
   const parts = template.flatMap((part): Template => (typeof part === 'string' ? part.split(/(\/)/) : [part]));
   const start =
@@ -77,7 +81,7 @@ function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
-/** Returns a function that gives the files whose paths hold the rarest of an item's values. */
+/** Returns a function that lists the files whose paths contain the rarest of an item's values. */
 function indexFilesByValue(files: string[], items: ItemMatches[]): (item: ItemMatches) => string[] {
   const byValue = new Map(items.flatMap(({ values }) => values.map((value): [string, string[]] => [value, []])));
   const lengths = new Set([...byValue.keys()].map((value) => value.length));

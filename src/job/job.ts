@@ -10,7 +10,7 @@ import type { McpServers, Tool } from '../tools/tool.ts';
 /** A JSON Schema, or in code a Zod schema or any other Standard Schema. */
 export type Returns = JsonSchema | StandardSchemaV1;
 
-/** As JSON, but a schema written `as const` fits too. */
+/** This type is read-only JSON, so that a schema written `as const` fits too. */
 type JsonSchema = { readonly [keyword: string]: SchemaPart };
 type SchemaPart = null | boolean | number | string | undefined | readonly SchemaPart[] | JsonSchema;
 
@@ -39,7 +39,7 @@ export interface JobCheck {
   asOfFrom?: string | Date;
   /** Globs, one of which the source's path or URL must match. */
   sources?: OneOrMore<string>;
-  /** Globs that it must not match. */
+  /** Globs that the source's path and URL must not match. */
   notSources?: OneOrMore<string>;
   /** Limits the check to these question ids. */
   questions?: OneOrMore<string>;
@@ -56,15 +56,18 @@ export type JobTool = string | { name: string; params?: JsonObject } | Tool;
 
 /** The settings of one kind of agent. */
 export interface Role<Schema extends Returns = Returns> {
-  /** The task in its brief, with `{item}`, `{group}` and `{COLUMN}` filled in. By default, its part of the job's. */
+  /**
+   * The task in the agent's brief. `{item}`, `{group}` and `{COLUMN}` are filled in. The default is its part of the
+   * job's task.
+   */
   task?: string;
-  /** Added to its system prompt. */
+  /** Text that is added to the agent's system prompt. */
   instructions?: string;
-  /** Wins over the job's model. */
+  /** Overrides the job's model. */
   model?: string | LanguageModel;
-  /** Laid over the job's settings, key by key. */
+  /** Overrides the job's settings, key by key. */
   settings?: ModelSettings;
-  /** In place of the job's fallback models. An empty list turns them off. */
+  /** Replaces the job's fallback models. An empty list turns them off. */
   fallback?: OneOrMore<string | LanguageModel>;
   tools?: readonly JobTool[];
   maxOutputTokens?: number;
@@ -84,13 +87,13 @@ export interface Role<Schema extends Returns = Returns> {
 export interface JobAgentType extends Omit<Role, 'task'> {
   /** Tells a delegating model when to choose it. */
   description?: string;
-  /** Added to those that it inherits. */
+  /** Constraints that are added to those that the sub-agent inherits. */
   constraints?: readonly JobConstraint[];
 }
 
 /** What to do. A job file holds the same object, without the parts that are code. */
 export interface Job<Worker extends Returns = Returns, Root extends Returns = Returns> {
-  /** For editors. */
+  /** The location of the job file's JSON Schema. Only editors read it. */
   $schema?: string;
   name: string;
   task: string;
@@ -98,9 +101,9 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   scope?: Groups | CsvScope;
   /** `flat` leaves out the supervisors; `auto` builds the shallowest tree that fits. By default, as the scope is written. */
   shape?: 'flat' | 'tree' | 'auto';
-  /** Copied unchanged into every agent's system prompt. */
+  /** Rules that are copied unchanged into every agent's system prompt. */
   constraints?: readonly JobConstraint[];
-  /** By id; asked of every item. `terms` are more words to search for. */
+  /** The questions by id. Each is asked of every item. `terms` are more words to search for. */
   questions?: Readonly<Record<string, string | { ask: string; terms?: OneOrMore<string> }>>;
   /** One list for all items, or a map by item. `{item}`, `{group}` and `{COLUMN}` are filled in. */
   sources?: string | readonly JobSource[] | Readonly<Record<string, OneOrMore<JobSource>>>;
@@ -110,11 +113,11 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   model?: string | LanguageModel;
   /** How every agent's model is called: temperature, reasoning effort, headers and more. */
   settings?: ModelSettings;
-  /** The models that take a call, in turn, when an agent's own is overloaded, out of quota or gone. */
+  /** The models to try, in order, when an agent's own is overloaded, out of quota or no longer available. */
   fallback?: OneOrMore<string | LanguageModel>;
   /** Servers that speak OpenAI's chat-completions protocol. Each name can be used as `NAME/MODEL`. */
   providers?: CustomProviders;
-  /** Dollars per million tokens, over the built-in table. */
+  /** Prices in dollars per million tokens. They override the built-in table. */
   prices?: Prices;
   worker?: Role<Worker>;
   supervisor?: Role;

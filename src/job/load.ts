@@ -6,7 +6,7 @@ import { type JobOrigin, ORIGIN } from './faults.ts';
 import { readText } from './files.ts';
 import type { Job } from './job.ts';
 
-/** Reads a job from a YAML or JSON file. Faults, now or when it is run, name the file and the line. */
+/** Reads a job from a YAML or JSON file. A fault names the file and the line, even if it is found when the job runs. */
 export async function loadJob(file: string): Promise<Job> {
   const [text, { YamlFile }, form] = await Promise.all([
     readText(resolve(file), file),
@@ -21,11 +21,11 @@ export async function loadJob(file: string): Promise<Job> {
   }
   const { baseDir = '.' } = values;
   if (typeof baseDir === 'string') values.baseDir = resolve(dirname(file), baseDir);
-  const origin: JobOrigin = { file, values: new Map(Object.entries(values)), lineOf: (path) => yaml.findLine(path) };
+  const origin: JobOrigin = { file, values: new Map(Object.entries(values)), findLine: (path) => yaml.findLine(path) };
   return form.validateJob({ ...values, [ORIGIN]: origin });
 }
 
-/** Outside the few places that hold numbers or free JSON, a value is the text that was typed: `NO`, `1.10`, `007`. */
+/** Keeps a value as the text that was typed (`NO`, `1.10`, `007`), except where the job takes numbers or any JSON. */
 function readScalar(path: Path, typed: string, parsed: unknown): unknown {
   if (acceptsJsonValue(path)) return parsed instanceof Date ? typed : parsed;
   if (parsed !== null) return typed;

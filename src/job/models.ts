@@ -16,10 +16,10 @@ export interface ModelOptions {
   providers?: CustomProviders;
 }
 
-/** These options would raise the bound on a reply without the budget knowing. */
+/** These provider options would raise the token limit of a reply without the budget knowing. */
 const MAX_TOKENS_OPTION = /^(max_?(completion_?|output_?)?tokens|num_predict)$/i;
 
-/** Returns the model's id. A model object goes into `bindings` under it. */
+/** Checks a model and returns its id. A model object is added to `bindings` under that id. */
 export function bindModel(
   model: string | LanguageModel,
   { bindings, providers }: ModelOptions,
@@ -77,7 +77,7 @@ function rejectMaxTokenOptions(options: Readonly<Record<string, Json | undefined
   for (const [key, value] of Object.entries(options)) {
     if (MAX_TOKENS_OPTION.test(key))
       report([key], "would get past the budget. Set the role's maxOutputTokens instead.");
-    // OpenRouter's `reasoning.max_tokens` is a part of the reply's bound, and does not raise it.
+    // OpenRouter's `reasoning.max_tokens` counts within the reply's token limit, and does not raise it.
     else if (isObject(value) && key !== 'reasoning') rejectMaxTokenOptions(value, prefixFaults(report, key));
   }
 }

@@ -1,16 +1,19 @@
 import { foldName } from '../boundary/scope.ts';
 import { suggest } from '../text/suggestions.ts';
 
-/** The value of each placeholder, by its folded name. */
+/** Looks up a placeholder's value by its normalised name. */
 export type PlaceholderValues = (name: string) => string | undefined;
 
-/** Text as written, and the folded names of the placeholders in it. */
+/** A sequence of literal text and placeholders, whose names are normalised. */
 export type Template = (string | { name: string })[];
 
 const BRACES = /(\{\{[^{}\n]{1,100}\}\}|\{[^{}\n]{1,100}\})/;
 const NAME = /^\s*[\p{L}_][\p{L}\p{N}\p{M}_ -]*$/u;
 
-/** Braces around anything but a name, as in JSON or `*.{md,html}`, are text. So is `{{name}}`, which gives `{name}`. */
+/**
+ * Splits text at its placeholders. Braces around anything but a name, as in JSON or `*.{md,html}`, stay text, and
+ * `{{name}}` gives the text `{name}`.
+ */
 export function parseTemplate(text: string, known: string[], report: (message: string) => void): Template {
   return text.split(BRACES).map((part, index) => {
     if (index % 2 === 0) return part;

@@ -28,7 +28,7 @@ export interface PrepareOptions {
   flat?: boolean;
   /** Keeps one item and the agents above it. */
   only?: string;
-  /** In place of the job's `model`. A role's own model stays. */
+  /** Replaces the job's `model`. A role that names its own model keeps it. */
   model?: string | LanguageModel;
   env: NodeJS.ProcessEnv;
   /** Chooses the tree of a job with `shape: auto`. Without it, such a job keeps the groups that it was written with. */
@@ -37,7 +37,7 @@ export interface PrepareOptions {
 
 export type ChooseTree = (
   prepared: Pick<PreparedJob, 'setup' | 'bindings'>,
-  scope: { members: ScopeEntry[]; treeOf(members: ScopeEntry[]): TreeNode; warn(message: string): void },
+  scope: { members: ScopeEntry[]; buildTree(members: ScopeEntry[]): TreeNode; warn(message: string): void },
 ) => Promise<TreeNode>;
 
 export interface PreparedJob {
@@ -47,7 +47,7 @@ export interface PreparedJob {
   warnings: string[];
 }
 
-/** Checks a job and makes every choice in it. It needs no key, opens no model and reads no source. */
+/** Checks a job and resolves it into a run's setup. This needs no API key, opens no model and reads no source. */
 export async function prepareJob(written: Job, options: PrepareOptions): Promise<PreparedJob> {
   const job = validateJob(written);
   const faults = new FaultCollector(job);
@@ -84,27 +84,27 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const types = await buildAgentTypes(job, shared);
 
   const scope = await loadScope(job, types.root?.contract.kind === 'findings', baseDir, report);
-  // With nothing read of the scope, every item and placeholder would be reported as unknown.
+  // If the scope could not be read, stop here: every item and placeholder would be reported as unknown.
   if (job.scope && scope.members.length === 0) faults.throwIfAny();
-  const { members, items, itemAt } = selectItems(scope, options.only);
+  const { members, items, findItem } = selectItems(scope, options.only);
   const tree = buildDeclaredTree(job, { ...scope, members }, options, report);
   const placeholders = scope.itemNames;
   const sources = resolveSources(job.sources, {
     items,
-    itemAt,
+    findItem,
     placeholders,
     baseDir,
     report: prefixFaults(report, 'sources'),
     warn,
   });
-  const notes = collectNotes(job, itemAt, prefixFaults(report, 'notes'));
+  const notes = collectNotes(job, findItem, prefixFaults(report, 'notes'));
   const isAuto = job.shape === 'auto' && job.scope !== undefined && !options.flat;
   if (!isAuto) checkLimits(job, tree, prefixFaults(report, 'limits'));
   faults.throwIfAny();
 
   const model = chooseModel({ flag: options.model, job: job.model, env: options.env, providers });
   // The job's headers were written for the job's model, which `--model` may have replaced.
-  const writtenFor = { model: job.model ? toModelId(job.model) : model.id, settings };
+  const jobModel = { model: job.model ? toModelId(job.model) : model.id, settings };
   const setup: Setup = {
     kind: 'job',
     name: job.name,
@@ -113,7 +113,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     questions: job.questions ? questions : [],
     types,
     model: model.id,
-    ...withoutUndefined({ settings: inheritSettings(writtenFor, { model: model.id }), fallback, providers }),
+    ...withoutUndefined({ settings: inheritSettings(jobModel, { model: model.id }), fallback, providers }),
     modelObjects: [...bindings.models.keys()],
     sources,
     notes,
@@ -126,13 +126,13 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     modules: toArray(job.modules),
     mcpServers,
   };
-  if (settings?.headers && !listModels(setup).some((id) => isSameProvider(id, writtenFor.model))) {
-    warn(`\`settings.headers\` go only to the provider of ${writtenFor.model}, which no agent calls.`);
+  if (settings?.headers && !listModels(setup).some((id) => isSameProvider(id, jobModel.model))) {
+    warn(`\`settings.headers\` go only to the provider of ${jobModel.model}, which no agent calls.`);
   }
   if (isAuto && options.chooseTree) {
-    const treeOver = (top: ScopeEntry[]): TreeNode =>
+    const buildFromEntries = (top: ScopeEntry[]): TreeNode =>
       buildDeclaredTree(job, { ...scope, members: top }, options, report);
-    setup.tree = await options.chooseTree({ setup, bindings }, { members, treeOf: treeOver, warn });
+    setup.tree = await options.chooseTree({ setup, bindings }, { members, buildTree: buildFromEntries, warn });
     checkLimits(job, setup.tree, prefixFaults(report, 'limits'));
     faults.throwIfAny();
   }
@@ -160,7 +160,7 @@ async function checkTools(job: Job, baseDir: string, report: ReportFault): Promi
   }
 }
 
-/** A root that answers the questions itself has the job's name as its one item. */
+/** Loads the job's scope. Without one, a root that answers the questions itself has the job's name as its only item. */
 async function loadScope(job: Job, rootAnswers: boolean, baseDir: string, report: ReportFault): Promise<DeclaredScope> {
   const { scope, name } = job;
   if (!scope)
@@ -181,10 +181,10 @@ function isCsv(scope: Groups | CsvScope): scope is CsvScope {
 interface ItemSelection {
   members: ScopeEntry[];
   items: ScopeEntry[];
-  itemAt(key: string, report: ReportFault): ScopeEntry | undefined;
+  findItem(key: string, report: ReportFault): ScopeEntry | undefined;
 }
 
-/** The part of the scope that will run. */
+/** Selects the part of the scope that will run: all of it, or the item that `only` names. */
 function selectItems(scope: DeclaredScope, only: string | undefined): ItemSelection {
   const all = flattenItems(scope.members);
   const byName = new Map(all.map((item) => [foldName(item.name), item]));
@@ -193,18 +193,18 @@ function selectItems(scope: DeclaredScope, only: string | undefined): ItemSelect
   if (only !== undefined && !kept) {
     throw new BrieftreeError('bad-job', `--only: ${quote(only)} is not an item of the scope. ${suggest(only, names)}`);
   }
-  const itemAt = (key: string, report: ReportFault): ScopeEntry | undefined => {
+  const findItem = (key: string, report: ReportFault): ScopeEntry | undefined => {
     const item = byName.get(foldName(key));
     if (!item) report([key], () => `${quote(key)} is not an item of the scope. ${suggest(key, names)}`);
     return kept && item !== kept ? undefined : item;
   };
   return kept
-    ? { members: pruneToItem(scope.members, kept), items: [kept], itemAt }
-    : { members: scope.members, items: all, itemAt };
+    ? { members: pruneToItem(scope.members, kept), items: [kept], findItem }
+    : { members: scope.members, items: all, findItem };
 }
 
 function buildDeclaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOptions, report: ReportFault): TreeNode {
-  const taskOf = (
+  const compileTask = (
     role: 'root' | 'supervisor' | 'worker',
     known: string[],
   ): ((entry: ScopeEntry) => string | undefined) => {
@@ -212,28 +212,31 @@ function buildDeclaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOpti
     const template = task && parseTemplate(task, known, (message) => report([role, 'task'], message));
     return ({ values }) => template && fillTemplate(template, values);
   };
-  const root = { ...job, root: { task: taskOf('root', job.scope ? [] : scope.itemNames)(createItemEntry(job.name)) } };
+  const root = {
+    ...job,
+    root: { task: compileTask('root', job.scope ? [] : scope.itemNames)(createItemEntry(job.name)) },
+  };
   if (!job.scope) return { ...buildTree(root, []), scope: scope.members.map(({ name }) => name) };
 
   const isFlat = flat || job.shape === 'flat';
   if (!isFlat && job.shape === 'tree' && scope.members.every(({ members }) => !members)) {
     report(['shape'], 'is "tree", but the scope has no groups. Group its items, or write "auto".');
   }
-  const workerTask = taskOf('worker', scope.itemNames);
-  const supervisorTask = taskOf('supervisor', scope.groupNames);
-  const memberOf = (entry: ScopeEntry): TreeEntry => {
+  const workerTask = compileTask('worker', scope.itemNames);
+  const supervisorTask = compileTask('supervisor', scope.groupNames);
+  const toTreeEntry = (entry: ScopeEntry): TreeEntry => {
     const { name, members } = entry;
     return members
-      ? { name, task: supervisorTask(entry), members: members.map(memberOf) }
+      ? { name, task: supervisorTask(entry), members: members.map(toTreeEntry) }
       : { name, task: workerTask(entry) };
   };
-  return buildTree(root, (isFlat ? flattenItems(scope.members) : scope.members).map(memberOf));
+  return buildTree(root, (isFlat ? flattenItems(scope.members) : scope.members).map(toTreeEntry));
 }
 
-function collectNotes(job: Job, itemAt: ItemSelection['itemAt'], report: ReportFault): Setup['notes'] {
+function collectNotes(job: Job, findItem: ItemSelection['findItem'], report: ReportFault): Setup['notes'] {
   const notes = new Map<string, string[]>();
   for (const [key, texts] of Object.entries(job.notes ?? {})) {
-    const item = itemAt(key, report);
+    const item = findItem(key, report);
     if (item) notes.set(item.name, [...(notes.get(item.name) ?? []), ...toArray(texts)]);
   }
   return [...notes];

@@ -18,13 +18,13 @@ export interface RoleOptions extends AgentTypeOptions {
   warn(message: string): void;
 }
 
-/** Without `questions`, the job's task is the one question. */
+/** Builds the job's questions. Without `questions`, the job's task is the only one. */
 export function buildQuestions(job: Job, report: ReportFault): Question[] {
   if (!job.questions) return [{ id: 'answer', ask: job.task }];
   const entries = listOrderedEntries(job.questions);
   if (entries.length === 0) report(['questions'], 'is empty. Add a question, or remove it.');
   return entries.map(([id, question]) => {
-    // The id stands between colons in an `unresolved` entry.
+    // An `unresolved` entry puts the id between colons, so the id cannot contain one.
     if (id === '' || id !== id.trim() || /[:\p{Cc}]/u.test(id)) {
       report(['questions', id], 'cannot be an id. Use a short name without a colon, such as revenue.');
     }
@@ -33,7 +33,7 @@ export function buildQuestions(job: Job, report: ReportFault): Question[] {
   });
 }
 
-/** Every agent type of a job: its roles, its `agentTypes` and, if any of those can delegate, the agent files. */
+/** Builds a job's agent types: its roles and, if any type can delegate, its `agentTypes` and the agent files. */
 export async function buildAgentTypes(job: Job, options: RoleOptions): Promise<Record<string, AgentType>> {
   const roles = await buildRoles(job, options);
   const own = await buildCustomTypes(job, options);

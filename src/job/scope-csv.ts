@@ -8,12 +8,12 @@ import { readText } from './files.ts';
 import { type CsvScope, toArray } from './job.ts';
 import { checkName, type DeclaredScope, MAX_ITEMS, type ScopeEntry, TOO_MANY_ITEMS } from './scope.ts';
 
-/** How far down the header may be. */
+/** The header must be among this many rows at the top of the file. */
 const HEADER_ROWS = 50;
 
 const EMPTY_SCOPE: DeclaredScope = { members: [], itemNames: [], groupNames: [] };
 
-/** A scope with one item for each row of a CSV file. */
+/** Loads a scope with one item for each row of a CSV file. */
 export async function loadCsvScope(scope: CsvScope, baseDir: string, report: ReportFault): Promise<DeclaredScope> {
   const rows = await readRows(scope.from, baseDir, report);
   const header = rows && findHeader(rows, scope, report);
@@ -49,7 +49,7 @@ async function readRows(file: string, baseDir: string, report: ReportFault): Pro
   }
 }
 
-/** The row with the most of the named columns. Of several the widest, since a title may be a column's name too. */
+/** Finds the row with the most of the named columns. The widest wins a tie, since a title may equal a column's name. */
 function findHeader(rows: CsvRow[], scope: CsvScope, report: ReportFault): CsvRow | undefined {
   const wanted = [scope.item, ...toArray(scope.groupBy)];
   const matches = ({ cells }: CsvRow, name: string): number =>
@@ -71,14 +71,14 @@ function findHeader(rows: CsvRow[], scope: CsvScope, report: ReportFault): CsvRo
   return wanted.every((name) => matches(header, name) === 1) ? header : undefined;
 }
 
-/** A name that two columns share fills no placeholder. */
+/** Lists the columns that can fill a placeholder, which excludes any name that two columns share. */
 function listUniqueColumns({ cells }: CsvRow): string[] {
   const counts = new Map<string, number>();
   for (const cell of cells) counts.set(foldName(cell), (counts.get(foldName(cell)) ?? 0) + 1);
   return cells.filter((cell) => cell !== '' && counts.get(foldName(cell)) === 1);
 }
 
-/** As in a file joined from two exports. */
+/** A file that was joined from two exports has its header twice. */
 function repeatsHeader({ cells }: CsvRow, header: CsvRow): boolean {
   return header.cells.every((name, index) => foldName(cells[index] ?? '') === foldName(name));
 }
@@ -100,7 +100,7 @@ class ScopeBuilder {
     this.#groupBy = groupBy;
   }
 
-  /** Returns the row's fault, if it has one. */
+  /** Adds a row to the scope, or returns its fault. */
   add({ line, cells }: CsvRow): string | undefined {
     if (cells.slice(this.#width).some(Boolean)) {
       return 'This row has more cells than the header. Put quotes around a cell that holds the separator.';
@@ -114,7 +114,7 @@ class ScopeBuilder {
     if (first) return `${quote(name)} is already on line ${first}. Scopes cannot overlap: keep one of the two rows.`;
     this.#lines.set(foldName(name), line);
 
-    const { members, group } = this.#groupOf(cells);
+    const { members, group } = this.#findOrAddGroup(cells);
     members.push({ name, values: (key) => (key === 'item' ? name : (this.#cell(cells, key) ?? group)) });
     return undefined;
   }
@@ -124,7 +124,7 @@ class ScopeBuilder {
     return index === undefined ? undefined : (cells[index] ?? '');
   }
 
-  #groupOf(cells: string[]): { members: ScopeEntry[]; group?: string } {
+  #findOrAddGroup(cells: string[]): { members: ScopeEntry[]; group?: string } {
     const names = this.#groupBy.map((column) => this.#cell(cells, foldName(column)) ?? '');
     let members = this.members;
     for (const [level, name] of names.entries()) {

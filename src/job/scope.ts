@@ -9,7 +9,7 @@ import type { PlaceholderValues } from './placeholders.ts';
 export const MAX_ITEMS = 250_000;
 const MAX_NAME = 500;
 
-/** An item, or with `members` a group, and what fills its placeholders. */
+/** An item or, if it has `members`, a group. `values` fills its placeholders. */
 export interface ScopeEntry {
   name: string;
   values: PlaceholderValues;
@@ -18,7 +18,7 @@ export interface ScopeEntry {
 
 export interface DeclaredScope {
   members: ScopeEntry[];
-  /** The placeholders that every item has, and those that groups have. */
+  /** `itemNames` lists the placeholders that every item has, and `groupNames` those that groups have. */
   itemNames: string[];
   groupNames: string[];
 }
@@ -35,7 +35,7 @@ export function createItemEntry(name: string, group?: string): ScopeEntry {
   return { name, values: (key) => (key === 'item' ? name : group) };
 }
 
-/** A scope that is written out in the job. */
+/** Reads a scope that is written out in the job itself. */
 export function parseInlineScope(scope: Groups, report: ReportFault): DeclaredScope {
   const owners = new Map<string, { name: string; group?: string }>();
 

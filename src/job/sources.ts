@@ -19,8 +19,10 @@ import type { ScopeEntry } from './scope.ts';
 export interface SourceOptions {
   /** The items that will run. */
   items: ScopeEntry[];
-  /** The item that a key names. Undefined if it will not run, or is unknown, which is reported. */
-  itemAt(key: string, report: ReportFault): ScopeEntry | undefined;
+  /**
+   * Finds the item that a key names. Returns undefined if the item will not run, or reports the key if it is unknown.
+   */
+  findItem(key: string, report: ReportFault): ScopeEntry | undefined;
   placeholders: string[];
   baseDir: string;
   report: ReportFault;
@@ -57,7 +59,7 @@ export function resolveSources(written: Job['sources'], options: SourceOptions):
     add(toArray<JobSource>(written), undefined, options.report);
   } else {
     for (const [key, sources] of Object.entries(written)) {
-      const owner = options.itemAt(key, options.report);
+      const owner = options.findItem(key, options.report);
       if (owner) add(toArray(sources), owner, prefixFaults(options.report, key));
     }
   }
@@ -96,7 +98,7 @@ function parseSourcePattern(source: JobSource, { placeholders, report }: SourceO
   return isValid ? pattern : undefined;
 }
 
-/** One entry of `sources`, for each of the items that it applies to. */
+/** Expands one entry of `sources` for each item that it applies to. */
 function expandPattern(
   pattern: SourcePattern,
   items: ScopeEntry[],
@@ -140,50 +142,52 @@ function resolveOrigin(
   return origin;
 }
 
-/** `C#` and `AT&T` stay one part of the address. A value may also be a whole URL, a host and port, or a path. */
+/**
+ * Escapes a value so that `C#` or `AT&T` stays one part of a URL. A whole URL, a host and port, or a path still works.
+ */
 function encodeUrlValue(value: string): string {
   return HAS_SCHEME.test(value) ? value : value.replace(/[^/:\p{Cs}]+/gu, encodeURIComponent);
 }
 
 function findFiles(template: Template, items: ScopeEntry[], options: SourceOptions): [ScopeEntry, string[]][] {
   const { baseDir, report, warn } = options;
-  const pathOf = ({ values }: ScopeEntry): string => fillTemplate(template, values);
+  const fillPath = ({ values }: ScopeEntry): string => fillTemplate(template, values);
   const found = new Map<ScopeEntry, string[]>();
   const folders: ScopeEntry[] = [];
   const absent: ScopeEntry[] = [];
   for (const item of items) {
     // A file may really be named `report [final].pdf`.
-    const stats = tryStat(resolve(baseDir, pathOf(item)));
+    const stats = tryStat(resolve(baseDir, fillPath(item)));
     if (!stats) absent.push(item);
     else if (stats.isDirectory()) folders.push(item);
-    else found.set(item, [pathOf(item)]);
+    else found.set(item, [fillPath(item)]);
   }
 
   const search = (
     glob: Template,
     owners: ScopeEntry[],
-    valuesOf: (item: ScopeEntry) => PlaceholderValues,
+    getValues: (item: ScopeEntry) => PlaceholderValues,
     problem: string,
   ): void => {
     if (owners.length === 0) return;
-    const matches = expandGlob(glob, owners.map(valuesOf), baseDir);
+    const matches = expandGlob(glob, owners.map(getValues), baseDir);
     for (const [index, item] of owners.entries()) {
       found.set(item, matches[index] ?? []);
-      if (!matches[index]?.length) report([], `${quote(pathOf(item))} ${problem}. ${formatPathAdvice(baseDir)}`);
+      if (!matches[index]?.length) report([], `${quote(fillPath(item))} ${problem}. ${formatPathAdvice(baseDir)}`);
     }
   };
-  search([{ name: 'folder' }, '/**/*'], folders, (item) => () => pathOf(item), 'is a folder with no files');
+  search([{ name: 'folder' }, '/**/*'], folders, (item) => () => fillPath(item), 'is a folder with no files');
 
   const [first] = absent;
   if (isGlob(template)) search(template, absent, ({ values }) => values, 'matches no file');
   else if (first && absent.length === items.length) {
     const others = items.length > 1 ? ', nor does the file of any other item' : '';
-    report([], `${quote(pathOf(first))} does not exist${others}. ${formatPathAdvice(baseDir)}`);
+    report([], `${quote(fillPath(first))} does not exist${others}. ${formatPathAdvice(baseDir)}`);
   } else if (first) {
     warn(
-      `A source is missing for ${formatItemNames(absent)} (${quote(pathOf(first))}), and will be reported as unresolved.`,
+      `A source is missing for ${formatItemNames(absent)} (${quote(fillPath(first))}), and will be reported as unresolved.`,
     );
-    for (const item of absent) found.set(item, [pathOf(item)]);
+    for (const item of absent) found.set(item, [fillPath(item)]);
   }
   return [...found];
 }

@@ -1,35 +1,35 @@
 import type { TreeNode } from '../boundary/spec.ts';
 
-/** An item, or with `members` a group. */
+/** An item or, if it has `members`, a group. */
 export interface TreeEntry {
   name: string;
-  /** Its own task. By default, its part of the job's. */
+  /** The agent's own task. The default is its part of the job's task. */
   task?: string;
   members?: TreeEntry[];
 }
 
-/** The declared agents: a worker for each item and a supervisor for each group, under the root. */
+/** Builds the declared tree: a worker for each item and a supervisor for each group, under the root. */
 export function buildTree(
   job: { name: string; task: string; root?: { task?: string } },
   members: TreeEntry[],
 ): TreeNode {
   const parent = (type: TreeNode['type'], name: string, task: string, below: TreeEntry[]): TreeNode => {
-    const children = below.map(nodeOf);
+    const children = below.map(buildNode);
     return { name, type, task, scope: children.flatMap(({ scope }) => scope), children };
   };
-  const nodeOf = ({ name, task, members: below }: TreeEntry): TreeNode => {
+  const buildNode = ({ name, task, members: below }: TreeEntry): TreeNode => {
     if (below) return parent('supervisor', name, task ?? `${job.task}\nYour part is the group ${name}.`, below);
     return { name, type: 'worker', task: task ?? `${job.task}\nYour part is ${name}.`, scope: [name], children: [] };
   };
   return parent('root', job.name, job.root?.task ?? job.task, members);
 }
 
-/** The items alone, in order. */
+/** Lists the items in order, without their groups. */
 export function flattenItems<T extends { members?: T[] }>(members: T[]): T[] {
   return members.flatMap((member) => (member.members ? flattenItems(member.members) : [member]));
 }
 
-/** `item` and the groups above it. */
+/** Keeps only `item` and the groups that contain it. */
 export function pruneToItem<T extends { members?: T[] }>(members: T[], item: T): T[] {
   return members.flatMap((member) => {
     const below = pruneToItem(member.members ?? [], item);

@@ -10,7 +10,7 @@ type Issue = z.core.$ZodIssue;
 
 export const MAX_GROUP_DEPTH = 32;
 
-/** Throws unless every key is known and every value has the right form. What the values mean is `prepareJob`'s to check. */
+/** Throws unless every key is known and every value has the right form. `prepareJob` checks what the values mean. */
 export function validateJob(job: unknown): Job {
   const faults = new FaultCollector(isObject(job) ? job : {});
   if (!isObject(job)) faults.report([], `A job is a map with a name and a task, not ${describeValue(job)}.`);
@@ -42,7 +42,7 @@ function reportIssue(issue: Issue, above: Path, report: ReportFault): void {
   for (const inner of meant ?? []) reportIssue(inner, path, report);
 }
 
-/** What a value of the wrong kind should have been. Undefined if its kind is right and the fault lies inside. */
+/** Lists the kinds of value that were expected. Returns undefined if the kind is right and the fault lies deeper. */
 function listExpectedKinds(issue: Issue): string[] | undefined {
   if (issue.path.length > 0) return undefined;
   if (issue.code === 'invalid_type') return [describeKind(issue.expected)];
@@ -51,17 +51,17 @@ function listExpectedKinds(issue: Issue): string[] | undefined {
   return kinds.every((kind) => kind !== undefined) ? kinds.flat() : undefined;
 }
 
-/** Of a union's branches, the one that takes this kind of value and the most of its keys. */
+/** Picks the union branch that the author meant: the one that accepts this kind of value and the most of its keys. */
 function pickIntendedBranch(branches: Issue[][], input: unknown): Issue[] | undefined {
-  const misfits = (issues: Issue[]): number =>
+  const countMismatches = (issues: Issue[]): number =>
     issues.reduce((sum, issue) => {
       if (issue.code === 'unrecognized_keys') return sum + (issue.path.length === 0 ? issue.keys.length : 0);
       const deeper = issue.code === 'invalid_union' && pickIntendedBranch(issue.errors, issue.input);
-      if (deeper) return sum + (issue.path.length === 0 ? misfits(deeper) : 0);
+      if (deeper) return sum + (issue.path.length === 0 ? countMismatches(deeper) : 0);
       return sum + Number(isObject(input) && issue.path.length === 1 && Object.hasOwn(input, issue.path[0] ?? ''));
     }, 0);
   const entered = branches.filter(([first]) => first && !listExpectedKinds(first));
-  return entered.toSorted((a, b) => misfits(a) - misfits(b))[0];
+  return entered.toSorted((a, b) => countMismatches(a) - countMismatches(b))[0];
 }
 
 const KINDS = new Map([

@@ -22,7 +22,10 @@ const MAX_DEPTH = 128;
 /** How many values aliases may repeat. A long text counts once for every 100 characters. */
 const MAX_REPEATED = 1_000_000;
 
-/** What comes with pasted text, and the library reports as something else. Looked for only in a file that does not parse. */
+/**
+ * Mistakes that come with pasted text, for which the YAML library's message misleads. They are looked for only in a
+ * file that does not parse.
+ */
 const PASTE_MISTAKES: [RegExp, string][] = [
   [/^```/m, 'This line is a Markdown code fence. Remove it, and the one that closes it.'],
   [/^[ \t]*\/[/*]/m, 'A comment starts with #, not with /. Change it, or remove it.'],
@@ -32,7 +35,7 @@ const PASTE_MISTAKES: [RegExp, string][] = [
   ],
 ];
 
-/** Gives the value at `path` from the text that was typed and what YAML makes of it. Undefined leaves its key out. */
+/** Chooses the value at `path`, given the typed text and YAML's reading of it. Undefined leaves the key out. */
 export type ReadScalar = (path: Path, typed: string, parsed: unknown) => unknown;
 
 /** A YAML or JSON file whose keys stay the text that was typed, and that knows the line of each value. */
@@ -77,7 +80,7 @@ export class YamlFile {
       if (!isMap(node))
         return isScalar(node) ? readScalar(path, readSourceText(node), node.value) : readScalar(path, '', null);
       const own = new Set(node.items);
-      const entries = [...this.#pairsOf(node)].map(([key, pair]): [string, unknown] => [
+      const entries = [...this.#collectPairs(node)].map(([key, pair]): [string, unknown] => [
         key,
         walk(pair.value, [...path, key], own.has(pair) ? via : (via ?? node)),
       ]);
@@ -86,17 +89,17 @@ export class YamlFile {
     return walk(this.#root, []);
   }
 
-  /** The line of the key at `path`, or else of the nearest one above it. */
+  /** Finds the line of the key at `path`, or else of its nearest ancestor. */
   findLine(path: Path): number {
     let value = this.#root;
     let place = value;
     for (const key of path) {
       const node = this.#resolve(value);
-      const pair = isMap(node) ? this.#pairsOf(node).get(String(key)) : undefined;
+      const pair = isMap(node) ? this.#collectPairs(node).get(String(key)) : undefined;
       value = isSeq(node) ? node.items[Number(key)] : pair?.value;
       place = pair?.key ?? value ?? place;
     }
-    return this.#lineAt(place);
+    return this.#locateLine(place);
   }
 
   #resolve(node: unknown): unknown {
@@ -105,8 +108,8 @@ export class YamlFile {
     return this.#targets.get(node) ?? this.#fail(node, `*${node.source} is read as an alias with no anchor. ${fix}`);
   }
 
-  /** A map's pairs by key. Those that `<<` merges in give way to its own. */
-  #pairsOf(map: YAMLMap, depth = 0): Map<string, Pair> {
+  /** Collects a map's pairs by key. The map's own pairs override those that `<<` merges in. */
+  #collectPairs(map: YAMLMap, depth = 0): Map<string, Pair> {
     const known = this.#pairs.get(map);
     if (known) return known;
     if (depth > MAX_DEPTH) this.#fail(map, 'This map is merged into itself. Remove the "<<".');
@@ -117,7 +120,8 @@ export class YamlFile {
       if (!isScalar(key)) this.#fail(key ?? map, 'A key must be text. Put it in quotes.');
       const name = readSourceText(key);
       const first = own.get(name);
-      if (first) this.#fail(key, `${quote(name)} is already on line ${this.#lineAt(first.key)}. Keep one of the two.`);
+      if (first)
+        this.#fail(key, `${quote(name)} is already on line ${this.#locateLine(first.key)}. Keep one of the two.`);
       if (name !== '<<' || key.type !== 'PLAIN') own.set(name, pair);
       else this.#merge(pair, merged, depth);
     }
@@ -131,7 +135,7 @@ export class YamlFile {
     for (const written of isSeq(value) ? value.items : [value]) {
       const source = this.#resolve(written);
       if (!isMap(source)) this.#fail(pair.key, '"<<" merges maps only. Give it the alias of a map.');
-      const pairs = this.#pairsOf(source, depth + 1);
+      const pairs = this.#collectPairs(source, depth + 1);
       this.#repeat(pair.key, pairs.size);
       for (const [name, inner] of pairs) if (!into.has(name)) into.set(name, inner);
     }
@@ -143,13 +147,13 @@ export class YamlFile {
     this.#fail(at, `Aliases repeat more than ${MAX_REPEATED.toLocaleString('en')} values. Use fewer.`);
   }
 
-  #lineAt(at: unknown): number {
+  #locateLine(at: unknown): number {
     const offset = isNode(at) ? at.range?.[0] : at;
     return Math.max(1, this.#lines.linePos(typeof offset === 'number' ? offset : 0).line);
   }
 
   #fail(at: unknown, message: string): never {
-    throw new BrieftreeError('bad-job', `${this.#name}:${this.#lineAt(at)}: ${message}`);
+    throw new BrieftreeError('bad-job', `${this.#name}:${this.#locateLine(at)}: ${message}`);
   }
 }
 

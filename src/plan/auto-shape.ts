@@ -11,20 +11,20 @@ import { listChildNodes } from '../runtime/steps/assign.ts';
 import { withDryRun } from './dry-run.ts';
 import { createSampleResult, createSampleValue, estimateResultTokens, getAgentType } from './sample-results.ts';
 
-/** The share of a parent's room that its children's results may fill. The rest is for the table, and for repairs. */
+/** The share of a parent's free context that its children's results may fill. The rest is for the table and repairs. */
 const COMFORTABLE_SHARE = 0.3;
 /** The share of a supervisor's longest reply that naming its children's claims or items may fill. */
 const REPLY_SHARE = 0.8;
 /** Hex digits take more tokens than words do. */
 const TOKENS_PER_CLAIM_ID = 10;
-/** A result that is cut still takes this much. */
+/** A result that is cut still takes this many tokens. */
 const TOKENS_PER_CUT_RESULT = 50;
-/** A level is worth its calls only if it hands up at most this share of what it reads. */
+/** A level of supervisors is worth its calls only if it passes up at most this share of the tokens that it reads. */
 const MAX_PASS_THROUGH_SHARE = 0.9;
 
-/** The tokens of children's results that a parent reads with room to spare, and so with no cut. */
-export function computeComfortableInput(kit: AgentResources): number {
-  return Math.max(0, Math.floor(measureMessageRoom(kit, kit.head) * COMFORTABLE_SHARE));
+/** Computes how many tokens of children's results a parent can read with room to spare, so that none is cut. */
+export function computeComfortableInput(resources: AgentResources): number {
+  return Math.max(0, Math.floor(measureMessageRoom(resources, resources.head) * COMFORTABLE_SHARE));
 }
 
 interface SizingContext {
@@ -34,31 +34,32 @@ interface SizingContext {
 }
 
 /**
- * The shallowest tree in which every parent's input fits comfortably: flat, else the written groups, else parts of equal
- * size. It goes by the job alone, never by sources or earlier runs, so the same job always gets the same boundary ids.
+ * Chooses the shallowest tree in which every parent's input fits comfortably: flat, else the written groups, else parts
+ * of equal size. The choice depends on the job alone, never on sources or earlier runs, so the same job always gets the
+ * same boundary ids.
  */
 export async function chooseAutoTree(
   prepared: { setup: Setup; bindings: Bindings },
   {
     members,
-    treeOf,
+    buildTree,
     warn,
-  }: { members: ScopeEntry[]; treeOf(members: ScopeEntry[]): TreeNode; warn(message: string): void },
+  }: { members: ScopeEntry[]; buildTree(members: ScopeEntry[]): TreeNode; warn(message: string): void },
 ): Promise<TreeNode> {
   const { setup } = prepared;
   const sizing = await withDryRun(prepared, async ({ getContext }): Promise<SizingContext> => {
-    const kitOf = (type: TreeNode['type']): Promise<AgentResources> => {
+    const loadResources = (type: TreeNode['type']): Promise<AgentResources> => {
       const context = getContext({ ...setup.tree, type }, [ROOT]);
       return context.runtime.resources.get(context);
     };
-    return { setup, root: await kitOf('root'), supervisor: await kitOf('supervisor') };
+    return { setup, root: await loadResources('root'), supervisor: await loadResources('supervisor') };
   });
 
   let level = flattenItems(members);
-  let built = evaluateTree(sizing, treeOf(level));
+  let built = evaluateTree(sizing, buildTree(level));
   while (built.reads > computeComfortableInput(sizing.root) && level.length > 1) {
     const parts = splitIntoParts(level, computeGroupSize(sizing, built.result.below));
-    const deeper = parts && evaluateTree(sizing, treeOf(parts));
+    const deeper = parts && evaluateTree(sizing, buildTree(parts));
     const isCrowded = level.length * TOKENS_PER_CUT_RESULT > computeComfortableInput(sizing.root);
     if (!parts || !deeper || (deeper.reads > built.reads * MAX_PASS_THROUGH_SHARE && !isCrowded)) break;
     [level, built] = [parts, deeper];
@@ -74,7 +75,7 @@ export async function chooseAutoTree(
 interface TreeEvaluation {
   tree: TreeNode;
   result: ResultTree;
-  /** The tokens that come up to its top agent. */
+  /** The tokens of children's results that the tree's top agent reads. */
   reads: number;
   fits: boolean;
 }
@@ -92,33 +93,35 @@ function evaluateTree(sizing: SizingContext, tree: TreeNode, id = ROOT): TreeEva
   return { tree, result: createSampleResult(sizing.setup, { id, node: tree, below }), reads, fits };
 }
 
-/** What one child may add to its supervisor's reply, which must be able to keep every claim and name every item. */
+/** Estimates what one child adds to its supervisor's reply, which must have room for every claim and every item. */
 function estimateReplyTokens({ setup }: SizingContext, { result }: ResultTree): number {
   const { contract, estimate } = getAgentType(setup, 'supervisor');
   if (contract.kind === 'selection') return result.kept.length * TOKENS_PER_CLAIM_ID;
   if (contract.kind !== 'custom' || !contract.covers) return 0;
   if (estimate?.output !== undefined) return estimateTokens(JSON.stringify(result.scope));
-  const sizeFor = (scope: string[]): number => estimateTokens(JSON.stringify(createSampleValue(contract, scope)));
-  return sizeFor(result.scope) - sizeFor([]);
+  const measureSample = (scope: string[]): number => estimateTokens(JSON.stringify(createSampleValue(contract, scope)));
+  return measureSample(result.scope) - measureSample([]);
 }
 
-/** How many of these one supervisor can take. */
+/** Computes how many of these children fit under one supervisor. */
 function computeGroupSize(sizing: SizingContext, children: ResultTree[]): number {
   const { setup, supervisor } = sizing;
-  const most = (size: (child: ResultTree) => number): number => children.reduce((n, one) => Math.max(n, size(one)), 1);
+  const findLargest = (size: (child: ResultTree) => number): number =>
+    children.reduce((n, one) => Math.max(n, size(one)), 1);
   const canRead =
-    computeComfortableInput(supervisor) / most((child) => estimateResultTokens(setup, child, 'supervisor'));
-  const canWrite = (supervisor.maxOutputTokens * REPLY_SHARE) / most((child) => estimateReplyTokens(sizing, child));
+    computeComfortableInput(supervisor) / findLargest((child) => estimateResultTokens(setup, child, 'supervisor'));
+  const canWrite =
+    (supervisor.maxOutputTokens * REPLY_SHARE) / findLargest((child) => estimateReplyTokens(sizing, child));
   return Math.floor(Math.min(canRead, canWrite));
 }
 
-/** Undefined where a supervisor cannot take two. */
+/** Splits entries into even groups of at most `size`. Returns undefined if a group could not hold two. */
 function splitIntoParts(members: ScopeEntry[], size: number): ScopeEntry[] | undefined {
   if (size < 2) return undefined;
   const length = Math.ceil(members.length / size);
-  const startOf = (part: number): number => Math.ceil((part * members.length) / length);
+  const findStart = (part: number): number => Math.ceil((part * members.length) / length);
   return Array.from({ length }, (_, part) => {
     const name = `part ${part + 1}`;
-    return { name, values: () => name, members: members.slice(startOf(part), startOf(part + 1)) };
+    return { name, values: () => name, members: members.slice(findStart(part), findStart(part + 1)) };
   });
 }

@@ -12,15 +12,15 @@ import type { Bindings, Setup } from '../runtime/setup.ts';
 import { createAssignment } from '../runtime/steps/assign.ts';
 
 export interface DryRun {
-  /** Where this agent's steps would run. `path` has the boundary ids from the root down to its own. */
+  /** Returns the context for an agent's steps. `path` has the boundary ids from the root down to the agent's own. */
   getContext(node: TreeNode, path: string[]): StepContext;
-  /** Tools whose descriptions are not in the prompts, and why. */
+  /** The reasons why some tools could not be loaded. The prompts lack those tools' descriptions. */
   leftOut: string[];
 }
 
 /**
- * Gives `work` a runtime like a run's, so that prompts are sized by the code that builds them. Its journal is in memory,
- * and it opens no model and starts no MCP server. `env` gives downloads their variables.
+ * Calls `work` with a real runtime, so that prompts are measured by the code that builds them. The journal is in
+ * memory, no model is opened and no MCP server is started. `env` holds the variables that downloads need.
  */
 export async function withDryRun<T>(
   { setup, bindings, env = {} }: { setup: Setup; bindings: Bindings; env?: Runtime['env'] },

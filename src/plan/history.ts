@@ -14,18 +14,18 @@ import type { Setup } from '../runtime/setup.ts';
 import { createSampleClaimId, getAgentType } from './sample-results.ts';
 
 const MAX_RUNS = 5;
-/** Of each role, in each run. */
+/** At most this many agents are sampled for each role in each run. */
 const MAX_SAMPLED_AGENTS = 100;
 
-/** What an agent used, in a form that carries over to another prompt. */
+/** An agent's usage as ratios, so that it can be applied to a prompt of another size. */
 export interface UsageProfile {
   calls: number;
   toolCalls: number;
-  /** The provider's count over all its calls, for each token that code counts in its first prompt. */
+  /** The input tokens that the provider counted over all calls, per estimated token of the first prompt. */
   input: number;
-  /** The same for its largest call. */
+  /** The input tokens of the largest call, per estimated token of the first prompt. */
   largest: number;
-  /** For each of `unitsOf`. */
+  /** The output tokens per unit, as `countOutputUnits` counts them. */
   output: number;
 }
 
@@ -33,14 +33,14 @@ export interface RoleUsage extends Record<'usual' | 'least' | 'most', UsageProfi
   runs: string[];
 }
 
-/** What the latest runs of a job say of its next. */
+/** What a job's latest runs predict about its next run. */
 export interface History {
-  habits: Map<string, RoleUsage>;
-  /** What this agent returned last time. A new worker gets another's return. */
-  returnOf(node: TreeNode): CheckedReturn | undefined;
+  usageByRole: Map<string, RoleUsage>;
+  /** Finds what this agent returned last time. A worker that has never run borrows another worker's return. */
+  findReturn(node: TreeNode): CheckedReturn | undefined;
 }
 
-export const NO_HISTORY: History = { habits: new Map(), returnOf: () => undefined };
+export const NO_HISTORY: History = { usageByRole: new Map(), findReturn: () => undefined };
 
 interface Sample {
   runId: string;
@@ -49,12 +49,15 @@ interface Sample {
   units: number;
 }
 
-/** A return that names every item grows with them. */
+/** A return that names every scope item grows with the scope, so each item is a unit. Any other return is one unit. */
 export function countOutputUnits({ contract }: AgentType, scope: Scope): number {
   return contract.kind === 'custom' && contract.covers ? Math.max(1, scope.length) : 1;
 }
 
-/** A run counts for a role if it had the job's name, and the role had the same model, tools and contract. */
+/**
+ * Loads usage from earlier runs with the job's name. A run counts for a role only if the role had the same model,
+ * tools, contract and reasoning effort.
+ */
 export async function loadHistory(store: Store, setup: Setup): Promise<History> {
   const samples = new Map<string, Sample[]>();
   const results = new Map<string, Result>();
@@ -75,13 +78,15 @@ export async function loadHistory(store: Store, setup: Setup): Promise<History> 
     }
     if (known.length > 0 && ++used === MAX_RUNS) break;
   }
-  const habits = [...samples]
+  const usageByRole = [...samples]
     .filter(([, some]) => some.length > 0)
     .map(([role, some]) => [role, summarizeSamples(some)] as const);
-  return { habits: new Map(habits), returnOf: createReturnLookup(results) };
+  return { usageByRole: new Map(usageByRole), findReturn: createReturnLookup(results) };
 }
 
-/** A call that was cut off counts at its worst case, which says nothing of the next run. */
+/**
+ * Loads a run without its interrupted calls. They are recorded at their worst-case cost, which would skew a forecast.
+ */
 async function loadWithoutLostCalls(store: Store, runId: string): Promise<RunRecord> {
   const record = createRunRecord(runId);
   for await (const { event } of readRows(store, runId)) {
@@ -124,7 +129,7 @@ function summarizeSamples(samples: Sample[]): RoleUsage {
   const usual = averageSamples(samples);
   const extreme = (pick: (...values: number[]) => number): UsageProfile => {
     const keys = Object.keys(usual) as (keyof UsageProfile)[];
-    return { ...usual, ...Object.fromEntries(keys.map((key) => [key, pick(...each.map((habit) => habit[key]))])) };
+    return { ...usual, ...Object.fromEntries(keys.map((key) => [key, pick(...each.map((profile) => profile[key]))])) };
   };
   return {
     usual,
@@ -146,14 +151,14 @@ function averageSamples(samples: Sample[]): UsageProfile {
   };
 }
 
-function createReturnLookup(results: Map<string, Result>): History['returnOf'] {
+function createReturnLookup(results: Map<string, Result>): History['findReturn'] {
   const workers = [...results.values()].filter(({ type }) => type === 'worker');
   return (node) => {
     const own = results.get(buildResultKey(node));
     if (own) return { ...own, value: own.value ?? null };
     const other = workers[Number.parseInt(createSampleClaimId(node.name), 16) % workers.length];
     if (!other || node.type !== 'worker') return undefined;
-    // Claims are told apart by id, and unresolved entries by their text.
+    // Claims are deduplicated by id and unresolved entries by text, so the borrowed ones must be made distinct.
     const claims = other.claims.map((claim) => ({
       ...claim,
       id: createSampleClaimId(claim.id + node.name),

@@ -17,14 +17,14 @@ import { getAgentType } from './sample-results.ts';
 
 /** The options of `plan`. */
 export interface PlanOptions extends StoreOptions {
-  /** In place of the job's `model`. A role's own model stays. */
+  /** Replaces the job's `model`. A role that names its own model keeps it. */
   model?: string | LanguageModel;
 }
 
 /** What a job would cost in each shape. */
 export interface Plan {
   model: string;
-  /** Flat; then the written groups, if any; then the advised tree, if it is another. */
+  /** The flat design comes first, then the written groups, if any, then the advised tree, if it differs from both. */
   designs: PlannedDesign[];
   advice: Advice;
   assumptions: Assumption[];
@@ -33,10 +33,10 @@ export interface Plan {
 
 /** The forecast for one shape of a job. */
 export interface PlannedDesign extends Design {
-  /** `run` would use this one. */
+  /** Whether `run` would use this design. */
   current: boolean;
   advised: boolean;
-  /** With earlier runs: the totals if every agent used as little as the least of its role did, or as much as the most. */
+  /** The totals if every agent matched the lowest, or the highest, usage of its role in earlier runs. */
   range?: { tokens: [number, number]; usd: [number, number] | null };
 }
 
@@ -44,11 +44,11 @@ export interface PlannedDesign extends Design {
 export interface Assumption extends Record<keyof Estimate, { value: number; from: Basis }> {
   role: TreeNode['type'];
   model: string;
-  /** The earlier runs that it rests on. */
+  /** The ids of the earlier runs that the figures are based on. */
   runs: string[];
 }
 
-/** The plan, with the tree of each design. It calls no model, and only reads the store. */
+/** Returns the plan and the tree of each design. Planning calls no model and only reads the store. */
 export async function planJob(
   job: Job,
   options: PlanOptions,
@@ -61,7 +61,7 @@ export async function planJob(
     prepared.warnings.push(`Earlier runs are not counted. ${error.message}`);
     return NO_HISTORY;
   });
-  const treeWith = async (more: Partial<Job>): Promise<TreeNode> =>
+  const buildVariant = async (more: Partial<Job>): Promise<TreeNode> =>
     (await prepareShapedJob({ ...job, sources: undefined, limits: undefined, ...more }, { model, env })).setup.tree;
 
   return withDryRun({ ...prepared, env }, async (rehearsal) => {
@@ -72,15 +72,17 @@ export async function planJob(
       sized.set(key, agents);
       return agents;
     };
-    const flat = await size(await treeWith({ shape: 'flat' }));
-    const written = await size(await treeWith({ shape: undefined }));
+    const flat = await size(await buildVariant({ shape: 'flat' }));
+    const written = await size(await buildVariant({ shape: undefined }));
 
-    // `shape: auto` knows nothing of earlier runs. The advice does, and says so where that makes a difference.
-    const auto = await treeWith({ shape: 'auto' });
+    // `shape: auto` ignores earlier runs. The advice uses them, and says so when they lead to another tree.
+    const auto = await buildVariant({ shape: 'auto' });
     const output =
-      history.habits.has('worker') && job.scope ? average(flat.slice(1).map(({ handsUp }) => handsUp)) : undefined;
+      history.usageByRole.has('worker') && job.scope
+        ? average(flat.slice(1).map(({ resultTokens }) => resultTokens))
+        : undefined;
     const worker = { ...job.worker, estimate: { output: Math.round(output ?? 0) } };
-    const best = output === undefined ? auto : await treeWith({ shape: 'auto', worker });
+    const best = output === undefined ? auto : await buildVariant({ shape: 'auto', worker });
     const advised = await size(best);
     const current = await size(setup.tree);
 
@@ -90,11 +92,11 @@ export async function planJob(
       current: agents === current,
       advised: agents === advised,
     }));
-    const needs = toCanonicalJson(best) === toCanonicalJson(auto) ? undefined : worker.estimate.output;
+    const requiredEstimate = toCanonicalJson(best) === toCanonicalJson(auto) ? undefined : worker.estimate.output;
     const plan = {
       model: setup.model,
       designs,
-      advice: adviseShape({ flat, written, advised, current, needs }),
+      advice: adviseShape({ flat, written, advised, current, requiredEstimate }),
       assumptions: listAssumptions(all.flat(), setup, history),
       warnings: [
         ...prepared.warnings,
@@ -110,11 +112,15 @@ export async function planJob(
   });
 }
 
-function forecastDesign(agents: SizedAgents, setup: Setup, { habits }: History): Design & Pick<PlannedDesign, 'range'> {
+function forecastDesign(
+  agents: SizedAgents,
+  setup: Setup,
+  { usageByRole }: History,
+): Design & Pick<PlannedDesign, 'range'> {
   const at = (end: 'usual' | 'least' | 'most'): Design => {
-    const shareOf = (agent: SizedAgent): AgentMetrics =>
-      forecastUsage(agent, getAgentType(setup, agent.node.type), habits.get(agent.node.type)?.[end]);
-    return summariseDesign(agents.map(shareOf), agents[0].node.scope.length);
+    const forecastAgent = (agent: SizedAgent): AgentMetrics =>
+      forecastUsage(agent, getAgentType(setup, agent.node.type), usageByRole.get(agent.node.type)?.[end]);
+    return summariseDesign(agents.map(forecastAgent), agents[0].node.scope.length);
   };
   const [usual, least, most] = [at('usual'), at('least'), at('most')];
   const tokens: [number, number] = [least.inputTokens + least.outputTokens, most.inputTokens + most.outputTokens];
@@ -122,22 +128,28 @@ function forecastDesign(agents: SizedAgents, setup: Setup, { habits }: History):
   return { ...usual, range: { tokens, usd: least.usd === null || most.usd === null ? null : [least.usd, most.usd] } };
 }
 
-function listAssumptions(agents: SizedAgent[], setup: Setup, { habits }: History): Assumption[] {
+function listAssumptions(agents: SizedAgent[], setup: Setup, { usageByRole }: History): Assumption[] {
   return (['worker', 'supervisor', 'root'] as const).flatMap((role) => {
     const type = getAgentType(setup, role);
-    const { usual, runs = [] } = habits.get(role) ?? {};
-    const alone = agents.filter(({ node }) => node.type === role).map((agent) => ({ ...agent, comesUp: 0, cut: 0 }));
+    const { usual, runs = [] } = usageByRole.get(role) ?? {};
+    const alone = agents
+      .filter(({ node }) => node.type === role)
+      .map((agent) => ({ ...agent, childTokens: 0, cut: 0 }));
     const shares = alone.map((agent) => forecastUsage(agent, type, usual));
     if (shares.length === 0) return [];
-    const assumed = (key: keyof Estimate, of: (share: AgentMetrics) => number, step: number): Assumption['calls'] => ({
+    const buildAssumption = (
+      key: keyof Estimate,
+      of: (share: AgentMetrics) => number,
+      step: number,
+    ): Assumption['calls'] => ({
       value: Math.round(average(shares.map(of)) * step) / step,
       from: determineBasis(key, type, usual),
     });
     const figures = {
-      calls: assumed('calls', ({ usage }) => usage.calls, 10),
-      toolCalls: assumed('toolCalls', ({ toolCalls }) => toolCalls, 10),
-      input: assumed('input', ({ usage }) => usage.inputTokens, 1),
-      output: assumed('output', ({ usage }) => usage.outputTokens, 1),
+      calls: buildAssumption('calls', ({ usage }) => usage.calls, 10),
+      toolCalls: buildAssumption('toolCalls', ({ toolCalls }) => toolCalls, 10),
+      input: buildAssumption('input', ({ usage }) => usage.inputTokens, 1),
+      output: buildAssumption('output', ({ usage }) => usage.outputTokens, 1),
     };
     const usesRuns = Object.values(figures).some(({ from }) => from === 'runs');
     return { role, model: type.model ?? setup.model, ...figures, runs: usesRuns ? runs : [] };

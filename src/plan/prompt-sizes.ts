@@ -15,25 +15,25 @@ import type { DryRun } from './dry-run.ts';
 import type { History } from './history.ts';
 import { createSampleResult, estimateResultTokens, getAgentType } from './sample-results.ts';
 
-/** One agent's first prompt and its return, in tokens as code counts them. */
+/** The estimated sizes, in tokens, of one agent's first prompt and of its return. */
 export interface SizedAgent {
   id: string;
   node: TreeNode;
   depth: number;
-  kit: AgentResources;
+  resources: AgentResources;
   /** The prompt without its children's results. */
-  own: number;
-  /** Those results, whole. */
-  comesUp: number;
-  /** What is cut from them to fit its window. */
+  ownTokens: number;
+  /** The children's results, before any cut. */
+  childTokens: number;
+  /** The part of the children's results that is cut to fit the agent's window. */
   cut: number;
   returns: number;
-  /** Its result in its parent's prompt. */
-  handsUp: number;
+  /** The agent's result as its parent's prompt shows it. */
+  resultTokens: number;
   unreadable: string[];
 }
 
-/** The agents of a tree, its top one first. */
+/** The agents of a tree, with the top agent first. */
 export type SizedAgents = [SizedAgent, ...SizedAgent[]];
 
 interface Branch {
@@ -50,18 +50,18 @@ export async function measurePrompts(tree: TreeNode, rehearsal: DryRun, history:
     for (const [child, inner] of listChildNodes(node, id)) children.push(await walk(inner, [...path, child], node));
 
     const context = rehearsal.getContext(node, path);
-    const { setup, resources, journal } = context.runtime;
-    const kit = await resources.get(context);
+    const { setup, journal } = context.runtime;
+    const resources = await context.runtime.resources.get(context);
     const result = createSampleResult(
       setup,
       { id, node, below: children.map((child) => child.result) },
-      history.returnOf(node),
+      history.findReturn(node),
     );
     const agent = {
-      ...{ id, node, depth: path.length - 1, kit },
-      ...(await measurePrompt(context, kit, children)),
+      ...{ id, node, depth: path.length - 1, resources },
+      ...(await measurePrompt(context, resources, children)),
       returns: estimateTokens(JSON.stringify(result.result.value)),
-      handsUp: id === ROOT ? 0 : estimateResultTokens(setup, result, parent.type),
+      resultTokens: id === ROOT ? 0 : estimateResultTokens(setup, result, parent.type),
     };
     const ref = journal.put<Result>({ ...result.result, below: children.map((child) => child.ref) });
     return { result, ref, agents: [agent, ...children.flatMap((child) => child.agents)] };
@@ -71,15 +71,15 @@ export async function measurePrompts(tree: TreeNode, rehearsal: DryRun, history:
 
 async function measurePrompt(
   context: StepContext,
-  kit: AgentResources,
+  resources: AgentResources,
   children: Branch[],
-): Promise<Pick<SizedAgent, 'own' | 'comesUp' | 'cut' | 'unreadable'>> {
+): Promise<Pick<SizedAgent, 'ownTokens' | 'childTokens' | 'cut' | 'unreadable'>> {
   const { setup, journal, runId } = context.runtime;
-  const bare = { own: measureHead(kit.head).tokens, comesUp: 0, cut: 0, unreadable: [] };
-  // No source is read for a figure that the job gives.
+  const bare = { ownTokens: measureHead(resources.head).tokens, childTokens: 0, cut: 0, unreadable: [] };
+  // When the job estimates a leaf's input, its sources need not be read.
   if (children.length === 0 && getAgentType(setup, context.task.agent.type).estimate?.input !== undefined) return bare;
   const first = await buildFirstMessage(
-    createMessageContext(context, kit),
+    createMessageContext(context, resources),
     children.map(({ ref }) => ref),
   );
   if ('stopped' in first) return { ...bare, unreadable: [first.stopped.message] };
@@ -87,10 +87,10 @@ async function measurePrompt(
   const results = first.entry.sections?.filter(({ tag }) => tag === 'result') ?? [];
   const shown = estimateSectionTokens(results);
   const message = estimateMessageTokens(await loadMessages(journal, [first.entry], runId));
-  const comesUp = children.reduce((sum, { agents }) => sum + agents[0].handsUp, 0);
-  // Results that an `estimate` makes larger than their stand-ins can take no more than the room that is left.
+  const childTokens = children.reduce((sum, { agents }) => sum + agents[0].resultTokens, 0);
+  // An `estimate` can make results larger than their samples, but they can fill only the room that is left.
   const wasCut = results.some(({ cutFrom }) => cutFrom !== undefined);
-  const room = wasCut ? shown : Math.max(shown, measureMessageRoom(kit, first.head) - message + shown);
-  const own = measureHead(first.head).tokens + message - shown;
-  return { own, comesUp, cut: Math.max(0, comesUp - room), unreadable: first.unreadable };
+  const room = wasCut ? shown : Math.max(shown, measureMessageRoom(resources, first.head) - message + shown);
+  const ownTokens = measureHead(first.head).tokens + message - shown;
+  return { ownTokens, childTokens, cut: Math.max(0, childTokens - room), unreadable: first.unreadable };
 }

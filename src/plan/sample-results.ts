@@ -13,7 +13,7 @@ import { estimateSectionTokens } from '../prompts/sections.ts';
 import type { Setup } from '../runtime/setup.ts';
 import { listAlternatives } from '../schema/keywords.ts';
 
-// Returns of a usual size, for agents that have not run. They are only ever measured, and never stored or shown.
+// This file makes up typical results for agents that have not run. They are only measured, and never stored or shown.
 
 const SENTENCE = 'word '.repeat(20);
 const LIST_LENGTH = 3;
@@ -31,7 +31,7 @@ export function getAgentType(setup: Setup, role: string | undefined): AgentType 
   return setup.types[role ?? 'root'] as AgentType;
 }
 
-/** The result that this agent would leave, given its return or else one of a usual size. */
+/** Builds the result that an agent would produce from `returned`, or else from a return of typical size. */
 export function createSampleResult(
   setup: Setup,
   { id, node, below }: PlacedNode,
@@ -56,7 +56,7 @@ export function createSampleResult(
   };
 }
 
-/** The tokens of one child's result in its parent's prompt. */
+/** Estimates the tokens that one child's result takes in its parent's prompt. */
 export function estimateResultTokens(setup: Setup, child: ResultTree, parent: TreeNode['type']): number {
   const { estimate } = getAgentType(setup, child.result.type);
   return estimate?.output ?? estimateSectionTokens(buildResultSections([child], getAgentType(setup, parent).contract));
@@ -73,7 +73,7 @@ function createTypicalReturn(
 ): Pick<CheckedReturn, 'value' | 'claims' | 'kept'> {
   const kept = offered.slice(0, Math.min(KEPT.most, Math.max(KEPT.fewest, Math.ceil(offered.length * KEPT.share))));
   const sentences = Array<Sentence>(LIST_LENGTH).fill({ cites: kept.slice(0, 2), text: SENTENCE });
-  const making = (value: unknown, claims: Claim[]): ReturnType<typeof createTypicalReturn> => {
+  const buildReturn = (value: unknown, claims: Claim[]): ReturnType<typeof createTypicalReturn> => {
     return { value: value as Json, claims, kept: [...claims.map(({ id }) => id), ...kept] };
   };
   switch (contract.kind) {
@@ -83,18 +83,18 @@ function createTypicalReturn(
         ...said,
         passage: passage.id,
       }));
-      return making({ claims: listed, unresolved: [], summary: SENTENCE }, claims);
+      return buildReturn({ claims: listed, unresolved: [], summary: SENTENCE }, claims);
     }
     case 'selection':
-      return making({ keep: kept, summary: sentences, unresolved: [] }, []);
+      return buildReturn({ keep: kept, summary: sentences, unresolved: [] }, []);
     case 'prose':
-      return making({ paragraphs: Array(LIST_LENGTH).fill(sentences), unresolved: [] }, []);
+      return buildReturn({ paragraphs: Array(LIST_LENGTH).fill(sentences), unresolved: [] }, []);
     case 'plain':
-      return making(SENTENCE.repeat(LIST_LENGTH * LIST_LENGTH), []);
+      return buildReturn(SENTENCE.repeat(LIST_LENGTH * LIST_LENGTH), []);
     case 'custom': {
       const value = createSampleValue(contract, at.node.scope);
       const made = contract.claims && at.below.length === 0 ? findValuesAtPath(value, contract.claims) : [];
-      return making(
+      return buildReturn(
         value,
         made.map((claim) => createSampleClaim(at, null, claim.at)),
       );
@@ -116,7 +116,10 @@ function createSampleClaim({ id, node }: PlacedNode, question: string | null, ke
   };
 }
 
-/** A value of the schema: a sentence for each text, a few elements in each list, and one for each item it covers. */
+/**
+ * Builds a value in the schema's shape, with a sentence for each string and a few elements in each list. The list that
+ * `covers` names gets one element for each scope item.
+ */
 export function createSampleValue({ schema: root, covers }: CustomContract, scope: Scope): Json {
   const toName = splitPath(covers ?? '');
   const perItem = toName.lastIndexOf('[]');

@@ -11,7 +11,7 @@ import {
 
 export type Path = (string | number)[];
 
-/** What is wrong at `path` inside a schema, and how to mend it. */
+/** What is wrong at `path` inside a schema, and how to fix it. */
 export interface SchemaFault {
   path: Path;
   message: string;
@@ -35,8 +35,8 @@ export function formatPath(path: readonly PropertyKey[]): string {
 }
 
 /**
- * Guarantee 4: closes each object that has `properties` and no `additionalProperties` of its own, at every level,
- * and adds `unresolved`. The schema given is not changed.
+ * Closes each object that has `properties` and no `additionalProperties` of its own, at every level, so that a return
+ * cannot carry undeclared fields. It also adds `unresolved`. The given schema is not changed.
  */
 export function closeSchema(schema: JsonObject): ClosedSchema | SchemaFault {
   try {
@@ -91,7 +91,10 @@ function close(schema: Json, path: Path, walk: WalkState): Json {
   return hasFields && !isOpen ? { type: 'object', ...closed, additionalProperties: false } : closed;
 }
 
-/** Whatever applies to an object beside its `properties` may narrow them, but a field that it adds could never be given. */
+/**
+ * Keywords such as `then` and `allOf` may narrow an object's `properties`. This throws if they add a field, because the
+ * closed object could never accept it.
+ */
 function checkRefinements(node: JsonObject, path: Path, walk: WalkState): void {
   const visit = (schema: Json, base: JsonObject, at: Path): void => {
     if (!isObject(schema)) return;
@@ -134,7 +137,7 @@ function listRefinements(node: JsonObject, withUnions: boolean): [Path, Json][] 
   });
 }
 
-/** One schema in place of `allOf` and, if asked, `$ref`. What cannot be said in one stays in `allOf`. */
+/** Merges `allOf` and, with `inlineRef`, `$ref` into one schema. Keywords that cannot be merged stay in `allOf`. */
 function mergeAllOf(schema: JsonObject, path: Path, walk: WalkState, inlineRef: boolean, depth = 0): JsonObject {
   if (path.length > 2 * MAX_DEPTH || depth > MAX_DEPTH || ++walk.parts > MAX_PARTS) {
     const limits = `over ${MAX_DEPTH} levels or ${MAX_PARTS} parts`;
@@ -164,7 +167,7 @@ function mergeAllOf(schema: JsonObject, path: Path, walk: WalkState, inlineRef: 
 const NOT_INHERITED = ['$id', '$schema', '$anchor', '$defs', 'definitions', 'allOf', '__proto__'];
 const ANNOTATIONS = ['title', 'description', 'default', 'examples', '$comment'];
 
-/** Adds the keywords of `part` to `into`, and returns those that must stand apart. */
+/** Adds the keywords of `part` to `into`, and returns as separate schemas those that cannot be merged. */
 function mergeKeywords(into: JsonObject, part: JsonObject, path: Path): Json[] {
   const entries = Object.entries(part).filter(([key]) => !NOT_INHERITED.includes(key));
   const conditional = entries.filter(([key]) => CONDITIONALS.includes(key));

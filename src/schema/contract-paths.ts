@@ -2,7 +2,7 @@ import type { JsonObject } from '../boundary/json.ts';
 import { splitPath } from '../boundary/json-path.ts';
 import { getProperties, isStringSchema, listAlternatives } from './keywords.ts';
 
-/** Why `covers` does not lead to names in this closed schema, if it does not. */
+/** Returns a fault unless `covers` leads to strings in this closed schema. */
 export function checkCoversPath(schema: JsonObject, covers: string): string | undefined {
   const forms = resolvePath(schema, covers);
   if (typeof forms === 'string') return forms;
@@ -10,7 +10,7 @@ export function checkCoversPath(schema: JsonObject, covers: string): string | un
   return `must lead to the names of items, which are strings. ${suggestNextSegment(covers, forms)}`;
 }
 
-/** Why `claims` does not lead to claims in this closed schema, if it does not. */
+/** Returns a fault unless `claims` leads to claim objects in this closed schema. */
 export function checkClaimsPath(schema: JsonObject, claims: string): string | undefined {
   const forms = resolvePath(schema, claims);
   if (typeof forms === 'string') return forms;

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 
 export const UNIONS = ['anyOf', 'oneOf'];
 
-/** The alternatives that these schemas allow, with references followed. */
+/** Lists the alternatives that these schemas allow, following references and unions. */
 export function listAlternatives(schemas: Json[], root: JsonObject): JsonObject[] {
   const seen = new Set(schemas);
   const forms: JsonObject[] = [];

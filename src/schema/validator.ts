@@ -4,7 +4,7 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import { formatPath, type Path, type SchemaFault } from './close.ts';
 
-/** Gives the faults of a value, in words that its author can act on. None means valid. */
+/** Returns the faults of a value, in words that its author can act on. An empty list means that the value is valid. */
 export type Validate = (value: Json) => string[];
 
 const MAX_FAULTS = 20;
@@ -13,10 +13,10 @@ const MAX_COMPILED = 500;
 
 const byIdentity = new WeakMap<JsonObject, Promise<Validate>>();
 const byContent = new Map<string, Promise<Validate>>();
-/** By dialect, since each takes tens of milliseconds to compile. */
+/** One checker is kept for each dialect, since a meta-schema takes tens of milliseconds to compile. */
 const metaCheckers = new Map<unknown, Ajv>();
 
-/** Rejects if the schema itself is not valid. */
+/** Compiles a schema, or reuses a cached validator. The promise rejects if the schema itself is not valid. */
 export function compileSchema(schema: JsonObject): Promise<Validate> {
   const known = byIdentity.get(schema);
   if (known) return known;
@@ -30,7 +30,7 @@ export function compileSchema(schema: JsonObject): Promise<Validate> {
 
 async function compile({ $schema, $async: _, ...schema }: JsonObject): Promise<Validate> {
   const [Dialect, formats] = await Promise.all([loadDialect($schema), import('ajv-formats')]);
-  // An instance for each schema, since an instance refuses an `$id` that it has seen.
+  // Each schema gets its own Ajv instance, since an instance refuses an `$id` that it has already seen.
   const ajv = new Dialect({ ...OPTIONS, meta: false, validateSchema: false });
   formats.default.default(ajv);
   const isUri = formats.default.default.get('uri');
@@ -52,7 +52,7 @@ async function loadDialect(uri: Json | undefined): Promise<new (options: Options
   throw new BrieftreeError('bad-job', `"$schema" is "${name}". Use draft-07, 2019-09 or 2020-12, or leave it out.`);
 }
 
-/** Where a user's schema breaks the rules of JSON Schema itself. */
+/** Finds where a user's schema breaks the rules of JSON Schema itself. */
 export async function checkAgainstMetaSchema({ $schema, ...schema }: JsonObject): Promise<SchemaFault[]> {
   const Dialect = await loadDialect($schema);
   const ajv = metaCheckers.get(Dialect) ?? new Dialect(OPTIONS);
@@ -65,7 +65,7 @@ export async function checkAgainstMetaSchema({ $schema, ...schema }: JsonObject)
 function describeErrors(errors: ErrorObject[], value: Json): string[] {
   const unions = new Set(errors.filter(isUnion).map((error) => error.instancePath));
   const isBranchType = (error: ErrorObject): boolean => error.keyword === 'type' && unions.has(error.instancePath);
-  // Of a union, the branches of the value's own type say what is wrong; the others only add noise.
+  // In a union, only the branches of the value's own type say what is wrong. The others add noise.
   const entered = new Set(errors.filter((e) => !isUnion(e) && !isBranchType(e)).flatMap(listEnclosingPointers));
   const types = new Map<string, string[]>();
   for (const { instancePath, params } of errors.filter(isBranchType)) {
@@ -137,7 +137,7 @@ function withArticle(type: string): string {
   return type === 'null' ? type : `${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`;
 }
 
-/** Only the value can tell whether `/0` is an index or a key. */
+/** Converts a JSON Pointer to a path. It needs the value to tell whether `/0` is an index or a key. */
 function parsePointer(pointer: string, root: Json): Path {
   let value: Json | undefined = root;
   return pointer
@@ -173,7 +173,10 @@ export function isStandardSchema(schema: unknown): schema is StandardSchemaV1 {
   return '~standard' in schema;
 }
 
-/** The JSON Schema of what a schema takes in. Refinements and transforms have none: `standardFaults` applies them. */
+/**
+ * Returns the JSON Schema of a schema's input. It omits refinements and transforms, which `runStandardValidator`
+ * applies.
+ */
 export function toJsonSchema(schema: JsonObject | StandardSchemaV1): JsonObject {
   if (!isStandardSchema(schema)) return schema;
   const { vendor, jsonSchema }: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props> = schema['~standard'];
@@ -189,7 +192,7 @@ export function toJsonSchema(schema: JsonObject | StandardSchemaV1): JsonObject 
   }
 }
 
-/** Runs the user's own validator. One that throws refuses the value. */
+/** Runs the user's own validator. If the validator throws, the value is refused. */
 export async function runStandardValidator(
   schema: StandardSchemaV1,
   value: unknown,

@@ -16,7 +16,7 @@ const DAY = '(?<day>3[01]|[12]\\d|0?[1-9])(?:st|nd|rd|th)?';
 const YEAR = '(?<year>1[6-9]\\d\\d|20\\d\\d)';
 const GAP = '[^\\S\\n\\t]{1,2}';
 
-/** Longest first: what one spelling has read, the next does not see. */
+/** The longest patterns come first, because text that one pattern matches is hidden from the later ones. */
 const DATE_PATTERNS = [
   `${YEAR}[-/.](?<month>1[0-2]|0?[1-9])[-/.]${DAY}(?:T\\d\\d:[\\d:.]{2,12}(?:Z|[+-][\\d:]{4,5})?)?`,
   `(?<first>[0-3]?\\d)[-/.](?<second>[0-3]?\\d)[-/.]${YEAR}`,
@@ -35,7 +35,7 @@ const DATE_PATTERNS = [
 const MONEY_BEFORE = /(?:[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|CHF))\s?\(?$/;
 const AMOUNT_AFTER = /^\s?(?:€|(?:thousand|[mb]illion|percent|dollars|euros|USD|EUR)\b)/;
 
-/** Every date and year in a text, in order. 03/04/2025 is returned in both of its readings. */
+/** Finds every date and year in a text, in order. 03/04/2025 is returned both day first and month first. */
 export function findDates(text: string): WrittenDate[] {
   const dates: WrittenDate[] = [];
   if (!/\d/.test(text)) return dates;
@@ -74,7 +74,7 @@ export function parseDate(text: string | null | undefined): DateParts | undefine
   return findDates(text ?? '').find(({ year }) => year !== undefined);
 }
 
-/** YYYY-MM-DD, as far as it is known. */
+/** Formats a date as YYYY-MM-DD, without the parts that are unknown. */
 export function formatDate({ year, month, day }: DateParts): string {
   const known = [year, month, day].filter((part) => part !== undefined);
   return known.map((part) => String(part).padStart(2, '0')).join('-');
@@ -82,12 +82,12 @@ export function formatDate({ year, month, day }: DateParts): string {
 
 const PARTS = ['year', 'month', 'day'] as const;
 
-/** `written` says all that `claimed` says. */
+/** Tells whether `written` has every part that `claimed` has, with the same value. */
 export function confirmsDate(written: DateParts, claimed: DateParts): boolean {
   return PARTS.every((part) => claimed[part] === undefined || claimed[part] === written[part]);
 }
 
-/** The two agree wherever both speak. */
+/** Tells whether two dates agree in every part that both have. */
 export function areDatesCompatible(a: DateParts, b: DateParts): boolean {
   return PARTS.every((part) => a[part] === undefined || b[part] === undefined || a[part] === b[part]);
 }

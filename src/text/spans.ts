@@ -7,17 +7,17 @@ export function toSpan(match: RegExpExecArray): Span {
   return { start: match.index, end: match.index + match[0].length };
 }
 
-/** Looks first, because `matchAll` copies its pattern, and for a long one that costs more than the search. */
+/** Searches before calling `matchAll`, which copies its pattern. Copying a long pattern costs more than the search. */
 export function findMatches(text: string, pattern: RegExp): RegExpExecArray[] {
   return text.search(pattern) < 0 ? [] : [...text.matchAll(pattern)];
 }
 
-/** Hides what a pattern matches from later readers, and keeps every offset. */
+/** Replaces matches with NUL characters, so that later patterns skip them and every offset stays the same. */
 export function maskMatches(text: string, pattern: RegExp): string {
   return text.replace(pattern, (match) => '\0'.repeat(match.length));
 }
 
-/** The pieces of a text between the matches of a global pattern. */
+/** Returns the spans between the matches of a global pattern. */
 export function splitAt(text: string, separator: RegExp): Span[] {
   const pieces: Span[] = [];
   let start = 0;
@@ -28,23 +28,23 @@ export function splitAt(text: string, separator: RegExp): Span[] {
   return [...pieces, { start, end: text.length }];
 }
 
-/** The things that start inside a span. They must be in order. */
-export function filterWithinSpan<T extends Span>(things: T[], { start, end }: Span): T[] {
-  return things.slice(findFirstIndexFrom(things, start), findFirstIndexFrom(things, end));
+/** Returns the spans that start inside the given span. The list must be sorted by start. */
+export function filterWithinSpan<T extends Span>(spans: T[], { start, end }: Span): T[] {
+  return spans.slice(findFirstIndexFrom(spans, start), findFirstIndexFrom(spans, end));
 }
 
-function findFirstIndexFrom(things: Span[], offset: number): number {
+function findFirstIndexFrom(spans: Span[], offset: number): number {
   let low = 0;
-  let high = things.length;
+  let high = spans.length;
   while (low < high) {
     const middle = (low + high) >> 1;
-    if ((things[middle]?.start ?? offset) < offset) low = middle + 1;
+    if ((spans[middle]?.start ?? offset) < offset) low = middle + 1;
     else high = middle;
   }
   return low;
 }
 
-/** Patterns anchored at the end of a text are run on this, so that they stay linear. */
+/** Returns a short slice before `offset`, so that a pattern anchored at its end takes bounded time. */
 export function sliceBefore(text: string, offset: number, length = 48): string {
   return text.slice(Math.max(0, offset - length), offset);
 }

@@ -4,12 +4,12 @@ const MAX_COMPARED = 40;
 const MAX_LISTED = 24;
 const MAX_QUOTED = 120;
 
-/** A name as a message shows it: on one line, with no control characters, and not too long. */
+/** Quotes a name for a message: on one line, with control characters escaped, and shortened if it is long. */
 export function quote(name: string): string {
   return JSON.stringify(name.length > MAX_QUOTED ? `${name.slice(0, MAX_QUOTED)}…` : name);
 }
 
-/** The fix for a name that is not among `known`: the nearest ones, or else what there is to choose from. */
+/** Suggests the known names nearest to an unknown one, or else lists the names to choose from. */
 export function suggest(name: string, known: readonly string[]): string {
   const near = findNearest(name, known);
   if (near.length > 0) return `Did you mean ${near.map(quote).join(' or ')}?`;
@@ -39,7 +39,7 @@ function normalizeName(name: string): string {
     .replace(/[\p{M}\s_-]/gu, '');
 }
 
-/** Insertions, deletions, substitutions and swaps of neighbours. */
+/** Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`. */
 function computeEditDistance(a: string, b: string): number {
   let older: number[] = [];
   let last = Array.from({ length: b.length + 1 }, (_, j) => j);
