@@ -78,9 +78,7 @@ async function findFiles(dir: string): Promise<string[]> {
 
 async function readAgent(file: string, warn: Warn): Promise<AgentFile> {
   if ((await stat(file)).size > MAX_BYTES) throw new Error(`it is over the limit of ${MAX_BYTES} bytes`);
-  const text = new TextDecoder().decode(await readFile(file));
-  if (/[\0\ufffd]/.test(text)) throw new Error('it is not saved as UTF-8');
-  const { fields, body } = readFrontMatter(text);
+  const { fields, body } = readFrontMatter(decodeUtf8(await readFile(file)));
   const field = (key: string): string => fields.get(key) ?? '';
 
   const name = parseWord(field('name')) || basename(file, extname(file));
@@ -101,6 +99,14 @@ async function readAgent(file: string, warn: Warn): Promise<AgentFile> {
     instructions: body,
     file,
   };
+}
+
+function decodeUtf8(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error('it is not saved as UTF-8');
+  }
 }
 
 function parseModel(model: string, warn: Warn): string | undefined {

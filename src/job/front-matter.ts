@@ -16,7 +16,10 @@ export interface FrontMatter {
 /** Splits a file into fields and body. Only a bare `---` opens front matter: some libraries execute a `---js` block. */
 export function readFrontMatter(text: string): FrontMatter {
   const [first = '', ...lines] = text.trimStart().split(/\r\n?|\n/);
-  if (first.trimEnd() !== '---') throw new Error('it must start with YAML front matter between two lines of ---');
+  if (first.trimEnd() !== '---') {
+    // UTF-16 without a byte-order mark can decode as UTF-8 and fail here, so the message names the encoding too.
+    throw new Error('it must start with YAML front matter between two lines of ---, and be saved as UTF-8');
+  }
   const end = lines.findIndex((line) => line.trimEnd() === '---');
   if (end < 0) throw new Error('its front matter has no closing line of ---');
 

@@ -89,6 +89,8 @@ test.for<[string | Buffer, string]>([
   [fileOf('returns: {type: objekt}'), 'returns.type'],
   [fileOf('constraints:\n  - text: Recent\n    check: {asOfFrom: 2025-01-01}'), 'belongs in a job file'],
   [Buffer.from(fileOf('name: b'), 'utf16le'), 'UTF-8'],
+  [Buffer.from(`\ufeff${fileOf('name: b')}`, 'utf16le'), 'not saved as UTF-8'],
+  [Buffer.from(fileOf('name: café'), 'latin1'), 'not saved as UTF-8'],
   ['x'.repeat(200_001), 'limit'],
 ])('a broken file is a warning that names it, and the others load: %#', async ([content, why]) => {
   const dir = folder({ '.agents/agents/good.md': fileOf(''), '.claude/agents/bad.md': content });
@@ -100,4 +102,10 @@ test.for<[string | Buffer, string]>([
 
 test('a folder without agent files has none', async () => {
   expect(await loadAgentFiles(folder())).toEqual({ agents: [], warnings: [] });
+});
+
+test('a UTF-8 file that contains the replacement character loads with it', async () => {
+  const { agent, warnings } = await load('description: Repairs text in which \ufffd appears');
+  expect(agent.description).toBe('Repairs text in which \ufffd appears');
+  expect(warnings).toEqual([]);
 });
