@@ -54,7 +54,7 @@ export class Children {
     return this.#ended.reduce((sum, { ended }) => addUsage(sum, ended.outcome.usage), NO_USAGE);
   }
 
-  /** Runs the declared children, if there are any, and says whether their parent must stop. */
+  /** Runs the declared children, if there are any. It returns a cause if their parent must stop. */
   async runDeclared(): Promise<Cause | undefined> {
     if (!this.#task.hasDeclaredChildren) return undefined;
     const { children, writeUp } = await this.#context.step('assign', 'assign', {});
@@ -69,102 +69,122 @@ export class Children {
     return findInterruption(await crossed.ended);
   }
 
-  /** Resolves once a `delegate` call is refused or under way. Its `answer` follows when its tasks have ended. */
-  async startCommand(request: DelegateCall): Promise<{ answer: Promise<ToolResult | Stopped> }> {
-    const terms = await this.#context.step(`${request.key} request`, 'request', request.at);
-    const command = parseDelegateCommand(terms.input);
-    const acted = 'faults' in command ? command : await this.#act(command, terms, request);
-    return { answer: this.#answer(acted, request) };
+  /**
+   * Starts a `delegate` call, and resolves once the call is refused or under way. `answer` resolves when its tasks have
+   * ended.
+   */
+  async startCommand(call: DelegateCall): Promise<{ answer: Promise<ToolResult | Stopped> }> {
+    const request = await this.#context.step(`${call.key} request`, 'request', call.at);
+    const command = parseDelegateCommand(request.input);
+    const result = 'faults' in command ? command : await this.#execute(command, request, call);
+    return { answer: this.#reportResult(result, call) };
   }
 
-  /** Takes in the children that were running, in the order asked and not the order of ending. */
+  /**
+   * Waits for the running children, and keeps their results in the order asked, so that timing cannot change a replay.
+   */
   async collectRunning(): Promise<void> {
     for (const running of this.#running) {
       for (const [i, ended] of (await running.ended).entries()) {
         const assignment = running.assignments[i] as Assignment;
         this.#ended.push({ assignment, ended });
-        const member = this.subAgents.find(({ id }) => id === assignment.name);
-        if (!member) continue;
-        member.state = ended.state;
-        if (ended.outcome.status === 'accepted') member.owns = [...member.owns, ...assignment.scope];
+        const subAgent = this.subAgents.find(({ id }) => id === assignment.name);
+        if (!subAgent) continue;
+        subAgent.state = ended.state;
+        if (ended.outcome.status === 'accepted') subAgent.owns = [...subAgent.owns, ...assignment.scope];
       }
     }
     this.#running = [];
   }
 
-  async #act(command: DelegateCommand, terms: DelegateRequest, { key, readIn }: DelegateCall): Promise<CommandResult> {
+  async #execute(
+    command: DelegateCommand,
+    request: DelegateRequest,
+    { key, readIn }: DelegateCall,
+  ): Promise<CommandResult> {
     const parent = this.#task;
     const busy = this.#running.flatMap(({ assignments }) => assignments);
-    const idsOf = (members: SubAgent[]): string[] =>
-      members.map(({ slug }) => buildChildId(parent.brief.boundaryId, slug));
-    const names = (members: SubAgent[]): string => members.map(({ id }) => id).join(', ');
+    const toAgentIds = (subAgents: SubAgent[]): string[] =>
+      subAgents.map(({ slug }) => buildChildId(parent.brief.boundaryId, slug));
+    const joinNames = (subAgents: SubAgent[]): string => subAgents.map(({ id }) => id).join(', ');
 
     if (command.command === 'spawn') {
       const declared = this.#declared.map(({ boundaryId }) => boundaryId);
-      const made = spawnSubAgents(command, { parent, members: this.subAgents, declared, types: new Map(terms.types) });
-      if ('faults' in made) return made;
-      const { refused } = await this.#context.step(`${key} admit`, 'admit', { agents: idsOf(made) });
+      const spawned = spawnSubAgents(command, {
+        parent,
+        subAgents: this.subAgents,
+        declared,
+        types: new Map(request.types),
+      });
+      if ('faults' in spawned) return spawned;
+      const { refused } = await this.#context.step(`${key} admit`, 'admit', { agents: toAgentIds(spawned) });
       if (refused) return { faults: [refused] };
-      this.subAgents.push(...made);
-      const notes = made.flatMap((member) => describeWithheldTools(member, parent, new Map(terms.types)));
+      this.subAgents.push(...spawned);
+      const notes = spawned.flatMap((subAgent) => describeWithheldTools(subAgent, parent, new Map(request.types)));
       return {
-        text: [`Spawned ${made.length} sub-agent${made.length === 1 ? '' : 's'}: ${names(made)}`, ...notes].join('\n'),
+        text: [
+          `Spawned ${spawned.length} sub-agent${spawned.length === 1 ? '' : 's'}: ${joinNames(spawned)}`,
+          ...notes,
+        ].join('\n'),
       };
     }
 
     const named = findIdleSubAgents(command.ids, this.subAgents, busy);
     if ('faults' in named) return named;
     if (command.command === 'close') {
-      for (const member of named) member.closed = true;
-      await this.#context.step(`${key} release`, 'release', { agents: idsOf(named) });
-      return { text: `Closed: ${names(named)}` };
+      for (const subAgent of named) subAgent.closed = true;
+      await this.#context.step(`${key} release`, 'release', { agents: toAgentIds(named) });
+      return { text: `Closed: ${joinNames(named)}` };
     }
 
-    const assignments = assignTasks(command, { parent, named, types: new Map(terms.types) });
+    const assignments = assignTasks(command, { parent, named, types: new Map(request.types) });
     if ('faults' in assignments) return assignments;
-    const owners = this.#owners(assignments, busy);
+    const owners = this.#listOwners(assignments, busy);
     const crossed = crossBoundary(this.#context, {
       parent,
       children: assignments,
       owners,
-      writeUp: terms.writeUp,
+      writeUp: request.writeUp,
       readIn,
     });
     if ('faults' in crossed) return crossed;
     for (const [i, { scope, constraints }] of assignments.entries()) {
-      const member = named[i] as SubAgent;
-      Object.assign(member, { tasks: member.tasks + 1, scope, constraints });
+      const subAgent = named[i] as SubAgent;
+      Object.assign(subAgent, { tasks: subAgent.tasks + 1, scope, constraints });
     }
     this.#running.push({ assignments, ended: crossed.ended });
     return { assignments, ended: crossed.ended };
   }
 
-  /** Who owns which items already. A failed child owns none, and a sub-agent may be given its own items again. */
-  #owners(assignments: Assignment[], busy: Assignment[]): ScopeOwner[] {
+  /**
+   * Lists the items that children already own. A failed child owns none, and a sub-agent may be given its own items
+   * again.
+   */
+  #listOwners(assignments: Assignment[], busy: Assignment[]): ScopeOwner[] {
     const owners: ScopeOwner[] = this.#declared.filter(({ accepted }) => accepted);
     for (const { id, owns } of this.subAgents) {
-      const scopeIn = (list: Assignment[]): string[] => list.find(({ name }) => name === id)?.scope ?? [];
-      const items = new Map([...owns, ...scopeIn(busy)].map((item) => [foldName(item), item]));
-      for (const item of scopeIn(assignments)) items.delete(foldName(item));
+      const findScope = (list: Assignment[]): string[] => list.find(({ name }) => name === id)?.scope ?? [];
+      const items = new Map([...owns, ...findScope(busy)].map((item) => [foldName(item), item]));
+      for (const item of findScope(assignments)) items.delete(foldName(item));
       owners.push({ name: id, scope: [...items.values()] });
     }
     return owners;
   }
 
-  async #answer(acted: CommandResult, { key, at }: DelegateCall): Promise<ToolResult | Stopped> {
-    if ('text' in acted) return this.#context.step(key, 'observe', { ...at, text: acted.text });
-    if ('faults' in acted) {
-      const text = ['Refused; nothing was done.', ...acted.faults].join('\n');
+  async #reportResult(result: CommandResult, { key, at }: DelegateCall): Promise<ToolResult | Stopped> {
+    if ('text' in result) return this.#context.step(key, 'observe', { ...at, text: result.text });
+    if ('faults' in result) {
+      const text = ['Refused; nothing was done.', ...result.faults].join('\n');
       return this.#context.step(key, 'observe', { ...at, text, isError: true });
     }
-    const ended = await acted.ended;
+    const ended = await result.ended;
     const stopped = findInterruption(ended);
     if (stopped) return { stopped };
     const completed = ended.filter(({ outcome }) => outcome.status === 'accepted').length;
     return this.#context.step(key, 'observe', {
       ...at,
       text: `${completed} completed, ${ended.length - completed} failed.`,
-      results: acted.assignments.map(({ name }, i) => ({ name, result: (ended[i] as TaskResult).outcome.result })),
+      results: result.assignments.map(({ name }, i) => ({ name, result: (ended[i] as TaskResult).outcome.result })),
     });
   }
 }

@@ -8,13 +8,17 @@ import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
 import type { Entry, ToolEntry, Transcript } from '../boundary/transcript.ts';
 import type { Usage } from '../boundary/usage.ts';
 
-/** The seam: all that the loop knows of the world. Each engine implements it once. */
+/** The loop's only way to reach the outside world. Each engine implements it once. */
 export interface LoopContext {
-  /** A named piece of work, JSON in and out. `key` is unique within the boundary, and the same on every replay. */
+  /**
+   * Runs a step, which takes and returns JSON. `key` must be unique within the boundary, and the same on every replay.
+   */
   step<K extends keyof Steps>(key: string, name: K, args: StepArgs<K>): Promise<StepResult<K>>;
+  /** Runs a child agent's task to its end. */
   child(key: string, task: Task): Promise<TaskResult>;
 }
 
+/** The model and tools that an agent works with. */
 export interface AgentSpec {
   /** Absent for a plain sub-agent. */
   type?: string;
@@ -29,27 +33,31 @@ export interface AgentSpec {
   delegation?: Delegation;
 }
 
+/** Everything that the loop needs to run one agent on one brief. */
 export interface Task {
   brief: Brief;
   agent: AgentSpec;
   hasDeclaredChildren?: boolean;
-  /** Where this agent's previous task ended. */
+  /** The state in which the agent's previous task left it. */
   state?: Ref<AgentState>;
   limits: { turns: number; repairs: number; depth: number };
-  /** Its ancestors, from the root down. */
+  /** One hold for each of the agent's ancestors, from the root down. Its length is the agent's depth. */
   above: WriteUpHold[];
-  /** Set by `delegate`: the key of the parent's step that reads the outcome. */
+  /** The key of the parent's step that will read the outcome. Only a sub-agent's task has one. */
   readIn?: string;
 }
 
-/** What to hold back so that an ancestor can write up what was found. */
+/**
+ * The budget that is held back for an ancestor's write-up: the model call in which it reads its children's results and
+ * writes its return.
+ */
 export interface WriteUpHold {
   boundaryId: string;
   usd: number;
-  /** For each byte that is written below it, up to `mostUsd` in all. */
+  /** The hold grows by this much for each byte that a descendant returns, up to `mostUsd` in all. */
   usdPerByte: number;
   mostUsd: number;
-  /** It takes no call. */
+  /** Set when a client takes the ancestor's turns, so that the write-up needs no model call. */
   free?: true;
 }
 
@@ -58,10 +66,12 @@ export interface TaskResult {
   state: Ref<AgentState>;
 }
 
+/** What an agent keeps from one task to the next. */
 export interface AgentState {
   transcript?: Ref<Transcript>;
   /** Entries that no model call has read yet. */
   unread: Entry[];
+  /** The agent's sub-agents. The name of this key is stored format. */
   members: SubAgent[];
   result: Ref<Result>;
 }
@@ -71,26 +81,27 @@ export interface SubAgent {
   id: string;
   slug: string;
   type?: string;
-  /** Of its latest task, and of its next unless another is given. */
+  /** The scope of its latest task. Its next task has the same scope, unless the parent gives another. */
   scope: Scope;
   /** The items of its accepted tasks. */
   owns: Scope;
   constraints: Constraint[];
+  /** How many tasks it has been given. */
   tasks: number;
   state?: Ref<AgentState>;
   closed?: boolean;
 }
 
-/** A child before it crosses the boundary. */
+/** A task that a parent wants to give to a child. `crossBoundary` turns it into a brief. */
 export interface Assignment {
-  /** As the user or the model wrote it. */
+  /** The child's name, as the user or the model wrote it. */
   name: string;
   boundaryId: string;
   task: string;
   scope: Scope;
   agent: AgentSpec;
   contract: Brief['contract'];
-  /** Added to those of the parent. */
+  /** The constraints that the child has besides its parent's. */
   constraints: Brief['constraints'];
   hasDeclaredChildren?: boolean;
   state?: Ref<AgentState>;
@@ -99,7 +110,7 @@ export interface Assignment {
 export interface ToolCall {
   id: string;
   name: string;
-  /** It may run beside its neighbours. */
+  /** A read-only call may run at the same time as the read-only calls next to it. */
   readOnly: boolean;
 }
 
@@ -111,23 +122,28 @@ export interface Reply {
 
 export interface ToolResult {
   entry: ToolEntry;
-  /** Equal for equal calls with equal results. */
+  /** A fingerprint of the call and its result, by which the loop detects repetition. */
   print: string;
 }
 
-/** One call in the last reply of a transcript. */
+/** Identifies one tool call in the last reply of a transcript. */
 export interface ToolCallRef {
   transcript: Ref<Transcript>;
   callId: string;
 }
 
-/** The step could not be done. This is never recorded, so a resumed run tries it again. */
+/** The result of a step that could not be done. It is never recorded, so a resumed run tries the step again. */
 export interface Stopped {
   stopped: Cause;
 }
 
+/** An agent type, reduced to the fields that the loop needs to create a sub-agent. */
 export type SubAgentType = Omit<AgentType, 'instructions' | 'description' | 'estimate'>;
 
+/**
+ * Every step, with its arguments and result. Step names, and the names and order of arguments, are stored format.
+ * `below` always means the results of the agent's children.
+ */
 export interface Steps {
   /** Writes the briefs of a declared parent's children. */
   assign: { args: Record<string, never>; result: { children: Assignment[]; writeUp: WriteUpHold } };
@@ -136,11 +152,12 @@ export interface Steps {
     args: { below: Ref<Result>[] };
     result: { transcript: Ref<Transcript>; members: SubAgent[]; opening: Opening; reused?: ReusedResult } | Stopped;
   };
+  /** Appends the entries in `add` to the transcript, and gets the model's next reply. */
   model: {
     args: { transcript: Ref<Transcript>; add: Entry[]; turn: number };
     result: (Reply | Stopped) & { usage: Usage };
   };
-  /** `below` is given to `recall` alone. */
+  /** Runs one tool call. Only the `recall` tool is given `below`. */
   tool: { args: ToolCallRef & { below?: Ref<Result>[] }; result: ToolResult | Stopped };
   /** Reads a `delegate` call, with the agent types that it may name. */
   request: { args: ToolCallRef; result: { input: string; types: [string, SubAgentType][]; writeUp: WriteUpHold } };
@@ -148,16 +165,20 @@ export interface Steps {
   admit: { args: { agents: string[] }; result: { refused?: string } };
   /** Ends the shells of closed sub-agents. */
   release: { args: { agents: string[] }; result: null };
-  /** Answers a call that the loop handled itself, with a text and perhaps children's results. */
+  /** Stores the result of a tool call that the loop handled itself: a text, and perhaps children's results. */
   observe: {
     args: ToolCallRef & { text: string; isError?: true; results?: { name: string; result: Ref<Result> }[] };
     result: ToolResult;
   };
-  /** Checks a return. `checked` is what stands if it is not repaired; a fault of schema or coverage leaves nothing. */
+  /**
+   * Checks a return. `checked` is its valid part, which is accepted if no repair succeeds. After a fault of schema or
+   * coverage there is no valid part. `earlier` is the valid part of an earlier return.
+   */
   check: {
     args: Omit<Reply, 'calls'> & { below: Ref<Result>[]; earlier?: Ref<CheckedReturn> };
     result: { faults: string[]; checked?: Ref<CheckedReturn>; feedback: Entry[] } | Stopped;
   };
+  /** Stores the task's result and records its outcome, however the task ended. */
   close: {
     args: Omit<AgentState, 'result'> & {
       end: { checked: Ref<CheckedReturn> } | { reused: ReusedResult } | Stopped;
@@ -169,14 +190,17 @@ export interface Steps {
   };
 }
 
+/** What the `open` step found out, which the `close` step stores. */
 export interface Opening {
-  /** The hash of all that the agent starts from, by which a later run knows that nothing has changed. */
+  /**
+   * The hash of everything that the agent starts from. A later run compares it to see whether it can reuse the result.
+   */
   inputs: string;
   /** An entry for each source that could not be read. */
   unresolved: string[];
 }
 
-/** Where a result was first made. */
+/** Identifies the earlier run that first made a reused result. */
 export interface ReusedResult {
   runId: string;
   at: number;

@@ -14,8 +14,8 @@ export interface Crossing {
 }
 
 /**
- * Guarantee 1: the one door. Declared children and sub-agents alike get their briefs here. Either all of them start,
- * or none does and the faults say why.
+ * Guarantee 1: every hand-off goes through this function, for declared children and sub-agents alike. It checks the
+ * children's scopes, writes their briefs and starts them. If a scope is at fault, no child starts.
  */
 export function crossBoundary(
   context: LoopContext,
@@ -47,9 +47,12 @@ export function crossBoundary(
   return { ended: Promise.all(children.map(start)) };
 }
 
-/** A failed child is a value for its parent to read. A cancelled or waiting one has not ended, so its parent stops too. */
+/**
+ * Finds a child's cause that must stop its parent too: a fatal error, a cancellation or a wait for approval. Any other
+ * failure is a value for the parent to read.
+ */
 export function findInterruption(children: TaskResult[]): Cause | undefined {
   const causes = children.flatMap(({ outcome }) => (outcome.status === 'accepted' ? [] : [outcome.cause]));
-  const first = (code: Cause['code']): Cause | undefined => causes.find((cause) => cause.code === code);
-  return first('fatal') ?? first('cancelled') ?? first('approval');
+  const findCause = (code: Cause['code']): Cause | undefined => causes.find((cause) => cause.code === code);
+  return findCause('fatal') ?? findCause('cancelled') ?? findCause('approval');
 }

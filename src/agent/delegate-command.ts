@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, parseLoosely } from '../boundary/json.ts';
 import { foldName, type Scope } from '../boundary/scope.ts';
 
-/** A `delegate` call, well formed. Each list is by position in `ids`. */
+/** A well-formed `delegate` call. Position `i` of each list belongs to `ids[i]`. */
 export interface DelegateCommand {
   command: 'spawn' | 'delegate' | 'close';
   ids: string[];
@@ -16,7 +16,10 @@ const ARGUMENTS = ['command', 'ids', 'tasks', 'agent_types', 'scopes', 'constrai
 const IGNORED_ARGUMENTS = ['summary', 'security_risk', 'kind'];
 const MAX_ID_LENGTH = 200;
 
-/** Reads a call as models really write it, wherever that is unambiguous. Every fault names its field. */
+/**
+ * Parses the arguments of a `delegate` call, and accepts the variations that models write wherever they are
+ * unambiguous. Every fault names its field.
+ */
 export function parseDelegateCommand(input: string): DelegateCommand | { faults: string[] } {
   const args = parseIfJson(input);
   if (!isObject(args)) return { faults: ['The arguments must be one JSON object.'] };
@@ -82,7 +85,7 @@ function readTasks(raw: Json | undefined, input: string, faults: string[]): [id:
   });
 }
 
-/** `[{id: "a", task: "…"}]`. */
+/** Reads tasks that were written as a list, as in `[{id: "a", task: "…"}]`. */
 function readTaskList(list: Json[]): [string, Json][] | undefined {
   const pairs: [string, Json][] = [];
   for (const entry of list) {
@@ -93,7 +96,10 @@ function readTaskList(list: Json[]): [string, Json][] | undefined {
   return pairs;
 }
 
-/** JavaScript sorts keys such as "2" and "1", and results must come back in the order asked. */
+/**
+ * Restores the order in which the model wrote the keys. JavaScript sorts keys such as "2" and "1", but results must
+ * come back in the order asked.
+ */
 function listEntriesAsWritten(object: JsonObject, input: string): [string, Json][] {
   const pairs = Object.entries(object);
   if (!pairs.some(([id]) => /^\d+$/.test(id))) return pairs;

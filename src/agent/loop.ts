@@ -12,11 +12,15 @@ type LoopEnd = StepArgs<'close'>['end'];
 
 interface Progress {
   transcript: Ref<Transcript>;
+  /** The entries that the next model call will add to the transcript. */
   unread: Entry[];
   usage: Usage;
 }
 
-/** The one loop, for root, supervisor and worker. It is deterministic, so replaying its steps brings it back. */
+/**
+ * Runs one agent on one task, whether it is the root, a supervisor or a worker. The loop is deterministic and does no
+ * I/O of its own, so replaying its recorded steps resumes it.
+ */
 export async function runAgent(context: LoopContext, task: Task): Promise<TaskResult> {
   const children = new Children(context, task);
   const close = (end: LoopEnd, own?: Progress & { opening: Opening }): Promise<TaskResult> =>
@@ -42,22 +46,23 @@ export async function runAgent(context: LoopContext, task: Task): Promise<TaskRe
   return close(end, progress);
 }
 
+/** Calls the model and runs its tool calls, until it gives a valid return or must be stopped. */
 async function takeTurns(context: LoopContext, task: Task, children: Children, progress: Progress): Promise<LoopEnd> {
   const { turns, repairs } = task.limits;
-  const history: string[] = [];
-  let faulty = 0;
-  let standing: Ref<CheckedReturn> | undefined;
-  // A return whose only faults were claims or sentences stands without them, however its repair goes.
-  const giveUp = (cause: Cause): LoopEnd => (standing ? { checked: standing } : { stopped: cause });
+  const fingerprints: string[] = [];
+  let refusedReturns = 0;
+  let validPart: Ref<CheckedReturn> | undefined;
+  // If a return's only faults were in claims or sentences, the rest of it is accepted even when its repair fails.
+  const giveUp = (cause: Cause): LoopEnd => (validPart ? { checked: validPart } : { stopped: cause });
 
   for (let turn = 1; turn <= turns; turn++) {
     const key = `turn ${turn}`;
     const reply = await context.step(key, 'model', { transcript: progress.transcript, add: progress.unread, turn });
     progress.usage = addUsage(progress.usage, reply.usage);
     if ('stopped' in reply) {
-      // Only one call is held back for a parent's write-up, so a limit on its repair must not cost the write-up.
-      const mayStand = reply.stopped.code === 'limit' && children.listResults().length > 0;
-      return mayStand ? giveUp(reply.stopped) : { stopped: reply.stopped };
+      // The budget holds back only one call for a parent. If a limit refuses its repair, its first return is kept.
+      const keepsValidPart = reply.stopped.code === 'limit' && children.listResults().length > 0;
+      return keepsValidPart ? giveUp(reply.stopped) : { stopped: reply.stopped };
     }
 
     const { transcript, stop, calls } = reply;
@@ -68,12 +73,12 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
     const isReturn = stop !== 'done' || calls.length === 0 || (calls.length === 1 && calls[0]?.name === 'finish');
     if (isReturn) {
       const below = children.listResults();
-      const verdict = await context.step(`${key} check`, 'check', { transcript, stop, below, earlier: standing });
+      const verdict = await context.step(`${key} check`, 'check', { transcript, stop, below, earlier: validPart });
       if ('stopped' in verdict) return verdict;
-      standing = verdict.checked ?? standing;
-      if (standing && verdict.faults.length === 0) return { checked: standing };
+      validPart = verdict.checked ?? validPart;
+      if (validPart && verdict.faults.length === 0) return { checked: validPart };
       progress.unread = verdict.feedback;
-      if (++faulty <= repairs) continue;
+      if (++refusedReturns <= repairs) continue;
       const message = `its return was refused, with no repair left (limits.repairs is ${repairs})`;
       return giveUp({ code: 'contract', message: `${message}: ${verdict.faults.slice(0, 3).join(' ')}` });
     }
@@ -82,8 +87,8 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
     progress.unread = answers.map(({ entry }) => entry);
     if (stopped) return { stopped };
 
-    history.push(answers.map(({ print }) => print).join());
-    const repetitions = countRepetitions(history);
+    fingerprints.push(answers.map(({ print }) => print).join());
+    const repetitions = countRepetitions(fingerprints);
     if (repetitions === 2) progress.unread.push({ role: 'user', text: REPEATING });
     if (repetitions > 2) {
       const message = `it kept repeating the same ${calls[0]?.name} call with the same result, after being told so`;

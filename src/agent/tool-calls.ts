@@ -25,7 +25,7 @@ export async function executeToolCalls(
       if (call.name === 'finish')
         running.push(context.step(key, 'observe', { ...at, text: FINISH_ALONE, isError: true }));
       else if (call.name === 'delegate' && children.mayDelegate) {
-        // Commands are admitted one after another, so that which of two clashing ones is refused never depends on timing.
+        // Commands start one after another, so that timing never decides which of two conflicting ones is refused.
         running.push((await children.startCommand({ key, at, readIn })).answer);
       } else {
         const below = call.name === 'recall' ? children.listResults() : undefined;
@@ -41,7 +41,7 @@ export async function executeToolCalls(
   return { answers };
 }
 
-/** Neighbours that change nothing run together. A call with side effects runs alone, after those before it. */
+/** Groups consecutive read-only calls to run together. A call with side effects runs alone, after those before it. */
 function batchCalls(calls: ToolCall[]): ToolCall[][] {
   const batches: ToolCall[][] = [];
   for (const call of calls) {

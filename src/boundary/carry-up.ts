@@ -8,13 +8,14 @@ interface Boundary {
   boundaryId: string;
   scope: Scope;
   ending: Ending;
-  /** Absent unless accepted. */
+  /** The agent's checked return. It is absent unless the agent was accepted. */
   checked?: CheckedReturn;
 }
 
 /**
- * Guarantee 5: what code carries up, whatever the agent wrote. Its children's failures and unresolved entries go on, an
- * item that nobody answered is named, and a failed agent hands up what its accepted descendants found.
+ * Guarantee 5: no failure is silent. Whatever the agent wrote, its result includes its children's failures and
+ * unresolved entries, and names each item that nobody answered. A failed agent passes on the claims of its accepted
+ * descendants.
  */
 export function carryUp({ boundaryId, scope, ending, checked }: Boundary, below: Result[]): Carried {
   const children = dropRetriedFailures(below);
@@ -49,25 +50,32 @@ export function findMissingItems(scope: Scope, answered: Scope, unresolved: stri
   return scope.filter((item) => !accounted.has(item));
 }
 
-/** A successful retry clears a failure: later tasks answered its items or, if it has none, the same agent came through. */
+/**
+ * Drops each failed child whose work was redone: later accepted tasks answered all of its items or, if it has no scope,
+ * the same agent was accepted later.
+ */
 function dropRetriedFailures(below: Result[]): Result[] {
   const laterItems = new Set<string>();
   const laterAgents = new Set<string>();
-  const standing: Result[] = [];
+  const remaining: Result[] = [];
   for (const child of below.toReversed()) {
     if (child.status === 'accepted') {
       laterAgents.add(getAgentId(child.boundaryId));
       for (const item of child.answered) laterItems.add(foldName(item));
-      standing.push(child);
+      remaining.push(child);
       continue;
     }
-    const mended = (item: string | undefined): boolean => item !== undefined && laterItems.has(foldName(item));
-    const cleared = child.scope.length > 0 ? child.scope.every(mended) : laterAgents.has(getAgentId(child.boundaryId));
-    const subjectOf = createSubjectFinder(child.scope);
+    const isAnsweredLater = (item: string | undefined): boolean => item !== undefined && laterItems.has(foldName(item));
+    const cleared =
+      child.scope.length > 0 ? child.scope.every(isAnsweredLater) : laterAgents.has(getAgentId(child.boundaryId));
+    const findSubject = createSubjectFinder(child.scope);
     if (!cleared)
-      standing.push({ ...child, unresolved: child.unresolved.filter((entry) => !mended(subjectOf(entry))) });
+      remaining.push({
+        ...child,
+        unresolved: child.unresolved.filter((entry) => !isAnsweredLater(findSubject(entry))),
+      });
   }
-  return standing.reverse();
+  return remaining.reverse();
 }
 
 function unique(texts: string[]): string[] {

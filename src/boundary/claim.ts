@@ -4,7 +4,7 @@ import type { JsonObject, Ref } from './json.ts';
 export interface SourceSpec {
   path?: string;
   url?: string;
-  /** Where `url` led, if elsewhere. Only reading it sets this. */
+  /** The final address, if `url` redirected. It is set only when the source is read. */
   redirectedTo?: string;
   /** YYYY-MM-DD. */
   date?: string;
@@ -24,13 +24,16 @@ export interface Source extends SourceSpec {
 export interface Passage {
   /** `p` and eight hex digits, derived from content. */
   id: string;
-  /** All that a model is shown and a claim is checked against. A table row is one line of cells joined by ` | `. */
+  /**
+   * The text that a model is shown and that a claim is checked against. A table row is one line of cells joined by ` |
+   * `.
+   */
   text: string;
   /** Row labels, JSON key paths or headings, for ranking. */
   labels?: string[];
 }
 
-/** Passages of one source that an agent has had before its eyes. */
+/** The passages of one source that an agent has been shown. */
 export interface ShownPassages {
   source: Ref<Source>;
   passages: string[];

@@ -9,14 +9,14 @@ export interface ConstraintCheck {
   notSources?: string[];
   /** Limits the check to these question ids. */
   questions?: string[];
-  /** A predicate in code belongs to this check. It is found by the constraint's text. */
+  /** Marks a check that also has a predicate in code. The predicate is looked up by the constraint's text. */
   predicate?: true;
 }
 
-/** Passes a claim with `true`. A string refuses it, and is the reason. */
+/** Returns `true` to pass a claim, and `false` or a reason to refuse it. */
 export type Predicate = (claim: Claim) => boolean | string | Promise<boolean | string>;
 
-/** A rule in the user's words. Without a check, the model is only told. */
+/** A rule in the user's words. The model is always told the rule, and code enforces it only if it has a check. */
 export interface Constraint {
   text: string;
   check?: ConstraintCheck;

@@ -11,13 +11,13 @@ export interface Question {
 export interface CustomContract {
   kind: 'custom';
   schema: JsonObject;
-  /** Where the return names its scope items: `companies[].name`. */
+  /** The path at which the return names its scope items, such as `companies[].name`. */
   covers?: string;
-  /** Where it holds its claims: `companies[].claims[]`. */
+  /** The path at which the return holds its claims, such as `companies[].claims[]`. */
   claims?: string;
 }
 
-/** Findings, at a worker: claims that cite passages. */
+/** A worker returns claims that cite passages. */
 export interface FindingsContract {
   kind: 'findings';
   questions: Question[];
@@ -27,9 +27,9 @@ export interface FindingsContract {
 export type Contract =
   | CustomContract
   | FindingsContract
-  /** Findings, at a supervisor: a summary and the ids of the claims to keep. */
+  /** A supervisor returns a summary and the ids of the claims to keep. */
   | { kind: 'selection' }
-  /** Findings, at the root: prose that cites claims. */
+  /** The root returns prose that cites claims. */
   | { kind: 'prose' }
   /** Any reply that is not empty. */
   | { kind: 'plain' };

@@ -14,7 +14,7 @@ function slugify(name: string): string {
   return [...(words?.join('-') ?? 'item')].slice(0, MAX_SLUG_LENGTH).join('').replace(/-$/, '');
 }
 
-/** A slug for `name` that is neither reserved nor in `taken`, to which it is added. */
+/** Returns a slug for `name` that is neither the root's id nor in `taken`, and adds it to `taken`. */
 export function reserveSlug(name: string, taken: Set<string>): string {
   const base = slugify(name);
   let slug = base;
@@ -23,13 +23,16 @@ export function reserveSlug(name: string, taken: Set<string>): string {
   return slug;
 }
 
-/** `root>infra`, then `infra>corveil`, then `infra>corveil>pricing`; `task` counts the tasks given to one agent. */
+/**
+ * Builds a child's boundary id from its path: `root>infra`, then `infra>corveil`, then `infra>corveil>pricing`. An
+ * agent's second and later tasks get their number as a suffix, as in `root>infra#2`.
+ */
 export function buildChildId(parentId: string, slug: string, task = 1): string {
   const path = getAgentId(parentId).replace(/^root>/, '');
   return `${path}>${slug}${task > 1 ? `#${task}` : ''}`;
 }
 
-/** The agent behind a boundary: `root>lodging` for `root>lodging#2` too. */
+/** Returns the id that all of an agent's tasks share: `root>lodging#2` gives `root>lodging`. */
 export function getAgentId(boundaryId: string): string {
   return boundaryId.replace(/#\d+$/, '');
 }

@@ -11,7 +11,7 @@ export interface PathMatch {
   value: Json;
 }
 
-/** Every value that a `covers` or `claims` path leads to. */
+/** Finds every value at a contract's `covers` or `claims` path. */
 export function findValuesAtPath(root: Json, path: string): PathMatch[] {
   let found: PathMatch[] = [{ at: '', value: root }];
   for (const segment of splitPath(path)) {

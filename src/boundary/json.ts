@@ -3,7 +3,7 @@ export type Json = null | boolean | number | string | Json[] | JsonObject;
 /** A JSON object. */
 export type JsonObject = { [key: string]: Json };
 
-/** The hash under which the journal keeps a value. `T` only records what the value is. */
+/** The hash under which the journal stores a value. `T` is the type of that value, and exists only at compile time. */
 export type Ref<T = unknown> = string & { readonly refersTo?: T };
 
 export function isObject(value: unknown): value is JsonObject {

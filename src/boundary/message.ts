@@ -1,6 +1,6 @@
 import type { JsonObject } from './json.ts';
 
-/** What a provider attached to a part (a signature, an item id). It must go back unchanged. */
+/** Data that a provider attached to a part, such as a signature or an item id. It must be sent back unchanged. */
 type ProviderMetadata = { provider?: Record<string, JsonObject> };
 
 export type TextPart = { type: 'text'; text: string } & ProviderMetadata;
@@ -12,7 +12,7 @@ export type Part = TextPart | ReasoningPart | CallPart;
 export interface AssistantMessage {
   role: 'assistant';
   parts: Part[];
-  /** Set when a fallback model wrote it, and not the agent's own. */
+  /** The id of the fallback model that wrote the message. It is absent if the agent's own model did. */
   model?: string;
 }
 
@@ -28,11 +28,14 @@ export interface ToolDefinition {
   input: JsonObject;
 }
 
-/** What precedes the messages. Siblings of one type have the same head, and so share the provider's prompt cache. */
+/**
+ * The part of a prompt that comes before the messages. Siblings of one type have the same head, so they share the
+ * provider's prompt cache.
+ */
 export interface PromptHead {
   system: string;
   tools: ToolDefinition[];
-  /** Set for an agent that returns through the provider's JSON-schema output. Never set together with tools. */
+  /** The schema for the provider's JSON output mode. It is never set together with tools. */
   output?: JsonObject;
 }
 

@@ -22,10 +22,10 @@ export interface Cause {
 
 export type Ending = { status: 'accepted' } | { status: 'failed' | 'cancelled' | 'waiting'; cause: Cause };
 
-/** What comes up a boundary. It is small, whatever the result holds. */
+/** What a child returns to its parent. The result is passed by reference, so an outcome is always small. */
 export type Outcome = Ending & {
   result: Ref<Result>;
-  /** Of the agent and all below it. */
+  /** The usage of the agent and all its descendants. */
   usage: Usage;
 };
 
@@ -38,12 +38,18 @@ export function createLimitCause(figures: string): Cause {
   return { code: 'limit', message: `a limit was reached (${figures})` };
 }
 
-/** A model is not told a limit's figures. They change on each resume, and its recorded reply would no longer match. */
+/**
+ * Removes a limit's figures from text that a model will read. The figures change on each resume, so the model's
+ * recorded reply would no longer match its prompt.
+ */
 export function stripLimitFigures(text: string): string {
   return text.replace(/(a limit was reached) \(limits\.[^)]*\)/g, '$1');
 }
 
-/** Whether the agent's own replies led here. Only then does a resumed run start it afresh, and not where it stopped. */
+/**
+ * Whether the agent's own replies caused the failure. If so, a resumed run starts the agent afresh. Otherwise the agent
+ * continues where it stopped.
+ */
 export function isOwnFault({ code }: Cause): boolean {
   return code === 'contract' || code === 'turns' || code === 'repeating';
 }
@@ -59,26 +65,26 @@ export interface Refusal {
 
 /** The part of a result that comes from the agent's own checked return. */
 export interface CheckedReturn {
-  /** The return, less what was refused. */
+  /** The return, without the claims and sentences that were refused. */
   value: Json;
   answered: Scope;
   unresolved: string[];
-  /** The claims that were made, and checked against their sources, here. */
+  /** The claims that this agent made itself, each checked against its source. */
   claims: Claim[];
-  /** Ids of the claims that it hands up. */
+  /** The ids of the claims that the agent passes to its parent. */
   kept: string[];
   refused: Refusal[];
 }
 
-/** A boundary that is left failed: no later task made up for it. */
+/** A failed boundary whose work no later task made up for. */
 export interface Failure {
   boundaryId: string;
   cause: Cause;
 }
 
 /**
- * All that an agent leaves behind, whether or not it was accepted. It holds no run id, time or usage, so the same work
- * gives the same reference. `unresolved` and `failures` speak for the whole subtree.
+ * The stored result of a task, whether or not it was accepted. It holds no run id, time or usage, so the same work
+ * gives the same reference. `unresolved` and `failures` cover the agent's whole subtree.
  */
 export type Result = Ending &
   Omit<CheckedReturn, 'value'> & {
@@ -89,13 +95,17 @@ export type Result = Ending &
     contract: Contract['kind'];
     /** Absent unless accepted. */
     value?: Json;
-    /** Ids of the claims that its children handed up and it left out. They stay within reach through `below`. */
+    /** The ids of the children's claims that the agent left out. They can still be reached through `below`. */
     dropped: string[];
     failures: Failure[];
     shown: ShownPassages[];
+    /** The results of the agent's children. */
     below: Ref<Result>[];
     /** The result of this agent's previous task. */
     previous?: Ref<Result>;
-    /** False if it, or an agent below it, used a tool whose result cannot be checked again. */
+    /**
+     * Whether a later run may reuse this result. It is false if the agent or a descendant used a tool whose output
+     * cannot be checked again.
+     */
     reusable: boolean;
   };

@@ -1,7 +1,7 @@
 /** The items that an agent owns, each as the user typed it. */
 export type Scope = string[];
 
-/** The form in which names are compared. Going through upper case folds ß and final sigma too. */
+/** Normalises a name for comparison. The pass through upper case also folds ß and the final sigma. */
 export function foldName(name: string): string {
   return name.normalize('NFKC').trim().toLowerCase().toUpperCase().toLowerCase().normalize('NFKC');
 }

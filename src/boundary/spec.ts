@@ -6,17 +6,17 @@ import type { Scope } from './scope.ts';
 
 /** The limits on a run's spending, time and size. */
 export interface Limits {
-  /** For the whole run. */
+  /** `usd`, `calls`, `seconds`, `depth`, `agents` and `concurrency` limit the whole run. */
   usd?: number;
   calls?: number;
   seconds?: number;
   depth?: number;
   agents?: number;
   concurrency?: number;
-  /** For each agent. */
+  /** `turns` and `repairs` limit each agent. */
   turns?: number;
   repairs?: number;
-  /** For each model call: how long it may send nothing before it is given up and tried again. */
+  /** How long a model call may send nothing before it is abandoned and tried again. */
   stallSeconds?: number;
 }
 
@@ -28,7 +28,10 @@ export interface ToolSpec {
   inCode?: true;
 }
 
-/** For one agent. `input` leaves out the children's returns; `output` is the return. */
+/**
+ * The user's estimate for one agent. `input` does not count the children's returns, and `output` is the size of the
+ * agent's own return.
+ */
 export interface Estimate {
   calls?: number;
   toolCalls?: number;
@@ -43,7 +46,7 @@ export interface Delegation {
   types: string[];
   /** The type of a sub-agent for which none is named. Without one, a sub-agent gives a plain reply. */
   defaultType?: string;
-  /** Tools that it may hand down besides its own. */
+  /** The tools that the agent may give to sub-agents, besides its own. */
   grant: ToolSpec[];
 }
 
@@ -54,20 +57,26 @@ export interface AgentType {
   /** The user's part of the system prompt. */
   instructions?: string;
   model?: string;
-  /** Laid over the settings that it inherits. */
+  /** These override the inherited settings, key by key. */
   settings?: ModelSettings;
-  /** In place of the fallback models that it would inherit. */
+  /** These replace the inherited fallback models. */
   fallback?: string[];
-  /** Without `delegate`, which is `delegation`. A sub-agent whose type lists none gets all that its parent may grant. */
+  /**
+   * The tools other than `delegate`, which `delegation` configures. A sub-agent whose type omits this gets every tool
+   * that its parent may grant.
+   */
   tools?: ToolSpec[];
-  /** On a sub-agent's type it only allows delegating: the settings are the parent's. So does listing no tools. */
+  /**
+   * Lets the agent delegate. A sub-agent may also delegate if its type omits `tools`. Either way it uses its parent's
+   * delegation settings, and its type can only lower `maxChildren`.
+   */
   delegation?: Delegation;
   contract: Contract;
   /** A validator in code runs after the contract's schema. */
   validator?: true;
   constraints?: Constraint[];
   maxOutputTokens?: number;
-  /** The model's window, where the built-in table lacks it or has it wrong. */
+  /** The model's context window, for a model that the built-in table lacks or has wrong. */
   contextTokens?: number;
   estimate?: Estimate;
 }
@@ -78,7 +87,7 @@ export interface TreeNode {
   name: string;
   type: 'root' | 'supervisor' | 'worker';
   task: string;
-  /** Every item below it. */
+  /** Every item that the agent or its descendants own. */
   scope: Scope;
   children: TreeNode[];
 }

@@ -3,18 +3,21 @@ import type { ShownPassages } from './claim.ts';
 import type { Ref } from './json.ts';
 import type { AssistantMessage, PromptHead } from './message.ts';
 
-/** A passage or a child's result, marked off as data. It may be cut to fit, and then says so. */
+/**
+ * A passage, a child's result or a table, which a prompt wraps in tags to mark it as data. A section that is cut to fit
+ * says so.
+ */
 export interface Section {
   tag: 'passage' | 'result' | 'table';
   attributes: Record<string, string>;
   text: string;
-  /** Where the whole text is, for an agent that can read on. */
+  /** The uncut text, for an agent that has the `read_result` tool. */
   whole?: Ref<ToolOutput>;
   /** The length before the cut. */
   cutFrom?: number;
 }
 
-/** What a tool gave. */
+/** The output of a tool call, with any passages that it showed. */
 export interface ToolOutput {
   text: string;
   shown?: ShownPassages[];
@@ -29,7 +32,7 @@ export type Entry =
       brief?: Pick<Brief, 'boundaryId' | 'parentId' | 'scope' | 'task'> & { scopeCut?: string };
       sections?: Section[];
       shown?: ShownPassages[];
-      /** Compaction keeps it word for word. */
+      /** Marks a message that adds constraints. Compaction keeps it word for word. */
       binding?: true;
       /** Tools that were called in turns that compaction left out. */
       called?: string[];
@@ -45,9 +48,12 @@ export interface ToolEntry {
   isError?: true;
 }
 
-/** A transcript only grows: each link names the one before it, so nothing is stored twice. */
+/**
+ * A transcript is a linked list that only grows. Each link holds new entries and refers to the link before it, so
+ * nothing is stored twice.
+ */
 export type Transcript = ({ head: Ref<PromptHead> } | { before: Ref<Transcript> }) & {
   entries: Entry[];
-  /** The provider's count for everything up to here. */
+  /** The provider's token count for the transcript up to the end of this link. */
   tokens?: number;
 };

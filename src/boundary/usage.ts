@@ -1,6 +1,6 @@
 /** The calls, tokens and dollars that were spent. */
 export interface Usage {
-  /** Answered model calls. Tokens and dollars also count calls that were cut off. */
+  /** The number of model calls that were answered. The tokens and dollars also include calls that were cut off. */
   calls: number;
   /** Includes the cached tokens. */
   inputTokens: number;

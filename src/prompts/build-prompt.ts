@@ -11,16 +11,19 @@ import { countMessageBytes, estimateMessageTokens, loadMessages, measureHead, me
 export interface Prompt {
   head: PromptHead;
   messages: Message[];
-  /** What the reply is added to. It starts a new transcript if this one had to be compacted. */
+  /** The transcript link that the reply will be added to. After compaction, it starts a new transcript. */
   link: Transcript;
-  /** A bound on the input tokens. */
+  /** An upper bound on the prompt's tokens, for the budget to reserve. */
   maxInputTokens: number;
 }
 
 interface PromptOptions {
   transcript: Ref<Transcript>;
   add: Entry[];
-  squeeze: number;
+  /**
+   * The share of its size that the prompt is cut down to. It is below 1 only after a provider has reported an overflow.
+   */
+  promptScale: number;
   runId: string;
   /** The head that siblings share, which need not be loaded again. */
   shared: { head: PromptHead; headRef: Ref<PromptHead> };
@@ -29,13 +32,18 @@ interface PromptOptions {
   fallback: string | undefined;
 }
 
-/** A token is at least a byte, so bytes bound tokens. This much more is for what a provider adds to a request. */
+/**
+ * A token is at least one byte, so a prompt's bytes bound its tokens. This margin covers what a provider adds to a
+ * request.
+ */
 export const FRAMING_TOKENS = 1000;
 const FRAMING_PER_MESSAGE = 30;
 
-/** A transcript and what is added to it, ready to send, and compacted if it is near the agent's own window. */
+/**
+ * Builds the prompt from a transcript and its new entries, and compacts it if it would nearly fill the model's window.
+ */
 export async function buildPrompt(journal: Journal, options: PromptOptions): Promise<Prompt> {
-  const { transcript, add, squeeze, runId, shared, bounds, fallback } = options;
+  const { transcript, add, promptScale, runId, shared, bounds, fallback } = options;
   const loaded = await loadTranscript(journal, transcript);
   const head = loaded.headRef === shared.headRef ? shared.head : loaded.head;
   const entries = [...loaded.entries, ...add];
@@ -53,16 +61,16 @@ export async function buildPrompt(journal: Journal, options: PromptOptions): Pro
   const counted = entries.some(isForeign) ? undefined : loaded.counted;
   const uncounted = messages.slice(counted?.entries ?? 0);
   const guess = estimateMessageTokens(messages);
-  // The provider's count corrects a guess that is too low, within reason.
+  // The provider's count may raise the estimate, to twice its size at most.
   const corrected = counted ? counted.tokens - measureHead(head).tokens + estimateMessageTokens(uncounted) : guess;
   const size = Math.min(Math.max(guess, corrected), guess * 2);
   const room = measureMessageRoom(bounds, head);
-  if (size <= room && squeeze === 1) {
+  if (size <= room && promptScale === 1) {
     const link = { before: transcript, entries: add };
     return { head, messages, link, maxInputTokens: bound(counted?.tokens ?? unknownHead, uncounted) };
   }
 
-  const target = Math.min(room * (guess / size), guess) * squeeze;
+  const target = Math.min(room * (guess / size), guess) * promptScale;
   const fewer = await compact(journal, entries, { from: transcript, room: target, canReadOn: hasReadResultTool(head) });
   const shorter = await loadMessages(journal, fewer, runId);
   return {

@@ -8,7 +8,10 @@ import { summarizeReturn } from '../contracts/kinds.ts';
 import { indexClaims, listResultsForParent, type ResultTree } from '../journal/results.ts';
 import { getSourceUri } from '../sources/uri.ts';
 
-/** Children's results as their parent reads them. `reader` is the parent's contract, which decides how claims are put. */
+/**
+ * Presents children's results to their parent. `reader` is the parent's contract, which decides how claims are
+ * formatted.
+ */
 export function buildResultSections(trees: ResultTree[], reader: Contract): Section[] {
   const claims = indexClaims(trees);
   return listResultsForParent(trees).map((result) => ({

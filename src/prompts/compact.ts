@@ -7,13 +7,14 @@ import { collectShownPassages, listUsedTools, loadTranscript } from '../journal/
 import { COMPACTED } from './notices.ts';
 import { cutText, findFairShare, fitSections } from './sections.ts';
 
-/** Shares of the room. The rest stays free for the turns to come. */
+/** The share of the available tokens that each part may take. The rest stays free for later turns. */
 const SHARES = { sections: 0.35, lastTurn: 0.3, digest: 0.15 };
 const MIN_LINE_TOKENS = 40;
 
 /**
- * The entries of a new, shorter transcript. Code does it, so it costs no call and cannot reword anything: the brief
- * and the constraints stay word for word, the last turn stays as far as it fits, and earlier ones become a digest.
+ * Builds the entries of a shorter transcript. Code does this, so it costs no model call and cannot reword anything. The
+ * brief and the constraints stay word for word, the last turn stays as far as it fits, and earlier turns become a
+ * digest.
  */
 export async function compact(
   journal: Journal,
@@ -43,17 +44,22 @@ export async function compact(
     shown: await collectShownPassages(journal, left),
     called: listUsedTools(left),
   };
-  // The digest comes last. A provider asks for the signatures of a turn, which are now void, unless a user message follows it.
+  // The digest comes last because providers demand a turn's signatures, now void, unless a user message follows it.
   const shortened = await shortenTurn(journal, lastTurn, { tokens: room * SHARES.lastTurn, canReadOn });
   return [...kept, ...shortened, ...(lastTurn.length + left.length > 0 ? [digest] : [])];
 }
 
-/** The steps that a digest stands for. They are read from the old transcript, so that nothing is stored twice. */
+/**
+ * Describes in full the turns that a digest shortened. They are read from the old transcript, so nothing is stored
+ * twice.
+ */
 export async function describeTranscript(journal: Journal, transcript: Ref<Transcript>): Promise<string> {
   return (await describeEntries(journal, (await loadTranscript(journal, transcript)).entries)).join('\n');
 }
 
-/** A reply without what its provider bound to the transcript that it was made in. */
+/**
+ * Removes a reply's reasoning and provider metadata, which are valid only for the transcript and model that made them.
+ */
 export function stripSignatures(parts: Part[]): Part[] {
   return parts.flatMap(({ provider: _, ...part }) => (part.type === 'reasoning' ? [] : [part]));
 }

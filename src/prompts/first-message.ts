@@ -38,10 +38,13 @@ export interface FirstMessage {
   unreadable: string[];
 }
 
-/** Shares of the room. An agent with tools needs more of it for later; any agent needs some for a repair. */
+/**
+ * The share of the available tokens that each part may take. An agent with tools keeps more free for later turns, and
+ * every agent keeps some for a repair.
+ */
 const SHARES = { withTools: 0.5, withoutTools: 0.75, scope: 0.15, notes: 0.15 };
 
-/** What an agent starts from: its children's results if it has declared children, and else its best passages. */
+/** Builds an agent's first message, from its declared children's results or else from its best passages. */
 export async function buildFirstMessage(
   context: MessageContext,
   below: Ref<Result>[],
@@ -50,7 +53,7 @@ export async function buildFirstMessage(
   if (!hasDeclaredChildren) return buildLeafMessage(context);
   const first = await buildParentMessage(context, below);
   if ('stopped' in first || !agent.tools.some(({ name }) => name === 'search' || name === 'read')) return first;
-  // What a search does not find depends on its sources as much as what it does.
+  // A parent that can search depends on all of its sources, even those in which it finds nothing, so all are listed.
   const { stored } = await context.library.loadForScope(brief.scope, context.signal);
   return { ...first, sources: stored.map(({ ref }) => ref) };
 }
@@ -119,7 +122,7 @@ function assembleParentMessage(
   return { head: parts.head, entry: { ...entry, sections }, sources: [], unreadable: [] };
 }
 
-/** Fits children's results. An agent that can read on is told where the rest of each is. */
+/** Cuts children's results to fit. An agent that has `read_result` is given a reference to the whole of each. */
 export function fitResults(journal: Journal, head: PromptHead, sections: Section[], tokens: number): Section[] {
   if (estimateSectionTokens(sections) <= tokens) return sections;
   const stored = (section: Section): Section => ({ ...section, whole: journal.put({ text: section.text }) });
@@ -149,7 +152,7 @@ function buildFrame(
   const brief = { boundaryId, parentId, ...listed, task: task.brief.task };
   const entry = { role: 'user', brief, text: writeClosingText({ notes, unreadable, questions }) } as const;
   const share = head.tools.length > 0 ? SHARES.withTools : SHARES.withoutTools;
-  // Without the run id, whose length must not decide what is shown.
+  // The run id is left out of the count, because its length must not decide what is shown.
   return { entry, tokens: (room - estimateTokens(renderUserEntry(entry, ''))) * share };
 }
 
@@ -159,7 +162,7 @@ function fitScope(scope: Scope, tokens: number): { scope: Scope; scopeCut?: stri
   return end < 0 ? { scope } : { scope: scope.slice(0, end), scopeCut: `${end} of ${scope.length} items are listed` };
 }
 
-/** A parent owns every item below it, and so may have more notes than room. Each worker gets its own whole. */
+/** A parent owns every item below it, so its notes may have to be cut. A worker's notes are never cut. */
 function fitNotes(notes: string[], tokens: number): string[] {
   const end = findFirstOverflow(notes, tokens);
   return end < 0 ? notes : [...notes.slice(0, end), `[cut: ${end} of ${notes.length} notes shown]`];
@@ -174,7 +177,7 @@ function findFirstOverflow(texts: string[], tokens: number): number {
   });
 }
 
-/** The end of a first message. */
+/** Writes the text that follows the brief and the sections. */
 function writeClosingText(parts: { notes: string[]; unreadable: string[]; questions: Question[] }): string {
   const list = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`${title}\n${formatBullets(lines)}`] : [];

@@ -16,7 +16,7 @@ export interface TokenBounds {
 const USABLE_SHARE = 0.85;
 const TOKENS_PER_MESSAGE = 8;
 
-/** Stored entries as a model is sent them. */
+/** Converts stored entries to the messages that a model is sent. */
 export async function loadMessages(blobs: Blobs, entries: Entry[], runId: string): Promise<Message[]> {
   const messages: Message[] = [];
   for (const entry of entries) {

@@ -7,7 +7,7 @@ import type { LocatedPassage, SourceLibrary, StoredSource } from '../retrieval/s
 import { getSourceUri } from '../sources/uri.ts';
 import { estimateSectionTokens } from './sections.ts';
 
-/** Passages for each question: fewer for a small model, which loses its way among more. */
+/** How many passages to show for each question. A small model gets fewer, because more would distract it. */
 const TOP = { large: 5, small: 2 };
 const SMALL_WINDOW = 16_384;
 
@@ -15,7 +15,7 @@ export function listPassages(stored: StoredSource[]): LocatedPassage[] {
   return stored.flatMap((one) => one.source.passages.map((passage) => ({ ...one, passage })));
 }
 
-/** As many of these passages as fit whole, and always the first. */
+/** Makes sections of as many passages as fit whole. The first passage is always included. */
 export function fitPassages(
   located: LocatedPassage[],
   tokens: number,
@@ -42,7 +42,10 @@ interface PassageQuery {
   contextTokens: number;
 }
 
-/** The best passages for each question, taking turns, so that every question has its best before any has its second. */
+/**
+ * Selects the best passages for each question, interleaved so that every question has its best before any has its
+ * second.
+ */
 export function selectBestPassages(
   library: SourceLibrary,
   stored: StoredSource[],
@@ -55,7 +58,8 @@ export function selectBestPassages(
   const ranked = wanted.questions.map(({ id, ask, terms }) => {
     const query = wanted.item === undefined ? ask : `${wanted.item} ${ask}`;
     const allowed = stored.filter(({ source }) => !findForbiddingConstraint(source, wanted.constraints, id));
-    // Sources that the rules exclude cannot crowd out the others. Their best passage lets the agent say why it has no answer.
+    // Excluded sources are searched apart, so that they cannot crowd out the others. Their best passage lets the agent
+    // say why it has no answer.
     const excluded = stored.filter((one) => !allowed.includes(one));
     return [...library.search(allowed, query, { top, terms }), ...library.search(excluded, query, { top: 1, terms })];
   });

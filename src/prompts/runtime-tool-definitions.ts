@@ -11,7 +11,7 @@ function describeTool(name: string, description: string, required: string[], pro
 const text = (description: string): JsonObject => ({ type: 'string', description });
 const count = (description: string): JsonObject => ({ type: 'integer', minimum: 0, description });
 
-/** How a model sees the tools that read the run's own sources and results. */
+/** The definitions of the tools that read the run's own sources and results. */
 const DEFINITIONS: ToolDefinition[] = [
   describeTool(
     'search',
@@ -52,7 +52,7 @@ export function isRuntimeTool(name: string): boolean {
   return DEFINITIONS.some((one) => one.name === name);
 }
 
-/** The offers of the runtime's own tools among these names, in the same order. */
+/** Returns the definitions of the runtime tools among these names, in the same order. */
 export function describeRuntimeTools(names: string[]): ToolDefinition[] {
   return names.flatMap((name) => DEFINITIONS.filter((one) => one.name === name));
 }

@@ -2,11 +2,14 @@ import { estimateTokens } from '../boundary/tokens.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { formatCutMark } from './notices.ts';
 
-/** Room for the mark of a cut, with its reference. */
+/** The tokens to allow for the mark of a cut, and for the reference in it. */
 const MARK_TOKENS = 16;
 const REF_TOKENS = 24;
 
-/** Text from a source or a model cannot close its section, open another, or pass for a brief. */
+/**
+ * Escapes our own tags, so that text from a source or a model cannot close its section, open another or pass for a
+ * brief.
+ */
 export function escapeTags(text: string): string {
   return text.replace(/<(?=\/?(?:passage|result|table|brief)\b)/gi, '&lt;');
 }
@@ -31,7 +34,7 @@ export function fitSections(sections: Section[], tokens: number): Section[] {
     tokens - frames - marks,
   );
   return sections.map((section) => {
-    // A section keeps the room of its mark, if that is all it needs to stay whole.
+    // An uncut section needs no mark, so it may use the mark's room to stay whole.
     const isWhole = section.cutFrom === undefined && estimateTokens(section.text) <= share + countMarkTokens(section);
     const text = isWhole ? section.text : truncateToTokens(section.text, share);
     return text === section.text ? section : { ...section, text, cutFrom: section.cutFrom ?? section.text.length };
@@ -53,7 +56,7 @@ export function findFairShare(sizes: number[], total: number): number {
   return Infinity;
 }
 
-/** As much of a text as fits, never ending inside a number or a character. */
+/** Returns the longest start of a text that fits, without ending inside a number or a character. */
 export function truncateToTokens(text: string, tokens: number): string {
   if (estimateTokens(text) <= tokens) return text;
   let end = 0;

@@ -26,11 +26,11 @@ export interface AgentModel extends TokenBounds {
   settings?: ModelSettings;
 }
 
-/** What siblings of one type share. */
+/** The models, tools, return schema and prompt head that siblings of one type share. */
 export interface AgentResources extends AgentModel {
   /** The agent's own model, then its fallback models. */
   models: AgentModel[];
-  /** The user's tools and the default ones. The runtime's own are only named in the head. */
+  /** The user's tools and the default ones. Runtime tools, such as `search`, appear only in the head. */
   tools: Map<string, Tool>;
   schema: JsonObject;
   head: PromptHead;
@@ -45,7 +45,7 @@ interface ResourceOptions {
   toolbox: Toolbox;
 }
 
-/** Makes each model, scheduler and kit of a run once. */
+/** Creates a run's models, schedulers and agent resources on first use, and keeps them for the rest of the run. */
 export class ResourceCache {
   readonly #options: ResourceOptions;
   readonly #resources = new Map<string, Promise<AgentResources>>();
@@ -58,7 +58,7 @@ export class ResourceCache {
   }
 
   get({ task, attemptId }: { task: Task; attemptId: { kit: string } }): Promise<AgentResources> {
-    return getOrCreate(this.#resources, attemptId.kit, () => this.#make(task));
+    return getOrCreate(this.#resources, attemptId.kit, () => this.#create(task));
   }
 
   getModel(id: string): Promise<Model> {
@@ -101,30 +101,30 @@ export class ResourceCache {
     return this.#options.toolbox.open(specs.filter(({ name }) => !isRuntimeTool(name)));
   }
 
-  /** The head of an agent that is given these tools besides its own. */
+  /** Builds an agent's prompt head. It adds `delegate`, `read_result` and `finish` to `tools` where they are needed. */
   buildHead({ brief, agent }: Task, tools: ToolDefinition[]): PromptHead {
     const { contract, constraints } = brief;
-    const offers = tools.map(({ name, description, input }): ToolDefinition => ({ name, description, input }));
+    const definitions = tools.map(({ name, description, input }): ToolDefinition => ({ name, description, input }));
     if (agent.delegation) {
-      const types = agent.delegation.types.map((name) => ({ name, description: this.#type(name)?.description }));
-      offers.push(describeDelegateTool(agent.delegation.maxChildren, types));
+      const types = agent.delegation.types.map((name) => ({ name, description: this.#findType(name)?.description }));
+      definitions.push(describeDelegateTool(agent.delegation.maxChildren, types));
     }
-    // The runtime's own tools fit what they give to the window. The results of any other may have to be cut.
-    const mayBeCut = offers.some(({ name }) => !isRuntimeTool(name));
-    if (mayBeCut) offers.push(...describeRuntimeTools(['read_result']));
+    // Runtime tools fit their output to the window. The output of any other tool may have to be cut.
+    const mayBeCut = definitions.some(({ name }) => !isRuntimeTool(name));
+    if (mayBeCut) definitions.push(...describeRuntimeTools(['read_result']));
 
-    const hasTools = offers.length > 0;
+    const hasTools = definitions.length > 0;
     const system = buildSystemPrompt({
-      instructions: this.#type(agent.type)?.instructions,
+      instructions: this.#findType(agent.type)?.instructions,
       contract,
       constraints,
       hasTools,
     });
-    if (hasTools) return { system, tools: [...offers, describeFinishTool(contract)] };
+    if (hasTools) return { system, tools: [...definitions, describeFinishTool(contract)] };
     return { system, tools: [], output: contract.kind === 'plain' ? undefined : getReturnSchema(contract) };
   }
 
-  async #make(task: Task): Promise<AgentResources> {
+  async #create(task: Task): Promise<AgentResources> {
     const { agent, brief } = task;
     const own = await this.#describe(agent, agent.model);
     const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
@@ -153,13 +153,13 @@ export class ResourceCache {
     };
   }
 
-  #type(name: string | undefined): AgentType | undefined {
+  #findType(name: string | undefined): AgentType | undefined {
     return name === undefined ? undefined : this.#options.setup.types[name];
   }
 }
 
-function getOrCreate<T>(made: Map<string, T>, key: string, make: () => T): T {
-  const value = made.get(key) ?? make();
-  made.set(key, value);
+function getOrCreate<T>(cache: Map<string, T>, key: string, make: () => T): T {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
   return value;
 }

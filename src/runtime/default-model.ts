@@ -4,8 +4,8 @@ import type { DriveOptions } from './run-lifecycle.ts';
 import type { Setup } from './setup.ts';
 
 /**
- * The setup with the default embedded model that this machine can get, if nobody has chosen a model. This comes before
- * the setup is stored, so that the journal, the report and a resume all name the model that really ran.
+ * If nobody has chosen a model, sets the default embedded model that this machine can get. This happens before the
+ * setup is stored, so that the journal, the report and a resume all name the model that really ran.
  */
 export async function resolveDefaultModel(options: DriveOptions): Promise<Setup> {
   const { runId, setup, env, signal, usesDefaultModel, onEvent } = options;

@@ -1,6 +1,6 @@
 import type { AgentModel, ResourceCache } from './agent-resources.ts';
 
-/** The way of one call through an agent's model and its fallback models. */
+/** Chooses the model for each try of one call: the agent's own model first, then its fallback models. */
 export class FallbackRoute {
   readonly #models: AgentModel[];
   readonly #resources: ResourceCache;
@@ -11,7 +11,10 @@ export class FallbackRoute {
     this.#resources = resources;
   }
 
-  /** The first model that is taking calls. When none is, the call waits for the last one that may come back. */
+  /**
+   * Returns the first untried model that is taking calls. If there is none, the call waits for the last one that may
+   * recover.
+   */
   next(): AgentModel {
     const usable = this.#listUsable();
     const available = usable.find(

@@ -18,7 +18,7 @@ import { findJobSecrets, type Setup } from './setup.ts';
 import { StopSignals } from './stop-signals.ts';
 import { ToolState } from './tool-state.ts';
 
-/** Makes a runtime that goes on from `record`. It opens no model and writes nothing yet. */
+/** Creates a runtime that continues the run in `record`. It opens no model and writes nothing yet. */
 export async function openRuntime(store: Store, record: RunRecord, options: RuntimeOptions): Promise<Runtime> {
   const { runId, setup, bindings, env } = options;
   const limits = await resolveLimits(setup);
@@ -55,14 +55,16 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
   };
 }
 
-/** The ledger with which a run goes on. */
+/** Rebuilds the ledger from what the run has spent so far. */
 export async function restoreLedger(blobs: Blobs, record: RunRecord, setup: Setup): Promise<Ledger> {
   const { usd, calls, subAgents } = record.spent;
   const agents = listDeclaredAgents(setup).length - 1 + subAgents;
   return createLedger({ usd, calls, agents }, await countAcceptedBytes(blobs, record));
 }
 
-/** A listener that throws must not cost the run its work. */
+/**
+ * Passes an event to the user's listener. An error in the listener becomes a warning, so that it cannot end the run.
+ */
 export function notifyListener(listener: RuntimeOptions['onEvent'], event: RunEvent): void {
   const warn = (error: unknown): void =>
     process.emitWarning(`onEvent failed on ${event.type}: ${getErrorMessage(error)}`);

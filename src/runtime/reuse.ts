@@ -5,7 +5,7 @@ import { checkClaimConstraints } from '../claims/constraints.ts';
 import { runValidator } from '../contracts/custom.ts';
 import { getStopSignal, type StepContext } from './runtime.ts';
 
-/** An accepted result of another run that started from the same inputs, and that still holds today. */
+/** Finds an accepted result of another run that started from the same inputs and is still valid. */
 export async function findReusable(context: StepContext, inputs: string): Promise<ReusedResult | undefined> {
   const { journal } = context.runtime;
   for (const { event, step } of (await journal.findInOtherRuns(context.attemptId.id)).reverse()) {
@@ -18,7 +18,10 @@ export async function findReusable(context: StepContext, inputs: string): Promis
   return undefined;
 }
 
-/** Pages that it fetched are fetched again, and checks in code run again, since neither is part of its inputs. */
+/**
+ * Fetches the result's web pages again and reruns the checks in code, because the hash of its inputs does not cover
+ * them.
+ */
 async function isStillValid(context: StepContext, result: Result): Promise<boolean> {
   const { library, bindings } = context.runtime;
   if (!result.reusable || wasRefusedInCode(context, result)) return false;
@@ -37,7 +40,10 @@ async function isStillValid(context: StepContext, result: Result): Promise<boole
   );
 }
 
-/** A predicate may pass today what it refused then. A refused claim is not kept whole, so it cannot be asked again. */
+/**
+ * A predicate may now pass a claim that it refused before. Refused claims are not stored whole, so they cannot be
+ * rechecked.
+ */
 function wasRefusedInCode({ task }: StepContext, { refused }: Result): boolean {
   const inCode = task.brief.constraints.filter(({ check }) => check?.predicate);
   return refused.some(({ reason }) => inCode.some(({ text }) => reason.includes(text)));

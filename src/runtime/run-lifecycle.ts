@@ -16,7 +16,7 @@ import { createAssignment } from './steps/assign.ts';
 
 export interface DriveOptions extends RuntimeOptions {
   signal?: AbortSignal;
-  /** In a conversation, where the previous message ended. */
+  /** In a conversation, the root's state after the previous message. */
   state?: Ref;
   /** Nobody chose `setup.model`, so another of the default embedded models may take its place. */
   usesDefaultModel?: boolean;
@@ -29,7 +29,10 @@ export interface RunEnding {
 
 export const CANCELLED: Cause = { code: 'cancelled', message: 'the run was cancelled' };
 
-/** Opens every model and tool that the declared agents need, so that a missing key or server stops the run unbegun. */
+/**
+ * Opens every model and tool that the declared agents need, so that a missing key or server stops the run before it
+ * starts.
+ */
 export async function preflight({ setup, resources, replay, stops }: Runtime): Promise<void> {
   for (const type of new Set(listDeclaredAgents(setup).map((agent) => agent.type))) {
     if (!stops.cause) await resources.openTools([...(type.tools ?? [])]);
@@ -37,7 +40,7 @@ export async function preflight({ setup, resources, replay, stops }: Runtime): P
   }
 }
 
-/** Gives the reference of the stored setup. */
+/** Records the start of a run, and returns the reference of its stored setup. */
 export function recordStart(
   journal: Journal,
   { setup, state, replay, reuse }: Pick<DriveOptions, 'setup' | 'state' | 'replay' | 'reuse'>,

@@ -17,12 +17,12 @@ import { getStopSignal, type StepContext } from './runtime.ts';
 export interface RuntimeToolContext extends StepContext {
   transcript: Ref<Transcript>;
   below: Ref<Result>[];
-  /** What the result must fit in. */
+  /** The most tokens that the tool's output may take. */
   tokens: number;
 }
 
 interface RuntimeTool {
-  /** `input` has passed the offer's schema. What it throws goes to the model. */
+  /** `input` has already passed the tool's schema. The message of a thrown error goes to the model. */
   run(input: never, call: RuntimeToolContext): Promise<ToolOutput>;
 }
 
@@ -42,11 +42,15 @@ const read: RuntimeTool = {
     for (const stored of await loadReadableSources(call)) {
       const at = stored.source.passages.findIndex(({ id }) => id === passage.trim());
       if (at < 0) continue;
-      const near = (reach: number): LocatedPassage[] =>
+      const listNeighbours = (reach: number): LocatedPassage[] =>
         listPassages([stored]).slice(Math.max(0, at - reach), at + reach + 1);
       let reach = Math.min(around, PAGE_PASSAGES);
-      while (reach > 0 && fitPassages(near(reach), call.tokens).sections.length < near(reach).length) reach--;
-      return renderPassages(near(reach), call);
+      while (
+        reach > 0 &&
+        fitPassages(listNeighbours(reach), call.tokens).sections.length < listNeighbours(reach).length
+      )
+        reach--;
+      return renderPassages(listNeighbours(reach), call);
     }
     throw new Error(`There is no passage "${passage}" in your sources.`);
   },
@@ -61,7 +65,7 @@ const fetchPage: RuntimeTool = {
     const all = listPassages(stored);
     const best = query && all.length > PAGE_PASSAGES ? library.search(stored, query, { top: DEFAULT_TOP }) : [];
     const output = renderPassages(best.length > 0 ? best : all.slice(skip, skip + PAGE_PASSAGES), call, all.length);
-    // That a page has nothing more is something read in it too, so `reuse` must look at it again.
+    // The page is recorded even when no passage was shown, so that `reuse` checks whether it has changed.
     return output.shown?.length ? output : { ...output, shown: [{ source: reading.ref, passages: [] }] };
   },
 };
@@ -102,7 +106,9 @@ const readResult: RuntimeTool = {
   },
 };
 
-/** The tools that read the run's own sources and results. They change nothing, and fit what they give to the window. */
+/**
+ * The tools that read the run's own sources and results. They have no side effects, and fit their output to the window.
+ */
 export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
   Object.entries({ search, read, fetch: fetchPage, recall, read_result: readResult }),
 );

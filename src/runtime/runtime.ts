@@ -14,10 +14,10 @@ import type { ToolState } from './tool-state.ts';
 /** Says yes or no to a tool call. `undefined` leaves it unanswered, and the run then waits. */
 export type Approve = (approval: Approval) => boolean | undefined | Promise<boolean | undefined>;
 
-/** The recorded reply for a boundary's turn. */
+/** Looks up the recorded reply for one turn of a boundary. */
 export type Replay = (boundaryId: string, turn: number) => Answer | undefined;
 
-/** Takes the root's turns in place of a model, as an MCP client does. It is given what answered its last turn. */
+/** Takes the root's turns in place of a model, as an MCP client does. It receives the response to its previous turn. */
 export type Client = (answer: Message | undefined) => Part[];
 
 export interface RuntimeOptions {
@@ -32,9 +32,9 @@ export interface RuntimeOptions {
   replay?: Replay;
   client?: Client;
   reuse?: boolean;
-  /** By default, from this machine's disk and network. */
+  /** Reads a source. The default reads from this machine's disk and network. */
   readSource?: ReadSource;
-  /** Given by a conversation, whose agents outlive one message. */
+  /** A conversation passes its own tool state, because its agents outlive one message. */
   toolState?: ToolState;
 }
 
@@ -52,23 +52,26 @@ export interface Runtime extends RuntimeOptions {
   close(): Promise<void>;
 }
 
-/** Which attempt at which task. Small, and the same in every process. */
+/**
+ * Identifies one attempt at one task. It is the same in every process. Its keys pass through Temporal, so they are
+ * stored format.
+ */
 export interface AttemptId {
   /** The hash of the task, without the run id and the limits. */
   id: string;
-  /** The hash of what siblings share: the agent, its constraints and its contract. */
+  /** The cache key of the agent's resources: a hash of its spec, constraints and contract, which siblings share. */
   kit: string;
   attempt: number;
 }
 
-/** Where a step runs. */
+/** What every step is given: the runtime, and the task and attempt that the step belongs to. */
 export interface StepContext {
   runtime: Runtime;
   task: Task;
   attemptId: AttemptId;
 }
 
-/** Aborts, with a `Cause`, when this agent must stop. */
+/** Returns the signal that aborts when this agent must stop. The signal's reason is a `Cause`. */
 export function getStopSignal({ runtime, task }: StepContext): AbortSignal {
   return runtime.stops.getSignal(task.above.length);
 }

@@ -13,12 +13,12 @@ import type { McpServers, Tool } from '../tools/tool.ts';
 export interface Setup extends SourceSetup {
   kind: 'job' | 'conversation';
   name: string;
-  /** The declared agents. The root stands alone in a conversation, and in a job without a scope. */
+  /** The declared agents. A conversation, and a job without a scope, have only the root. */
   tree: TreeNode;
   constraints: Constraint[];
-  /** Also in the findings contract. A worker with a custom contract is asked them too. */
+  /** The job's questions. The findings contract has a copy, and a worker with a custom contract is asked them too. */
   questions: Question[];
-  /** Always has `root`; a declared tree adds `supervisor` and `worker`. */
+  /** The agent types by name. There is always `root`, and a declared tree adds `supervisor` and `worker`. */
   types: Record<string, AgentType>;
   /** The model of every type that names none, and that has no delegating parent to inherit one from. */
   model: string;
@@ -54,7 +54,10 @@ export function createEmptyBindings(): Bindings {
   return { models: new Map(), tools: new Map(), validators: new Map(), predicates: new Map() };
 }
 
-/** To go on without a check or a tool would be to run another job under the same id. */
+/**
+ * Lists the checks, tools and models that the setup needs and the bindings lack. Without them, a resumed run would be a
+ * different job under the same id.
+ */
 export function findMissingBindings({ types, constraints, modelObjects = [] }: Setup, bindings: Bindings): string[] {
   const { models, tools, validators, predicates } = bindings;
   const missing = Object.entries(types).flatMap(([name, type]) => [

@@ -6,16 +6,16 @@ import type { Row } from '../journal/rows.ts';
 import type { AttemptId, Runtime } from './runtime.ts';
 import { getStepKey } from './step-record.ts';
 
-/** What is kept with `boundary.ended`, besides the event. */
+/** The data that is stored beside a `boundary.ended` event. */
 export interface EndedAttempt {
   attempt: number;
-  /** The limit that it ran under. */
+  /** The limit on turns that the attempt ran under. */
   turns: number;
 }
 
 /**
- * Starts a boundary, or finds that an earlier process settled it. One that was interrupted, or stopped by something
- * outside it, goes on with the same attempt, so that its recorded steps are replayed. One that failed by its own
+ * Starts a boundary, or returns its outcome if an earlier process settled it. A boundary that was interrupted or
+ * stopped from outside continues the same attempt, so its recorded steps are replayed. One that failed through its own
  * replies starts a new attempt, unless it only ran out of turns and now has more.
  */
 export async function startBoundary(
@@ -26,11 +26,11 @@ export async function startBoundary(
   const { journal } = runtime;
   const { boundaryId, parentId, scope, constraints, contract } = task.brief;
   const terms = journal.put({ constraints, contract });
-  // Whether it may delegate follows from limits.depth, and a raised limit must not make it another task.
-  // Nor must a new fallback model, which would keep `--reuse` from finding last week's result.
+  // The task's id leaves out `delegation`, which depends on limits.depth: raising a limit must not make it a new task.
+  // It leaves out `fallback` too, so that `--reuse` still finds a result after the fallback models change.
   const { delegation, fallback, ...own } = task.agent;
   const spec = toCanonicalJson(own);
-  const kit = digest(terms + spec + toCanonicalJson(delegation ?? null) + (fallback?.join() ?? ''));
+  const resourcesKey = digest(terms + spec + toCanonicalJson(delegation ?? null) + (fallback?.join() ?? ''));
   const id = digest(JSON.stringify([boundaryId, task.brief.task, scope, terms, spec, task.state]));
 
   let attempt = 1;
@@ -44,8 +44,8 @@ export async function startBoundary(
     if (settled) return { ended: { outcome, state: state as Ref<AgentState> } };
     const closed = last.step.result as EndedAttempt;
     const cause = outcome.status === 'failed' ? outcome.cause : undefined;
-    const mayGoOn = cause?.code === 'turns' && task.limits.turns > closed.turns;
-    attempt = closed.attempt + (cause && isOwnFault(cause) && !mayGoOn ? 1 : 0);
+    const hasMoreTurns = cause?.code === 'turns' && task.limits.turns > closed.turns;
+    attempt = closed.attempt + (cause && isOwnFault(cause) && !hasMoreTurns ? 1 : 0);
   }
 
   const agent = { agentType: task.agent.type, model: task.agent.model };
@@ -59,10 +59,20 @@ export async function startBoundary(
     scope,
     terms,
   });
-  return { place: { id, kit, attempt } };
+  // This value passes through Temporal, so its keys are stored format.
+  return { place: { id, kit: resourcesKey, attempt } };
 }
 
-/** A failure that a delegating model has already read is final: what that model did next rests on it. */
-async function wasReadByParent({ journal }: Runtime, failure: Row, readingSlot: string | undefined): Promise<boolean> {
-  return readingSlot !== undefined && (await journal.findInThisRun(readingSlot)).some(({ seq }) => seq > failure.seq);
+/**
+ * Whether a delegating parent has read this outcome. Such a failure is final, because the parent's later turns rest on
+ * it.
+ */
+async function wasReadByParent(
+  { journal }: Runtime,
+  failure: Row,
+  readingStepKey: string | undefined,
+): Promise<boolean> {
+  return (
+    readingStepKey !== undefined && (await journal.findInThisRun(readingStepKey)).some(({ seq }) => seq > failure.seq)
+  );
 }

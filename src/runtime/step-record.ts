@@ -7,7 +7,10 @@ export function getStepKey({ id, attempt }: AttemptId, key: string): string {
   return digest(`${id} ${attempt} ${key}`);
 }
 
-/** Guarantee 8: a step's place in the journal. It is found by boundary, attempt, key and inputs, never by order. */
+/**
+ * Guarantee 8: reads and writes one step's rows in the journal. They are found by boundary, attempt, key and inputs,
+ * never by order.
+ */
 export class StepRecord {
   readonly key: string;
   readonly inputs: string;

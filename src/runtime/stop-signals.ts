@@ -1,13 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { type Cause, createLimitCause } from '../boundary/outcome.ts';
 
-/** The share of `limits.seconds` that is kept for each level above an agent to write up in, and its bounds. */
+/**
+ * An agent's deadline comes early by this share of `limits.seconds` for each ancestor, which needs time to write up.
+ */
 const SHARE_PER_LEVEL = 0.1;
 const MAX_SECONDS_PER_LEVEL = 120;
 const MAX_SHARE = 0.5;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** What ends a run's steps early. Each signal's reason is the `Cause`. */
+/** The abort signals that end a run's steps early, one for each depth. Each signal's reason is a `Cause`. */
 export class StopSignals {
   /** Why the whole run was stopped, if it was. */
   cause: Cause | undefined;
@@ -25,14 +27,14 @@ export class StopSignals {
     this.#startedAt = Date.now() - usedSeconds * 1000;
   }
 
-  /** Deeper agents run out of time first. */
+  /** Returns the signal for agents at this depth. Deeper agents run out of time first. */
   getSignal(depth: number): AbortSignal {
     const known = this.#byDepth.get(depth);
     if (known) return known.controller.signal;
     const controller = new AbortController();
     setMaxListeners(0, controller.signal);
     if (this.cause) controller.abort(toBystanderCause(this.cause));
-    this.#byDepth.set(depth, { controller, timer: this.#deadline(depth, controller) });
+    this.#byDepth.set(depth, { controller, timer: this.#scheduleDeadline(depth, controller) });
     return controller.signal;
   }
 
@@ -45,7 +47,7 @@ export class StopSignals {
     for (const { timer } of this.#byDepth.values()) clearTimeout(timer);
   }
 
-  #deadline(depth: number, controller: AbortController): NodeJS.Timeout | undefined {
+  #scheduleDeadline(depth: number, controller: AbortController): NodeJS.Timeout | undefined {
     const seconds = this.#seconds;
     if (seconds === undefined) return undefined;
     const kept = Math.min(depth * Math.min(seconds * SHARE_PER_LEVEL, MAX_SECONDS_PER_LEVEL), seconds * MAX_SHARE);

@@ -19,7 +19,7 @@ export class ToolState {
     return owned.get(key)?.value as T;
   }
 
-  /** Ends what this agent owns, and what those below it own. */
+  /** Disposes of the state of this agent and of all its descendants. */
   async end(agent: string): Promise<void> {
     const ending: (void | Promise<void>)[] = [];
     for (const [id, owned] of this.#byAgent) {

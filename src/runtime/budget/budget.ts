@@ -3,9 +3,9 @@ import type { Limits } from '../../boundary/spec.ts';
 import { onAbort } from '../../models/abort.ts';
 import { admit, type Ledger, type Reservation, release, reserve, type Settlement, settle } from './ledger.ts';
 
-/** A run's ledger, wherever it is kept. */
+/** Access to a run's ledger, whether it is kept in memory or shared between processes. */
 export interface Budget {
-  /** Waits until the step may start. A cause means that it may not, and that nothing is reserved. */
+  /** Waits until the step may start. If it returns a cause, the step may not start and nothing was reserved. */
   reserve(reservation: Reservation, signal: AbortSignal): Promise<Cause | undefined>;
   settle(reservation: Reservation, settlement?: Settlement): Promise<void>;
   release(boundaryId: string): Promise<void>;

@@ -2,34 +2,39 @@ import type { WriteUpHold } from '../../agent/context.ts';
 import { type Cause, createLimitCause } from '../../boundary/outcome.ts';
 import type { Limits } from '../../boundary/spec.ts';
 
-/** Guarantee 7, as plain data and rules: what a run has spent, what is in flight, and what is held back. */
+/**
+ * Guarantee 7: limits hold for the whole tree. The ledger records what a run has spent, has in flight and holds back.
+ */
 export interface Ledger {
   spent: { usd: number; calls: number; agents: number };
   /** The sum of the reservations in flight. `steps` counts tool calls too. */
   flying: { usd: number; calls: number; steps: number };
-  /** For each ancestor below which a call has started: what its write-up may cost. */
+  /**
+   * The dollars held back for each ancestor's write-up. A hold begins when the first call below that ancestor starts.
+   */
   holds: Record<string, number>;
+  /** The sum of all holds. */
   held: { usd: number; calls: number };
   /** The ancestors whose call in flight is paid from their hold. */
   writing: Record<string, true>;
-  /** For each ancestor, the bytes that came up below it before the run was resumed. */
+  /** For each ancestor, the bytes that its descendants had returned before the run was resumed. */
   inherited: Record<string, number>;
 }
 
-/** The worst case of one step. A tool call has no `call`: it takes only a place. */
+/** The worst-case cost of one step. A tool call has no `call`, and counts only against `limits.concurrency`. */
 export interface Reservation {
   boundaryId: string;
   call?: { usd: number; outputBytes: number; above: WriteUpHold[] };
 }
 
-/** What a call came to. */
+/** The actual cost of a model call. */
 export interface Settlement {
   usd: number;
   billed: boolean;
   outputBytes: number;
 }
 
-/** Absorbs the error of adding and subtracting fractions. */
+/** The tolerance for floating-point error in sums of dollars. */
 const EPSILON = 1e-9;
 
 export function createLedger(spent: Ledger['spent'], inherited: Ledger['inherited'] = {}): Ledger {
@@ -76,13 +81,16 @@ export function reserve(
   return 'reserved';
 }
 
-/** What was written may come up, so each ancestor's write-up may now cost that much more. */
+/**
+ * Replaces a reservation with the actual cost. Ancestors may have to read the call's output, so their holds grow with
+ * it.
+ */
 export function settle(ledger: Ledger, { boundaryId, call }: Reservation, settlement?: Settlement): void {
   ledger.flying.steps--;
   if (!call) return;
   ledger.flying.usd -= priceWorstCase(call);
   ledger.flying.calls--;
-  // A write-up that was turned away for nothing will be tried again, and no other call may take its money meanwhile.
+  // A write-up that failed without a charge will be retried, so its money is held back again.
   if (ledger.writing[boundaryId] && !settlement?.billed) hold(ledger, boundaryId, priceWorstCase(call));
   delete ledger.writing[boundaryId];
   if (!settlement) return;
@@ -95,7 +103,7 @@ export function settle(ledger: Ledger, { boundaryId, call }: Reservation, settle
   }
 }
 
-/** Lets go of what was held back for an agent, because it is making its call or has ended. */
+/** Releases an agent's hold, because the agent is making its write-up call or has ended. */
 export function release(ledger: Ledger, boundaryId: string): void {
   const usd = ledger.holds[boundaryId];
   if (usd === undefined) return;

@@ -11,7 +11,7 @@ export type ResolvedLimits = Limits & Required<Pick<Limits, 'usd' | 'depth' | 'a
 
 const DEFAULTS = { usd: 10, depth: 3, subAgents: 100, turns: 50, repairs: 2 };
 
-/** An agent's window and the bound on its replies: its type's, or else its model's. */
+/** Resolves an agent's context window and reply limit. Its type's values take precedence over its model's. */
 export function resolveTokenBounds(
   agent: Partial<TokenBounds> & { settings?: ModelSettings },
   model: ModelFacts,
@@ -41,10 +41,10 @@ export async function resolveLimits(setup: Setup): Promise<ResolvedLimits> {
   const inUse = declared.some(({ type }) => type.delegation)
     ? Object.values(setup.types)
     : declared.map(({ type }) => type);
-  const factsFor = (types: AgentType[]): ModelFacts[] =>
+  const listFacts = (types: AgentType[]): ModelFacts[] =>
     listModels(setup, types).map((id) => models.get(id) as ModelFacts);
   const unpriced =
-    given.usd === undefined ? undefined : factsFor([...new Set(inUse)]).find((model) => model.price(1, 1) === null);
+    given.usd === undefined ? undefined : listFacts([...new Set(inUse)]).find((model) => model.price(1, 1) === null);
   if (unpriced) {
     const fix = `Add prices: {"${unpriced.id}": {input: …, output: …}} in dollars per million tokens, or use limits.calls.`;
     throw new BrieftreeError('bad-job', `limits.usd cannot be kept: the price of ${unpriced.id} is unknown. ${fix}`);
@@ -54,7 +54,7 @@ export async function resolveLimits(setup: Setup): Promise<ResolvedLimits> {
   for (const { type, depth } of declared.length > 1 ? declared : []) {
     const agent = { ...type, ...resolveModel(setup, type) };
     const fullCall = Math.max(
-      ...factsFor([type]).map((model) => priceFullCall(resolveTokenBounds(agent, model), model)),
+      ...listFacts([type]).map((model) => priceFullCall(resolveTokenBounds(agent, model), model)),
     );
     defaults.usd += fullCall * (1 + (given.repairs ?? DEFAULTS.repairs));
     defaults.depth = Math.max(defaults.depth, depth + (type.delegation ? 1 : 0));

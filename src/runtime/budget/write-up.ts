@@ -9,30 +9,36 @@ import { getStopSignal, type StepContext } from '../runtime.ts';
 import { findClient } from '../steps/client.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 
-/** The most that a token is taken to be, where a bound in tokens must become one in bytes. */
+/** The largest size assumed for a token, when a bound in tokens is converted to bytes. */
 export const BYTES_PER_TOKEN = 4;
-/** The frame of one child's result, with the cause if it failed. */
+/** The size of the tags around one child's result, including the cause if the child failed. */
 const BYTES_PER_CHILD = 300;
-/** What a model's default bound on a reply is lowered to, when the dollars that are left do not cover it. */
+/** The reply limits to try when the remaining dollars do not cover the model's default limit. */
 const LOWER_BOUNDS = [8192, 4096, 2048, 1024];
 const WRITE_UP_TOKENS = 4096;
 const DECLARED_TYPES = ['worker', 'supervisor'];
 
-/** The bounds on a reply to ask the budget for, in turn. The user's own bound and the room for reasoning are never lowered. */
+/**
+ * Lists the reply limits to ask the budget for, largest first. A limit that the user set and the room for reasoning are
+ * never lowered.
+ */
 export function listOutputBounds({ task }: StepContext, { maxOutputTokens, reasoningTokens }: TokenBounds): number[] {
   const lower = task.agent.maxOutputTokens === undefined ? LOWER_BOUNDS : [];
   return [maxOutputTokens, ...lower.filter((bound) => bound < maxOutputTokens)].map((bound) => bound + reasoningTokens);
 }
 
-/** The worst case of the call in which this agent will read its children, before they have written anything. */
+/**
+ * Estimates the worst-case cost of the call in which this agent will read its children's results, before any has been
+ * written.
+ */
 export async function estimateWriteUp(
   context: StepContext,
   { children, tokens }: { children: number; tokens?: number },
 ): Promise<WriteUpHold> {
   const { boundaryId, task, scope } = context.task.brief;
-  const kit = await unlessStopped(context.runtime.resources.get(context), getStopSignal(context));
-  if ('stopped' in kit) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0 };
-  const { models, head, contextTokens, maxOutputTokens } = kit;
+  const resources = await unlessStopped(context.runtime.resources.get(context), getStopSignal(context));
+  if ('stopped' in resources) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0 };
+  const { models, head, contextTokens, maxOutputTokens } = resources;
   // Any of its models may be the one that makes the call.
   const worstPrice = (input: number, output: (model: TokenBounds) => number): number =>
     Math.max(...models.map((model) => model.facts.worstPrice(input, output(model)) ?? 0));
@@ -41,24 +47,27 @@ export async function estimateWriteUp(
   const output = context.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS);
   // Its own ancestors will have to read what it writes.
   const onward = context.task.above.reduce((sum, { usdPerByte }) => sum + usdPerByte * output * BYTES_PER_TOKEN, 0);
-  const priceOf = (input: number): number =>
+  const priceWriteUp = (input: number): number =>
     worstPrice(FRAMING_TOKENS + input, ({ reasoningTokens }) => output + reasoningTokens) + onward;
-  const mostUsd = priceOf(contextTokens * BYTES_PER_TOKEN);
+  const mostUsd = priceWriteUp(contextTokens * BYTES_PER_TOKEN);
   return {
     boundaryId,
-    usd: Math.min(mostUsd, priceOf(soFar + children * BYTES_PER_CHILD)),
+    usd: Math.min(mostUsd, priceWriteUp(soFar + children * BYTES_PER_CHILD)),
     usdPerByte: worstPrice(1000, () => 0) / 1000,
     mostUsd,
   };
 }
 
-/** How much of a reply may come up. One that calls a tool stays with its agent. */
+/** Counts the bytes of a reply that may reach the parent. A reply that calls any tool but `finish` counts as none. */
 export function countReturnBytes(parts: Part[]): number {
   if (parts.some((part) => part.type === 'call' && part.name !== 'finish')) return 0;
   return countMessageBytes([{ role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') }]);
 }
 
-/** For each declared parent, the bytes of the returns below it that a resumed run will not make again. */
+/**
+ * Counts, for each declared parent, the bytes of its descendants' accepted returns, which a resumed run will not make
+ * again.
+ */
 export async function countAcceptedBytes(blobs: Blobs, record: RunRecord): Promise<Record<string, number>> {
   const bytes: Record<string, number> = {};
   for (const boundary of record.boundaries.values()) {

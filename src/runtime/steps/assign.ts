@@ -7,7 +7,7 @@ import { resolveModel, type Setup } from '../setup.ts';
 
 const declaredNodes = new WeakMap<TreeNode, Map<string, TreeNode>>();
 
-/** In a declared tree, code writes the briefs. */
+/** Writes the assignments of a declared parent's children. No model takes part in this. */
 export async function assign(context: StepContext): Promise<StepResult<'assign'>> {
   const { setup } = context.runtime;
   const { boundaryId } = context.task.brief;
@@ -19,7 +19,7 @@ export async function assign(context: StepContext): Promise<StepResult<'assign'>
   };
 }
 
-/** A failure at any depth is told to every ancestor. */
+/** All descendants count towards a parent's write-up, because a failure at any depth is reported to every ancestor. */
 function countDescendants({ children }: TreeNode): number {
   return children.reduce((count, child) => count + 1 + countDescendants(child), 0);
 }

@@ -10,7 +10,7 @@ export function findClient({ runtime, task }: StepContext): Client | undefined {
   return task.above.length === 0 ? runtime.client : undefined;
 }
 
-/** A turn that a client takes. It is recorded like a model's, and costs nothing. */
+/** Lets the client take a turn. The turn is recorded like a model's, and costs nothing. */
 export async function takeClientTurn(
   client: Client,
   { runtime: { journal, runId }, task }: StepContext,

@@ -24,7 +24,7 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
 
   const outcome = { ...ending, result: (await journal.get(state)).result, usage };
   const reused = 'reused' in end ? { runId: end.reused.runId, at: end.reused.at } : undefined;
-  // A replay's replies were not made from these inputs, so no later run may take them for that.
+  // A replay's replies were not made from these inputs, so the hash is left empty and no later run reuses the result.
   const step = {
     inputs: replay ? '' : (args.opening?.inputs ?? ''),
     result: { attempt: context.attemptId.attempt, turns: context.task.limits.turns } satisfies EndedAttempt,
@@ -32,12 +32,12 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
   journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: context.attemptId.id, step });
 
   await budget.release(boundaryId);
-  // A sub-agent may be given another task, and so may the root of a conversation.
+  // A sub-agent and the root keep their tool state, because they may be given another task.
   if (context.task.readIn === undefined && boundaryId !== ROOT) await toolState.end(getAgentId(boundaryId));
   return { outcome, state };
 }
 
-/** A task that ended before it began leaves the agent as its previous task did. */
+/** If a task ended before its first message, the agent keeps the state of its previous task. */
 async function chooseNextState(
   { runtime, task }: StepContext,
   now: Omit<AgentState, 'result'>,
@@ -72,7 +72,7 @@ async function storeResult(
   });
 }
 
-/** Of a page that could not be fetched, nothing is stored to compare with. */
+/** A trailing `!` marks a call that failed. A failed fetch stored no page that a later run could compare with. */
 function canBeCheckedAgain(used: string): boolean {
   const name = used.replace(/!$/, '');
   return used !== 'fetch!' && (name === 'finish' || RUNTIME_TOOLS.has(name));

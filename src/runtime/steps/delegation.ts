@@ -17,7 +17,7 @@ const RESULTS_SHARE = 0.5;
 export async function request(context: StepContext, args: StepArgs<'request'>): Promise<StepResult<'request'>> {
   const { setup, journal } = context.runtime;
   const { types = [], maxChildren = 0 } = context.task.agent.delegation ?? {};
-  const termsOf = (name: string): [string, SubAgentType][] => {
+  const describeType = (name: string): [string, SubAgentType][] => {
     const type = setup.types[name];
     if (!type) return [];
     const { instructions: _, description: __, estimate: ___, ...terms } = type;
@@ -26,7 +26,7 @@ export async function request(context: StepContext, args: StepArgs<'request'>): 
   const { tokens } = await journal.get(args.transcript);
   return {
     input: (await loadToolCall(context, args)).input,
-    types: types.flatMap(termsOf),
+    types: types.flatMap(describeType),
     writeUp: await estimateWriteUp(context, { children: Math.min(maxChildren, 20), tokens }),
   };
 }
@@ -62,7 +62,7 @@ export async function release(
   return null;
 }
 
-/** Answers a call that the loop handled itself, with a text and perhaps its children's results. */
+/** Stores the result of a tool call that the loop handled itself: a text, and perhaps children's results. */
 export const observe: Step<'observe'> = defineRecordedStep<'observe', 'tool.ended'>({
   type: 'tool.ended',
   perform: describeResults,
@@ -80,8 +80,13 @@ async function describeResults(
     const [own, ...fromBelow] = buildResultSections(await loadTrees(journal, [result]), context.task.brief.contract);
     if (own) sections.push({ ...own, attributes: { ...own.attributes, id: name } }, ...fromBelow);
   }
-  const kit = await resources.get(context);
-  const fitted = fitResults(journal, kit.head, sections, measureMessageRoom(kit, kit.head) * RESULTS_SHARE);
+  const agentResources = await resources.get(context);
+  const fitted = fitResults(
+    journal,
+    agentResources.head,
+    sections,
+    measureMessageRoom(agentResources, agentResources.head) * RESULTS_SHARE,
+  );
   return saveOutput(context, await loadToolCall(context, args), {
     text: [args.text, ...fitted.map(renderSection)].join('\n\n'),
     isError: args.isError,

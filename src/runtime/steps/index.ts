@@ -24,7 +24,7 @@ const STEPS: { [K in keyof Steps]: Step<K> } = {
 
 export const STEP_NAMES = Object.keys(STEPS) as (keyof Steps)[];
 
-/** The steps that every engine executes. Running one again is safe: it finds what it recorded the first time. */
+/** Runs a step, under either engine. Running it again is safe, because it finds what it recorded the first time. */
 export function runStep<K extends keyof Steps>(
   context: StepContext,
   key: string,

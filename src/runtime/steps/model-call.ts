@@ -16,14 +16,14 @@ import { getStopSignal, type StepContext } from '../runtime.ts';
 export type Caller = Pick<Model, 'call' | 'addedTokens'>;
 export type CallEnded = Extract<RecordedEvent, { type: 'call.ended' }>;
 
-/** The caller settles an answered call once it is recorded, so that no waiting call starts before that. */
+/** `settle` must be called after the event is recorded, so that no waiting call starts before then. */
 type AnsweredCall = { ok: true; event: CallEnded; settle(): Promise<void> };
 type CallResult = AnsweredCall | { ok: true; refused: Cause } | CallFailure;
 
-/** One model step, over all its tries and models. */
+/** The state of one model step, shared by all of its tries and models. */
 export interface Turn {
   context: StepContext;
-  kit: AgentResources;
+  agentResources: AgentResources;
   args: StepArgs<'model'>;
   route: FallbackRoute;
   usage: Usage;
@@ -37,12 +37,12 @@ interface Attempt {
   model: AgentModel;
   caller: Caller;
   /** The share that the prompt is cut down to, once the provider has said that it is over the window. */
-  squeeze: number;
+  promptScale: number;
   /** The model's id, if it is a fallback and not the agent's own. */
   fallback: string | undefined;
 }
 
-/** A call that the budget has room for. `lowered` is the refusal of a longer reply. */
+/** A call that the budget has room for. `lowered` says why a longer reply was refused, if one was. */
 interface ReservedCall {
   reservation: Reservation;
   maxOutputTokens: number;
@@ -65,46 +65,55 @@ export function isUnavailable(failure: CallFailure): boolean {
   return failure === HANDED_OVER || ['busy', 'transient', 'fatal'].includes(failure.kind);
 }
 
-/** Calls one model: scheduled, reserved, retried, and with a shorter prompt if that is over the window. */
+/** Calls one model through its scheduler, with retries. If the prompt overflows the window, it tries a shorter one. */
 export async function callModel(turn: Turn, model: AgentModel, caller: Caller): Promise<CallResult> {
-  const { context, kit, args } = turn;
+  const { context, agentResources, args } = turn;
   const { resources, journal } = context.runtime;
   const { id, minCachedTokens = Infinity } = model.facts;
   const { boundaryId } = context.task.brief;
-  const fallback = id === kit.facts.id ? undefined : id;
-  const cacheable = args.turn === 1 && measureHead(kit.head).tokens >= minCachedTokens;
+  const fallback = id === agentResources.facts.id ? undefined : id;
+  const cacheable = args.turn === 1 && measureHead(agentResources.head).tokens >= minCachedTokens;
   // A model object's first call goes alone too, since only its request shows how much the others must reserve.
-  const warm = cacheable ? kit.headRef : caller.addedTokens && id;
+  const warm = cacheable ? agentResources.headRef : caller.addedTokens && id;
 
-  let tried: CallResult = HANDED_OVER;
-  for (const squeeze of PROMPT_SCALES) {
-    tried = await resources
+  let result: CallResult = HANDED_OVER;
+  for (const promptScale of PROMPT_SCALES) {
+    result = await resources
       .getScheduler(id)
-      .run((onBegin) => tryCall({ turn, model, caller, squeeze, fallback }, onBegin), {
+      .run((onBegin) => tryCall({ turn, model, caller, promptScale, fallback }, onBegin), {
         signal: getStopSignal(context),
         urgent: args.turn > 1 || context.task.hasDeclaredChildren,
         warm,
         onRetry: ({ message }, waitMs) => journal.emit({ type: 'call.retrying', boundaryId, message, waitMs }),
       });
-    if (tried.ok || tried.kind !== 'overflow') break;
+    if (result.ok || result.kind !== 'overflow') break;
   }
-  return tried;
+  return result;
 }
 
-/** Runs while it holds a place with the provider, so a queued agent holds neither its transcript nor any budget. */
+/**
+ * Makes one request. It runs only once the scheduler admits it, so a queued agent holds no transcript and no budget.
+ */
 async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResult> {
-  const { turn, model, squeeze, fallback } = attempt;
-  const { context, kit } = turn;
+  const { turn, model, promptScale, fallback } = attempt;
+  const { context, agentResources } = turn;
   const { journal, budget, runId } = context.runtime;
   const { boundaryId } = context.task.brief;
   if (shouldHandOver(attempt)) return HANDED_OVER;
-  const prompt = await buildPrompt(journal, { ...turn.args, squeeze, runId, shared: kit, bounds: model, fallback });
+  const prompt = await buildPrompt(journal, {
+    ...turn.args,
+    promptScale,
+    runId,
+    shared: agentResources,
+    bounds: model,
+    fallback,
+  });
 
   const reserved = await reserveCall(attempt, prompt.maxInputTokens);
   if ('code' in reserved) return { ok: true, refused: reserved };
   const { reservation, maxOutputTokens, worst, lowered } = reserved;
 
-  // Recorded first: if this process dies now, the call still counts against the limits.
+  // The start is recorded before sending, so that the call counts against the limits even if this process dies.
   journal.record({ type: 'call.started', boundaryId, worst, model: fallback });
   await journal.flush();
   const answer = await send(attempt, { prompt, maxOutputTokens, onBegin });
@@ -114,7 +123,7 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
   turn.usage = addUsage(turn.usage, usage);
   const settle = (outputBytes = 0): Promise<void> =>
     budget.settle(reservation, { usd: usage.usd ?? 0, billed: wasBilled(usage), outputBytes });
-  // When the budget cut a reply, that is no fault of the agent's, and a raised limit must not replay it.
+  // A reply that the budget cut short is not the agent's fault, and must not be replayed after the limit is raised.
   const cutByBudget = answer.ok && answer.stop === 'cut' ? lowered : undefined;
   if (answer.ok && !cutByBudget) {
     return {
@@ -127,9 +136,9 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
   // A failure is handled before the call is settled, since that would let a waiting call start.
   const failure = answer.ok ? (cutByBudget as Cause) : answer;
   journal.record({ type: 'call.failed', boundaryId, message: failure.message, usage, model: fallback });
-  const tried: CallResult = 'code' in failure ? { ok: true, refused: failure } : handleFailure(attempt, failure);
+  const result: CallResult = 'code' in failure ? { ok: true, refused: failure } : handleFailure(attempt, failure);
   await settle();
-  return tried;
+  return result;
 }
 
 async function send(
@@ -179,7 +188,7 @@ function shouldHandOver({ turn, model }: Attempt): boolean {
   );
 }
 
-/** Reserves the call's worst case. Where that cannot fit, a shorter reply may. */
+/** Reserves the call's worst-case cost. If that does not fit the budget, it tries lower limits on the reply. */
 async function reserveCall(
   { turn: { context }, model, caller }: Attempt,
   inputTokens: number,

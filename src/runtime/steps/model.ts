@@ -27,27 +27,33 @@ async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<
   }
 
   const { resources } = context.runtime;
-  const kit = await resources.get(context);
+  const agentResources = await resources.get(context);
   const signal = getStopSignal(context);
-  const turn: Turn = { context, kit, args, route: new FallbackRoute(kit.models, resources), usage: NO_USAGE };
+  const turn: Turn = {
+    context,
+    agentResources,
+    args,
+    route: new FallbackRoute(agentResources.models, resources),
+    usage: NO_USAGE,
+  };
   const stop = (stopped: Cause): Performed<'model', 'call.ended'> => ({ result: { stopped, usage: turn.usage } });
   while (!signal.aborted) {
     const model = turn.route.next();
     const caller = await unlessStopped(openCaller(context, model.facts.id, args.turn), signal);
     if ('stopped' in caller) return stop(caller.stopped);
 
-    const tried = await callModel(turn, model, caller);
-    if ('refused' in tried) return stop(tried.refused);
-    if (tried.ok) {
-      const { event, settle } = tried;
+    const result = await callModel(turn, model, caller);
+    if ('refused' in result) return stop(result.refused);
+    if (result.ok) {
+      const { event, settle } = result;
       return {
         result: { ...(await loadReply(context, event)), usage: turn.usage },
         save: { event },
         afterSave: settle,
       };
     }
-    const goesOn = isUnavailable(tried) && turn.route.hasAlternative(model);
-    if (!goesOn && !signal.aborted) return stop({ code: 'model', message: tried.message });
+    const goesOn = isUnavailable(result) && turn.route.hasAlternative(model);
+    if (!goesOn && !signal.aborted) return stop({ code: 'model', message: result.message });
   }
   return stop(turn.fatal ?? signal.reason);
 }
@@ -70,11 +76,11 @@ async function openCaller({ runtime, task }: StepContext, id: string, turn: numb
 
 async function loadReply(context: StepContext, { transcript, stop }: CallEnded): Promise<Reply> {
   const { runtime } = context;
-  const kit = await runtime.resources.get(context);
+  const agentResources = await runtime.resources.get(context);
   const calls = filterToolCalls(await loadLastReply(runtime.journal, transcript)).map(({ id, name }) => ({
     id,
     name,
-    readOnly: name === 'delegate' || RUNTIME_TOOLS.has(name) || kit.tools.get(name)?.readOnly === true,
+    readOnly: name === 'delegate' || RUNTIME_TOOLS.has(name) || agentResources.tools.get(name)?.readOnly === true,
   }));
   return { transcript, stop, calls };
 }

@@ -26,17 +26,17 @@ export const open: Step<'open'> = defineRecordedStep<'open', 'boundary.opened', 
   },
 });
 
-export function createMessageContext(context: StepContext, kit: AgentResources): MessageContext {
+export function createMessageContext(context: StepContext, agentResources: AgentResources): MessageContext {
   const { task } = context;
   const { journal, library, resources, setup } = context.runtime;
   return {
     task,
     job: { questions: setup.questions, notes: setup.notes, hasSharedSources: setup.sources.all.length > 0 },
-    head: kit.head,
-    bounds: kit,
+    head: agentResources.head,
+    bounds: agentResources,
     buildHeadWithRecall() {
       const names = new Set([...task.agent.tools.map(({ name }) => name), 'recall']);
-      return resources.buildHead(task, [...kit.tools.values(), ...describeRuntimeTools([...names])]);
+      return resources.buildHead(task, [...agentResources.tools.values(), ...describeRuntimeTools([...names])]);
     },
     journal,
     library,
@@ -57,21 +57,21 @@ async function openBoundary(
   const state = await loadState(context);
   const signal = getStopSignal(context);
   if (signal.aborted) return { result: { stopped: signal.reason } };
-  let kit: AgentResources | Stopped;
+  let agentResources: AgentResources | Stopped;
   try {
-    kit = await unlessStopped(context.runtime.resources.get(context), signal);
+    agentResources = await unlessStopped(context.runtime.resources.get(context), signal);
   } catch (error) {
     // A sub-agent's model and tools are opened only when it starts.
     if (error instanceof BrieftreeError && error.code !== 'store')
       return { result: { stopped: { code: 'model', message: error.message } } };
     throw error;
   }
-  if ('stopped' in kit) return { result: kit };
-  const first = await buildFirstMessage(createMessageContext(context, kit), args.below);
+  if ('stopped' in agentResources) return { result: agentResources };
+  const first = await buildFirstMessage(createMessageContext(context, agentResources), args.below);
   if (signal.aborted) return { result: { stopped: signal.reason } };
   if ('stopped' in first) return { result: first };
 
-  const head = first.head === kit.head ? kit.headRef : journal.put(first.head);
+  const head = first.head === agentResources.head ? agentResources.headRef : journal.put(first.head);
   const transcript = state?.transcript
     ? await continueTranscript(context, { state, before: state.transcript, first })
     : journal.put<Transcript>({ head, entries: [first.entry] });
@@ -89,7 +89,10 @@ async function openBoundary(
     : { result, save: { event: { type: 'boundary.opened', boundaryId, transcript }, data: opening } };
 }
 
-/** A further task for the same agent. Its transcript only grows, so a rule added since then comes as a message. */
+/**
+ * Adds a further task to an agent's transcript. The system prompt stays as it was, so a new constraint is added as a
+ * message.
+ */
 async function continueTranscript(
   { runtime: { journal }, task }: StepContext,
   { state, before, first }: { state: AgentState; before: Ref<Transcript>; first: FirstMessage },

@@ -26,7 +26,7 @@ export interface Performed<K extends keyof Steps, T extends RecordedEvent['type'
 interface Definition<K extends keyof Steps, T extends RecordedEvent['type'], Data> {
   /** The event that marks the step as done. */
   type: T;
-  /** Does the work. `record` is only for a step that must also leave a mark before it ends. */
+  /** Does the work. A step needs `record` only if it must also write to the journal before it ends. */
   perform(context: StepContext, args: StepArgs<K>, record: StepRecord): Promise<Performed<K, T, Data>>;
   /** Rebuilds the result from what an earlier process saved. */
   restore(context: StepContext, args: StepArgs<K>, saved: Saved<T, Data>): StepResult<K> | Promise<StepResult<K>>;

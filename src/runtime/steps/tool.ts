@@ -41,8 +41,8 @@ export const tool: Step<'tool'> = defineRecordedStep<'tool', 'tool.ended'>({
     const signal = getStopSignal(context);
     if (signal.aborted) return { result: { stopped: signal.reason } };
     const call = await loadToolCall(context, args);
-    const gave = await executeCall(context, { args, call, record });
-    return 'stopped' in gave ? { result: gave } : saveOutput(context, call, gave);
+    const callOutput = await executeCall(context, { args, call, record });
+    return 'stopped' in callOutput ? { result: callOutput } : saveOutput(context, call, callOutput);
   },
   restore: restoreOutput,
 });
@@ -54,9 +54,9 @@ export async function loadToolCall({ runtime }: StepContext, { transcript, callI
 export function saveOutput(
   { runtime, task }: StepContext,
   call: CallPart,
-  { isError, ...gave }: CallOutput,
+  { isError, ...callOutput }: CallOutput,
 ): { result: ToolResult; save: Saved<'tool.ended'> } {
-  const output = runtime.journal.put<ToolOutput>(gave);
+  const output = runtime.journal.put<ToolOutput>(callOutput);
   const { boundaryId } = task.brief;
   const event = { type: 'tool.ended', boundaryId, callId: call.id, tool: call.name, output, isError } as const;
   return { result: toToolResult(call, event), save: { event } };
@@ -86,43 +86,43 @@ async function executeCall(
   const { call, record } = at;
   const { boundaryId } = context.task.brief;
   const signal = getStopSignal(context);
-  const kit = await context.runtime.resources.get(context);
-  const tokens = Math.min(measureMessageRoom(kit, kit.head) * RESULT_SHARE, MAX_RESULT_TOKENS);
-  const failure = (error: unknown): CallOutput => {
+  const resources = await context.runtime.resources.get(context);
+  const tokens = Math.min(measureMessageRoom(resources, resources.head) * RESULT_SHARE, MAX_RESULT_TOKENS);
+  const toErrorOutput = (error: unknown): CallOutput => {
     if (error instanceof BrieftreeError && error.code === 'store') throw error;
     return { text: cutText(getErrorMessage(error), tokens), isError: true };
   };
 
-  const runnable = await prepareCall(context, kit, { ...at, tokens }).catch(failure);
-  if (!('run' in runnable)) return runnable;
-  if (!runnable.readOnly && (await record.find('tool.started'))) return { text: INTERRUPTED, isError: true };
-  if (runnable.action !== undefined) {
-    const approved = await requestApproval(context, record, { tool: call.name, action: runnable.action });
+  const prepared = await prepareCall(context, resources, { ...at, tokens }).catch(toErrorOutput);
+  if (!('run' in prepared)) return prepared;
+  if (!prepared.readOnly && (await record.find('tool.started'))) return { text: INTERRUPTED, isError: true };
+  if (prepared.action !== undefined) {
+    const approved = await requestApproval(context, record, { tool: call.name, action: prepared.action });
     if (approved !== true) return approved === false ? { text: DENIED, isError: true } : approved;
   }
 
-  const place = limits.concurrency === undefined ? undefined : { boundaryId };
-  const refused = place && (await budget.reserve(place, signal));
+  const reservation = limits.concurrency === undefined ? undefined : { boundaryId };
+  const refused = reservation && (await budget.reserve(reservation, signal));
   if (refused) return { stopped: refused };
   try {
     if (signal.aborted) return { stopped: signal.reason };
     record.write({ type: 'tool.started', boundaryId, callId: call.id, tool: call.name });
-    // A side effect must never happen without a record that it may have.
-    if (!runnable.readOnly) await journal.flush();
+    // The start must be on disk before any side effect, so that a resumed run knows that the call may have run.
+    if (!prepared.readOnly) await journal.flush();
     if (signal.aborted) return { stopped: signal.reason };
-    return await unlessStopped(runnable.run().catch(failure), signal);
+    return await unlessStopped(prepared.run().catch(toErrorOutput), signal);
   } finally {
-    if (place) await budget.settle(place);
+    if (reservation) await budget.settle(reservation);
   }
 }
 
 async function prepareCall(
   context: StepContext,
-  kit: AgentResources,
+  resources: AgentResources,
   { args, call, tokens }: { args: StepArgs<'tool'>; call: CallPart; tokens: number },
 ): Promise<PreparedCall> {
   const { journal } = context.runtime;
-  const own = kit.tools.get(call.name);
+  const own = resources.tools.get(call.name);
   if (own) {
     const [input, toolContext] = [parseInput(call), createToolContext(context, args, call.name)];
     const run = async (): Promise<ToolOutput> => {
@@ -134,12 +134,12 @@ async function prepareCall(
   }
 
   const offered = (await loadTranscript(journal, args.transcript)).head.tools.map(({ name }) => name);
-  const [offer] = offered.includes(call.name) ? describeRuntimeTools([call.name]) : [];
+  const [definition] = offered.includes(call.name) ? describeRuntimeTools([call.name]) : [];
   const runtimeTool = RUNTIME_TOOLS.get(call.name);
-  if (!offer || !runtimeTool)
+  if (!definition || !runtimeTool)
     throw new Error(`You have no tool "${call.name}". Your tools are: ${offered.join(', ') || 'none'}.`);
   const input = dropNulls(parseInput(call));
-  const faults = (await compileSchema(offer.input))(input);
+  const faults = (await compileSchema(definition.input))(input);
   if (faults.length > 0) throw new Error(faults.join('\n'));
   const runtimeCall = { ...context, transcript: args.transcript, below: args.below ?? [], tokens };
   return { readOnly: true, run: () => runtimeTool.run(input as never, runtimeCall) };
