@@ -1,4 +1,5 @@
 import type { JsonObject, Ref } from './json.ts';
+import type { Location, Passage } from './passage.ts';
 
 /** Where a source is read from. `path` is relative to the job's folder; with both, `url` is the file's origin. */
 export interface SourceSpec {
@@ -18,19 +19,8 @@ export interface Source extends SourceSpec {
   hash: string;
   title?: string;
   passages: Passage[];
-}
-
-/** An addressable piece of a source, which a claim can cite. */
-export interface Passage {
-  /** `p` and eight hex digits, derived from content. */
-  id: string;
-  /**
-   * The text that a model is shown and that a claim is checked against. A table row is one line of cells joined by ` |
-   * `.
-   */
-  text: string;
-  /** Row labels, JSON key paths or headings, for ranking. */
-  labels?: string[];
+  /** What could not be read of a source that was otherwise readable, such as its scanned pages. */
+  warnings?: string[];
 }
 
 /** The passages of one source that an agent has been shown. */
@@ -57,7 +47,9 @@ export interface Claim extends Assertion {
   /** Null under a custom contract. */
   question: string | null;
   source: SourceSpec & { name: string; hash: string; ref: Ref<Source> };
-  passage: Passage;
+  passage: Pick<Passage, 'id' | 'text'>;
+  /** Where in the source it was found. A claim that was stored in format 1 has none. */
+  location?: Location;
   /** Under a custom contract, the object as its author returned it. */
   fields?: JsonObject;
 }

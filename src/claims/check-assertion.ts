@@ -1,4 +1,5 @@
-import type { Assertion, Passage, Source } from '../boundary/claim.ts';
+import type { Assertion, Source } from '../boundary/claim.ts';
+import type { Passage } from '../boundary/passage.ts';
 import { confirmsDate, type DateParts, findDates, formatDate, parseDate } from '../text/dates.ts';
 import type { Span } from '../text/spans.ts';
 import { currenciesAgree } from '../text/units.ts';

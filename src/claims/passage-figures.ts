@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Passage } from '../boundary/claim.ts';
+import type { Passage } from '../boundary/passage.ts';
 import { splitAt } from '../text/spans.ts';
 import { readSourceFigures, type SourceFigure } from './source-figures.ts';
 

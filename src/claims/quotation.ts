@@ -1,4 +1,4 @@
-import type { Passage } from '../boundary/claim.ts';
+import type { Passage } from '../boundary/passage.ts';
 import { type Span, toSpan } from '../text/spans.ts';
 import { joinPassages } from './passage-figures.ts';
 

@@ -1,4 +1,5 @@
-import type { Passage, Source } from '../boundary/claim.ts';
+import type { Source } from '../boundary/claim.ts';
+import type { Passage } from '../boundary/passage.ts';
 import { type Database, openDatabase } from '../journal/driver.ts';
 import { scoreLabelMatch, weighLabel } from './label-match.ts';
 import { findRewordings } from './synonyms.ts';

@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Passage, ShownPassages, Source, SourceSpec } from '../boundary/claim.ts';
+import type { ShownPassages, Source, SourceSpec } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type Ref, toCanonicalJson } from '../boundary/json.ts';
+import type { Passage } from '../boundary/passage.ts';
 import { foldName, type Scope } from '../boundary/scope.ts';
 import type { Journal } from '../journal/journal.ts';
 import { digest } from '../journal/refs.ts';

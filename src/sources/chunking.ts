@@ -1,3 +1,5 @@
+import type { Box, Location } from '../boundary/passage.ts';
+
 /** A line that is never split between passages. */
 export interface PassageLine {
   text: string;
@@ -6,6 +8,8 @@ export interface PassageLine {
   context: string[];
   /** The cost of starting a new passage at this line. The cheapest cut within the length limits is taken. */
   cost: number;
+  location?: Location;
+  box?: Box;
 }
 
 const MIN_LENGTH = 700;
@@ -15,8 +19,8 @@ export const MAX_LENGTH = 1400;
  * Groups lines into passages. Ties between cuts are broken by a hash of the line's text and not by its position, so
  * that after an edit the cuts soon fall where they fell before and later passages keep their ids.
  */
-export function groupLines(lines: PassageLine[]): PassageLine[][] {
-  const groups: PassageLine[][] = [];
+export function groupLines<T extends PassageLine>(lines: T[]): T[][] {
+  const groups: T[][] = [];
   for (let start = 0; start < lines.length; ) {
     const end = findNextCut(lines, start);
     groups.push(lines.slice(start, end));

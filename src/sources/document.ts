@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { BrieftreeError } from '../boundary/errors.ts';
+import type { Box, Location } from '../boundary/passage.ts';
 import { findDates, formatDate } from '../text/dates.ts';
 
 /** What every format is read into, before it is cut into passages. */
@@ -8,27 +9,47 @@ export interface Document {
   /** YYYY-MM-DD. */
   date?: string;
   blocks: Block[];
+  /** A sentence for each part that could not be read, which names the part and says what to do. */
+  warnings?: string[];
 }
 
 export type Block = Paragraph | Table | Field;
 
-export interface Paragraph {
+interface Located {
+  /** A block lies on one page, sheet or slide. Without a `section`, it takes the heading above it. */
+  location?: Location;
+}
+
+export interface Paragraph extends Located {
   kind: 'paragraph';
   text: string;
   /** The level of a heading, where 1 is the highest. Other paragraphs have none. */
   level?: number;
+  box?: Box;
 }
 
 /** Every row, in the header or below it, has the same number of cells. */
-export interface Table {
+export interface Table extends Located {
   kind: 'table';
   caption: string[];
   header: string[][];
   rows: string[][];
+  /** Where each of `rows` is, in the same order. */
+  origins?: RowOrigin[];
+  /** In a spreadsheet, the letter of each column. */
+  letters?: string[];
+  /** Set when the last line of the caption is a scale that was stated further up in the document. */
+  scaleInferred?: true;
+}
+
+export interface RowOrigin {
+  box?: Box;
+  /** In a spreadsheet, the number of the row. */
+  number?: number;
 }
 
 /** One value of a JSON document. */
-export interface Field {
+export interface Field extends Located {
   kind: 'field';
   path: string[];
   text: string;

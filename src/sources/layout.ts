@@ -1,3 +1,4 @@
+import type { Box } from '../boundary/passage.ts';
 import type { Block } from './document.ts';
 import { isFigure, namesYear, statesScale } from './tables/cells.ts';
 import { assignColumns, hasFigures } from './tables/columns.ts';
@@ -10,6 +11,7 @@ export interface Line {
   spaced: boolean;
   /** The level of a heading. Other lines have none. */
   level?: number;
+  box?: Box;
 }
 
 const MAX_LABEL = 90;
@@ -30,8 +32,9 @@ export function groupIntoBlocks(lines: Line[]): Block[] {
     if (!line) break;
     const end = findTableEnd(lines, index);
     if (end - index > 1) {
-      const rows = lines.slice(index, end).map((row) => row.cells);
-      for (const block of buildTables(assignColumns(rows))) blocks.push(block);
+      const rows = lines.slice(index, end);
+      const origins = line.box && rows.map(({ box }) => ({ box }));
+      for (const block of buildTables(assignColumns(rows.map((row) => row.cells)), { origins })) blocks.push(block);
       index = end - 1;
       above = '';
       continue;
@@ -39,11 +42,17 @@ export function groupIntoBlocks(lines: Line[]): Block[] {
     const text = line.cells.map((cell) => cell.text).join(isRow(line) ? ' | ' : ' ');
     const last = blocks.at(-1);
     const continues = !line.spaced && !isRow(line) && continuesLine(above, text);
-    if (continues && last?.kind === 'paragraph' && last.level === line.level) last.text += ` ${text}`;
-    else blocks.push({ kind: 'paragraph', text, level: line.level });
+    if (continues && last?.kind === 'paragraph' && last.level === line.level) {
+      last.text += ` ${text}`;
+      last.box &&= line.box ? mergeBoxes(last.box, line.box) : last.box;
+    } else blocks.push({ kind: 'paragraph', text, level: line.level, box: line.box });
     above = isRow(line) ? '' : text;
   }
   return blocks;
+}
+
+function mergeBoxes(a: Box, b: Box): Box {
+  return [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])];
 }
 
 /** Whether a line continues the one above. After a figure it may be a new row, unless it starts in lower case. */

@@ -1,9 +1,19 @@
 import { createHash } from 'node:crypto';
-import type { Passage } from '../boundary/claim.ts';
+import type { Location, Mark, Passage } from '../boundary/passage.ts';
 import { groupLines, MAX_LENGTH, type PassageLine, splitLongText } from './chunking.ts';
-import { type Block, clip, type Field, MAX_SOURCE_BYTES, type Paragraph, unreadableError } from './document.ts';
+import {
+  type Block,
+  clip,
+  type Field,
+  MAX_SOURCE_BYTES,
+  type Paragraph,
+  type Table,
+  unreadableError,
+} from './document.ts';
 import { CaptionTracker } from './tables/caption.ts';
-import { renderTable } from './tables/render.ts';
+import { placeRows, renderTable } from './tables/render.ts';
+
+type Content = Omit<Passage, 'id'>;
 
 const MAX_PATH = 300;
 const MAX_HEADING = 150;
@@ -15,14 +25,10 @@ export function splitIntoPassages(blocks: Block[], salt: string): Passage[] {
   const passages: Passage[] = [];
   const copies = new Map<string, number>();
   let length = 0;
-  for (const run of groupBlocks(blocks)) {
-    for (const lines of groupLines(run)) {
-      const text = [...(lines[0]?.context ?? []), ...lines.map((line) => line.text)].join('\n');
-      length += text.length;
-      if (length > MAX_TEXT) throw unreadableError(`its text is over ${MAX_TEXT / 2 ** 20} MB. Split it.`);
-      const labels = [...new Set(lines.flatMap((line) => line.labels))];
-      passages.push({ id: allocateId(`${salt}\n${text}`, copies), text, ...(labels.length > 0 && { labels }) });
-    }
+  for (const content of cutBlocks(blocks)) {
+    length += content.text.length;
+    if (length > MAX_TEXT) throw unreadableError(`its text is over ${MAX_TEXT / 2 ** 20} MB. Split it.`);
+    passages.push({ id: allocateId(`${salt}\n${content.text}`, copies), ...content });
   }
   return passages;
 }
@@ -35,24 +41,33 @@ function allocateId(content: string, copies: Map<string, number>): string {
   return used === 0 ? id : allocateId(`${id}\n${used}`, copies);
 }
 
-/** Groups blocks into runs of lines that may share a passage: a table, the prose between tables, or JSON fields. */
-function* groupBlocks(blocks: Block[]): Generator<PassageLine[]> {
+/** A passage holds rows of one table, or the prose between tables, or JSON fields. */
+function* cutBlocks(blocks: Block[]): Generator<Content> {
   const captions = new CaptionTracker(blocks);
   let headings: Paragraph[] = [];
-  let run: PassageLine[] = [];
+  let prose: PassageLine[] = [];
   let previous: Block | undefined;
   for (const block of blocks) {
+    // A heading or a scale holds across pages, but says nothing of another sheet, slide or attachment.
+    if (previous && identifyPart(previous.location) !== identifyPart(block.location)) {
+      headings = [];
+      captions.startPart();
+    }
+    const level = block.kind === 'paragraph' && block.text.length <= MAX_HEADING ? block.level : undefined;
+    if (level) headings = [...headings.filter((heading) => (heading.level ?? 0) < level), block as Paragraph];
+    const section = block.location?.section ?? headings.at(-1)?.text;
+    const location = { ...block.location, ...(section && { section }) };
+
     if (block.kind === 'table') {
       const table = captions.completeTable(block, headings);
-      while (run.length > 0 && table.caption.includes(run.at(-1)?.text ?? '')) run.pop();
-      yield run;
-      yield* renderTable(table);
-      run = [];
+      while (prose.length > 0 && table.caption.includes(prose.at(-1)?.text ?? '')) prose.pop();
+      yield* cutProse(prose);
+      yield* cutTable(table, location);
+      prose = [];
     } else if (block.kind === 'field') {
-      for (const line of renderField(block, previous?.kind === 'field' ? previous.path : [])) run.push(line);
+      for (const line of renderField(block, previous?.kind === 'field' ? previous.path : []))
+        prose.push({ ...line, location });
     } else {
-      const level = block.text.length <= MAX_HEADING ? block.level : undefined;
-      if (level) headings = [...headings.filter((heading) => (heading.level ?? 0) < level), block];
       const followsHeading = previous?.kind === 'paragraph' && previous.level !== undefined;
       const context = headings
         .filter((heading) => heading !== block)
@@ -60,12 +75,58 @@ function* groupBlocks(blocks: Block[]): Generator<PassageLine[]> {
         .map((heading) => heading.text);
       const labels = headings.slice(-1).map((heading) => `heading > ${heading.text}`);
       const cost = followsHeading ? 3 : level ? 0 : 1;
-      for (const text of splitLongText(block.text)) run.push({ text, labels, context, cost });
+      for (const text of splitLongText(block.text))
+        prose.push({ text, labels, context, cost, location, box: block.box });
       captions.addParagraph(block);
     }
     previous = block;
   }
-  yield run;
+  yield* cutProse(prose);
+}
+
+function identifyPart({ attachment, sheet, slide }: Location = {}): string {
+  return `${attachment}\n${sheet}\n${slide}`;
+}
+
+/** A passage may run over several sections, but it has only one of everything else that a location names. */
+function* cutProse(lines: PassageLine[]): Generator<Content> {
+  const identify = ({ location = {} }: PassageLine): string =>
+    `${identifyPart(location)}\n${location.page}\n${location.range}\n${location.ocr}`;
+  const places = lines.map(identify);
+  for (let start = 0, end = 1; start < lines.length; end++) {
+    if (places[end] === places[start]) continue;
+    for (const group of groupLines(lines.slice(start, end))) yield joinLines(group, group[0]?.location ?? {});
+    start = end;
+  }
+}
+
+function* cutTable(table: Table, location: Location): Generator<Content> {
+  for (const { head, lines } of renderTable(table)) {
+    for (const group of groupLines(lines)) {
+      const [first, last] = [group[0]?.row.number, group.at(-1)?.row.number];
+      const range = head.letters && first && `${head.letters[0]}${first}:${head.letters.at(-1)}${last}`;
+      yield {
+        ...joinLines(group, range ? { ...location, range } : location),
+        table: { ...head, rows: placeRows(group) },
+      };
+    }
+  }
+}
+
+function joinLines(lines: PassageLine[], location: Location): Content {
+  const context = lines[0]?.context ?? [];
+  const labels = [...new Set(lines.flatMap((line) => line.labels))];
+  const marks: Mark[] = [];
+  let start = context.reduce((sum, line) => sum + line.length + 1, 0);
+  let section = location.section;
+  for (const { text, box, location: own = location } of lines) {
+    const isNewSection = own.section !== section;
+    if (box || isNewSection) marks.push({ start, ...(isNewSection && { section: own.section }), ...(box && { box }) });
+    section = own.section;
+    start += text.length + 1;
+  }
+  const text = [...context, ...lines.map((line) => line.text)].join('\n');
+  return { text, ...(labels.length > 0 && { labels }), location, ...(marks.length > 0 && { marks }) };
 }
 
 /** A cut costs less where a field shares fewer keys with the previous one, which keeps records whole. */

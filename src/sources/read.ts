@@ -56,7 +56,12 @@ export async function parseSource(
       throw unreadableError('it holds no text. If it is a page that scripts draw, save it as PDF.');
     const date = spec.date ?? document.date;
     const hash = createHash('sha256').update(bytes).digest('hex');
-    return { ...spec, name: getSourceName(spec), hash, ...(title && { title }), ...(date && { date }), passages };
+    const about = {
+      ...(title && { title }),
+      ...(date && { date }),
+      ...(document.warnings?.length && { warnings: document.warnings }),
+    };
+    return { ...spec, name: getSourceName(spec), hash, ...about, passages };
   } catch (error) {
     options.signal?.throwIfAborted();
     throw wrapReadError(spec, error);

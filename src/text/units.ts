@@ -83,6 +83,11 @@ export function findStatedScale(text: string): number | undefined {
   return undefined;
 }
 
+/** The scale of a table's money, from a line such as "In millions, except shares, which are in thousands". */
+export function findTableScale(line: string): number | undefined {
+  return findStatedScale(line.replace(/,? (?:except|and shares).*/i, ')')) ?? findStatedScale(line);
+}
+
 /** Reads the scale in an assertion's `unit`. A lone "m" or "t" means metres or tonnes. */
 export function parseUnitScale(unit: string): number | undefined {
   const [counted = ''] = unit.replaceAll('_', ' ').split(/\bper\b|\//i);

@@ -5,7 +5,9 @@ import { indent, type JsonFlag, printResult } from '../output.ts';
 export async function search(file: string, query: string, flags: JsonFlag & { top: number }): Promise<undefined> {
   const spec = /^https?:\/\//i.test(file) ? { url: file } : { path: file };
   const index = new SourceIndex([await readSource(spec, { baseDir: '.', reach: 'any' })]);
-  const passages = index.search(query, flags).map(({ passage: { id, text } }) => ({ id, text }));
+  const passages = index
+    .search(query, flags)
+    .map(({ passage: { id, text, location = {} } }) => ({ id, text, location }));
   index.close();
   printResult(
     passages,

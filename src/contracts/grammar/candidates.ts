@@ -1,5 +1,5 @@
-import type { Passage } from '../../boundary/claim.ts';
 import type { Question } from '../../boundary/contract.ts';
+import type { Passage } from '../../boundary/passage.ts';
 import { isIncidental } from '../../claims/figures.ts';
 import { readPassageFigures } from '../../claims/passage-figures.ts';
 import type { SourceFigure } from '../../claims/source-figures.ts';

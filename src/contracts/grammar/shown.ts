@@ -1,6 +1,6 @@
-import type { Passage } from '../../boundary/claim.ts';
 import { isObject, parseLoosely } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
+import type { Passage } from '../../boundary/passage.ts';
 
 // A grammar is built from the messages as they are sent, so it never offers what the model was not shown.
 

@@ -52,6 +52,13 @@ export class CaptionTracker {
     this.#above.push(paragraph);
   }
 
+  /** Forgets what came before, because another sheet, slide or attachment begins. */
+  startPart(): void {
+    this.#above = [];
+    this.#previous = undefined;
+    this.#defaultScale = undefined;
+  }
+
   /** Returns the table with its full caption. `headings` are the headings of the sections that contain it. */
   completeTable(table: Table, headings: Paragraph[]): Table {
     const above = this.#above;
@@ -65,15 +72,18 @@ export class CaptionTracker {
     const header = before && lacksHeader ? before.header : table.header;
     const lines = before && above.length === 0 ? [...before.caption] : collectTitles(table, above, headings);
 
+    let scaleInferred = before && above.length === 0 ? before.scaleInferred : undefined;
     if (![...lines, ...header.flat()].some(statesScale)) {
       const near = [...headings, ...above.slice(-SCALE_REACH)].map(({ text }) => text);
       const texts = [...(before?.caption ?? []), ...near, ...table.caption];
       const scale =
         texts.map(findScaleSentence).findLast(Boolean) ?? (holdsMoney(table) ? this.#defaultScale : undefined);
       if (scale) lines.push(scale);
+      if (scale && !table.caption.some(statesScale)) scaleInferred = true;
     }
     this.#above = [];
-    this.#previous = { ...table, header, caption: lines.filter((line, index) => lines.lastIndexOf(line) === index) };
+    const caption = lines.filter((line, index) => lines.lastIndexOf(line) === index);
+    this.#previous = { ...table, header, caption, scaleInferred };
     return this.#previous;
   }
 

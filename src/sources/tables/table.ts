@@ -1,4 +1,4 @@
-import { type Block, type Table, unreadableError } from '../document.ts';
+import { type Block, type RowOrigin, type Table, unreadableError } from '../document.ts';
 import { isFigure, isSectionRow, namesYear, statesScale } from './cells.ts';
 
 /** A cell and its horizontal extent, in grid columns for HTML and in points for a PDF. */
@@ -23,17 +23,25 @@ export function checkTableSize(cells: number): void {
   }
 }
 
-/**
- * Builds tables from positioned cells, so that each figure has the same column index as its header. `marked` is the
- * number of leading rows that the document itself marks as a header.
- */
-export function buildTables(laidOut: Cell[][], options: { caption?: string[]; marked?: number } = {}): Block[] {
-  const cells = laidOut.map(joinSigns).filter((row) => row.length > 0);
+interface BuildOptions {
+  caption?: string[];
+  /** The number of leading rows that the document itself marks as a header. */
+  marked?: number;
+  /** Where each row is, in the same order. */
+  origins?: RowOrigin[];
+}
+
+/** Builds tables from positioned cells, so that each figure has the same column index as its header. */
+export function buildTables(laidOut: Cell[][], options: BuildOptions = {}): Block[] {
+  const joined = laidOut.map(joinSigns);
+  const cells = joined.filter((row) => row.length > 0);
+  const origins = options.origins?.filter((_origin, index) => joined[index]?.length);
   const rows = mergeColumns(alignToColumns(cells));
   const caption = [...(options.caption ?? [])];
   const [first = []] = rows;
   if (rows.length < 2 || first.length < 2) {
-    return [...caption, ...rows.map(formatRowAsText)].map((text) => ({ kind: 'paragraph', text }));
+    const lines = rows.map((row, index) => ({ text: formatRowAsText(row), box: origins?.[index]?.box }));
+    return [...caption.map((text) => ({ text })), ...lines].map((line) => ({ kind: 'paragraph', ...line }));
   }
 
   const height = Math.max(Math.min(options.marked ?? 0, MAX_HEADER_ROWS, rows.length - 1), countHeaderRows(rows, 0));
@@ -44,7 +52,7 @@ export function buildTables(laidOut: Cell[][], options: { caption?: string[]; ma
     if (isSectionRow(row) || (others.length === 0 && coversAll)) caption.push(only);
     else header.push(row);
   }
-  return splitAtHeaders({ kind: 'table', caption, header, rows: rows.slice(height) });
+  return splitAtHeaders({ kind: 'table', caption, header, rows: rows.slice(height), origins: origins?.slice(height) });
 }
 
 /** A list is often laid out as a table of bullets and their text. */
@@ -140,7 +148,7 @@ function countHeaderRows(rows: string[][], from: number): number {
  * over both would give the lower figures the wrong dates.
  */
 function splitAtHeaders(table: Table): Table[] {
-  let current: Table = { ...table, rows: [] };
+  let current: Table = { ...table, rows: [], origins: table.origins && [] };
   const tables = [current];
   for (let index = 0; index < table.rows.length; index++) {
     const row = table.rows[index] ?? [];
@@ -149,11 +157,12 @@ function splitAtHeaders(table: Table): Table[] {
     const height = restarts ? countHeaderRows(table.rows, index) : 0;
     if (height === 0 || current.rows.length === 0) {
       current.rows.push(row);
+      current.origins?.push(table.origins?.[index] ?? {});
       continue;
     }
     const fresh = table.rows.slice(index, index + height);
     const kept = table.header.filter((old) => !old.some(namesYear) && !fresh.some((now) => `${now}` === `${old}`));
-    current = { ...table, header: [...kept, ...fresh], rows: [] };
+    current = { ...table, header: [...kept, ...fresh], rows: [], origins: table.origins && [] };
     tables.push(current);
     index += height - 1;
   }
