@@ -3,12 +3,13 @@ export { Conversation } from './api/conversation.ts';
 export type { Engine } from './api/drive.ts';
 export { exportRun, loadJob, plan, resume, run } from './api/library.ts';
 export type { CommonOptions, ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
-export type { Claim, Passage, SourceSpec } from './boundary/claim.ts';
+export type { Claim, SourceSpec } from './boundary/claim.ts';
 export type { Predicate as ClaimPredicate } from './boundary/constraint.ts';
 export { BrieftreeError, type ErrorCode } from './boundary/errors.ts';
 export type { Json, JsonObject, Ref } from './boundary/json.ts';
 export type { ModelSettings, ReasoningEffort } from './boundary/model-settings.ts';
 export type { Cause, Outcome } from './boundary/outcome.ts';
+export type { Location, Passage } from './boundary/passage.ts';
 export type { Estimate, Limits, ToolSpec } from './boundary/spec.ts';
 export type { Usage } from './boundary/usage.ts';
 export type {

@@ -47,7 +47,8 @@ export interface Claim extends Assertion {
   /** Null under a custom contract. */
   question: string | null;
   source: SourceSpec & { name: string; hash: string; ref: Ref<Source> };
-  passage: Pick<Passage, 'id' | 'text'>;
+  /** Only the `id` and the `text` are kept here. The source has the rest. */
+  passage: Passage;
   /** Where in the source it was found. A claim that was stored in format 1 has none. */
   location?: Location;
   /** Under a custom contract, the object as its author returned it. */
