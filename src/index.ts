@@ -9,7 +9,7 @@ export { BrieftreeError, type ErrorCode } from './boundary/errors.ts';
 export type { Json, JsonObject, Ref } from './boundary/json.ts';
 export type { ModelSettings, ReasoningEffort } from './boundary/model-settings.ts';
 export type { Cause, Outcome } from './boundary/outcome.ts';
-export type { Location, Passage } from './boundary/passage.ts';
+export type { Location as SourceLocation, Passage } from './boundary/passage.ts';
 export type { Estimate, Limits, ToolSpec } from './boundary/spec.ts';
 export type { Usage } from './boundary/usage.ts';
 export type {
