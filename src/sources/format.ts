@@ -1,8 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { extname } from 'node:path';
+import { detectFormat, type Format } from './detect.ts';
 import { checkPartCount, type Document, unreadableError } from './document.ts';
-
-type Format = 'html' | 'pdf' | 'markdown' | 'json' | 'csv' | 'text';
 
 export interface FormatHints {
   fileName: string;
@@ -11,40 +9,31 @@ export interface FormatHints {
   signal?: AbortSignal;
 }
 
-/**
- * The patterns match an extension or the end of a media type. `text/plain` is absent, as servers send it for anything.
- */
-const FORMATS: [RegExp, Format][] = [
-  [/(?:[./]x?html?|xhtml\+xml)$/, 'html'],
-  [/[./]pdf$/, 'pdf'],
-  [/[./-](?:mdx?|markdown)$/, 'markdown'],
-  [/[./+-](?:jsonl?|ndjson|geojson)$/, 'json'],
-  [/[./](?:csv|tsv|tab-separated-values)$/, 'csv'],
-];
+type Reader = (bytes: Buffer, hints: FormatHints) => Promise<Document>;
 
-/** Reads bytes in whichever format they are. Each format's library is loaded when it is first needed. */
-export async function readDocument(bytes: Buffer, hints: FormatHints): Promise<Document> {
-  const format = detectFormat(bytes, hints);
-  if (format === 'pdf') {
-    const document = await (await import('./formats/pdf.ts')).readPdf(bytes, hints.signal);
+/** One row for each format that is read. A reader and its libraries are loaded when they are first needed. */
+const READERS: Partial<Record<Format, Reader>> = {
+  pdf: async (bytes, { signal }) => {
+    const document = await (await import('./formats/pdf.ts')).readPdf(bytes, signal);
     if (document.blocks.length > 0) return document;
     throw unreadableError('the PDF has no text, and may be a scan. Run it through OCR first.');
-  }
-  const text = await decode(bytes, format, hints.contentType);
-  if (text.trim() === '') throw unreadableError('it is empty.');
-  if (format !== 'html' && format !== 'json') checkLineCount(text);
-  switch (format) {
-    case 'html':
-      return (await import('./formats/html.ts')).readHtml(text);
-    case 'markdown':
-      return (await import('./formats/markdown.ts')).readMarkdown(text);
-    case 'json':
-      return (await import('./formats/json.ts')).readJson(text);
-    case 'csv':
-      return (await import('./formats/csv.ts')).readCsv(text);
-    case 'text':
-      return (await import('./formats/plain-text.ts')).readPlainText(text);
-  }
+  },
+
+  html: async (bytes, hints) => (await import('./formats/html.ts')).readHtml(await decode(bytes, 'html', hints)),
+  markdown: async (bytes, hints) =>
+    (await import('./formats/markdown.ts')).readMarkdown(await decode(bytes, 'markdown', hints)),
+  json: async (bytes, hints) => (await import('./formats/json.ts')).readJson(await decode(bytes, 'json', hints)),
+  csv: async (bytes, hints) => (await import('./formats/csv.ts')).readCsv(await decode(bytes, 'csv', hints)),
+  text: async (bytes, hints) =>
+    (await import('./formats/plain-text.ts')).readPlainText(await decode(bytes, 'text', hints)),
+};
+
+/** Reads bytes in whichever format they are. */
+export async function readDocument(bytes: Buffer, hints: FormatHints): Promise<Document> {
+  const format = await detectFormat(bytes, hints);
+  const read = READERS[format];
+  if (!read) throw unreadableError(`it is a ${format.toUpperCase()} file, which cannot be read. Save it as PDF.`);
+  return read(bytes, hints);
 }
 
 function checkLineCount(text: string): void {
@@ -52,20 +41,7 @@ function checkLineCount(text: string): void {
     checkPartCount(count++, 'lines');
 }
 
-function detectFormat(bytes: Buffer, { fileName, contentType = '' }: FormatHints): Format {
-  const start = bytes.toString('utf8', 0, 1024).trimStart();
-  if (start.startsWith('%PDF-')) return 'pdf';
-  if (/^MIME-Version:/im.test(start) && /multipart\/related/i.test(start)) {
-    throw unreadableError('it is a web archive (MHTML). Save the page as HTML only, or as PDF.');
-  }
-  for (const hint of [contentType.split(';')[0] ?? '', extname(fileName)]) {
-    const known = FORMATS.find(([pattern]) => pattern.test(hint.trim().toLowerCase()));
-    if (known) return known[1];
-  }
-  return start.startsWith('<') && /<(?:!doctype html|html|body|div|p|table)[\s>]/i.test(start) ? 'html' : 'text';
-}
-
-async function decode(bytes: Buffer, format: Format, contentType = ''): Promise<string> {
+async function decode(bytes: Buffer, format: Format, { contentType = '' }: FormatHints): Promise<string> {
   const { decodeBuffer } = await import('encoding-sniffer');
   const text = decodeBuffer(bytes, {
     // Browsers use the same default for a page that declares no encoding.
@@ -80,5 +56,7 @@ async function decode(bytes: Buffer, format: Format, contentType = ''): Promise<
   if (format !== 'html' && text.includes('\uFFFD') && !isUtf8(bytes)) {
     throw unreadableError('it is not in UTF-8. Save it again with that encoding.');
   }
+  if (text.trim() === '') throw unreadableError('it is empty.');
+  if (format !== 'html' && format !== 'json') checkLineCount(text);
   return text.replace(/\r\n?/g, '\n');
 }
