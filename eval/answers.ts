@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import type { Assertion } from '../src/boundary/claim.ts';
 import { isObject, parseLoosely } from '../src/boundary/json.ts';
 import { joinTextParts, type Message } from '../src/boundary/message.ts';
+import type { Passage } from '../src/boundary/passage.ts';
 import { disagree, readAmount } from '../src/claims/amount.ts';
 import type { FindingsReturn } from '../src/contracts/findings.ts';
 import { listCandidates } from '../src/contracts/grammar/candidates.ts';
-import { parseShownPassages } from '../src/contracts/grammar/shown.ts';
 import { type Job, loadJob, run } from '../src/index.ts';
 import { withStore } from '../src/journal/open-store.ts';
 import { readRows } from '../src/journal/rows.ts';
-import { loadTranscript } from '../src/journal/transcripts.ts';
+import { collectShownPassages, loadTranscript } from '../src/journal/transcripts.ts';
 import { loadMessages } from '../src/prompts/messages.ts';
 import { loadRun, type StoredRun } from '../src/report/stored-run.ts';
 import { summariseRun } from '../src/report/summary.ts';
@@ -90,13 +90,13 @@ async function measureJob(job: Job, truths: Truth[], model: string): Promise<Ans
  */
 export async function scoreRun(stored: StoredRun, truths: Truth[]): Promise<Score[]> {
   const { claims } = summariseRun(stored);
-  const firstTurns = await firstTurnsOf(stored);
+  const firstTurns = await loadFirstTurns(stored);
   const asked = truths.filter(({ item }) => stored.tree.result.scope.includes(item));
-  const turnOf = ({ item }: Truth): Message[] => firstTurns.get(item) ?? [];
+  const getTurn = ({ item }: Truth): FirstTurn => firstTurns.get(item) ?? { messages: [], passages: [] };
   const candidates = (truth: Truth): Assertion[] =>
     stored.setup.questions
       .filter(({ id }) => id === truth.question)
-      .flatMap((question) => listCandidates(question, parseShownPassages(turnOf(truth))));
+      .flatMap((question) => listCandidates(question, getTurn(truth).passages));
 
   const score = (answers: Score['answers'], answersTo: (truth: Truth) => Assertion[]): Score => {
     const given = asked.map((truth) => answersTo(truth).map((answer) => isRight(answer, truth)));
@@ -110,7 +110,9 @@ export async function scoreRun(stored: StoredRun, truths: Truth[]): Promise<Scor
   };
   return [
     score('checks on', (truth) => claims.filter((one) => one.item === truth.item && one.question === truth.question)),
-    score('checks off', (truth) => claimsWritten(turnOf(truth)).filter(({ question }) => question === truth.question)),
+    score('checks off', (truth) =>
+      claimsWritten(getTurn(truth).messages).filter(({ question }) => question === truth.question),
+    ),
     score('first candidate', (truth) => candidates(truth).slice(0, 1)),
     score('random candidate', candidates),
   ];
@@ -121,15 +123,25 @@ function isRight(answer: Assertion, { value }: Truth): boolean {
   return readAmount(answer) !== undefined && !disagree(answer, { statement: '', value });
 }
 
+interface FirstTurn {
+  messages: Message[];
+  passages: Passage[];
+}
+
 /** By item, a worker's messages up to its first return. */
-async function firstTurnsOf({ store, blobs, record }: StoredRun): Promise<Map<string, Message[]>> {
-  const turns = new Map<string, Message[]>();
+async function loadFirstTurns({ store, blobs, record }: StoredRun): Promise<Map<string, FirstTurn>> {
+  const turns = new Map<string, FirstTurn>();
   for await (const { event } of readRows(store, record.id)) {
     if (event.type !== 'return.checked') continue;
     const boundary = record.boundaries.get(event.boundaryId);
     const item = boundary?.agentType === 'worker' ? boundary.scope[0] : undefined;
     if (item === undefined || turns.has(item)) continue;
-    turns.set(item, await loadMessages(blobs, (await loadTranscript(blobs, event.transcript)).entries, record.id));
+    const { entries } = await loadTranscript(blobs, event.transcript);
+    const passages: Passage[] = [];
+    for (const shown of await collectShownPassages(blobs, entries)) {
+      passages.push(...(await blobs.get(shown.source)).passages.filter(({ id }) => shown.passages.includes(id)));
+    }
+    turns.set(item, { messages: await loadMessages(blobs, entries, record.id), passages });
   }
   return turns;
 }

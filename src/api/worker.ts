@@ -51,8 +51,8 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   }
   const agentBindings = agent && (await bindJobCode({ ...agent.options, root: { tools: agent.options.tools } }));
 
-  const { launchWorker: work } = await loadTemporalModule('worker', () => import('../engines/temporal/worker.ts'));
-  const { queue, stop, stopped } = await work({
+  const { launchWorker } = await loadTemporalModule('worker', () => import('../engines/temporal/worker.ts'));
+  const { queue, stop, stopped } = await launchWorker({
     env,
     workspace,
     steps,

@@ -74,6 +74,16 @@ export interface TableRow {
 
 export const CELL_SEPARATOR = ' | ';
 
+/** The rows of a table's header, with their offsets in the passage's text. */
+export function listHeaderRows({ caption, header }: PassageTable): TableRow[] {
+  let next = caption.reduce((offset, line) => offset + line.length + 1, 0);
+  return header.map((cells) => {
+    const start = next;
+    next += cells.join(CELL_SEPARATOR).length + 1;
+    return { start, cells };
+  });
+}
+
 /** The offsets of a cell in its passage's text. */
 export function locateCell({ start, cells }: TableRow, column: number): { start: number; end: number } {
   const from = cells.slice(0, column).reduce((offset, cell) => offset + cell.length + CELL_SEPARATOR.length, start);

@@ -1,9 +1,10 @@
+import { listHeaderRows, type Passage } from '../boundary/passage.ts';
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
-import { findCurrency, findStatedScale, PERCENT } from '../text/units.ts';
+import { findCurrency, findStatedScale, findTableScale, PERCENT } from '../text/units.ts';
 import { type Figure, type FiguresAndDates, readFiguresAndDates } from './figures.ts';
 import { type Mention, readMentions, readPolarity } from './mentions.ts';
-import { type Cell, findColumn, splitIntoCells } from './table-cells.ts';
+import { type Cell, findColumn, readCells } from './table-cells.ts';
 
 /** A figure in a passage, together with what its table or sentence says about it. */
 export interface SourceFigure extends Mention {
@@ -44,9 +45,10 @@ const NO_MONEY = /\b(?:employees|headcount|number of|stores|ratio|price|average 
 const NOTE_COLUMN = /^notes?(?: ref\w*\.?)?(?: number| no\.)?$/i;
 const DATED_KEY = /\b(?:year|date|founded|established|since|period|as of)\b/i;
 
-export function readSourceFigures(text: string): SourceFigure[] {
+export function readSourceFigures({ text, table: grid }: Passage): SourceFigure[] {
   const reading = readFiguresAndDates(text);
   const lines = splitAt(text, /\n/g);
+  const rows = new Map((grid ? [...listHeaderRows(grid), ...grid.rows] : []).map((row) => [row.start, row]));
   const table: TableState = {
     caption: '',
     header: [],
@@ -63,8 +65,9 @@ export function readSourceFigures(text: string): SourceFigure[] {
   return lines.flatMap((line) => {
     const words = text.slice(line.start, line.end);
     if (/^[\s|:=-]*$/.test(words)) return [];
-    const cells = splitIntoCells(text, line, reading);
-    if (!cells) return readProse(text, line, reading, table);
+    const row = rows.get(line.start);
+    if (!row || row.cells.length < 2) return readProse(text, line, reading, table);
+    const cells = readCells(row, reading);
     const [label, ...rest] = cells;
     if (!label) return [];
     if (rest.some((cell) => holdsAmount(cell, table, cells))) return readRow(text, cells, table);
@@ -85,7 +88,7 @@ function toSourceFigure(mention: Mention): SourceFigure {
 }
 
 function readCaption(table: TableState, line: string): void {
-  const scale = findStatedScale(line.replace(/,? (?:except|and shares).*/i, ')')) ?? findStatedScale(line);
+  const scale = findTableScale(line);
   if (scale) Object.assign(table, { caption: line, scale, currency: findCurrency(line) ?? table.currency });
 }
 
@@ -118,15 +121,9 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
   const countsShares = SHARE_COUNT.test(named);
   const undatedCells = rest.filter(({ figures }) => figures.length === 0);
   const rowDates = [first, ...undatedCells].flatMap(({ dates }) => dates).filter(({ year }) => year);
-  const ranks = new Map(rest.filter(({ figures }) => figures.length > 0).map((cell, rank) => [cell, rank]));
 
   const printed = rest.flatMap((cell, i): SourceFigure[] => {
-    const column = findColumn(table.header, {
-      index: i + 1,
-      width: cells.length,
-      rank: ranks.get(cell) ?? -1,
-      of: ranks.size,
-    });
+    const column = findColumn(table.header, i + 1);
     if (NOTE_COLUMN.test(column.name) && /^\d\d?$/.test(cell.text)) return [];
     const about = `${label} ${column.words}`;
     if (cell.figures.some(({ percent }) => percent)) table.percentColumns.add(i);

@@ -7,6 +7,7 @@ import type { Contract } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Message } from '../boundary/message.ts';
 import type { CheckedReturn } from '../boundary/outcome.ts';
+import type { Passage } from '../boundary/passage.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { ResultTree } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
@@ -21,9 +22,16 @@ export interface ContractKind<C extends Contract = Contract> {
   /**
    * Builds a narrower schema that lets the embedded model choose a return instead of writing one. Default: `schema`.
    */
-  grammar?(contract: C, request: { brief: Brief; messages: Message[] }): JsonObject;
+  grammar?(contract: C, request: GrammarRequest): JsonObject;
   /** Renders an accepted return for the parent, which reads it above the claims. Default: the whole return. */
   summarize?(value: Json): string;
+}
+
+/** What an agent has been shown. A grammar never offers anything else. */
+export interface GrammarRequest {
+  brief: Brief;
+  messages: Message[];
+  passages: Passage[];
 }
 
 /** An agent's return, together with everything that it is checked against. */

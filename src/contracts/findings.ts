@@ -32,7 +32,7 @@ export const findings: ContractKind<FindingsContract> = {
   instructions: () => INSTRUCTIONS,
   schema: buildSchema,
   check: checkFindings,
-  grammar: ({ questions }, { messages }) => buildFindingsGrammar(questions, messages),
+  grammar: ({ questions }, request) => buildFindingsGrammar(questions, request),
   summarize: (value) => (value as unknown as FindingsReturn).summary,
 };
 

@@ -1,9 +1,7 @@
-import type { Brief } from '../boundary/brief.ts';
 import type { Contract } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
-import type { Message } from '../boundary/message.ts';
 import { compileSchema } from '../schema/validator.ts';
-import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
+import type { CheckResult, ContractKind, GrammarRequest, ReturnContext } from './contract-kind.ts';
 import { custom } from './custom.ts';
 import { findings } from './findings.ts';
 import { plain } from './plain.ts';
@@ -22,9 +20,9 @@ export function getReturnSchema(contract: Contract): JsonObject {
 }
 
 /** Builds the schema that constrains the embedded model. Its output is still checked like any other return. */
-export function buildGrammar(brief: Brief, messages: Message[]): JsonObject {
-  const { contract } = brief;
-  return KINDS[contract.kind].grammar?.(contract, { brief, messages }) ?? getReturnSchema(contract);
+export function buildGrammar(request: GrammarRequest): JsonObject {
+  const { contract } = request.brief;
+  return KINDS[contract.kind].grammar?.(contract, request) ?? getReturnSchema(contract);
 }
 
 export function summarizeReturn(kind: Contract['kind'], value: Json): string {

@@ -50,7 +50,7 @@ export interface ModelRequest {
   /** The window that the caller fitted the request to. */
   contextTokens: number;
   /** `head.output` narrowed to this agent's own names and ids. Only the embedded model uses it. */
-  grammar?: () => JsonObject;
+  grammar?: () => JsonObject | Promise<JsonObject>;
   signal: AbortSignal;
   /** Called once, when the reply begins. */
   onBegin?: () => void;

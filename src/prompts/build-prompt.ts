@@ -11,6 +11,8 @@ import { countMessageBytes, estimateMessageTokens, loadMessages, measureHead, me
 export interface Prompt {
   head: PromptHead;
   messages: Message[];
+  /** The stored entries that the messages were rendered from. */
+  entries: Entry[];
   /** The transcript link that the reply will be added to. After compaction, it starts a new transcript. */
   link: Transcript;
   /** An upper bound on the prompt's tokens, for the budget to reserve. */
@@ -67,7 +69,7 @@ export async function buildPrompt(journal: Journal, options: PromptOptions): Pro
   const room = measureMessageRoom(bounds, head);
   if (size <= room && promptScale === 1) {
     const link = { before: transcript, entries: add };
-    return { head, messages, link, maxInputTokens: bound(counted?.tokens ?? unknownHead, uncounted) };
+    return { head, messages, entries, link, maxInputTokens: bound(counted?.tokens ?? unknownHead, uncounted) };
   }
 
   const target = Math.min(room * (guess / size), guess) * promptScale;
@@ -76,6 +78,7 @@ export async function buildPrompt(journal: Journal, options: PromptOptions): Pro
   return {
     head,
     messages: shorter,
+    entries: fewer,
     link: { head: loaded.headRef, entries: fewer },
     maxInputTokens: bound(unknownHead, shorter),
   };

@@ -3,6 +3,7 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { checkAssertion } from '../claims/check-assertion.ts';
 import { indexClaims, type ResultTree } from '../journal/results.ts';
+import { restorePassages } from '../sources/format-1.ts';
 import type { Span } from '../text/spans.ts';
 import type { StoredRun } from './stored-run.ts';
 import type { FoundClaim } from './summary.ts';
@@ -54,7 +55,7 @@ export function createClaimExplainer({ record, blobs, tree }: StoredRun): (claim
 
   return async (claim) => {
     const { ref, ...source } = claim.source;
-    const stored = await blobs.get(ref);
+    const stored = restorePassages(await blobs.get(ref));
     const passage = stored.passages.find(({ id }) => id === claim.passage.id) ?? claim.passage;
     const verdict = checkAssertion(claim, { passage, source: stored, item: claim.item ?? undefined });
     const readAt = record.readAt.get(ref);

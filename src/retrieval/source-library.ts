@@ -7,6 +7,7 @@ import type { Passage } from '../boundary/passage.ts';
 import { foldName, type Scope } from '../boundary/scope.ts';
 import type { Journal } from '../journal/journal.ts';
 import { digest } from '../journal/refs.ts';
+import { restorePassages } from '../sources/format-1.ts';
 import type { ReadOptions } from '../sources/read.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import { SourceIndex } from './source-index.ts';
@@ -96,7 +97,7 @@ export class SourceLibrary {
   }
 
   load(refs: Ref<Source>[]): Promise<StoredSource[]> {
-    return Promise.all(refs.map(async (ref) => ({ ref, source: await this.#journal.get(ref) })));
+    return Promise.all(refs.map(async (ref) => ({ ref, source: restorePassages(await this.#journal.get(ref)) })));
   }
 
   /** Loads the passages that an agent was shown. */

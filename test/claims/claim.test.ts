@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { disagree, displayValue, readAmount } from '../../src/claims/amount.ts';
 import { checkAssertion, findSupport } from '../../src/claims/check-assertion.ts';
+import { restorePassage } from '../../src/sources/format-1.ts';
+import { readPlainText } from '../../src/sources/formats/plain-text.ts';
+import { splitIntoPassages } from '../../src/sources/passages.ts';
 
 const INCOME = `(In millions, except per share data; shares in thousands)
  | Year Ended Jan 26, 2025 | Year Ended Jan 28, 2024
@@ -22,10 +25,13 @@ Net earnings (loss) | 1,204 | (5,310)
 Net loss from discontinued operations | 310 | 420
 Net earnings (loss) per share | 0.04 | (0.17)
 Weighted average shares outstanding | 30,100,200 | 31,235,294`;
-const SPACED = `Amounts in € millions
+const [{ text: SPACED }] = splitIntoPassages(
+  readPlainText(`Amounts in € millions
                 2024      2023
 Turnover       4,210     3,980
-Net result      (112)      87`;
+Net result      (112)      87`).blocks,
+  '',
+);
 const PEOPLE = `Population total: 85,370 (2024 est.)
 Population male: 43,652
 Population female: 41,718
@@ -40,7 +46,7 @@ Total revenues | 315 | 205 | 520`;
 const GERMAN = 'Der Umsatz lag bei 1.234,5 Mio. € und die Marge bei 12,5 %. Es gibt 12.400 Kunden.';
 
 function check(text, assertion, { more = '', ...where } = {}) {
-  const passage = { id: 'p00000001', text };
+  const passage = restorePassage({ id: 'p00000001', text });
   const source = { name: 'a.md', hash: '', passages: [passage, { id: 'p00000002', text: more }] };
   return checkAssertion(typeof assertion === 'string' ? { statement: assertion } : assertion, {
     passage,

@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { checkAssertion } from '../../src/claims/check-assertion.ts';
 import { checkSentence } from '../../src/claims/check-sentence.ts';
+import { restorePassage } from '../../src/sources/format-1.ts';
 
 const items = ['Acme', 'Brix', 'Corveil', 'Guinea', 'Papua New Guinea', 'Target'];
 const REVENUE = { statement: 'Revenue was $101.5 million.', value: '$101.5 million' };
 
 function asBrix(text, assertion = REVENUE, { name = 'market.md', ...where } = {}) {
-  const passage = { id: 'p00000001', text };
+  const passage = restorePassage({ id: 'p00000001', text });
   const source = { name, hash: '', passages: [passage] };
   return checkAssertion(assertion, { passage, source, item: 'Brix', items, question: 'What was revenue?', ...where });
 }

@@ -6,6 +6,7 @@ import { buildTableSection, formatClaimLine } from '../../src/prompts/child-resu
 import { writeRepairRequest } from '../../src/prompts/repair-request.ts';
 import { fitSections, renderSection } from '../../src/prompts/sections.ts';
 import { compileSchema } from '../../src/schema/validator.ts';
+import { restorePassage } from '../../src/sources/format-1.ts';
 
 const TABLE = `Statements of operations
 (In thousands, except per share data)
@@ -15,15 +16,15 @@ Net sales | $8,100 | 9,400
 Cost of sales | 5,000 | 5,200
 Sales, general and administrative expenses | 900 | 950
 Net loss | 300 | 120
-Net loss per share: |  |
+Net loss per share: |  | 
 Diluted (1) | $(0.30) | $(0.12)
-Weighted average shares used in net loss per share: |  |
+Weighted average shares used in net loss per share: |  | 
 Diluted | 1,000 | 1,010`;
 const PRICING = 'As of May 1, 2026, the Team plan costs $49 per user per month. Acme does not disclose its headcount.';
 const REVENUE = { id: 'revenue', ask: 'What was total revenue in the latest fiscal year?' };
 const PRICE = { id: 'price', ask: 'What is the price of the Team plan?' };
 
-const user = (...sections) => ({ role: 'user', text: sections.map(renderSection).join('\n\n') });
+const user = (...sections) => ({ role: 'user', sections, text: sections.map(renderSection).join('\n\n') });
 const passage = (text, id = 'p00000001') => ({ tag: 'passage', attributes: { id, source: 'file:a' }, text });
 const result = (text) => ({ tag: 'result', attributes: { id: 'root>a', status: 'accepted' }, text });
 const briefOf = (contract) => ({ boundaryId: 'root>acme', scope: ['Acme', 'Bolt'], contract });
@@ -41,7 +42,9 @@ function valuesOf(schema) {
 
 /** Every return that the grammar allows, each of which must fit the contract's own schema. */
 async function returnsOf(contract, messages) {
-  const returns = valuesOf(buildGrammar(briefOf(contract), messages));
+  const shown = messages.flatMap(({ sections = [] }) => sections).filter(({ tag }) => tag === 'passage');
+  const passages = shown.map(({ attributes: { id }, text }) => restorePassage({ id, text }));
+  const returns = valuesOf(buildGrammar({ brief: briefOf(contract), messages, passages }));
   const faultsOf = await compileSchema(getReturnSchema(contract));
   expect(returns.flatMap((value) => faultsOf(value))).toEqual([]);
   return returns;
@@ -49,10 +52,14 @@ async function returnsOf(contract, messages) {
 
 describe('the candidates for a question', () => {
   const statements = (ask, text, terms) =>
-    listCandidates({ id: 'q', ask, terms }, [{ id: 'p1', text }]).map(({ statement }) => statement);
+    listCandidates({ id: 'q', ask, terms }, [restorePassage({ id: 'p1', text })]).map(({ statement }) => statement);
 
   it('leave the row and the year to the model, and the verdict to the checks', () => {
-    const where = { passage: { id: 'p1', text: TABLE }, source: { name: 'a', passages: [] }, question: REVENUE.ask };
+    const where = {
+      passage: restorePassage({ id: 'p1', text: TABLE }),
+      source: { name: 'a', passages: [] },
+      question: REVENUE.ask,
+    };
     const judged = listCandidates(REVENUE, [where.passage]).map((candidate) => [
       candidate.statement,
       candidate.asOf,
@@ -198,7 +205,9 @@ describe("a parent's grammar", () => {
 it("holds a custom return to the brief's own id and items", async () => {
   const names = { type: 'array', items: { type: 'object', properties: { name: { type: 'string' } } } };
   const schema = { type: 'object', properties: { boundary_id: { type: 'string' }, firms: names } };
-  const faultsOf = await compileSchema(buildGrammar(briefOf({ kind: 'custom', schema, covers: 'firms[].name' }), []));
+  const faultsOf = await compileSchema(
+    buildGrammar({ brief: briefOf({ kind: 'custom', schema, covers: 'firms[].name' }), messages: [], passages: [] }),
+  );
   expect(faultsOf({ boundary_id: 'root>acme', firms: [{ name: 'Bolt' }] })).toEqual([]);
   expect(faultsOf({ boundary_id: 'root', firms: [{ name: 'Cog' }] })).toHaveLength(2);
 });

@@ -1,10 +1,10 @@
 import type { Question } from '../../boundary/contract.ts';
 import type { JsonObject } from '../../boundary/json.ts';
-import type { Message } from '../../boundary/message.ts';
 import { objectSchema } from '../../schema/builders.ts';
+import type { GrammarRequest } from '../contract-kind.ts';
 import { findDenial, listCandidates } from './candidates.ts';
 import { constantObjectSchema, tupleSchema } from './schemas.ts';
-import { parseEarlierClaims, parseShownPassages } from './shown.ts';
+import { parseEarlierClaims } from './shown.ts';
 
 /** The options for an open question: the claims that may answer it, and the ways to leave it unresolved. */
 interface QuestionOptions {
@@ -18,8 +18,7 @@ interface QuestionOptions {
 const MAX_IN_ANY_ORDER = 3;
 
 /** Lets the model pick a candidate for each question or leave it unresolved. A repair covers only what did not pass. */
-export function buildFindingsGrammar(questions: Question[], messages: Message[]): JsonObject {
-  const passages = parseShownPassages(messages);
+export function buildFindingsGrammar(questions: Question[], { messages, passages }: GrammarRequest): JsonObject {
   const earlier = parseEarlierClaims(messages);
   const open = questions.filter(({ id }) => !earlier.some(({ question, refused }) => question === id && !refused));
   const questionOptions = open.map((question): QuestionOptions => {

@@ -1,11 +1,9 @@
 import { isObject, parseLoosely } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
-import type { Passage } from '../../boundary/passage.ts';
 
 // A grammar is built from the messages as they are sent, so it never offers what the model was not shown.
 
 /** These patterns are safe to match, because the text inside a section cannot contain the section tags. */
-const PASSAGE = /^<passage id="(p[0-9a-f]{8})".*>\n([\s\S]*?)\n<\/passage>$/gm;
 const CLAIM_LINE = /^\[(c[0-9a-f]{10})\] (?:(.*?), ([^\s,:]+)|(.*?)): (.+?)(?: \(as of [\d-]+\))?$(?!\n\[cut: )/gm;
 const TABLE_ROW = /^(.*?) \| (.*?) \| (.+) \| [\d-]* \| (c[0-9a-f]{10})$/gm;
 const RESULT = /^<result .*>\n([\s\S]*?)\n<\/result>$/gm;
@@ -24,10 +22,6 @@ function matchInputMessages(messages: Message[], pattern: RegExp): RegExpExecArr
 
 function dedupeById<T extends { id: string }>(items: T[]): T[] {
   return [...new Map(items.map((entry) => [entry.id, entry])).values()];
-}
-
-export function parseShownPassages(messages: Message[]): Passage[] {
-  return dedupeById(matchInputMessages(messages, PASSAGE).map(([, id = '', text = '']) => ({ id, text })));
 }
 
 /** Returns the claims whose statements were shown in full or, if there are none, the rows of the root's table. */

@@ -68,7 +68,7 @@ async function generateAnswer(runner: Runner, request: ModelRequest): Promise<An
     const need = `${prompt.length} tokens of input and up to ${maxOutputTokens} of output`;
     return createFailure('overflow', `${need} do not fit the embedded model's window of ${runner.contextTokens}.`);
   }
-  const rules = buildReplyGrammar(request);
+  const rules = buildReplyGrammar(head, await request.grammar?.());
   const grammar = rules === undefined ? undefined : await runner.compile(rules);
 
   let text = '';

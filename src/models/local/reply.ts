@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../boundary/json.ts';
 import type { Part, PromptHead } from '../../boundary/message.ts';
 import type { ModelRequest } from '../model.ts';
 import { buildGrammar } from './grammar.ts';
@@ -12,16 +13,16 @@ export function mayReplyPlainly(head: PromptHead): boolean {
 }
 
 /** Returns the grammar that constrains the reply, or undefined if any text is allowed. */
-export function buildReplyGrammar({ head, grammar }: Pick<ModelRequest, 'head' | 'grammar'>): string | undefined {
+export function buildReplyGrammar(head: PromptHead, narrowed?: JsonObject): string | undefined {
   if (head.tools.length > 0) {
     const calls = head.tools.map(({ name, input }) => ({
       before: formatCallPrefix(name),
-      schema: (name === 'finish' && grammar?.()) || input,
+      schema: (name === 'finish' && narrowed) || input,
       after: '}',
     }));
     return buildGrammar(calls, { orProse: mayReplyPlainly(head) });
   }
-  const schema = grammar?.() ?? head.output;
+  const schema = narrowed ?? head.output;
   return schema && buildGrammar([{ schema }]);
 }
 

@@ -4,6 +4,7 @@ import type { Transcript } from '../../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.ts';
 import { buildGrammar } from '../../contracts/kinds.ts';
 import type { RecordedEvent } from '../../journal/events.ts';
+import { collectShownPassages } from '../../journal/transcripts.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
 import { buildPrompt, type Prompt } from '../../prompts/build-prompt.ts';
 import { measureHead } from '../../prompts/messages.ts';
@@ -155,7 +156,10 @@ async function send(
     reasoningTokens: model.reasoningTokens,
     contextTokens: model.contextTokens,
     settings: model.settings,
-    grammar: () => buildGrammar(brief, prompt.messages),
+    async grammar() {
+      const shown = await context.runtime.library.loadShown(await collectShownPassages(journal, prompt.entries));
+      return buildGrammar({ brief, messages: prompt.messages, passages: shown.map(({ passage }) => passage) });
+    },
     signal: getStopSignal(context),
     onBegin() {
       endReply ??= resources.getAvailability(model.facts.id).trackReply();

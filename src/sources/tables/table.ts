@@ -124,7 +124,7 @@ function mergeColumns(rows: string[][]): string[][] {
 }
 
 /** Counts the header rows that start at `from`. */
-function countHeaderRows(rows: string[][], from: number): number {
+export function countHeaderRows(rows: string[][], from: number): number {
   let height = 0;
   let named = false;
   for (const [index, row] of rows.slice(from, Math.min(from + MAX_HEADER_ROWS, rows.length - 1)).entries()) {

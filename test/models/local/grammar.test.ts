@@ -87,19 +87,19 @@ describe('tools', () => {
   const call = '{"tool": "search", "input": {"q": "x"}}';
 
   it('allows each tool only its own input, and no plain reply beside finish', async () => {
-    const matches = await matcher(buildReplyGrammar({ head: { system: '', tools: [search, finish] } }));
+    const matches = await matcher(buildReplyGrammar({ system: '', tools: [search, finish] }));
     expect([call, call.replace('search', 'finish'), 'Done.'].map(matches)).toEqual([true, false, false]);
   });
 
   it('holds finish, and no other tool, to the narrowed schema', async () => {
     const grammar = () => ({ const: { n: 1 } });
-    const matches = await matcher(buildReplyGrammar({ head: { system: '', tools: [search, finish] }, grammar }));
+    const matches = await matcher(buildReplyGrammar({ system: '', tools: [search, finish] }, grammar()));
     const finishing = (n) => `{"tool": "finish", "input": {"n":${n}}}`;
     expect([call, finishing(1), finishing(2)].map(matches)).toEqual([true, true, false]);
   });
 
   it('allows a plain reply without finish, unless it looks like a call', async () => {
-    const matches = await matcher(buildReplyGrammar({ head: { system: '', tools: [search] } }));
+    const matches = await matcher(buildReplyGrammar({ system: '', tools: [search] }));
     expect([call, 'Done.\nBye', '{"tool": "x"}', ''].map(matches)).toEqual([true, true, false, false]);
   });
 
