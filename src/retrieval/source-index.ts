@@ -10,6 +10,16 @@ export interface Hit {
   passage: Passage;
 }
 
+export interface TextSearchOptions {
+  top: number;
+  /** Other words for what the query asks. */
+  terms?: string[];
+  /** Only these sources are searched. */
+  within?: Source[];
+}
+
+/** A row's id is its source's number times this, plus its passage's number. */
+const ROWS_PER_SOURCE = 2 ** 24;
 /** How many of the best matches by BM25 are ranked again by their labels and figures. */
 const CANDIDATES = 500;
 const MAX_QUERY = 2000;
@@ -23,32 +33,36 @@ const FIGURE = /\d[,.]\d|\p{Sc} ?\d|\d ?%/gu;
 
 /** Ranks the passages of some sources for a question. Close it to free its memory. */
 export class SourceIndex {
-  readonly #hits: Hit[];
+  readonly #sources: Source[];
+  readonly #numbers: Map<Source, number>;
   readonly #database: Database = openDatabase(':memory:');
   #closed = false;
 
   constructor(sources: Source[]) {
-    this.#hits = sources.flatMap((source) => source.passages.map((passage) => ({ source, passage })));
+    this.#sources = sources;
+    this.#numbers = new Map(sources.map((source, number) => [source, number]));
     this.#database.exec(`
       BEGIN;
       CREATE VIRTUAL TABLE passages USING fts5(
         text, labels, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
       )`);
     const insert = this.#database.prepare('INSERT INTO passages (rowid, text, labels) VALUES (?, ?, ?)');
-    for (const [row, { passage }] of this.#hits.entries()) {
-      insert.run(row, normalizeForSearch(passage.text), normalizeForSearch(passage.labels?.join('\n') ?? ''));
+    for (const [number, { passages }] of sources.entries()) {
+      for (const [at, { text, labels = [] }] of passages.entries()) {
+        insert.run(number * ROWS_PER_SOURCE + at, normalizeForSearch(text), normalizeForSearch(labels.join('\n')));
+      }
     }
     this.#database.exec('COMMIT');
   }
 
-  /** Returns the best passages first, or none if no word matches. `terms` are other words for what the query asks. */
-  search(query: string, options: { top: number; terms?: string[] }): Hit[] {
+  /** Returns the best passages first, or none if no word matches. */
+  search(query: string, options: TextSearchOptions): Hit[] {
     const terms = (options.terms ?? []).slice(0, MAX_TERMS);
     const texts = [query, ...terms].map((text) => text.slice(0, MAX_QUERY));
     const asked = texts.map((text) => [...new Set(extractKeywords(text))]);
     const { synonyms, title } = findRewordings(asked[0] ?? []);
     const phrases = [...pickSearchWords(texts.join(' ')), ...synonyms.map(({ name }) => name)];
-    const candidates = this.#match(phrases, Math.max(CANDIDATES, options.top));
+    const candidates = this.#match(phrases, Math.max(CANDIDATES, options.top), options.within);
 
     const matches = new Map<string, number>();
     const scoreLabel = (label: string): number => {
@@ -78,16 +92,26 @@ export class SourceIndex {
     this.#closed = true;
   }
 
-  #match(phrases: string[], limit: number): { hit: Hit; relevance: number }[] {
+  #match(phrases: string[], limit: number, within?: Source[]): { hit: Hit; relevance: number }[] {
     if (phrases.length === 0) return [];
     // A phrase never contains a quotation mark, so quoting it keeps all of it from being read as FTS syntax.
     const expression = phrases.map((phrase) => `"${phrase}"`).join(' OR ');
-    const rows: { rowid: number; rank: number }[] = this.#database
-      .prepare('SELECT rowid, rank FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?')
-      .all(expression, Math.min(Math.ceil(limit), this.#hits.length));
-    return rows.flatMap(({ rowid, rank }) => {
-      const hit = this.#hits[rowid];
-      return hit ? { hit, relevance: -rank } : [];
+    const numbers = within?.flatMap((source) => this.#numbers.get(source) ?? []).sort((a, b) => a - b);
+    // The range lets SQLite skip the other sources' rows, so that a narrow search of a large index is quick.
+    const filter = numbers
+      ? `AND rowid >= ${(numbers[0] ?? 0) * ROWS_PER_SOURCE} AND rowid < ${((numbers.at(-1) ?? 0) + 1) * ROWS_PER_SOURCE}
+         AND rowid / ${ROWS_PER_SOURCE} IN (${numbers.join()})`
+      : '';
+    const rows: { rowid: number; score: number }[] = this.#database
+      .prepare(
+        `SELECT rowid, bm25(passages) AS score FROM passages WHERE passages MATCH ? ${filter}
+         ORDER BY score, rowid LIMIT ?`,
+      )
+      .all(expression, Math.min(Math.ceil(limit), 2 ** 31));
+    return rows.flatMap(({ rowid, score }) => {
+      const source = this.#sources[Math.floor(rowid / ROWS_PER_SOURCE)];
+      const passage = source?.passages[rowid % ROWS_PER_SOURCE];
+      return source && passage ? [{ hit: { source, passage }, relevance: -score }] : [];
     });
   }
 }
