@@ -24,7 +24,13 @@ export function fitPassages(
   const shown = new Map<ShownPassages['source'], string[]>();
   let left = tokens;
   for (const { ref, source, passage } of located) {
-    const attributes = { id: passage.id, source: getSourceUri(source), ...(source.date && { date: source.date }) };
+    const { attachment, page, sheet, slide } = passage.location ?? {};
+    const optional = Object.entries({ date: source.date, attachment, page, sheet, slide });
+    const attributes = {
+      id: passage.id,
+      source: getSourceUri(source),
+      ...Object.fromEntries(optional.flatMap(([name, value]) => (value ? [[name, String(value)]] : []))),
+    };
     const section: Section = { tag: 'passage', attributes, text: passage.text };
     left -= estimateSectionTokens([section]);
     if (left < 0 && sections.length > 0) break;

@@ -7,8 +7,8 @@ import type { Part } from '../boundary/message.ts';
 import { NO_USAGE, type Usage } from '../boundary/usage.ts';
 import { readRows } from '../journal/rows.ts';
 import { loadLastReply, loadTranscript } from '../journal/transcripts.ts';
-import type { Answer } from '../models/model.ts';
 import type { Replay } from '../runtime/runtime.ts';
+import { RecordedClaim, ReplayIds } from './replay-ids.ts';
 import type { StoredRun } from './stored-run.ts';
 import { summariseRun } from './summary.ts';
 
@@ -27,7 +27,13 @@ const Reply = z.object({
 });
 type Reply = z.infer<typeof Reply>;
 
-const Recording = z.object({ format: z.number(), model: z.string(), replies: z.record(z.string(), z.array(Reply)) });
+const Recording = z.object({
+  format: z.number(),
+  model: z.string(),
+  replies: z.record(z.string(), z.array(Reply)),
+  // The claims only help to update ids, so a recording that was written by hand needs none.
+  claims: z.array(RecordedClaim).catch([]),
+});
 
 /** Builds a recording: the run's result, with the model's replies by boundary and turn. */
 export async function buildRecording(run: StoredRun): Promise<object> {
@@ -76,13 +82,15 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
     .catch((error) => refuse(getErrorMessage(error)));
   if (z.object({ format: z.number().gt(FORMAT_VERSION) }).safeParse(json).success)
     refuse('a newer brieftree recorded it');
-  const { model, replies } = Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
+  const { model, replies, claims } = Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
   const byBoundary = new Map(Object.entries(replies));
-  return { model, replay: (boundaryId, turn) => replyToAnswer(byBoundary.get(boundaryId)?.[turn - 1]) };
-}
-
-function replyToAnswer(reply: Reply | undefined): Answer | undefined {
-  if (!reply) return undefined;
-  const { parts, stop, inputTokens, outputTokens } = reply;
-  return { ok: true, parts, stop, usage: { calls: 1, inputTokens, outputTokens, usd: 0 } };
+  const ids = new ReplayIds(claims);
+  const getAnswer: Replay['getAnswer'] = (boundaryId, turn, shown) => {
+    const reply = byBoundary.get(boundaryId)?.[turn - 1];
+    if (!reply) return undefined;
+    const { stop, inputTokens, outputTokens } = reply;
+    const parts = reply.parts.map((part) => ids.updatePart(part, shown));
+    return { ok: true, parts, stop, usage: { calls: 1, inputTokens, outputTokens, usd: 0 } };
+  };
+  return { model, replay: { getAnswer, addClaims: (made) => ids.addClaims(made) } };
 }

@@ -1,9 +1,10 @@
 import type { Task } from '../agent/context.ts';
+import type { Claim } from '../boundary/claim.ts';
 import type { Message, Part } from '../boundary/message.ts';
 import type { Approval, RunEvent } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Answer } from '../models/model.ts';
-import type { ReadSource, SourceLibrary } from '../retrieval/source-library.ts';
+import type { LocatedPassage, ReadSource, SourceLibrary } from '../retrieval/source-library.ts';
 import type { ResourceCache } from './agent-resources.ts';
 import type { Budget } from './budget/budget.ts';
 import type { ResolvedLimits } from './budget/limits.ts';
@@ -14,8 +15,13 @@ import type { ToolState } from './tool-state.ts';
 /** Says yes or no to a tool call. `undefined` leaves it unanswered, and the run then waits. */
 export type Approve = (approval: Approval) => boolean | undefined | Promise<boolean | undefined>;
 
-/** Looks up the recorded reply for one turn of a boundary. */
-export type Replay = (boundaryId: string, turn: number) => Answer | undefined;
+/** A recording that answers in place of a model. */
+export interface Replay {
+  /** Looks up the reply for one turn of a boundary, with its ids changed to those of this run. */
+  getAnswer(boundaryId: string, turn: number, shown: LocatedPassage[]): Answer | undefined;
+  /** Takes note of claims that this run has made, which later replies may cite by their recorded ids. */
+  addClaims(claims: Claim[]): void;
+}
 
 /** Takes the root's turns in place of a model, as an MCP client does. It receives the response to its previous turn. */
 export type Client = (answer: Message | undefined) => Part[];

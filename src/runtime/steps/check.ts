@@ -21,6 +21,7 @@ export const check: Step<'check'> = defineRecordedStep<'check', 'return.checked'
     // A check in the caller's code may take any time.
     const outcome = await unlessStopped(runChecks(context, args), getStopSignal(context));
     if ('stopped' in outcome) return { result: outcome };
+    context.runtime.replay?.addClaims(outcome.checked?.claims ?? []);
     const { boundaryId } = context.task.brief;
     const save: SavedCheck = {
       event: { type: 'return.checked', boundaryId, transcript: args.transcript, checks: outcome.checks },

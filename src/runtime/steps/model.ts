@@ -2,7 +2,7 @@ import type { Reply, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import { NO_USAGE } from '../../boundary/usage.ts';
-import { filterToolCalls, loadLastReply } from '../../journal/transcripts.ts';
+import { collectShownPassages, filterToolCalls, loadLastReply, loadTranscript } from '../../journal/transcripts.ts';
 import { fillHeaders } from '../../models/requests/settings.ts';
 import { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
@@ -39,7 +39,7 @@ async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<
   const stop = (stopped: Cause): Performed<'model', 'call.ended'> => ({ result: { stopped, usage: turn.usage } });
   while (!signal.aborted) {
     const model = turn.route.next();
-    const caller = await unlessStopped(openCaller(context, model.facts.id, args.turn), signal);
+    const caller = await unlessStopped(openCaller(context, model.facts.id, args), signal);
     if ('stopped' in caller) return stop(caller.stopped);
 
     const result = await callModel(turn, model, caller);
@@ -58,9 +58,15 @@ async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<
   return stop(turn.fatal ?? signal.reason);
 }
 
-async function openCaller({ runtime, task }: StepContext, id: string, turn: number): Promise<Caller | Stopped> {
+async function openCaller(
+  { runtime, task }: StepContext,
+  id: string,
+  { transcript, add, turn }: StepArgs<'model'>,
+): Promise<Caller | Stopped> {
   if (runtime.replay) {
-    const answer = runtime.replay(task.brief.boundaryId, turn);
+    const { entries } = await loadTranscript(runtime.journal, transcript);
+    const shown = await runtime.library.loadShown(await collectShownPassages(runtime.journal, [...entries, ...add]));
+    const answer = runtime.replay.getAnswer(task.brief.boundaryId, turn, shown);
     if (answer) return { call: async () => answer };
     return { stopped: { code: 'model', message: `the recording has no reply for its turn ${turn}` } };
   }
