@@ -172,8 +172,9 @@ it('names a failed sub-agent that the reply to `ask` passes over', async () => {
 
 it('searches a file, and verifies claims against the passage that it found', async () => {
   const cwd = folder({ 'a.md': '# Acme\n\nRevenue was $12 million.' });
-  const [{ id, text }] = (await cli(['search', 'a.md', 'revenue', '--top', '1', '--json'], { cwd })).json();
-  expect(text).toContain('$12 million');
+  const [{ id, text, location }] = (await cli(['search', 'a.md', 'revenue', '--top', '1', '--json'], { cwd })).json();
+  expect([text, location]).toEqual([expect.stringContaining('$12 million'), { section: 'Acme' }]);
+  expect((await cli(['search', 'a.md', 'revenue'], { cwd })).stdout).toContain(`${id}  a.md, section "Acme"\n`);
   const lines = ['$12 million', '$21 million'].map((figure) =>
     JSON.stringify({ statement: `Revenue was ${figure}.`, source: 'a.md', passage: id }),
   );

@@ -1,3 +1,4 @@
+import { formatCitation } from '../../boundary/citation.ts';
 import { SourceIndex } from '../../retrieval/source-index.ts';
 import { readSource } from '../../sources/read.ts';
 import { indent, type JsonFlag, printResult } from '../output.ts';
@@ -9,9 +10,6 @@ export async function search(file: string, query: string, flags: JsonFlag & { to
     .search(query, flags)
     .map(({ passage: { id, text, location = {} } }) => ({ id, text, location }));
   index.close();
-  printResult(
-    passages,
-    flags,
-    () => passages.map(({ id, text }) => `${id}\n${indent(text)}`).join('\n\n') || 'No passage matches.',
-  );
+  const blocks = passages.map(({ id, text, location }) => `${id}  ${formatCitation(file, location)}\n${indent(text)}`);
+  printResult(passages, flags, () => blocks.join('\n\n') || 'No passage matches.');
 }
