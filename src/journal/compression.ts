@@ -1,4 +1,5 @@
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { promisify } from 'node:util';
+import { brotliCompress, brotliCompressSync, brotliDecompress, brotliDecompressSync, constants } from 'node:zlib';
 
 /** Shorter text fits in one database page, so it is left readable. */
 const MIN_COMPRESSED_LENGTH = 4000;
@@ -19,4 +20,21 @@ export function decompressBlob(body: string | Uint8Array): string {
   } catch (cause) {
     throw new Error('a stored value is malformed', { cause });
   }
+}
+
+/** Compresses bytes outside the event loop. */
+export function compressBytes(bytes: Uint8Array | string): Promise<Buffer> {
+  return promisify(brotliCompress)(bytes, { params: FAST_BROTLI, chunkSize: chooseChunkSize(bytes.length) });
+}
+
+/** Returns undefined for bytes that are absent or damaged. */
+export async function decompressBytes(bytes: Uint8Array | undefined): Promise<Buffer | undefined> {
+  return (
+    bytes && promisify(brotliDecompress)(bytes, { chunkSize: chooseChunkSize(bytes.length * 4) }).catch(() => undefined)
+  );
+}
+
+/** Each chunk costs a trip to the thread pool, and its whole size in memory. */
+function chooseChunkSize(expected: number): number {
+  return Math.min(Math.max(expected, 1024), 2 ** 22);
 }

@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { openDatabase } from './driver.ts';
 import type { Database } from './postgres/database.ts';
+import { readFormat } from './sqlite-migrations.ts';
 import { assertKnownFormat } from './store.ts';
 
 export interface StoreState {
@@ -32,7 +33,7 @@ function readState(file: string): StoreState | undefined {
   const address = existsSync(`${file}-wal`) ? file : `${pathToFileURL(file)}?immutable=1`;
   const database = openDatabase(address, { readOnly: true });
   try {
-    const format: number = database.prepare('PRAGMA user_version').get().user_version;
+    const format = readFormat(database);
     if (format === 0) return undefined;
     assertKnownFormat(file, format);
     return { format, runs: database.prepare('SELECT count(*) AS runs FROM runs').get().runs };

@@ -14,6 +14,11 @@ export function findRefs(text: string): string[] {
   return text.match(/~[\w-]{22}/g) ?? [];
 }
 
+/** Finds the hashes of the source files that stored JSON mentions. */
+export function findFileHashes(text: string): string[] {
+  return text.match(/(?<="hash":")[0-9a-f]{64}/g) ?? [];
+}
+
 /** Returns a short hexadecimal hash, for ids that people and models have to copy. */
 export function hexDigest(text: string, digits: number): string {
   return hash('sha256', text, 'hex').slice(0, digits);

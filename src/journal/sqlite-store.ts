@@ -1,27 +1,30 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { compressBlob, decompressBlob } from './compression.ts';
 import { type Database, openDatabase, type Statement } from './driver.ts';
-import { findRefs, hexDigest } from './refs.ts';
-import { assertKnownFormat, FORMAT_VERSION, type NewRow, type Store, type StoredRow } from './store.ts';
-
-const CREATE_TABLES = `
-  CREATE TABLE IF NOT EXISTS runs (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
-  CREATE TABLE IF NOT EXISTS rows (seq INTEGER PRIMARY KEY, run INTEGER NOT NULL, key TEXT, body TEXT NOT NULL);
-  CREATE INDEX IF NOT EXISTS rows_by_run ON rows (run);
-  CREATE INDEX IF NOT EXISTS rows_by_key ON rows (key, run) WHERE key IS NOT NULL;
-  CREATE TABLE IF NOT EXISTS blobs (ref TEXT NOT NULL UNIQUE, body NOT NULL);
-  PRAGMA user_version = ${FORMAT_VERSION};`;
+import { findFileHashes, findRefs, hexDigest } from './refs.ts';
+import { migrate, readFormat } from './sqlite-migrations.ts';
+import {
+  assertKnownFormat,
+  type FileDataKey,
+  FORMAT_VERSION,
+  type NewRow,
+  type Store,
+  type StoredRow,
+} from './store.ts';
 
 const SELECT_ROWS = 'SELECT runs.name AS runId, seq, body FROM rows JOIN runs ON runs.id = rows.run';
 const BUSY_MS = 30_000;
 /** This wait outlasts a reader that is only checking whether the run is locked. */
 const LOCK_WAIT_MS = 500;
+/** The driver blocks the event loop while it writes, so a large file is written in parts of this size. */
+const PART_BYTES = 2 ** 20;
 
 /**
  * Opens the store in `home`. Without `create`, nothing is written, and a folder that has no store reads as an empty
- * one. With no `home`, the store is in memory.
+ * one. With no `home`, the store is in memory. A store of an older format is upgraded by the first write to it.
  */
 export function openSqliteStore(home: string | undefined, { create }: { create: boolean }): Store {
   return new SqliteStore(home, create);
@@ -73,6 +76,33 @@ class SqliteStore implements Store {
     );
   }
 
+  async putFileData({ hash, name }: FileDataKey, bytes: Uint8Array): Promise<void> {
+    const last = Math.max(Math.ceil(bytes.length / PART_BYTES) - 1, 0);
+    // Part 0 is written last, so data that has it is whole.
+    for (let part = last; part >= 0; part--) {
+      const body = bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES);
+      this.#transactionWithoutSync(() => {
+        if (part === last) this.#prepare('DELETE FROM file_data WHERE hash = ? AND name = ?').run(hash, name);
+        this.#prepare('INSERT OR REPLACE INTO file_data VALUES (?, ?, ?, ?)').run(hash, name, part, body);
+      });
+      if (part > 0) await nextTurn();
+    }
+  }
+
+  async fileData({ hash, name }: FileDataKey): Promise<Uint8Array | undefined> {
+    return this.#translateErrors(() => {
+      if (this.#isOutdated()) return undefined;
+      const sql = 'SELECT part, body FROM file_data WHERE hash = ? AND name = ? ORDER BY part';
+      const parts: { part: number; body: Uint8Array }[] = this.#prepare(sql).all(hash, name);
+      return parts[0]?.part === 0 ? Buffer.concat(parts.map(({ body }) => body)) : undefined;
+    });
+  }
+
+  async hasFileData({ hash, name }: FileDataKey): Promise<boolean> {
+    const sql = 'SELECT 1 FROM file_data WHERE hash = ? AND name = ? AND part = 0';
+    return this.#translateErrors(() => !this.#isOutdated() && this.#prepare(sql).get(hash, name) !== undefined);
+  }
+
   /** Locks a run with an exclusive transaction on its own empty file. The system releases it if the process dies. */
   async lock(runId: string): Promise<(() => Promise<void>) | undefined> {
     const file = this.#resolveLockFile(runId);
@@ -109,12 +139,18 @@ class SqliteStore implements Store {
         this.#prepare('DELETE FROM runs WHERE name = ?').run(runId);
       }
       const reached = new Set<string>();
-      const reach = (text: string): void => findRefs(text).forEach(reached.add, reached);
+      const files = new Set<string>();
+      const reach = (text: string): void => {
+        for (const ref of findRefs(text)) reached.add(ref);
+        for (const hash of findFileHashes(text)) files.add(hash);
+      };
       for (const { body } of this.#prepare('SELECT body FROM rows').iterate()) reach(body);
       for (const ref of reached) reach(this.#readBlob(ref) ?? '');
       for (const { ref } of this.#prepare('SELECT ref FROM blobs').all()) {
         if (!reached.has(ref)) this.#prepare('DELETE FROM blobs WHERE ref = ?').run(ref);
       }
+      const kept = JSON.stringify([...files]);
+      this.#prepare('DELETE FROM file_data WHERE hash NOT IN (SELECT value FROM json_each(?))').run(kept);
     });
   }
 
@@ -133,6 +169,10 @@ class SqliteStore implements Store {
     return found && decompressBlob(found.body);
   }
 
+  #isOutdated(): boolean {
+    return !this.#hasWritten && readFormat(this.#database) < FORMAT_VERSION;
+  }
+
   #resolveLockFile(runId: string): string {
     return this.#locks === undefined ? ':memory:' : join(this.#locks, hexDigest(runId, 32));
   }
@@ -147,6 +187,7 @@ class SqliteStore implements Store {
     this.#translateErrors(() => {
       this.#database.exec('BEGIN IMMEDIATE');
       try {
+        if (this.#isOutdated()) migrate(this.#database);
         work();
         this.#database.exec('COMMIT');
         this.#hasWritten = true;
@@ -154,6 +195,16 @@ class SqliteStore implements Store {
         if (this.#database.isTransaction) this.#database.exec('ROLLBACK');
       }
     });
+  }
+
+  /** Commits without waiting for the disk. The log is one file, so the next commit that does wait covers this one. */
+  #transactionWithoutSync(work: () => void): void {
+    this.#translateErrors(() => this.#database.exec('PRAGMA synchronous = NORMAL'));
+    try {
+      this.#transaction(work);
+    } finally {
+      this.#database.exec('PRAGMA synchronous = FULL');
+    }
   }
 
   #translateErrors<T>(work: () => T): T {
@@ -180,7 +231,7 @@ function openFile(file: string, create: boolean): Database {
   const database = openDatabase(file);
   try {
     database.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
-    const version: number = database.prepare('PRAGMA user_version').get().user_version;
+    const version = readFormat(database);
     assertKnownFormat(file, version, 'Upgrade brieftree; the store is unchanged.');
     if (version === 0 && !create && file !== ':memory:') {
       database.close();
@@ -202,7 +253,9 @@ function createTables(database: Database, file: string): void {
   try {
     // With auto_vacuum, the file shrinks when runs are removed. VACUUM would need a second copy on a disk that may be
     // full.
-    database.exec(`PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; ${CREATE_TABLES} COMMIT`);
+    database.exec('PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE');
+    migrate(database);
+    database.exec('COMMIT');
   } finally {
     lock?.close();
   }

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { run } from '../../src/index.ts';
 import { MIGRATIONS } from '../../src/journal/postgres/migrations.ts';
@@ -74,6 +75,25 @@ describe.each(Object.keys(PLACES))('the store in %s', (name) => {
     const blobs = Array.from({ length: 1000 }, (_, i) => blob(`{"n":${i}}`));
     await store.append('a', { rows: [], blobs });
     expect(await Promise.all(blobs.map(([ref]) => store.blob(ref)))).toEqual(blobs.map(([, text]) => text));
+  });
+
+  it("keeps a file's data, replaces it, and removes it with the last run that read the file", async () => {
+    const store = await (await place())();
+    const [read, inBlob, unread] = ['a', 'b', 'c'].map((digit) => ({ hash: digit.repeat(64), name: 'original' }));
+    const [long, short] = [randomBytes(3_000_000), randomBytes(10)];
+    const source = blob(JSON.stringify({ hash: inBlob.hash }));
+    await store.append('a', { ...rows(JSON.stringify({ hash: read.hash, source: source[0] })), blobs: [source] });
+    for (const key of [read, inBlob, unread]) await store.putFileData(key, long);
+    await store.putFileData(inBlob, short);
+    expect(long.equals(await store.fileData(read))).toBe(true);
+    expect(await store.fileData(inBlob)).toEqual(short);
+    expect(await store.fileData({ ...read, name: 'other' })).toBeUndefined();
+
+    const listKept = () => Promise.all([read, inBlob, unread].map((key) => store.hasFileData(key)));
+    await store.remove([]);
+    expect(await listKept()).toEqual([true, true, false]);
+    await store.remove(['a']);
+    expect(await listKept()).toEqual([false, false, false]);
   });
 
   it('writes nothing of a batch that fails', async () => {

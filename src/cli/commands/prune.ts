@@ -15,8 +15,12 @@ export async function prune(flags: JsonFlag & { keep?: number; olderThan?: numbe
     const runs = await listRuns(store);
     const before = Date.now() - (olderThan ?? 0) * DAY_MS;
     const old = runs.slice(keep ?? 0).filter(({ startedAt }) => Date.parse(startedAt) <= before);
-    if (old.length > 0) await store.remove(old.map(({ runId }) => runId));
-    return old.map(({ runId }) => runId);
+    const runIds = old.map(({ runId }) => runId);
+    await store.remove(runIds).catch((error: unknown) => {
+      // With no run to delete, only cached files were to go, and they can wait for a run that is under way.
+      if (runIds.length > 0 || !(error instanceof BrieftreeError && error.code === 'run-busy')) throw error;
+    });
+    return runIds;
   });
   printResult({ deleted }, flags, () => `Deleted ${formatCount(deleted.length, 'run')}.`);
 }

@@ -39,6 +39,10 @@ export const MIGRATIONS = [
      until timestamptz NOT NULL,
      body json,
      PRIMARY KEY (topic, name));`,
+
+  // 3. Format 2: the originals of source files, and what was computed from them.
+  `CREATE TABLE brieftree.file_data (hash text, name text, body bytea NOT NULL, PRIMARY KEY (hash, name));
+   UPDATE brieftree.store SET format = 2;`,
 ];
 
 /**

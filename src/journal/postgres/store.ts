@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { hexDigest } from '../refs.ts';
-import type { NewRow, Store, StoredRow } from '../store.ts';
+import type { FileDataKey, NewRow, Store, StoredRow } from '../store.ts';
 import { type Database, DatabaseFault, openDatabase } from './database.ts';
 import { migrate } from './migrations.ts';
 
@@ -28,6 +28,17 @@ const DELETE_UNREACHABLE_BLOBS = `
     UNION SELECT found[1] FROM reached JOIN brieftree.blobs USING (ref), regexp_matches(body, $1, 'g') AS found
   )
   DELETE FROM brieftree.blobs WHERE NOT EXISTS (SELECT FROM reached WHERE reached.ref = blobs.ref)`;
+
+const DELETE_UNUSED_FILE_DATA = `
+  WITH used (hash) AS (
+    SELECT found[1]
+    FROM (SELECT body FROM brieftree.rows UNION ALL SELECT body FROM brieftree.blobs) AS stored,
+      regexp_matches(body, '"hash":"([0-9a-f]{64})', 'g') AS found
+  )
+  DELETE FROM brieftree.file_data WHERE NOT EXISTS (SELECT FROM used WHERE used.hash = file_data.hash)`;
+
+const PUT_FILE_DATA = `
+  INSERT INTO brieftree.file_data VALUES ($1, $2, $3) ON CONFLICT (hash, name) DO UPDATE SET body = excluded.body`;
 
 const SELECT_ROWS =
   'SELECT name AS "runId", seq::float8, body FROM brieftree.rows JOIN brieftree.runs ON runs.id = rows.run';
@@ -99,6 +110,20 @@ export class PostgresStore implements Store {
       : this.database.query(`${SELECT_ROWS} WHERE ${MATCHES_RUN} AND key = $2 ORDER BY seq`, [runId, key]);
   }
 
+  async putFileData({ hash, name }: FileDataKey, bytes: Uint8Array): Promise<void> {
+    await this.database.query(PUT_FILE_DATA, [hash, name, bytes]);
+  }
+
+  async fileData({ hash, name }: FileDataKey): Promise<Uint8Array | undefined> {
+    const sql = 'SELECT body FROM brieftree.file_data WHERE hash = $1 AND name = $2';
+    return (await this.database.query<{ body: Buffer }>(sql, [hash, name]))[0]?.body;
+  }
+
+  async hasFileData({ hash, name }: FileDataKey): Promise<boolean> {
+    const sql = 'SELECT FROM brieftree.file_data WHERE hash = $1 AND name = $2';
+    return (await this.database.query(sql, [hash, name])).length > 0;
+  }
+
   /** Takes an advisory lock on a dedicated connection. The server releases the lock when that connection closes. */
   async lock(runId: string): Promise<(() => Promise<void>) | undefined> {
     const connection = await this.database.openConnection(() => this.#lostLocks.add(runId));
@@ -135,6 +160,7 @@ export class PostgresStore implements Store {
       }
       await query('DELETE FROM brieftree.runs WHERE name = ANY($1)', [runIds]);
       await query(DELETE_UNREACHABLE_BLOBS, ['~[A-Za-z0-9_-]{22}']);
+      await query(DELETE_UNUSED_FILE_DATA);
     });
   }
 
