@@ -1,8 +1,9 @@
 export { Agent, type AgentOptions, delegateTool } from './api/agent.ts';
 export { Conversation } from './api/conversation.ts';
 export type { Engine } from './api/drive.ts';
-export { exportRun, loadJob, plan, resume, run } from './api/library.ts';
+export { exportRun, loadJob, plan, resume, run, stream } from './api/library.ts';
 export type { CommonOptions, ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
+export type { RunStream } from './api/run-stream.ts';
 export type { Claim, SourceSpec } from './boundary/claim.ts';
 export type { Predicate as ClaimPredicate } from './boundary/constraint.ts';
 export { BrieftreeError, type ErrorCode } from './boundary/errors.ts';
@@ -25,7 +26,8 @@ export type {
   Returns as ReturnSchema,
   Role,
 } from './job/job.ts';
-export type { Approval, RunEvent, RunStatus } from './journal/events.ts';
+export type { EventWithContent as RunEvent } from './journal/event-content.ts';
+export type { Approval, RunStatus } from './journal/events.ts';
 export type { StoreOptions } from './journal/open-store.ts';
 export type { CustomProviders, LanguageModel, Prices } from './models/model.ts';
 export type { Advice as PlanAdvice } from './plan/advice.ts';

@@ -45,6 +45,8 @@ export interface Task {
   above: WriteUpHold[];
   /** The key of the parent's step that will read the outcome. Only a sub-agent's task has one. */
   readIn?: string;
+  /** Where messages for the agent arrive while it works. An agent that nobody can write to has none. */
+  mailbox?: string;
 }
 
 /**

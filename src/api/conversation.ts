@@ -4,13 +4,15 @@ import { newRunId } from '../journal/run-id.ts';
 import type { RunResult } from '../report/summary.ts';
 import { ToolState } from '../runtime/tool-state.ts';
 import { checkOptions } from './check-options.ts';
-import type { ConversationOptions } from './options.ts';
+import type { CommonOptions, ConversationOptions } from './options.ts';
+import { Outbox } from './outbox.ts';
+import { createRunStream, type RunStream } from './run-stream.ts';
 
 /** An agent's work over several messages. A conversation is stored as one run, which has the same id. */
 export class Conversation {
   readonly id: string;
   readonly #options: ConversationOptions;
-  readonly #unsent: string[] = [];
+  readonly #outbox = new Outbox();
   readonly #toolState = new ToolState();
 
   constructor(options: ConversationOptions) {
@@ -19,20 +21,24 @@ export class Conversation {
     this.id = options.id ?? newRunId();
   }
 
-  /** Adds a message for the next `run`. */
+  /** Adds a message for the next `run`. If the agent is at work, it reads the message at its next turn. */
   send(message: string): void {
     if (typeof message !== 'string' || message.trim() === '') {
       throw new BrieftreeError('bad-usage', 'The message is empty. Say what the agent should do.');
     }
-    this.#unsent.push(message);
+    this.#outbox.add(message);
   }
 
   /** Runs the agent until it has replied to the messages sent. If none was sent, it finishes an unfinished message. */
   async run({ signal }: { signal?: AbortSignal } = {}): Promise<RunResult<string>> {
     checkOptions({ signal });
-    const { converse } = await import('./converse.ts');
-    const thread = { id: this.id, unsent: this.#unsent, toolState: this.#toolState };
-    return (await converse(thread, { ...this.#options, signal })) as RunResult<string>;
+    return this.#converse({ signal });
+  }
+
+  /** Runs the agent as `run` does, and gives the events of its whole tree as they happen. */
+  stream({ signal }: { signal?: AbortSignal } = {}): RunStream<RunResult<string>> {
+    checkOptions({ signal });
+    return createRunStream({ signal, onEvent: this.#options.onEvent }, (watch) => this.#converse(watch));
   }
 
   /**
@@ -40,5 +46,11 @@ export class Conversation {
    */
   close(): Promise<void> {
     return this.#toolState.end(ROOT);
+  }
+
+  async #converse(watch: Pick<CommonOptions, 'signal' | 'onEvent'>): Promise<RunResult<string>> {
+    const { converse } = await import('./converse.ts');
+    const thread = { id: this.id, outbox: this.#outbox, toolState: this.#toolState };
+    return (await converse(thread, { ...this.#options, ...watch })) as RunResult<string>;
   }
 }

@@ -6,22 +6,25 @@ import { type PreparedJob, prepareJob } from '../job/prepare.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
+import { parseRow } from '../journal/rows.ts';
 import type { Store } from '../journal/store.ts';
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import { loadRunSetup } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
 import { truncateLine } from '../report/text.ts';
+import { getRootMailbox, listUnreadMessages } from '../runtime/mailbox.ts';
 import type { Client } from '../runtime/runtime.ts';
 import type { ToolState } from '../runtime/tool-state.ts';
 import { withRunLock } from './drive.ts';
-import { buildRunResult, emitWarnings, execute } from './execute.ts';
+import { buildRunResult, emitWarnings, execute, type Work } from './execute.ts';
 import type { CommonOptions, ConversationOptions } from './options.ts';
+import type { Outbox } from './outbox.ts';
 import { loadUnfinishedWork } from './resume.ts';
 
 /** What a conversation keeps in memory between messages. */
 interface ConversationState {
   id: string;
-  unsent: string[];
+  outbox: Outbox;
   toolState: ToolState;
   client?: Client;
 }
@@ -32,41 +35,67 @@ const NAME_LENGTH = 60;
 /** With the lock held, a run can be `running` only on a cluster, where it outlives the process that started it. */
 const UNFINISHED: RunRecord['status'][] = ['interrupted', 'waiting', 'running'];
 
-/** Runs a conversation until its next reply. A message leaves `unsent` only once the journal has recorded it. */
+/**
+ * Runs a conversation until it has replied to every message, those that are sent meanwhile included. A message leaves
+ * the outbox only for the journal.
+ */
 export async function converse(
-  { id, unsent, ...sessionState }: ConversationState,
+  { id, outbox, ...sessionState }: ConversationState,
   options: Options,
 ): Promise<RunResult> {
-  const messages = [...unsent];
-  const { setup, bindings, warnings, modelReason } = await prepareMessage(messages.join('\n\n') || 'Go on.', options);
+  const sentBefore = outbox.list();
+  const firstTask = sentBefore.join('\n\n') || 'Go on.';
+  const prepared = await prepareMessage(firstTask, options);
+  const { bindings } = prepared;
+
+  async function work(store: Store, record: RunRecord): Promise<RunResult> {
+    const run = (given: Work, onStarted: Work['onStarted']): Promise<RunResult> =>
+      execute(store, record, { ...given, ...sessionState, onStarted }, options).finally(() => outbox.disconnect());
+
+    async function finishEarlierTask(): Promise<RunResult> {
+      const earlier = await loadUnfinishedWork(store, record, { ...options, bindings });
+      const mailbox = getRootMailbox(earlier.state);
+      return run(earlier, (journal) => outbox.connect(journal, mailbox, sentBefore.splice(0).length));
+    }
+
+    async function startTask(stored: string[], unsent: string[]): Promise<RunResult> {
+      const task = [...stored, ...unsent].join('\n\n');
+      const { setup, modelReason } = task === firstTask ? prepared : await prepareMessage(task, options);
+      const state = record.boundaries.get(ROOT)?.state;
+      const named = { ...setup, name: record.start?.name ?? setup.name };
+      return run({ setup: named, bindings, state, usesDefaultModel: modelReason === NO_MODEL_NAMED }, (journal) => {
+        outbox.drop(unsent.length);
+        outbox.connect(journal, getRootMailbox(state));
+      });
+    }
+
+    await assertCanOpen(store, record, { mustExist: options.id !== undefined, hasMessage: sentBefore.length > 0 });
+    if (!record.start) emitWarnings(prepared.warnings, id, options);
+    const hasMessage = sentBefore.length > 0 || (await listStoredMessages(store, record)).length > 0;
+    if (!hasMessage && record.status === 'complete') return buildRunResult(store, record, bindings);
+
+    // An earlier message that was interrupted, or that waits for approval, is finished before a new one starts.
+    const isUnfinished = record.start && (!hasMessage || UNFINISHED.includes(record.status));
+    let result = isUnfinished ? await finishEarlierTask() : undefined;
+    while (result?.status !== 'waiting' && result?.status !== 'cancelled') {
+      const [stored, unsent] = [await listStoredMessages(store, record), outbox.list()];
+      if (result && stored.length + unsent.length === 0) break;
+      result = await startTask(stored, unsent);
+    }
+    return result;
+  }
+
   return withStore({ ...options, create: options.id === undefined }, (store) =>
-    withRunLock(store, id, async (record) => {
-      const start = record.start;
-      await assertCanOpen(store, record, { mustExist: options.id !== undefined, hasMessage: messages.length > 0 });
-      if (!start) emitWarnings(warnings, id, options);
-      if (messages.length === 0 && record.status === 'complete') return buildRunResult(store, record, bindings);
-
-      // An earlier message that was interrupted, or that waits for approval, is finished before a new one starts.
-      if (start && (messages.length === 0 || UNFINISHED.includes(record.status))) {
-        const work = await loadUnfinishedWork(store, record, { ...options, bindings });
-        const result = await execute(store, record, { ...work, ...sessionState }, options);
-        if (messages.length === 0 || result.status === 'waiting' || result.status === 'cancelled') return result;
-      }
-
-      const usesDefaultModel = modelReason === NO_MODEL_NAMED;
-      const work = {
-        setup: { ...setup, name: start?.name ?? setup.name },
-        bindings,
-        usesDefaultModel,
-        ...sessionState,
-      };
-      const onEvent: Options['onEvent'] = (event) => {
-        if (event.type === 'run.started') unsent.splice(0, messages.length);
-        return options.onEvent?.(event);
-      };
-      return execute(store, record, { ...work, state: record.boundaries.get(ROOT)?.state }, { ...options, onEvent });
-    }),
+    withRunLock(store, id, (record) => work(store, record)),
   );
+}
+
+/** Lists the messages that were sent during the root's latest task, and that it has not read. */
+async function listStoredMessages(store: Store, record: RunRecord): Promise<string[]> {
+  const mailbox = getRootMailbox(record.start?.state);
+  const rows = (await store.find(mailbox, record.id)).map(parseRow);
+  const { transcript } = record.boundaries.get(ROOT) ?? {};
+  return (await listUnreadMessages(new Blobs(store), { mailbox, rows, transcript })).map(({ text }) => text);
 }
 
 async function assertCanOpen(

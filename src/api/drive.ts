@@ -67,7 +67,7 @@ async function driveEmbedded(store: Store, record: RunRecord, options: DriveOpti
   const runtime = await openRuntime(store, record, {
     ...options,
     onEvent(event) {
-      if (event.type !== 'text.delta') applyEvent(record, event);
+      if (event.type !== 'text.delta' && event.type !== 'reasoning.delta') applyEvent(record, event);
       return options.onEvent?.(event);
     },
   });
@@ -80,6 +80,10 @@ async function driveEmbedded(store: Store, record: RunRecord, options: DriveOpti
     stops.restart(record.seconds);
     // From here on the run uses its stored setup, with secrets masked, exactly as a resumed run will.
     runtime.setup = await journal.get(recordStart(journal, options));
+    if (options.onStarted) {
+      await journal.flush();
+      options.onStarted(journal);
+    }
 
     const { outcome }: TaskResult = await runEmbedded(runtime, createRootTask(runtime, options.state));
     await journal.flush();

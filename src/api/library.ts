@@ -7,6 +7,7 @@ import type { ExportFormat } from '../report/export.ts';
 import type { RunResult } from '../report/summary.ts';
 import { checkOptions } from './check-options.ts';
 import type { ResumeOptions, RunOptions } from './options.ts';
+import { createRunStream, type RunStream } from './run-stream.ts';
 
 // Each function loads its code when it is first called, so that importing the library costs little.
 
@@ -21,6 +22,15 @@ export async function run<Worker extends Returns = Returns, Root extends Returns
   checkOptions(options);
   const { prepareRun, startRun } = await import('./run.ts');
   return (await startRun(await prepareRun(job, options), options)) as RunResult<InferReturn<Root>, InferReturn<Worker>>;
+}
+
+/** Runs a job as `run` does, and gives its events as they happen. */
+export function stream<Worker extends Returns = Returns, Root extends Returns = Returns>(
+  job: Job<Worker, Root>,
+  options: RunOptions = {},
+): RunStream<RunResult<InferReturn<Root>, InferReturn<Worker>>> {
+  checkOptions(options);
+  return createRunStream(options, (watch) => run(job, { ...options, ...watch }));
 }
 
 /** Continues a run, by default the latest. It repeats no recorded step, and retries only what did not succeed. */

@@ -1,6 +1,6 @@
 import type { Limits } from '../boundary/spec.ts';
 import type { Job } from '../job/job.ts';
-import type { RunEvent } from '../journal/events.ts';
+import type { EventWithContent } from '../journal/event-content.ts';
 import type { StoreOptions } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
 import type { Approve } from '../runtime/runtime.ts';
@@ -12,7 +12,7 @@ export interface CommonOptions extends StoreOptions {
   /** Cancels the run. The run then resolves with the status `cancelled`, and can be resumed. */
   signal?: AbortSignal;
   /** Receives the events of the whole tree. */
-  onEvent?: (event: RunEvent) => void;
+  onEvent?: (event: EventWithContent) => void;
   /** Decides on each tool call that needs approval. Without this function, the call does not run and the run waits. */
   approve?: Approve;
   /** `temporal` sends the work to a cluster's workers. The default is the run's last engine, or else `embedded`. */

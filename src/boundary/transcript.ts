@@ -23,6 +23,12 @@ export interface ToolOutput {
   shown?: ShownPassages[];
 }
 
+/** Says that an agent has received the messages of a mailbox up to this number. */
+export interface Receipt {
+  mailbox: string;
+  number: number;
+}
+
 /** A message as it is stored. The run id is put in only when it is sent, so that equal work has equal references. */
 export type Entry =
   | {
@@ -36,6 +42,8 @@ export type Entry =
       binding?: true;
       /** Tools that were called in turns that compaction left out. */
       called?: string[];
+      /** Marks a message that was sent while the agent worked. */
+      receipt?: Receipt;
     }
   | AssistantMessage
   | ToolEntry;

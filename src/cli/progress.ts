@@ -45,7 +45,7 @@ export class Progress {
   }
 
   handleEvent(event: RunEvent): void {
-    if (event.type === 'text.delta') return;
+    if (event.type === 'text.delta' || event.type === 'reasoning.delta') return;
     applyEvent(this.record, event);
     if (event.type === 'warning') this.#log(`Warning: ${event.message}`);
     else if (event.type === 'model.downloading') this.#handleDownload(event);

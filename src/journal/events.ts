@@ -27,6 +27,14 @@ interface CallOrigin {
   model?: string;
 }
 
+interface ToolCallOrigin {
+  boundaryId: string;
+  callId: string;
+  tool: string;
+  /** The transcript up to and including the reply that made the call. Runs of the first release lack it. */
+  transcript?: Ref<Transcript>;
+}
+
 /** An event that the journal records. The root's own events have the boundary id `root`. */
 export type RecordedEvent =
   | {
@@ -71,8 +79,10 @@ export type RecordedEvent =
       transcript: Ref<Transcript>;
       compacted?: true;
     } & CallOrigin)
-  | { type: 'tool.started'; boundaryId: string; callId: string; tool: string }
-  | { type: 'tool.ended'; boundaryId: string; callId: string; tool: string; output: Ref<ToolOutput>; isError?: true }
+  | ({ type: 'tool.started' } & ToolCallOrigin)
+  | ({ type: 'tool.ended'; output: Ref<ToolOutput>; isError?: true } & ToolCallOrigin)
+  /** A message for an agent that is at work. It reads it at its next turn or, if it is `queued`, as its next task. */
+  | { type: 'message.sent'; boundaryId: string; text: string; queued?: true }
   | {
       type: 'return.checked';
       boundaryId: string;
@@ -88,6 +98,7 @@ export type RecordedEvent =
 /** An event that is sent to listeners but never recorded. */
 export type TransientEvent =
   | { type: 'text.delta'; boundaryId: string; text: string }
+  | { type: 'reasoning.delta'; boundaryId: string; text: string }
   | { type: 'call.retrying'; boundaryId: string; message: string; waitMs: number }
   | {
       type: 'model.downloading';

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Ref } from '../boundary/json.ts';
 import { Blobs } from './blobs.ts';
+import { type EventWithContent, loadEventContent } from './event-content.ts';
 import type { RecordedEvent, RunEvent, TransientEvent } from './events.ts';
 import { computeRef } from './refs.ts';
 import { parseRow, type Row } from './rows.ts';
@@ -13,7 +14,7 @@ export interface JournalOptions {
   isNew: boolean;
   /** Hides secrets in text, or in JSON. */
   mask(text: string): string;
-  onEvent(event: RunEvent): void;
+  onEvent(event: EventWithContent): void;
   /** Called once, when a write fails. Nothing is written after that. */
   onError(error: unknown): void;
 }
@@ -65,6 +66,12 @@ export class Journal extends Blobs {
     return isNew ? [] : (await store.find(key, runId)).map(parseRow);
   }
 
+  /** Finds the rows that any process, this one too, has recorded in this run under `key`, oldest first. */
+  async findLatest(key: string): Promise<Row[]> {
+    await this.flush();
+    return (await this.#options.store.find(key, this.#options.runId)).map(parseRow);
+  }
+
   /** Finds the rows that other runs recorded under `key`, oldest first. */
   async findInOtherRuns(key: string): Promise<Row[]> {
     const { store, runId } = this.#options;
@@ -96,8 +103,8 @@ export class Journal extends Blobs {
       this.#options.onError(error);
       throw error;
     }
+    for (const event of batch.events) this.#options.onEvent(await loadEventContent(this, event));
     for (const [ref] of batch.blobs) this.#unsaved.delete(ref);
-    for (const event of batch.events) this.#options.onEvent(event);
   }
 
   #mask<T>(value: T): { text: string; value: T } {

@@ -31,11 +31,11 @@ export async function readRecord(store: Store, runId: string, hasDriver?: boolea
 }
 
 /** Brings a record up to date with the rows that have been added since it was read. */
-export async function catchUp(store: Store, record: RunRecord, onEvent?: (event: RunEvent) => void): Promise<void> {
+export async function catchUp(store: Store, record: RunRecord, onEvent?: (event: RunEvent) => unknown): Promise<void> {
   for await (const { seq, event } of readRows(store, record.id, record.seq)) {
     record.seq = seq;
     applyEvent(record, event);
-    onEvent?.(event);
+    if (onEvent) await onEvent(event);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { ShownPassages } from '../boundary/claim.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { CallPart, Part, PromptHead } from '../boundary/message.ts';
-import type { Entry, ToolOutput, Transcript } from '../boundary/transcript.ts';
+import type { Entry, Receipt, ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { Blobs } from './blobs.ts';
 
 export interface LoadedTranscript {
@@ -57,4 +57,8 @@ export function listUsedTools(entries: Entry[]): string[] {
     return entry.role === 'user' ? (entry.called ?? []) : [];
   });
   return [...new Set(names)];
+}
+
+export function findLastReceipt(entries: Entry[]): Receipt | undefined {
+  return entries.flatMap((entry) => (entry.role === 'user' && entry.receipt) || []).at(-1);
 }

@@ -1,6 +1,7 @@
 import { Agent, delegateTool } from '../api/agent.ts';
 import { converse } from '../api/converse.ts';
 import type { CommonOptions } from '../api/options.ts';
+import { Outbox } from '../api/outbox.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { newRunId } from '../journal/run-id.ts';
@@ -47,7 +48,8 @@ export class ClientDelegation {
       isError = last.isError === true;
       return [{ type: 'text', text: last.text }];
     };
-    const thread = { id: this.id, unsent: ['Delegation by an MCP client'], toolState: this.#toolState, client };
+    const outbox = new Outbox(['Delegation by an MCP client']);
+    const thread = { id: this.id, outbox, toolState: this.#toolState, client };
     const { output, cause } = await converse(thread, { ...options, agent: this.#agent, workspace: this.#workspace });
     const text = [output, cause && `Stopped: ${cause.message}`].filter(Boolean).join('\n\n');
     return { text, isError: isError || output === null };

@@ -55,6 +55,7 @@ export interface ModelRequest {
   /** Called once, when the reply begins. */
   onBegin?: () => void;
   onText?: (delta: string) => void;
+  onReasoning?: (delta: string) => void;
 }
 
 export interface Answer {

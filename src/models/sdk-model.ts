@@ -154,6 +154,9 @@ export class SdkModel {
       onText: skipThinking((delta) => {
         if (!exchange.ended) call.request.onText?.(delta);
       }),
+      onReasoning: (delta: string): void => {
+        if (!exchange.ended) call.request.onReasoning?.(delta);
+      },
     };
     return listener;
   }

@@ -13,8 +13,8 @@ const MIN_LINE_TOKENS = 40;
 
 /**
  * Builds the entries of a shorter transcript. Code does this, so it costs no model call and cannot reword anything. The
- * brief and the constraints stay word for word, the last turn stays as far as it fits, and earlier turns become a
- * digest.
+ * brief, the constraints and the messages sent during the task stay word for word, the last turn stays as far as it
+ * fits, and earlier turns become a digest.
  */
 export async function compact(
   journal: Journal,
@@ -26,7 +26,8 @@ export async function compact(
   const lastTurn = replyAt > briefAt ? entries.slice(replyAt) : [];
   const before = entries.slice(0, entries.length - lastTurn.length);
   const stays = (entry: Entry, i: number): boolean =>
-    i === briefAt || (entry.role === 'user' && entry.binding === true);
+    i === briefAt ||
+    (entry.role === 'user' && (entry.binding === true || (i > briefAt && entry.receipt !== undefined)));
   const left = before.filter((entry, i) => !stays(entry, i));
 
   const forSections = room * (lastTurn.length + left.length > 0 ? SHARES.sections : 0.8);

@@ -1,7 +1,7 @@
 import { getErrorMessage } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Blobs } from '../journal/blobs.ts';
-import type { RunEvent } from '../journal/events.ts';
+import type { EventWithContent } from '../journal/event-content.ts';
 import { Journal } from '../journal/journal.ts';
 import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
@@ -65,7 +65,7 @@ export async function restoreLedger(blobs: Blobs, record: RunRecord, setup: Setu
 /**
  * Passes an event to the user's listener. An error in the listener becomes a warning, so that it cannot end the run.
  */
-export function notifyListener(listener: RuntimeOptions['onEvent'], event: RunEvent): void {
+export function notifyListener(listener: RuntimeOptions['onEvent'], event: EventWithContent): void {
   const warn = (error: unknown): void =>
     process.emitWarning(`onEvent failed on ${event.type}: ${getErrorMessage(error)}`);
   try {

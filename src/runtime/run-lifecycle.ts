@@ -8,6 +8,7 @@ import type { RunRecord } from '../journal/record.ts';
 import { listResultsForParent, type ResultTree } from '../journal/results.ts';
 import { RUN_KEY } from '../journal/runs.ts';
 import { listDeclaredAgents } from './budget/limits.ts';
+import { getRootMailbox } from './mailbox.ts';
 import type { Runtime, RuntimeOptions } from './runtime.ts';
 import { resolveModel, type Setup } from './setup.ts';
 import { createAssignment } from './steps/assign.ts';
@@ -20,6 +21,8 @@ export interface DriveOptions extends RuntimeOptions {
   state?: Ref;
   /** Nobody chose `setup.model`, so another of the default embedded models may take its place. */
   usesDefaultModel?: boolean;
+  /** Called once the run's start is durable, with a journal that can be written to until the run has ended. */
+  onStarted?(journal: Journal): void;
 }
 
 export interface RunEnding {
@@ -69,6 +72,7 @@ export function createRootTask({ runId, setup, limits }: Runtime, state: Ref | u
     state: state as Ref<AgentState> | undefined,
     limits: { turns, repairs, depth },
     above: [],
+    mailbox: setup.kind === 'conversation' ? getRootMailbox(state) : undefined,
   };
 }
 

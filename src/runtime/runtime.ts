@@ -1,7 +1,8 @@
 import type { Task } from '../agent/context.ts';
 import type { Claim } from '../boundary/claim.ts';
 import type { Message, Part } from '../boundary/message.ts';
-import type { Approval, RunEvent } from '../journal/events.ts';
+import type { EventWithContent } from '../journal/event-content.ts';
+import type { Approval } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Answer } from '../models/model.ts';
 import type { LocatedPassage, ReadSource, SourceLibrary } from '../retrieval/source-library.ts';
@@ -33,7 +34,7 @@ export interface RuntimeOptions {
   /** The absolute folder of the store. */
   home: string;
   env: Record<string, string | undefined>;
-  onEvent?: (event: RunEvent) => void;
+  onEvent?: (event: EventWithContent) => void;
   approve?: Approve;
   replay?: Replay;
   client?: Client;

@@ -83,6 +83,7 @@ async function rejoinSession(context: ClientContext, disconnect: AbortSignal): P
       watcher.warn('The run is under way, and keeps its limits. To change them, cancel it and resume it again.');
     }
     watcher.queue = workflow.taskQueue;
+    options.onStarted?.(openMaskedJournal(context));
     await followSession(context, { id: session.id, runId: record.id }, disconnect);
     watcher.queue = context.queue;
   }
@@ -94,13 +95,8 @@ async function rejoinSession(context: ClientContext, disconnect: AbortSignal): P
 /** Starts a new session. No event is recorded until a worker has accepted the job or the run is cancelled. */
 async function startSession(context: ClientContext): Promise<RunSession> {
   const { store, record, options, client, queue, settings } = context;
-  const { setup, env, signal, bindings } = options;
-  const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  const journal = openJournal(store, record.id, [
-    ...findSecrets(env),
-    ...toolbox.listSecrets(),
-    ...findJobSecrets(setup, env),
-  ]);
+  const { setup, signal } = options;
+  const journal = openMaskedJournal(context);
   await runPreflight(context, journal);
 
   const files = await storeSourceFiles(journal, setup, {
@@ -109,6 +105,8 @@ async function startSession(context: ClientContext): Promise<RunSession> {
   });
   const ledger = await restoreLedger(journal, record, setup);
   recordStart(journal, options, { files });
+  await journal.flush();
+  options.onStarted?.(journal);
   await journal.flush();
   const session = { id: randomUUID(), runId: record.id };
   await beginSession(store.database, session, { ledger, seconds: record.seconds });
@@ -128,6 +126,11 @@ async function startSession(context: ClientContext): Promise<RunSession> {
     await endSession(store, session, { code: 'fatal', message: error.message });
     throw error;
   }
+}
+
+function openMaskedJournal({ store, record, options: { setup, env, bindings } }: ClientContext): Journal {
+  const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
+  return openJournal(store, record.id, [...findSecrets(env), ...toolbox.listSecrets(), ...findJobSecrets(setup, env)]);
 }
 
 /** Asks a worker whether it can run the job, and throws its reason if it cannot. */

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getErrorMessage } from '../../boundary/errors.ts';
+import { Blobs } from '../../journal/blobs.ts';
+import { type EventWithContent, loadEventContent } from '../../journal/event-content.ts';
 import type { Approval, RunEvent } from '../../journal/events.ts';
 import { DatabaseFault } from '../../journal/postgres/database.ts';
 import type { PostgresStore } from '../../journal/postgres/store.ts';
@@ -18,6 +20,7 @@ export class RunWatcher {
   /** The task queue on which the run's workers are expected. */
   queue: string;
   readonly #store: PostgresStore;
+  readonly #blobs: Blobs;
   readonly #record: RunRecord;
   readonly #options: DriveOptions;
   /** The answers that have not been sent to the workers yet, by approval id. */
@@ -28,6 +31,7 @@ export class RunWatcher {
   constructor(store: PostgresStore, record: RunRecord, options: DriveOptions & { queue: string }) {
     this.queue = options.queue;
     this.#store = store;
+    this.#blobs = new Blobs(store);
     this.#record = record;
     this.#options = options;
   }
@@ -60,7 +64,7 @@ export class RunWatcher {
     const ended = await this.#poll(closed, async () => {
       if (signal?.aborted) await stopSession(database, session, CANCELLED);
       await this.catchUp();
-      for (const event of await takeMessages<RunEvent>(database, session, CLIENT_MAILBOX))
+      for (const event of await takeMessages<EventWithContent>(database, session, CLIENT_MAILBOX))
         notifyListener(onEvent, event);
       for (const [id, answer] of this.#answers) {
         await postMessage(database, session, id, answer);
@@ -72,8 +76,8 @@ export class RunWatcher {
   }
 
   catchUp(): Promise<void> {
-    return catchUp(this.#store, this.#record, (event) => {
-      notifyListener(this.#options.onEvent, event);
+    return catchUp(this.#store, this.#record, async (event) => {
+      notifyListener(this.#options.onEvent, await this.#loadContent(event));
       const approval = event.type === 'approval.asked' && this.#record.approvals.get(event.id);
       if (approval) void this.#askForApproval(approval);
     });
@@ -108,6 +112,17 @@ export class RunWatcher {
       } catch (error) {
         if (!(error instanceof DatabaseFault) || this.#options.signal?.aborted) throw error;
         this.reportProblem('database', `${error.message} Trying again.`);
+      }
+    }
+  }
+
+  /** An event is read only once, so this waits out an outage of the database. */
+  async #loadContent(event: RunEvent): Promise<EventWithContent> {
+    for (; ; await sleep(POLL_MS)) {
+      try {
+        return await loadEventContent(this.#blobs, event);
+      } catch (error) {
+        if (!(error instanceof DatabaseFault) || this.#options.signal?.aborted) throw error;
       }
     }
   }

@@ -22,6 +22,7 @@ export interface ReplyListener {
   /** Is called for each event from the model. Until `isOutput` is true, the provider may still refuse the request. */
   onPart(isOutput: boolean): void;
   onText(delta: string): void;
+  onReasoning(delta: string): void;
   /** Receives the warnings in which the provider's package says what it left out of the request. */
   onWarnings(warnings: SharedV3Warning[]): void;
 }
@@ -63,6 +64,7 @@ export async function readStream(
         }
         if ('delta' in event) block.text += event.delta;
         if (event.type === 'text-delta' && event.delta) listener.onText(event.delta);
+        if (event.type === 'reasoning-delta' && event.delta) listener.onReasoning(event.delta);
         attachMetadata(block, event.providerMetadata);
         break;
       }
@@ -94,6 +96,7 @@ export function readWhole(result: LanguageModelV3GenerateResult, listener: Reply
     if (item.type !== 'text' && item.type !== 'reasoning') continue;
     parts.push(attachMetadata({ type: item.type, text: item.text }, item.providerMetadata));
     if (item.type === 'text') listener.onText(item.text);
+    else if (item.text) listener.onReasoning(item.text);
   }
   return {
     parts: withReasoningDetails(parts, result.providerMetadata),

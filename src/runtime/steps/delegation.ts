@@ -87,8 +87,7 @@ async function describeResults(
     sections,
     measureMessageRoom(agentResources, agentResources.head) * RESULTS_SHARE,
   );
-  return saveOutput(context, await loadToolCall(context, args), {
-    text: [args.text, ...fitted.map(renderSection)].join('\n\n'),
-    isError: args.isError,
-  });
+  const call = await loadToolCall(context, args);
+  const text = [args.text, ...fitted.map(renderSection)].join('\n\n');
+  return saveOutput(context, { ...args, call }, { text, isError: args.isError });
 }

@@ -166,6 +166,7 @@ async function send(
       onBegin();
     },
     onText: (text) => journal.emit({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
+    onReasoning: (text) => journal.emit({ type: 'reasoning.delta', boundaryId: brief.boundaryId, text }),
   });
   endReply?.(answer.ok);
   return answer;

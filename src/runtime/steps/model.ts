@@ -5,6 +5,7 @@ import { NO_USAGE } from '../../boundary/usage.ts';
 import { collectShownPassages, filterToolCalls, loadLastReply, loadTranscript } from '../../journal/transcripts.ts';
 import { fillHeaders } from '../../models/requests/settings.ts';
 import { FallbackRoute } from '../fallback.ts';
+import { receiveMessages } from '../mailbox.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import { unlessStopped } from '../unless-stopped.ts';
@@ -29,10 +30,12 @@ async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<
   const { resources } = context.runtime;
   const agentResources = await resources.get(context);
   const signal = getStopSignal(context);
+  const { mailbox } = context.task;
+  const messages = mailbox ? await receiveMessages(context.runtime.journal, mailbox, args.transcript) : [];
   const turn: Turn = {
     context,
     agentResources,
-    args,
+    args: { ...args, add: [...args.add, ...messages] },
     route: new FallbackRoute(agentResources.models, resources),
     usage: NO_USAGE,
   };

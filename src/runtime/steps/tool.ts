@@ -42,7 +42,7 @@ export const tool: Step<'tool'> = defineRecordedStep<'tool', 'tool.ended'>({
     if (signal.aborted) return { result: { stopped: signal.reason } };
     const call = await loadToolCall(context, args);
     const callOutput = await executeCall(context, { args, call, record });
-    return 'stopped' in callOutput ? { result: callOutput } : saveOutput(context, call, callOutput);
+    return 'stopped' in callOutput ? { result: callOutput } : saveOutput(context, { ...args, call }, callOutput);
   },
   restore: restoreOutput,
 });
@@ -53,12 +53,20 @@ export async function loadToolCall({ runtime }: StepContext, { transcript, callI
 
 export function saveOutput(
   { runtime, task }: StepContext,
-  call: CallPart,
+  { call, transcript }: ToolCallRef & { call: CallPart },
   { isError, ...callOutput }: CallOutput,
 ): { result: ToolResult; save: Saved<'tool.ended'> } {
   const output = runtime.journal.put<ToolOutput>(callOutput);
   const { boundaryId } = task.brief;
-  const event = { type: 'tool.ended', boundaryId, callId: call.id, tool: call.name, output, isError } as const;
+  const event = {
+    type: 'tool.ended',
+    boundaryId,
+    callId: call.id,
+    tool: call.name,
+    transcript,
+    output,
+    isError,
+  } as const;
   return { result: toToolResult(call, event), save: { event } };
 }
 
@@ -106,7 +114,13 @@ async function executeCall(
   if (refused) return { stopped: refused };
   try {
     if (signal.aborted) return { stopped: signal.reason };
-    record.write({ type: 'tool.started', boundaryId, callId: call.id, tool: call.name });
+    record.write({
+      type: 'tool.started',
+      boundaryId,
+      callId: call.id,
+      tool: call.name,
+      transcript: at.args.transcript,
+    });
     // The start must be on disk before any side effect, so that a resumed run knows that the call may have run.
     if (!prepared.readOnly) await journal.flush();
     if (signal.aborted) return { stopped: signal.reason };
