@@ -10,7 +10,8 @@ for (const project of ['.', 'src/viewer/browser']) {
   const args = ['node_modules/typescript/bin/tsc', '-p', project, '--outDir', out, ...flags];
   execFileSync(process.execPath, args, { stdio: 'inherit' });
 }
-cpSync('src', out, { recursive: true, filter: (path) => !/\.ts$|tsconfig\.json$/.test(path) });
+// A compiled file is never replaced: src/ has a parser-thread.js that is only for running from source.
+cpSync('src', out, { recursive: true, force: false, filter: (path) => !/\.ts$|tsconfig\.json$/.test(path) });
 chmodSync(`${out}/cli/bin.js`, 0o755);
 
 // The OpenTelemetry SDK takes 25 MB to install, so the part that the command line uses is bundled in its place.

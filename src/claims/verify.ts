@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import type { Assertion, Source } from '../boundary/claim.ts';
+import type { Assertion, Source, SourceSpec } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import type { Passage } from '../boundary/passage.ts';
 import { cleanText } from '../sources/document.ts';
@@ -14,6 +14,11 @@ import { findQuotation } from './quotation.ts';
 export interface Verification {
   supported: boolean;
   reason: string;
+}
+
+interface VerifyOptions {
+  /** Reads a source. The default uses no cache. */
+  read?: (spec: SourceSpec) => Promise<Source>;
 }
 
 const AsOf = z.union([z.string(), z.number().transform(String)]).nullish();
@@ -31,13 +36,16 @@ type Line = z.infer<typeof Line>;
 const PASSAGE_ID = /^p[0-9a-f]{8}$/;
 
 /** Checks each line of a JSONL file against its source, in order. No source is read if a line is malformed. */
-export async function verifyClaims(file: string): Promise<Verification[]> {
+export async function verifyClaims(
+  file: string,
+  { read = readCitedSource }: VerifyOptions = {},
+): Promise<Verification[]> {
   const lines = await readLines(file);
   const sources = new Map<string, Promise<Source>>();
   const results: Verification[] = [];
   for (const line of lines) {
     const key = isUrl(line.source) ? line.source : resolveSourcePath(line.source, dirname(file));
-    const reading = sources.get(key) ?? readCitedSource(key);
+    const reading = sources.get(key) ?? read(isUrl(key) ? { url: key } : { path: key });
     sources.set(key, reading);
     const unreadable = (error: unknown): Verification => ({ supported: false, reason: getErrorMessage(error) });
     results.push(await reading.then((source) => verifyLine(line, source), unreadable));
@@ -84,9 +92,9 @@ function resolveSourcePath(path: string, claimsDir: string): string {
   return existsSync(beside) || !existsSync(path) ? beside : resolve(path);
 }
 
-function readCitedSource(location: string): Promise<Source> {
+function readCitedSource(spec: SourceSpec): Promise<Source> {
   // These URLs may reach private addresses, because the user wrote them and no model did.
-  return readSource(isUrl(location) ? { url: location } : { path: location }, { baseDir: '.', reach: 'any' });
+  return readSource(spec, { baseDir: '.', reach: 'any' });
 }
 
 function verifyLine(line: Line, source: Source): Verification {

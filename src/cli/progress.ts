@@ -3,6 +3,7 @@ import { applyEvent, createRunRecord, type RunRecord } from '../journal/record.t
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
 import { replaceControlCharacters, toSingleLine } from '../report/text.ts';
 import { printToStderr } from './output.ts';
+import { formatParsing } from './parse-progress.ts';
 import { formatBoundaryState, formatRunTree } from './tree.ts';
 
 interface Screen {
@@ -22,6 +23,8 @@ export class Progress {
   readonly #screen: Screen | undefined;
   #frameTimer: NodeJS.Timeout | undefined;
   #downloadLine = '';
+  /** The lines of the files that are being parsed, by name. */
+  readonly #parsing = new Map<string, string>();
   #isModelUnsettled = false;
   /** Lines that are held back while the user answers a prompt. */
   #heldLines: string[] | undefined;
@@ -47,6 +50,7 @@ export class Progress {
   handleEvent(event: RunEvent): void {
     if (event.type === 'text.delta' || event.type === 'reasoning.delta') return;
     applyEvent(this.record, event);
+    this.#trackParsing(event);
     if (event.type === 'warning') this.#log(`Warning: ${event.message}`);
     else if (event.type === 'model.downloading') this.#handleDownload(event);
     else if (event.type === 'run.started') this.#handleRunStarted(event);
@@ -72,6 +76,14 @@ export class Progress {
   close(): void {
     this.#draw();
     this.#screen?.done();
+  }
+
+  #trackParsing(event: RunEvent): void {
+    if (event.type === 'source.parsing' && !this.#screen) this.#log(formatParsing(event));
+    else if (event.type === 'source.parsing') this.#parsing.set(event.name, formatParsing(event));
+    else if (event.type === 'source.read') this.#parsing.delete(event.name);
+    // No event ends a file that cannot be read, or that the client of a cluster reads.
+    else if (event.type === 'run.started' || event.type === 'run.ended') this.#parsing.clear();
   }
 
   #logEvent(event: RunEvent): void {
@@ -112,7 +124,8 @@ export class Progress {
     if (!this.#screen || this.#heldLines) return;
     const { rows, columns } = process.stderr;
     const width = columns || 80;
-    const lines = [this.#downloadLine, ...formatRunTree(this.record, Math.max(3, (rows || 24) - 3))].filter(Boolean);
+    const tree = formatRunTree(this.record, Math.max(3, (rows || 24) - 4));
+    const lines = [this.#downloadLine, [...this.#parsing.values()].at(-1) ?? '', ...tree].filter(Boolean);
     const fitted = lines.map((line) => (line.length < width ? line : `${line.slice(0, width - 2)}…`));
     if (fitted.length > 0) this.#screen(replaceControlCharacters(fitted.join('\n')));
   }

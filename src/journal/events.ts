@@ -107,6 +107,8 @@ export type TransientEvent =
       totalBytes: number;
       stage?: 'converting' | 'waiting';
     }
+  /** A file is being parsed on a thread. One of the job's own sources has its `number` among their `total`. */
+  | { type: 'source.parsing'; name: string; number?: number; total?: number }
   | { type: 'warning'; message: string };
 
 /** An event from anywhere in a run's tree. Listeners receive a recorded event only once it is durable. */

@@ -26,7 +26,8 @@ export async function withStore<T>(
   }
 }
 
-async function openStore(options: StoreOptions, how: { create: boolean }): Promise<Store> {
+/** Opens the store, which the caller must close. */
+export async function openStore(options: StoreOptions, how: { create: boolean }): Promise<Store> {
   const url = (options.env ?? process.env).BRIEFTREE_DATABASE_URL?.trim();
   const shared = url && (await (await import('./postgres/store.ts')).openPostgresStore(url, how));
   if (shared) return shared;

@@ -10,6 +10,7 @@ import { openRuntime } from '../runtime/open-runtime.ts';
 import type { Runtime, StepContext } from '../runtime/runtime.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
 import { createAssignment } from '../runtime/steps/assign.ts';
+import type { FileCache } from '../sources/file-cache.ts';
 
 export interface DryRun {
   /** Returns the context for an agent's steps. `path` has the boundary ids from the root down to the agent's own. */
@@ -18,17 +19,24 @@ export interface DryRun {
   leftOut: string[];
 }
 
+interface DryRunOptions extends Pick<Runtime, 'onEvent'> {
+  setup: Setup;
+  bindings: Bindings;
+  env?: Runtime['env'];
+  cache?: FileCache;
+}
+
 /**
  * Calls `work` with a real runtime, so that prompts are measured by the code that builds them. The journal is in
  * memory, no model is opened and no MCP server is started. `env` holds the variables that downloads need.
  */
 export async function withDryRun<T>(
-  { setup, bindings, env = {} }: { setup: Setup; bindings: Bindings; env?: Runtime['env'] },
+  { setup, bindings, env = {}, cache, onEvent }: DryRunOptions,
   work: (rehearsal: DryRun) => Promise<T>,
 ): Promise<T> {
   const store = openSqliteStore(undefined, { create: true });
   const runId = newRunId();
-  const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env };
+  const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env, files: { cache }, onEvent };
   const runtime = await openRuntime(store, createRunRecord(runId), options);
   try {
     const leftOut = await findUnavailableTools(runtime);

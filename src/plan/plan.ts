@@ -2,13 +2,15 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { toCanonicalJson } from '../boundary/json.ts';
 import type { Estimate, TreeNode } from '../boundary/spec.ts';
 import type { Job } from '../job/job.ts';
+import type { RunEvent } from '../journal/events.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { type AgentMetrics, type Design, summariseDesign } from '../report/compare/design.ts';
 import { resolveLimits } from '../runtime/budget/limits.ts';
-import type { Setup } from '../runtime/setup.ts';
+import { findJobSecrets, type Setup } from '../runtime/setup.ts';
+import { withFileCache } from '../sources/file-cache.ts';
 import { type Advice, adviseShape, collectWarnings } from './advice.ts';
-import { withDryRun } from './dry-run.ts';
+import { type DryRun, withDryRun } from './dry-run.ts';
 import { type Basis, determineBasis, forecastUsage } from './forecast.ts';
 import { type History, loadHistory, NO_HISTORY } from './history.ts';
 import { prepareShapedJob } from './prepare.ts';
@@ -48,12 +50,18 @@ export interface Assumption extends Record<keyof Estimate, { value: number; from
   runs: string[];
 }
 
-/** Returns the plan and the tree of each design. Planning calls no model and only reads the store. */
+interface PlannedJob {
+  plan: Plan;
+  trees: TreeNode[];
+  modelReason: string;
+}
+
+/** Returns the plan and the tree of each design. Planning calls no model, and stores only the files' cache. */
 export async function planJob(
   job: Job,
-  options: PlanOptions,
-): Promise<{ plan: Plan; trees: TreeNode[]; modelReason: string }> {
-  const { model, env = process.env } = options;
+  options: PlanOptions & { onEvent?: (event: RunEvent) => void },
+): Promise<PlannedJob> {
+  const { model, home, env = process.env, onEvent } = options;
   const prepared = await prepareShapedJob(job, { model, env });
   const { setup } = prepared;
   const history = await withStore(options, (store) => loadHistory(store, setup)).catch((error) => {
@@ -64,7 +72,7 @@ export async function planJob(
   const buildVariant = async (more: Partial<Job>): Promise<TreeNode> =>
     (await prepareShapedJob({ ...job, sources: undefined, limits: undefined, ...more }, { model, env })).setup.tree;
 
-  return withDryRun({ ...prepared, env }, async (rehearsal) => {
+  const rehearse = async (rehearsal: DryRun): Promise<PlannedJob> => {
     const sized = new Map<string, SizedAgents>();
     const size = async (tree: TreeNode): Promise<SizedAgents> => {
       const key = toCanonicalJson(tree);
@@ -109,7 +117,10 @@ export async function planJob(
       ],
     };
     return { plan, trees: all.map(([root]) => root.node), modelReason: prepared.modelReason };
-  });
+  };
+  return withFileCache({ home, env, secrets: findJobSecrets(setup, env) }, (cache) =>
+    withDryRun({ ...prepared, env, cache, onEvent }, rehearse),
+  );
 }
 
 function forecastDesign(

@@ -7,6 +7,7 @@ import type { Passage } from '../boundary/passage.ts';
 import { foldName, type Scope } from '../boundary/scope.ts';
 import type { Journal } from '../journal/journal.ts';
 import { digest } from '../journal/refs.ts';
+import type { FileStorage } from '../sources/file-storage.ts';
 import { restorePassages } from '../sources/format-1.ts';
 import type { ReadOptions } from '../sources/read.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
@@ -41,6 +42,7 @@ export interface SourceSetup {
 
 interface LibraryOptions extends Pick<ReadOptions, 'env'> {
   readSource?: ReadSource;
+  files?: FileStorage;
 }
 
 export const MAX_CONCURRENT_READS = 8;
@@ -52,6 +54,9 @@ export class SourceLibrary {
   readonly #setup: SourceSetup;
   readonly #readSource: ReadSource;
   readonly #env: ReadOptions['env'];
+  readonly #files: FileStorage;
+  /** How many of the job's own sources have been started, out of how many. */
+  readonly #progress: { count: number; total: number };
   readonly #byItem: Map<string, SourceSpec[]>;
   readonly #byUrl: Map<string | undefined, SourceSpec>;
   /** Maps a source's name to the item that it is given to, or to null if it is given to several. */
@@ -60,13 +65,15 @@ export class SourceLibrary {
   readonly #limit = pLimit(MAX_CONCURRENT_READS);
   readonly #indexes = new LRUCache<string, SourceIndex>({ max: MAX_CACHED_INDEXES, dispose: (index) => index.close() });
 
-  constructor(journal: Journal, setup: SourceSetup, { readSource = readSourceInProcess, env }: LibraryOptions = {}) {
+  constructor(journal: Journal, setup: SourceSetup, options: LibraryOptions = {}) {
     this.#journal = journal;
     this.#setup = setup;
-    this.#readSource = readSource;
-    this.#env = env;
+    this.#readSource = options.readSource ?? readSourceInProcess;
+    this.#env = options.env;
+    this.#files = options.files ?? {};
     this.#byItem = new Map(setup.sources.byItem.map(([item, specs]) => [foldName(item), specs]));
     const declared = [...setup.sources.all, ...setup.sources.byItem.flatMap(([, specs]) => specs)];
+    this.#progress = { count: 0, total: new Set(declared.map(({ path, url }) => path ?? url)).size };
     this.#byUrl = new Map(declared.map((spec) => [spec.url, spec]));
     for (const [item, specs] of this.#byItem) {
       for (const { path, url } of specs)
@@ -132,14 +139,27 @@ export class SourceLibrary {
   }
 
   async #readOnce(spec: SourceSpec, key: string, signal: AbortSignal): Promise<ReadResult> {
+    const isDeclared = spec.path !== undefined || this.#byUrl.has(spec.url);
+    const { total } = this.#progress;
+    const place = isDeclared && { number: Math.min(++this.#progress.count, total), total };
     const [earlier] = await this.#journal.findInThisRun(key);
     if (earlier?.event.type === 'source.read') return { ref: earlier.event.source };
 
     const { baseDir, allowHosts, web } = this.#setup;
-    const reach = this.#byUrl.has(spec.url) ? 'any' : { allowHosts };
+    const reach = isDeclared ? 'any' : { allowHosts };
+    const onParse = (): void =>
+      this.#journal.emit({ type: 'source.parsing', name: spec.path ?? spec.url ?? '', ...place });
     try {
       signal.throwIfAborted();
-      const source = await this.#readSource(spec, { baseDir, signal, reach, web, env: this.#env });
+      const source = await this.#readSource(spec, {
+        baseDir,
+        signal,
+        reach,
+        web,
+        env: this.#env,
+        onParse,
+        ...this.#files,
+      });
       const ref = this.#journal.put(source);
       this.#journal.record({ type: 'source.read', name: source.name, hash: source.hash, source: ref }, { key });
       return { ref };

@@ -7,6 +7,7 @@ import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
 import { createMasker, findSecrets } from '../models/secrets.ts';
 import { SourceLibrary } from '../retrieval/source-library.ts';
+import { createFileStorage } from '../sources/file-storage.ts';
 import { Toolbox } from '../tools/registry.ts';
 import { ResourceCache } from './agent-resources.ts';
 import { createMemoryBudget } from './budget/budget.ts';
@@ -34,7 +35,7 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
     onError: (error) => stops.stop({ code: 'fatal', message: getErrorMessage(error) }),
   });
   const ledger = await restoreLedger(journal, record, setup);
-  const library = new SourceLibrary(journal, setup, options);
+  const library = new SourceLibrary(journal, setup, { files: createFileStorage(store, secrets), ...options });
   const toolState = options.toolState ?? new ToolState();
   return {
     ...options,

@@ -6,6 +6,7 @@ import type { Approval } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Answer } from '../models/model.ts';
 import type { LocatedPassage, ReadSource, SourceLibrary } from '../retrieval/source-library.ts';
+import type { FileStorage } from '../sources/file-storage.ts';
 import type { ResourceCache } from './agent-resources.ts';
 import type { Budget } from './budget/budget.ts';
 import type { ResolvedLimits } from './budget/limits.ts';
@@ -41,6 +42,8 @@ export interface RuntimeOptions {
   reuse?: boolean;
   /** Reads a source. The default reads from this machine's disk and network. */
   readSource?: ReadSource;
+  /** Where parsed files and originals are kept. Default: the run's store. */
+  files?: FileStorage;
   /** A conversation passes its own tool state, because its agents outlive one message. */
   toolState?: ToolState;
 }

@@ -5,12 +5,16 @@ import { type Assumption, type Plan, type PlannedDesign, planJob } from '../../p
 import { formatDesignRows, formatFigure, formatLevelCost } from '../../report/compare/design.ts';
 import { formatColumns, formatCount, formatDollars, toSingleLine } from '../../report/text.ts';
 import { indent, type JsonFlag, printResult, printToStderr } from '../output.ts';
+import { withParseProgress } from '../parse-progress.ts';
 
 const MAX_GROUPS_SHOWN = 8;
 const MAX_WORKERS_NAMED = 6;
 
 export async function plan(file: string, flags: JsonFlag & { model?: string }): Promise<undefined> {
-  const { plan, trees, modelReason } = await planJob(await loadJob(file), { model: flags.model });
+  const job = await loadJob(file);
+  const { plan, trees, modelReason } = await withParseProgress((show) =>
+    planJob(job, { model: flags.model, onEvent: (event) => event.type === 'source.parsing' && show(event) }),
+  );
   printToStderr(`Model: ${plan.model} (${modelReason})`);
   printResult(plan, flags, () => formatPlan(plan, trees));
 }

@@ -1,11 +1,11 @@
 import { formatCitation } from '../../boundary/citation.ts';
 import { SourceIndex } from '../../retrieval/source-index.ts';
-import { readSource } from '../../sources/read.ts';
 import { indent, type JsonFlag, printResult } from '../output.ts';
+import { withSourceReader } from '../read-sources.ts';
 
 export async function search(file: string, query: string, flags: JsonFlag & { top: number }): Promise<undefined> {
   const spec = /^https?:\/\//i.test(file) ? { url: file } : { path: file };
-  const index = new SourceIndex([await readSource(spec, { baseDir: '.', reach: 'any' })]);
+  const index = new SourceIndex([await withSourceReader((read) => read(spec))]);
   const passages = index
     .search(query, flags)
     .map(({ passage: { id, text, location = {} } }) => ({ id, text, location }));

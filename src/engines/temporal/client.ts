@@ -12,10 +12,11 @@ import type { PostgresStore } from '../../journal/postgres/store.ts';
 import { markInterrupted, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
 import { findSecrets } from '../../models/secrets.ts';
-import { restoreLedger } from '../../runtime/open-runtime.ts';
+import { notifyListener, restoreLedger } from '../../runtime/open-runtime.ts';
 import { CANCELLED, type DriveOptions, recordStart } from '../../runtime/run-lifecycle.ts';
 import type { Setup } from '../../runtime/setup.ts';
 import { findJobSecrets } from '../../runtime/setup.ts';
+import { createFileStorage } from '../../sources/file-storage.ts';
 import { Toolbox } from '../../tools/registry.ts';
 import { createDataConverter } from './codec.ts';
 import { HEARTBEAT_TIMEOUT_MS, type RunSession } from './protocol.ts';
@@ -102,6 +103,8 @@ async function startSession(context: ClientContext): Promise<RunSession> {
   const files = await storeSourceFiles(journal, setup, {
     earlier: record.start?.cluster?.files as Ref<SourceFiles>,
     signal,
+    files: createFileStorage(store, listSecrets(options)),
+    onParse: (event) => notifyListener(options.onEvent, { ...event, runId: record.id, at: Date.now() }),
   });
   const ledger = await restoreLedger(journal, record, setup);
   recordStart(journal, options, { files });
@@ -128,9 +131,13 @@ async function startSession(context: ClientContext): Promise<RunSession> {
   }
 }
 
-function openMaskedJournal({ store, record, options: { setup, env, bindings } }: ClientContext): Journal {
+function openMaskedJournal({ store, record, options }: ClientContext): Journal {
+  return openJournal(store, record.id, listSecrets(options));
+}
+
+function listSecrets({ setup, env, bindings }: ClientContext['options']): string[] {
   const toolbox = new Toolbox({ inCode: bindings.tools, mcpServers: setup.mcpServers, baseDir: setup.baseDir, env });
-  return openJournal(store, record.id, [...findSecrets(env), ...toolbox.listSecrets(), ...findJobSecrets(setup, env)]);
+  return [...findSecrets(env), ...toolbox.listSecrets(), ...findJobSecrets(setup, env)];
 }
 
 /** Asks a worker whether it can run the job, and throws its reason if it cannot. */
