@@ -1,9 +1,11 @@
 import { crc32, inflateRawSync } from 'node:zlib';
+import type { BrieftreeError } from '../boundary/errors.ts';
 import { unreadableError } from './document.ts';
 
 /** A zip archive whose entries are unpacked on demand. */
 export interface Archive {
   names: string[];
+  has(name: string): boolean;
   /** Unpacks one entry, or returns undefined if there is none. Names ignore case, as they do in Office files. */
   read(name: string): Buffer | undefined;
 }
@@ -31,31 +33,38 @@ export function isZip(bytes: Buffer): boolean {
   return bytes.toString('latin1', 0, 4) === 'PK\x03\x04';
 }
 
+export function damagedError(kind: string): BrieftreeError {
+  return unreadableError(`the ${kind} is damaged or cut short. Get a new copy, or open it and save it again.`);
+}
+
 /**
- * Opens a zip archive. `kind` names the file in refusals, as in "Word file". The limit on size holds even when the
- * headers lie, because no entry is unpacked past the size that it declares.
+ * Opens a zip archive. `kind` names the file in refusals, as in "Word file". The limit on size counts every read,
+ * and holds even when the headers lie, because no entry is unpacked past the size that it declares.
  */
 export function openArchive(bytes: Buffer, kind = 'zip archive'): Archive {
   const refuseIfDamaged = <T>(work: () => T): T => {
     try {
       return work();
     } catch {
-      throw unreadableError(`the ${kind} is damaged or cut short. Get a new copy, or open it and save it again.`);
+      throw damagedError(kind);
     }
   };
   const entries = refuseIfDamaged(() => listEntries(bytes));
   if (entries.length > MAX_ENTRIES) {
     throw unreadableError(`the ${kind} has more than ${MAX_ENTRIES.toLocaleString('en')} parts. Split it.`);
   }
-  if (entries.reduce((sum, entry) => sum + entry.size, 0) > MAX_UNPACKED_BYTES) {
-    throw unreadableError(`the ${kind} unpacks to more than ${MAX_UNPACKED_BYTES / 2 ** 20} MB. Split it.`);
-  }
+  let unpacked = 0;
   const byName = new Map(entries.map((entry) => [entry.name.toLowerCase(), entry]));
   return {
     names: entries.map((entry) => entry.name),
+    has: (name) => byName.has(name.toLowerCase()),
     read(name) {
       const entry = byName.get(name.toLowerCase());
       if (entry?.isEncrypted) throw unreadableError(`the ${kind} is protected by a password. Save a copy without one.`);
+      unpacked += entry?.size ?? 0;
+      if (unpacked > MAX_UNPACKED_BYTES) {
+        throw unreadableError(`the ${kind} unpacks to more than ${MAX_UNPACKED_BYTES / 2 ** 20} MB. Split it.`);
+      }
       return entry && refuseIfDamaged(() => unpackEntry(bytes, entry));
     },
   };
