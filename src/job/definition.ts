@@ -76,7 +76,8 @@ const sourceWithOrigin = closedObject({
 const source = z.union([text, sourceWithOrigin]);
 
 const csvScope = closedObject({
-  from: text.describe('A CSV file with one row for each item.'),
+  from: text.describe('A CSV, XLSX or ODS file with one row for each item.'),
+  sheet: optional(text, 'The sheet, if several have the column that names the item.'),
   item: text.describe('The column that names the item.'),
   groupBy: optional(oneOrMore(text), 'The columns that name its groups, outermost first.'),
 });
@@ -184,7 +185,10 @@ export const jobDefinition = closedObject({
   $schema: optional(text, 'For editors.'),
   name: text.describe('Runs with the same name are runs of the same job.'),
   task: text.describe('What the whole tree is to do.'),
-  scope: optional(z.union([groups, csvScope]), 'A list of items, named groups of items, or a CSV file of them.'),
+  scope: optional(
+    z.union([groups, csvScope]),
+    'A list of items, named groups of items, or a CSV file or spreadsheet of them.',
+  ),
   shape: optional(z.enum(['flat', 'tree', 'auto']), 'flat: no supervisors. auto: the shallowest tree that fits.'),
   constraints: optional(constraints, "Rules, copied unchanged into every agent's system prompt."),
   questions: optional(namedMap(z.union([text, question])), 'Questions by id, asked of every item.'),

@@ -13,8 +13,12 @@ export function tryStat(path: string): Stats | undefined {
   }
 }
 
-/** Reads a job file or a scope's CSV file. `name` is what messages call it. */
+/** Reads a job file or another file of text that it names. `name` is what messages call it. */
 export async function readText(file: string, name: string): Promise<string> {
+  return decodeText(await readBytes(file, name), name);
+}
+
+export async function readBytes(file: string, name: string): Promise<Buffer> {
   const fail = (problem: string): never => {
     throw new BrieftreeError('bad-job', `${name} ${problem}`);
   };
@@ -28,10 +32,16 @@ export async function readText(file: string, name: string): Promise<string> {
   const info = await stat(file).catch(explain);
   if (info.isDirectory()) fail('is a folder. Name a file in it.');
   if (info.size > MAX_MEGABYTES * 2 ** 20) fail(`is over ${MAX_MEGABYTES} MB. Split the job.`);
-  const bytes = await readFile(file).catch(explain);
+  return readFile(file).catch(explain);
+}
+
+export function decodeText(bytes: Buffer, name: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    return fail('is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").');
+    throw new BrieftreeError(
+      'bad-job',
+      `${name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").`,
+    );
   }
 }

@@ -24,9 +24,11 @@ export type OneOrMore<T> = T | readonly T[];
 /** Items, or named groups of items to any depth. Each group gets a supervisor. */
 export type Groups = readonly string[] | { readonly [group: string]: Groups };
 
-/** A scope with one item for each row of a CSV file. */
+/** A scope with one item for each row of a CSV file or a spreadsheet. */
 export interface CsvScope {
   from: string;
+  /** The sheet of a spreadsheet. Default: the only one that has the column `item`. */
+  sheet?: string;
   /** The column that names the item. */
   item: string;
   /** The columns that name its groups, outermost first. */

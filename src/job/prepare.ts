@@ -18,7 +18,7 @@ import { bindModel, checkModelOptions, checkProviders } from './models.ts';
 import { fillTemplate, parseTemplate } from './placeholders.ts';
 import { buildAgentTypes, buildQuestions } from './roles.ts';
 import { createItemEntry, type DeclaredScope, parseInlineScope, type ScopeEntry } from './scope.ts';
-import { loadCsvScope } from './scope-csv.ts';
+import { loadCsvScope, type ScopeContext } from './scope-csv.ts';
 import { resolveSources } from './sources.ts';
 import { buildTree, flattenItems, measureTree, pruneToItem, type TreeEntry } from './tree.ts';
 import { validateJob } from './validate.ts';
@@ -83,7 +83,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   });
   const types = await buildAgentTypes(job, shared);
 
-  const scope = await loadScope(job, types.root?.contract.kind === 'findings', baseDir, report);
+  const scope = await loadScope(job, types.root?.contract.kind === 'findings', shared);
   // If the scope could not be read, stop here: every item and placeholder would be reported as unknown.
   if (job.scope && scope.members.length === 0) faults.throwIfAny();
   const { members, items, findItem } = selectItems(scope, options.only);
@@ -161,7 +161,11 @@ async function checkTools(job: Job, baseDir: string, report: ReportFault): Promi
 }
 
 /** Loads the job's scope. Without one, a root that answers the questions itself has the job's name as its only item. */
-async function loadScope(job: Job, rootAnswers: boolean, baseDir: string, report: ReportFault): Promise<DeclaredScope> {
+async function loadScope(
+  job: Job,
+  rootAnswers: boolean,
+  { baseDir, report, warn }: ScopeContext,
+): Promise<DeclaredScope> {
   const { scope, name } = job;
   if (!scope)
     return {
@@ -170,7 +174,7 @@ async function loadScope(job: Job, rootAnswers: boolean, baseDir: string, report
       groupNames: [],
     };
   return isCsv(scope)
-    ? loadCsvScope(scope, baseDir, prefixFaults(report, 'scope'))
+    ? loadCsvScope(scope, { baseDir, report: prefixFaults(report, 'scope'), warn })
     : parseInlineScope(scope, prefixFaults(report, 'scope'));
 }
 

@@ -1,21 +1,29 @@
 import { resolve } from 'node:path';
 import { getErrorMessage } from '../boundary/errors.ts';
 import { foldName } from '../boundary/scope.ts';
-import { type CsvRow, parseCsvRows } from '../sources/formats/csv-rows.ts';
+import type { CsvRow } from '../sources/formats/csv-rows.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import type { ReportFault } from './faults.ts';
-import { readText } from './files.ts';
 import { type CsvScope, toArray } from './job.ts';
 import { checkName, type DeclaredScope, MAX_ITEMS, type ScopeEntry, TOO_MANY_ITEMS } from './scope.ts';
+import { readScopeTables, type ScopeTable } from './scope-file.ts';
+
+export interface ScopeContext {
+  baseDir: string;
+  report: ReportFault;
+  warn(message: string): void;
+}
 
 /** The header must be among this many rows at the top of the file. */
 const HEADER_ROWS = 50;
 
 const EMPTY_SCOPE: DeclaredScope = { members: [], itemNames: [], groupNames: [] };
 
-/** Loads a scope with one item for each row of a CSV file. */
-export async function loadCsvScope(scope: CsvScope, baseDir: string, report: ReportFault): Promise<DeclaredScope> {
-  const rows = await readRows(scope.from, baseDir, report);
+/** Loads a scope with one item for each row of a CSV file or a spreadsheet. */
+export async function loadCsvScope(scope: CsvScope, { baseDir, report, warn }: ScopeContext): Promise<DeclaredScope> {
+  const tables = await readTables(scope.from, baseDir, report);
+  const { rows, warnings = [] } = (tables && chooseTable(tables, scope, report)) ?? {};
+  for (const warning of warnings) warn(`${scope.from}: ${warning}`);
   const header = rows && findHeader(rows, scope, report);
   if (!rows || !header) return EMPTY_SCOPE;
 
@@ -38,15 +46,36 @@ export async function loadCsvScope(scope: CsvScope, baseDir: string, report: Rep
   };
 }
 
-async function readRows(file: string, baseDir: string, report: ReportFault): Promise<CsvRow[] | undefined> {
+async function readTables(file: string, baseDir: string, report: ReportFault): Promise<ScopeTable[] | undefined> {
   try {
-    const rows = parseCsvRows(await readText(resolve(baseDir, file), file));
-    return rows.map(({ line, cells }) => ({ line, cells: cells.map((cell) => cell.replace(/\s+/g, ' ')) }));
+    return await readScopeTables(resolve(baseDir, file), file);
   } catch (error) {
     const message = getErrorMessage(error);
     report(['from'], message.startsWith(file) ? message : `${file}: ${message}`);
     return undefined;
   }
+}
+
+/** Chooses the sheet that the scope names, or else the only one that has the item's column. */
+function chooseTable(tables: ScopeTable[], scope: CsvScope, report: ReportFault): ScopeTable | undefined {
+  const { from, item, sheet } = scope;
+  const listNames = (some: ScopeTable[]): string[] => some.flatMap((table) => table.sheet ?? []);
+  if (sheet !== undefined) {
+    const names = listNames(tables);
+    const named = tables.find((table) => foldName(table.sheet ?? '') === foldName(sheet));
+    const advice = names.length > 0 ? suggest(sheet, names) : 'Remove this key.';
+    if (!named) report(['sheet'], `${from} has no visible sheet ${quote(sheet)}. ${advice}`);
+    return named;
+  }
+  const hasItem = ({ cells }: CsvRow): boolean => cells.some((cell) => foldName(cell) === foldName(item));
+  const fitting = tables.filter(({ rows }) => rows.slice(0, HEADER_ROWS).some(hasItem));
+  if (fitting.length <= 1)
+    return fitting[0] ?? tables.find(({ rows }) => rows.length > 0) ?? { rows: [], warnings: [] };
+  const sheets = listNames(fitting)
+    .map((name) => quote(name))
+    .join(', ');
+  report(['from'], `${from} has a column ${quote(item)} on several sheets: ${sheets}. Name one with "sheet".`);
+  return undefined;
 }
 
 /** Finds the row with the most of the named columns. The widest wins a tie, since a title may equal a column's name. */

@@ -7,18 +7,38 @@ export interface FormatHints {
   /** The Content-Type that a server gave. */
   contentType?: string;
   signal?: AbortSignal;
+  /** How many emails the file is attached within. */
+  depth?: number;
 }
+
+const MAX_ATTACHMENT_DEPTH = 5;
 
 type Reader = (bytes: Buffer, hints: FormatHints) => Promise<Document>;
 
 /** One row for each format that is read. A reader and its libraries are loaded when they are first needed. */
-const READERS: Partial<Record<Format, Reader>> = {
+const READERS: Record<Format, Reader> = {
   pdf: async (bytes, { signal }) => {
     const document = await (await import('./formats/pdf.ts')).readPdf(bytes, signal);
     if (document.blocks.length > 0) return document;
     throw unreadableError('the PDF has no text, and may be a scan. Run it through OCR first.');
   },
 
+  docx: async (bytes) => (await import('./formats/office/docx.ts')).readDocx(bytes),
+  pptx: async (bytes) => (await import('./formats/office/pptx.ts')).readPptx(bytes),
+  xlsx: async (bytes) => (await import('./formats/office/workbook.ts')).readSpreadsheet(bytes, 'xlsx'),
+  ods: async (bytes) => (await import('./formats/office/workbook.ts')).readSpreadsheet(bytes, 'ods'),
+  email: async (bytes, hints) => {
+    const depth = (hints.depth ?? 0) + 1;
+    if (depth > MAX_ATTACHMENT_DEPTH) {
+      throw unreadableError(
+        `emails are attached more than ${MAX_ATTACHMENT_DEPTH} deep. Save it as a file of its own.`,
+      );
+    }
+    return (await import('./formats/email.ts')).readEmail(bytes, {
+      readAttachment: (content, file) => readDocument(content, { ...hints, ...file, depth }),
+      signal: hints.signal,
+    });
+  },
   html: async (bytes, hints) => (await import('./formats/html.ts')).readHtml(await decode(bytes, 'html', hints)),
   markdown: async (bytes, hints) =>
     (await import('./formats/markdown.ts')).readMarkdown(await decode(bytes, 'markdown', hints)),
@@ -30,10 +50,7 @@ const READERS: Partial<Record<Format, Reader>> = {
 
 /** Reads bytes in whichever format they are. */
 export async function readDocument(bytes: Buffer, hints: FormatHints): Promise<Document> {
-  const format = await detectFormat(bytes, hints);
-  const read = READERS[format];
-  if (!read) throw unreadableError(`it is a ${format.toUpperCase()} file, which cannot be read. Save it as PDF.`);
-  return read(bytes, hints);
+  return READERS[await detectFormat(bytes, hints)](bytes, hints);
 }
 
 function checkLineCount(text: string): void {
@@ -51,7 +68,7 @@ async function decode(bytes: Buffer, format: Format, { contentType = '' }: Forma
     maxBytes: format === 'html' ? 1024 : 4,
   });
   if (text.slice(0, 8000).includes('\0')) {
-    throw unreadableError('it is a binary file. Save it as HTML, PDF, Markdown, text, JSON or CSV.');
+    throw unreadableError('it is a binary file. Save it as PDF, DOCX, XLSX, PPTX, HTML, CSV or text.');
   }
   if (format !== 'html' && text.includes('\uFFFD') && !isUtf8(bytes)) {
     throw unreadableError('it is not in UTF-8. Save it again with that encoding.');

@@ -25,9 +25,15 @@ const SIGNATURES: [RegExp, string][] = [
   [/^x\x9F>"/, 'it is a winmail.dat file from Outlook. Ask the sender to attach the files again.'],
   [/^From \S+ .*\d\d:\d\d.*\r?\n[\w-]+: /, 'it is a mailbox (mbox). Save its messages as .eml files.'],
   [/^\0{2}..ftyp(?:hei[cx]|mif1|avif)/s, 'it is a HEIC or AVIF picture. Save it as PNG or JPEG.'],
-  [/^(?:\0{2}..ftyp|ID3\p{Cc}\0|OggS\0|RIFF.{4}(?:WAVE|AVI ))/su, 'it is a sound or video file. Give a transcript of it.'],
+  [
+    /^(?:\0{2}..ftyp|ID3\p{Cc}\0|OggS\0|RIFF.{4}(?:WAVE|AVI ))/su,
+    'it is a sound or video file. Give a transcript of it.',
+  ],
   [/^\W*<\?xml.*(?:progid="Word\.|<w:wordDocument)/s, `it is a Word XML file. ${SAVE_AS_DOCX}`],
-  [/^\W*<\?xml.*(?:progid="Excel\.|<Workbook\s[^>]*office:spreadsheet)/s, `it is an Excel 2003 XML file. ${SAVE_AS_XLSX}`],
+  [
+    /^\W*<\?xml.*(?:progid="Excel\.|<Workbook\s[^>]*office:spreadsheet)/s,
+    `it is an Excel 2003 XML file. ${SAVE_AS_XLSX}`,
+  ],
   [/^\W*<\?xml[^>]*>\s*<office:document\s/, 'it is a flat OpenDocument file. Save it as DOCX, XLSX, PPTX or PDF.'],
 ];
 

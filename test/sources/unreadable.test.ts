@@ -10,7 +10,7 @@ test.each([
   ['a.txt', '\uFEFF \n', 'it is empty'],
   ['a.html', '<div id="app"></div><script>draw()</script>', 'it holds no text. If it is a page that scripts draw'],
   ['a.json', '{"a": []}', 'it holds no text.'],
-  ['a.docx', 'PK\u0003\u0004\u0014\0\0\0', 'it is a binary file'],
+  ['a.bin', '\u0003\u0004\u0014\0\0\0', 'it is a binary file'],
   ['a.csv', Buffer.from('Name\nCafé', 'latin1'), 'it is not in UTF-8'],
   ['a.csv', 'a,b\n1,2\n"3,4\n', 'line 3 has a broken quote'],
   ['a.json', '{"a": 1,}', 'it is not valid JSON'],

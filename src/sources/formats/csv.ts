@@ -1,12 +1,12 @@
 import { cleanText, type Document } from '../document.ts';
-import { isFigure } from '../tables/cells.ts';
+import { escapeCell, isFigure } from '../tables/cells.ts';
 import { checkTableSize } from '../tables/table.ts';
 import { findHeaderIndex, parseCsvRows } from './csv-rows.ts';
 
 export function readCsv(text: string): Document {
   const parsed = parseCsvRows(text, checkTableSize);
   if (parsed.length === 0) return { blocks: [] };
-  const rows = parsed.map(({ cells }) => cells.map((cell) => cleanText(cell).replaceAll('|', '¦')));
+  const rows = parsed.map(({ cells }) => cells.map((cell) => escapeCell(cleanText(cell))));
   const start = findHeaderIndex(parsed);
   const caption = rows.slice(0, start).map((cells) => cells.filter(Boolean).join(' '));
 

@@ -1,6 +1,15 @@
+import { decodeBuffer } from 'encoding-sniffer';
 import PostalMime, { type Address, type Attachment, type Email } from 'postal-mime';
 import { getErrorMessage } from '../../boundary/errors.ts';
-import { type Block, checkPartCount, cleanText, clip, type Document, parseMetadataDate, unreadableError } from '../document.ts';
+import {
+  type Block,
+  checkPartCount,
+  cleanText,
+  clip,
+  type Document,
+  parseMetadataDate,
+  unreadableError,
+} from '../document.ts';
 import { readHtml } from './html.ts';
 import { readPlainText } from './plain-text.ts';
 
@@ -20,13 +29,15 @@ export async function readEmail(bytes: Buffer, options: EmailOptions): Promise<D
   const email = await parseEmail(bytes);
   const contentType = findHeader(email, 'content-type');
   if (ENCRYPTED.test(contentType)) {
-    throw unreadableError('the email is encrypted, or sealed with S/MIME. Open it in a mail program and save it as PDF.');
+    throw unreadableError(
+      'the email is encrypted, or sealed with S/MIME. Open it in a mail program and save it as PDF.',
+    );
   }
   const parts = [{ blocks: [...describeHeaders(email), ...readBody(email)], warnings: checkBody(email, bytes) }];
   const names = new Set<string>();
   let count = 0;
   for (const [index, attachment] of email.attachments.filter(isContent).entries()) {
-    const given = clip(cleanText(attachment.filename ?? ''), MAX_NAME).normalize('NFC') || `attachment ${index + 1}`;
+    const given = clip(cleanHeader(attachment.filename ?? ''), MAX_NAME).normalize('NFC') || `attachment ${index + 1}`;
     const name = names.has(given) ? `${given} (${index + 1})` : given;
     names.add(name);
     const part = await readAttached(attachment, name, options);
@@ -35,7 +46,7 @@ export async function readEmail(bytes: Buffer, options: EmailOptions): Promise<D
     parts.push(part);
   }
   return {
-    title: cleanText(email.subject ?? ''),
+    title: cleanHeader(email.subject ?? ''),
     // The parsed date is in UTC, which can be another day than the sender's.
     date: parseMetadataDate(/\d{1,2} \w{3} \d{4}/.exec(findHeader(email, 'date'))?.[0] ?? email.date),
     blocks: parts.flatMap(({ blocks }) => blocks),
@@ -46,11 +57,26 @@ export async function readEmail(bytes: Buffer, options: EmailOptions): Promise<D
 async function parseEmail(bytes: Buffer): Promise<Email> {
   // A byte-order mark or an empty line at the top would hide the headers.
   const start = /^(?:\xEF\xBB\xBF)?\s*/.exec(bytes.toString('latin1', 0, 1024))?.[0].length;
-  const email = await PostalMime.parse(bytes.subarray(start), { forceRfc822Attachments: true }).catch((error: unknown) => {
-    throw unreadableError(`the email cannot be taken apart (${getErrorMessage(error)}). Save it as PDF.`);
-  });
+  const email = await PostalMime.parse(bytes.subarray(start), { forceRfc822Attachments: true }).catch(
+    (error: unknown) => {
+      throw unreadableError(`the email cannot be taken apart (${getErrorMessage(error)}). Save it as PDF.`);
+    },
+  );
   if (email.from || email.to || email.subject) return email;
-  throw unreadableError('it has no sender, recipient or subject, so it is not an email. Save the message again as .eml.');
+  throw unreadableError(
+    'it has no sender, recipient or subject, so it is not an email. Save the message again as .eml.',
+  );
+}
+
+/** The TextDecoder of Node 20 reads Windows-1252 as Latin-1, which turns € and curly quotes into control characters. */
+function repairWindows1252(text: string): string {
+  return text.replace(/[\x80-\x9F]+/g, (run) =>
+    decodeBuffer(Buffer.from(run, 'latin1'), { userEncoding: 'windows-1252' }),
+  );
+}
+
+function cleanHeader(value: string): string {
+  return cleanText(repairWindows1252(value));
 }
 
 function findHeader({ headers }: Email, name: string): string {
@@ -58,7 +84,7 @@ function findHeader({ headers }: Email, name: string): string {
 }
 
 function describeHeaders(email: Email): Block[] {
-  const subject = cleanText(email.subject ?? '');
+  const subject = cleanHeader(email.subject ?? '');
   const fields = {
     From: formatAddresses(email.from && [email.from]),
     To: formatAddresses(email.to),
@@ -67,7 +93,7 @@ function describeHeaders(email: Email): Block[] {
   };
   const lines = Object.entries(fields)
     .filter(([, value]) => value)
-    .map(([name, value]): Block => ({ kind: 'paragraph', text: cleanText(`${name}: ${value}`) }));
+    .map(([name, value]): Block => ({ kind: 'paragraph', text: cleanHeader(`${name}: ${value}`) }));
   return [{ kind: 'paragraph', text: subject || 'No subject', level: 1 }, ...lines];
 }
 
@@ -80,9 +106,9 @@ function formatAddresses(addresses: Address[] = []): string {
 
 /** A message usually has its text in two forms. The HTML is read, because it keeps tables. */
 function readBody({ html = '', text = '' }: Email): Block[] {
-  const { blocks } = readHtml(html);
+  const { blocks } = readHtml(repairWindows1252(html));
   if (blocks.length > 0) return blocks;
-  const lines = text.split(/\r\n?|\n/);
+  const lines = repairWindows1252(text).split(/\r\n?|\n/);
   checkPartCount(lines.length, 'lines');
   return readPlainText(lines.join('\n')).blocks;
 }
@@ -93,7 +119,9 @@ function checkBody(email: Email, bytes: Buffer): string[] {
     throw unreadableError('the email is damaged or cut short. Save it again from the mail program.');
   }
   const isGarbled = (email.html ?? email.text)?.includes('\uFFFD');
-  return isGarbled ? ['Some characters are not in the encoding that the email declares, and were lost. Save it as PDF.'] : [];
+  return isGarbled
+    ? ['Some characters are not in the encoding that the email declares, and were lost. Save it as PDF.']
+    : [];
 }
 
 function isContent({ mimeType, related, content }: Attachment): boolean {

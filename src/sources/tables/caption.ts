@@ -72,7 +72,7 @@ export class CaptionTracker {
     const header = before && lacksHeader ? before.header : table.header;
     const lines = before && above.length === 0 ? [...before.caption] : collectTitles(table, above, headings);
 
-    let scaleInferred = before && above.length === 0 ? before.scaleInferred : undefined;
+    let scaleInferred = before && above.length === 0 ? before.scaleInferred : table.scaleInferred;
     if (![...lines, ...header.flat()].some(statesScale)) {
       const near = [...headings, ...above.slice(-SCALE_REACH)].map(({ text }) => text);
       const texts = [...(before?.caption ?? []), ...near, ...table.caption];

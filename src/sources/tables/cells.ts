@@ -23,3 +23,8 @@ export function statesScale(text: string): boolean {
 export function isSectionRow(row: string[]): boolean {
   return row.length > 1 && row.every((cell, column) => (column === 0) === (cell !== ''));
 }
+
+/** Replaces the bar, which separates the cells in a passage's text. */
+export function escapeCell(text: string): string {
+  return text.replaceAll('|', '¦');
+}

@@ -1,5 +1,5 @@
 import { type Block, type RowOrigin, type Table, unreadableError } from '../document.ts';
-import { isFigure, isSectionRow, namesYear, statesScale } from './cells.ts';
+import { escapeCell, isFigure, isSectionRow, namesYear, statesScale } from './cells.ts';
 
 /** A cell and its horizontal extent, in grid columns for HTML and in points for a PDF. */
 export interface Cell {
@@ -75,7 +75,7 @@ export function joinSigns(row: Cell[]): Cell[] {
   }
   for (const cell of joined) {
     if (isFigure(cell.text)) cell.text = cell.text.replace(/(?<=[\p{Sc}(]) | (?=[)%])/gu, '');
-    cell.text = cell.text.replaceAll('|', '¦');
+    cell.text = escapeCell(cell.text);
   }
   return joined;
 }

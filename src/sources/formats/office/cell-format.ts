@@ -8,21 +8,17 @@ const MAX_PATTERN = 255;
 /** The marks by which a format asks for the date style of whichever computer opens the file. */
 const SYSTEM_DATE = /^\[\$-(?:F800|x-sysdate)\]/i;
 
-/** Cleans a cell's text, and replaces the bar that separates cells in a passage. */
-export function cleanCell(text: string): string {
-  return cleanText(text).replaceAll('|', '¦');
-}
-
 /** Shows a stored number as its format does. With a format that cannot be parsed, it shows the number itself. */
 export function formatCellNumber(stored: string, pattern = 'General', is1904 = false): string {
   const value = Number(stored);
-  if (stored.trim() === '' || !Number.isFinite(value)) return cleanCell(stored);
+  if (stored.trim() === '' || !Number.isFinite(value)) return cleanText(stored);
   const plain = (): string => String(Number(value.toPrecision(15)));
   if (pattern.length > MAX_PATTERN) return plain();
-  if (/^(?:general|@|)$/i.test(pattern) && (Number.isInteger(value) || Math.abs(value) >= MIN_SCIENTIFIC)) return plain();
+  if (/^(?:general|@|)$/i.test(pattern) && (Number.isInteger(value) || Math.abs(value) >= MIN_SCIENTIFIC))
+    return plain();
   try {
     const shift = is1904 && showsDay(pattern) ? DAYS_FROM_1900_TO_1904 : 0;
-    return cleanCell(format(SYSTEM_DATE.test(pattern) ? 'yyyy-mm-dd' : pattern || 'General', value + shift));
+    return cleanText(format(SYSTEM_DATE.test(pattern) ? 'yyyy-mm-dd' : pattern || 'General', value + shift));
   } catch {
     return plain();
   }

@@ -1,6 +1,7 @@
-import type { Block } from '../../document.ts';
+import { type Block, cleanText } from '../../document.ts';
+import { escapeCell } from '../../tables/cells.ts';
 import { checkTableSize } from '../../tables/table.ts';
-import { cleanCell, formatCellNumber } from './cell-format.ts';
+import { formatCellNumber } from './cell-format.ts';
 import { findChild, getText, listChildren, listDescendants, parseCount, readSwitch, type XmlElement } from './xml.ts';
 
 /** The values of one series, or its categories, by their position. */
@@ -17,7 +18,7 @@ export function convertChart(chart: XmlElement): Block[] {
     const values = readPoints(findChild(series, 'val') ?? findChild(series, 'yVal'), is1904);
     const key = JSON.stringify([...categories]);
     const group = groups.get(key) ?? { categories, columns: [] };
-    group.columns.push({ name: readLabel(findChild(series, 'tx')), values });
+    group.columns.push({ name: escapeCell(readLabel(findChild(series, 'tx'))), values });
     if (values.size > 0) groups.set(key, group);
   }
   return [...groups.values()].map(({ categories, columns }) => {
@@ -34,7 +35,7 @@ export function convertChart(chart: XmlElement): Block[] {
 
 function readLabel(label: XmlElement | undefined): string {
   const lines = listDescendants(label, 'p').map((line) => listDescendants(line, 't').map(getText).join(''));
-  return cleanCell([...lines, ...listDescendants(label, 'v').map(getText)].join(' '));
+  return cleanText([...lines, ...listDescendants(label, 'v').map(getText)].join(' '));
 }
 
 function readPoints(data: XmlElement | undefined, is1904: boolean): Points {
@@ -44,8 +45,8 @@ function readPoints(data: XmlElement | undefined, is1904: boolean): Points {
   const points: Points = new Map();
   for (const point of listDescendants(inner, 'pt')) {
     const value = getText(findChild(point, 'v'));
-    const text = isNumeric ? formatCellNumber(value, point.attributes.formatCode ?? pattern, is1904) : cleanCell(value);
-    points.set(parseCount(point.attributes.idx, points.size), text);
+    const text = isNumeric ? formatCellNumber(value, point.attributes.formatCode ?? pattern, is1904) : cleanText(value);
+    points.set(parseCount(point.attributes.idx, points.size), escapeCell(text));
   }
   // An outer category, such as the year above its quarters, is stored only at the first position that it covers.
   for (const level of outerLevels.slice(0, 3)) {

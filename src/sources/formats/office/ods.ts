@@ -1,8 +1,15 @@
 import { checkPartCount, cleanText, parseMetadataDate, unreadableError } from '../../document.ts';
-import { cleanCell } from './cell-format.ts';
 import { openPackage } from './package.ts';
 import { joinRuns, type Run } from './runs.ts';
-import { createSheet, formatColumn, MAX_COLUMNS, RowCollector, type Sheet, type SheetCell, type Workbook } from './sheet.ts';
+import {
+  createSheet,
+  formatColumn,
+  MAX_COLUMNS,
+  RowCollector,
+  type Sheet,
+  type SheetCell,
+  type Workbook,
+} from './sheet.ts';
 import { findChild, getText, listChildren, listDescendants, parseCount, type XmlElement } from './xml.ts';
 
 const SPACES = new Set(['s', 'tab', 'line-break']);
@@ -79,7 +86,7 @@ class OdsReader {
       if (element.name !== 'table-cell') continue;
       const lines = listChildren(element, 'p').map((line) => joinRuns(this.#listRuns(line)));
       const stored = attributes.value ?? attributes['date-value'] ?? attributes['string-value'];
-      const text = cleanCell(lines.length > 0 ? lines.join(' ') : (stored ?? ''));
+      const text = cleanText(lines.length > 0 ? lines.join(' ') : (stored ?? ''));
       if (attributes.formula && lines.length === 0 && stored === undefined) {
         this.#sheet.uncalculated.push(formatColumn(start) + number);
       }

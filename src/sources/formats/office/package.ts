@@ -59,7 +59,9 @@ export class Part {
   }
 
   listRelated(type: string): Part[] {
-    return [...this.#loadRelationships().values()].filter((one) => one.type === type).map(({ path }) => this.open(path));
+    return [...this.#loadRelationships().values()]
+      .filter((one) => one.type === type)
+      .map(({ path }) => this.open(path));
   }
 
   #loadRelationships(): Map<string | undefined, Relationship> {

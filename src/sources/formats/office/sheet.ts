@@ -63,5 +63,8 @@ export function formatColumn(column: number): string {
 export function parseAddress(address = ''): { column: number; row: number } | undefined {
   const [, letters, row] = /^([A-Z]{1,3})(\d{1,7})$/.exec(address) ?? [];
   if (!letters) return undefined;
-  return { column: [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0) - 1, row: Number(row) };
+  return {
+    column: [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0) - 1,
+    row: Number(row),
+  };
 }

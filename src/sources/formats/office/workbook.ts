@@ -1,9 +1,11 @@
 import { type Block, type Document, type Paragraph, type Table, unreadableError } from '../../document.ts';
-import { isFigure, isSectionRow, statesScale } from '../../tables/cells.ts';
+import { escapeCell, isFigure, isSectionRow, statesScale } from '../../tables/cells.ts';
 import { checkTableSize, countHeaderRows } from '../../tables/table.ts';
+import { readOds } from './ods.ts';
 import { formatColumn, type Sheet, type SheetRow, type Workbook } from './sheet.ts';
 import { fillGrid } from './sheet-grid.ts';
 import { splitIntoRegions } from './sheet-regions.ts';
+import { readXlsx } from './xlsx.ts';
 
 const MAX_TITLE = 120;
 const MAX_TITLES = 2;
@@ -12,8 +14,13 @@ const LINES_PER_RANGE = 10;
 const MAX_LISTED = 5;
 const DEFAULT_NAME = /^(?:sheet|tabelle|feuil|hoja|foglio|blad) ?\d+$/i;
 
-/** Converts the sheets of any kind of spreadsheet to tables and lines of text. */
-export function convertWorkbook({ sheets, date }: Workbook): Document {
+export function readWorkbook(bytes: Buffer, format: 'xlsx' | 'ods'): Workbook {
+  return format === 'xlsx' ? readXlsx(bytes) : readOds(bytes);
+}
+
+/** Reads the visible sheets as tables and lines of text. */
+export function readSpreadsheet(bytes: Buffer, format: 'xlsx' | 'ods'): Document {
+  const { sheets, date } = readWorkbook(bytes, format);
   const warnings = sheets.flatMap(listWarnings);
   let cells = 0;
   const countCells = (table: Table): void => {
@@ -38,7 +45,12 @@ function convertSheet({ name, rows, hiddenRows, textBoxes }: Sheet, countCells: 
     const ownScale = [...lines, ...table.caption].findLast((line) => line.length <= MAX_TITLE && statesScale(line));
     if (index === 0) sheetScale = ownScale;
     const inherited = ownScale || table.header.flat().some(statesScale) ? undefined : sheetScale;
-    const caption = [DEFAULT_NAME.test(name) ? '' : name, ...lines.slice(firstTitle), ...table.caption, inherited ?? ''];
+    const caption = [
+      DEFAULT_NAME.test(name) ? '' : name,
+      ...lines.slice(firstTitle),
+      ...table.caption,
+      inherited ?? '',
+    ];
     return [
       ...convertLines(region.lines.slice(0, firstTitle), name),
       { ...table, caption: caption.filter(Boolean), location, ...(inherited && { scaleInferred: true }) },
@@ -64,7 +76,8 @@ function convertLines(lines: SheetRow[], sheet: string): Paragraph[] {
 }
 
 function buildTable(rows: SheetRow[]): Table {
-  const { columns, grid } = fillGrid(rows);
+  const { columns, grid: shown } = fillGrid(rows);
+  const grid = shown.map((row) => row.map(escapeCell));
   const height = countHeaderRows(grid, 0) || (isNumberedHeader(grid[0] ?? []) ? 1 : 0);
   const top = grid.slice(0, height);
   return {
@@ -103,7 +116,11 @@ export function listWarnings({ name, hiddenRows, hiddenColumns, uncalculated }: 
   const faults: [places: (string | number)[], what: string, advice: string][] = [
     [[...hiddenRows], 'hidden rows, which were not read', 'Show them or delete them, and save the file.'],
     [columns, 'hidden columns, which were not read', 'Show them or delete them, and save the file.'],
-    [uncalculated, 'formulas with no stored result', 'Open the file in a spreadsheet program, recalculate and save it.'],
+    [
+      uncalculated,
+      'formulas with no stored result',
+      'Open the file in a spreadsheet program, recalculate and save it.',
+    ],
   ];
   return faults
     .filter(([places]) => places.length > 0)

@@ -35,9 +35,13 @@ const BUILT_IN: [ids: number[], pattern: string][] = [
 
 /** Lists the number format of each style, in the order by which cells refer to them. */
 export function readNumberFormats(styles: XmlElement | undefined): (string | undefined)[] {
-  const patterns = new Map<number, string | undefined>(BUILT_IN.flatMap(([ids, pattern]) => ids.map((id) => [id, pattern])));
+  const patterns = new Map<number, string | undefined>(
+    BUILT_IN.flatMap(([ids, pattern]) => ids.map((id) => [id, pattern])),
+  );
   for (const { attributes } of listChildren(findChild(styles, 'numFmts'))) {
     patterns.set(parseCount(attributes.numFmtId, -1), attributes.formatCode);
   }
-  return listChildren(findChild(styles, 'cellXfs')).map(({ attributes }) => patterns.get(parseCount(attributes.numFmtId, 0)));
+  return listChildren(findChild(styles, 'cellXfs')).map(({ attributes }) =>
+    patterns.get(parseCount(attributes.numFmtId, 0)),
+  );
 }

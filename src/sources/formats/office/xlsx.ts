@@ -1,11 +1,30 @@
 import { cleanText } from '../../document.ts';
-import { cleanCell, formatCellNumber } from './cell-format.ts';
+import { formatCellNumber } from './cell-format.ts';
 import { readShapeText } from './drawing.ts';
 import { openPackage, type Part, readSavedDate } from './package.ts';
 import { joinRuns } from './runs.ts';
-import { createSheet, formatColumn, MAX_COLUMNS, parseAddress, RowCollector, type Sheet, type SheetCell, type Workbook } from './sheet.ts';
+import {
+  createSheet,
+  formatColumn,
+  MAX_COLUMNS,
+  parseAddress,
+  RowCollector,
+  type Sheet,
+  type SheetCell,
+  type Workbook,
+} from './sheet.ts';
 import { readNumberFormats } from './xlsx-formats.ts';
-import { findChild, findValue, getText, isTrue, listChildren, listDescendants, parseCount, readSwitch, type XmlElement } from './xml.ts';
+import {
+  findChild,
+  findValue,
+  getText,
+  isTrue,
+  listChildren,
+  listDescendants,
+  parseCount,
+  readSwitch,
+  type XmlElement,
+} from './xml.ts';
 
 /** What the sheets of one workbook share. */
 interface Shared {
@@ -56,7 +75,7 @@ function readRichText(holder: XmlElement | undefined): string {
     isRaised: findValue(run, 'rPr', 'vertAlign') === 'superscript',
     isStruck: readSwitch(findChild(run, 'rPr'), 'strike'),
   }));
-  return cleanCell(joinRuns(runs));
+  return joinRuns(runs);
 }
 
 /** Excel writes a carriage return as `_x000D_`. */
@@ -114,10 +133,10 @@ function displayCell(cell: XmlElement, { strings, formats, is1904 }: Shared): st
       return stored && (isTrue(stored) ? 'TRUE' : 'FALSE');
     case 'd': {
       const days = Date.parse(stored.replace(/(?<=T[\d:.]{5,20})$/, 'Z')) / MS_PER_DAY + DAYS_FROM_1900_TO_1970;
-      return Number.isNaN(days) || !pattern ? cleanCell(stored) : formatCellNumber(String(days), pattern);
+      return Number.isNaN(days) || !pattern ? cleanText(stored) : formatCellNumber(String(days), pattern);
     }
     default:
-      return cleanCell(unescapeText(stored));
+      return cleanText(unescapeText(stored));
   }
 }
 
@@ -138,7 +157,10 @@ function applyMerges({ rows }: Sheet, merges: XmlElement[]): void {
   for (const { attributes } of merges) {
     const [from, to] = (attributes.ref ?? '').split(':').map(parseAddress);
     if (!from || !to) continue;
-    spans.set(from.row * MAX_COLUMNS + from.column, { columns: to.column - from.column + 1, rows: to.row - from.row + 1 });
+    spans.set(from.row * MAX_COLUMNS + from.column, {
+      columns: to.column - from.column + 1,
+      rows: to.row - from.row + 1,
+    });
   }
   for (const { number, cells } of rows) {
     for (const cell of cells) cell.span = spans.get(number * MAX_COLUMNS + cell.column);
