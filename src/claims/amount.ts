@@ -1,12 +1,7 @@
 import type { Assertion } from '../boundary/claim.ts';
-import {
-  currenciesAgree,
-  findCurrency,
-  findStatedScale,
-  PERCENT,
-  parseRatePeriod,
-  parseUnitScale,
-} from '../text/units.ts';
+import { currenciesAgree, findCurrency } from '../text/currencies.ts';
+import { findStatedScale, parseUnitScale } from '../text/scales.ts';
+import { PERCENT, POINTS, parseMeasure, parseRatePeriod } from '../text/units.ts';
 import { isIncidental, isUnitless, readFiguresAndDates, toMagnitude } from './figures.ts';
 import { isNegative, type Mention, readMentions } from './mentions.ts';
 import { agreeWithinRounding, nearlyEqual } from './rounding.ts';
@@ -31,11 +26,14 @@ export function readValueFigures({ value, unit }: Assertion, names: string[] = [
       : readStatementFigures(value, names).filter(({ denominator }) => !denominator);
   return figures.map((figure) => {
     const currency = figure.currency ?? findCurrency(unit ?? '');
-    const percent = figure.percent || (!currency && PERCENT.test(unit ?? ''));
+    const points =
+      figure.points || (PERCENT.test(unit ?? '') ? POINTS.test(unit ?? '') : /^(?:pp|bps|basis)\b/i.test(unit ?? ''));
+    const percent = figure.percent || points || (!currency && PERCENT.test(unit ?? ''));
     const hundredths = /^(?:cents?|bps|basis points?)\b/i.test(unit ?? '') ? 0.01 : undefined;
-    const scale = figure.scale ?? (percent ? undefined : (hundredths ?? parseUnitScale(unit ?? '')));
+    const scale = figure.scale ?? hundredths ?? (percent ? undefined : parseUnitScale(unit ?? ''));
     const per = figure.per ?? parseRatePeriod(/(?:\bper |\/).*/.exec(unit ?? '')?.[0] ?? '');
-    return { ...figure, currency, percent, scale, per };
+    const measure = figure.measure ?? (currency || percent ? undefined : parseMeasure(unit ?? ''));
+    return { ...figure, currency, percent, points, scale, per, measure };
   });
 }
 
@@ -70,6 +68,8 @@ export function mergeRestatement(value: Mention, restated: Mention | undefined):
     ...(equal ? restated : value),
     currency: value.currency ?? restated.currency,
     percent: restated.percent,
+    points: value.points || restated.points,
+    measure: value.measure ?? restated.measure,
     minus: value.minus || restated.minus,
     subject: restated.subject,
     tone: restated.tone,

@@ -1,8 +1,8 @@
 import type { Assertion, Source } from '../boundary/claim.ts';
 import type { Passage } from '../boundary/passage.ts';
+import { currenciesAgree } from '../text/currencies.ts';
 import { confirmsDate, type DateParts, findDates, formatDate, parseDate } from '../text/dates.ts';
 import type { Span } from '../text/spans.ts';
-import { currenciesAgree } from '../text/units.ts';
 import { findRestatement, mergeRestatement, normalizeText, readStatementFigures, readValueFigures } from './amount.ts';
 import { isSamePeriod, sourceHasDate } from './calendar.ts';
 import { isIncidental, isUnitless, readFiguresAndDates, toMagnitude } from './figures.ts';

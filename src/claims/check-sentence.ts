@@ -1,6 +1,6 @@
 import type { Assertion } from '../boundary/claim.ts';
+import { currenciesAgree } from '../text/currencies.ts';
 import { type Span, sliceBefore } from '../text/spans.ts';
-import { currenciesAgree } from '../text/units.ts';
 import { readAnswerFigures, readStatementFigures, toSignedAmount } from './amount.ts';
 import { type Figure, isIncidental, isUnitless, readFiguresAndDates, toMagnitude } from './figures.ts';
 import { isNegative, type Mention } from './mentions.ts';

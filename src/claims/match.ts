@@ -1,6 +1,7 @@
 import type { Source } from '../boundary/claim.ts';
+import { currenciesAgree } from '../text/currencies.ts';
 import { areDatesCompatible, type DateParts, findDates, formatDate } from '../text/dates.ts';
-import { currenciesAgree, formatScale } from '../text/units.ts';
+import { formatScale } from '../text/scales.ts';
 import { isSamePeriod } from './calendar.ts';
 import { HEADCOUNT_NOUN, toMagnitude } from './figures.ts';
 import { isNegative, type Mention } from './mentions.ts';

@@ -27,6 +27,7 @@ const PROFIT_OR_LOSS =
   /\((?:loss|losses|deficit|income|gain|benefit)\)|(?:income|profit|gains?) ?(?:\/|or|and) ?loss(?:es)?/gi;
 const RESULT_WORDS =
   /\b(?:(?<loss>loss(?:es)?|lost|deficit|negative|minus)|profit(?!s? (?:was|were) a loss)|surplus|gain|earned|positive|eps|(?:income|earnings)(?! tax))\b/gi;
+const UNIT_AFTER = /^ (?!(?:in|for|per|and|compared|versus|vs|was|on|from|to|during|at|as|or|net|loss)\b)\p{L}/u;
 const FALL =
   'f[ae]ll(?:en|s|ing)?|(?:decreas|declin|reduc)\\w+|drop(?:ped|s)?|down|lower|shr[aiu]nk|contract(?:ed|ion)|slid|slipped|cut';
 const RISE = 'r[oi]sen?|increas\\w+|gr[eo]w(?:th|n|ing|s)?|up|higher|jump(?:ed)?|climbed|surged|gained';
@@ -74,7 +75,9 @@ function readSentence(text: string, sentence: Span, reading: FiguresAndDates): M
     const result = readPolarity(after.split(' ', 4).join(' ')) ?? readPolarity(lead);
     const continues = /^[\s,]*(?:(?:in \S+ )?(?:and|or|to|(?:up |down )?from|compared (?:to|with)) )?$/.test(before);
     inherited = result ?? (continues && inherited === 'loss' ? inherited : undefined);
-    let tone = figure.percent && inherited === 'profit' ? undefined : inherited;
+    // A weight loss of 4 kg is a positive quantity. Only money is negative when it is called a loss.
+    const isQuantity = !figure.currency && !figure.scale && (figure.measure || UNIT_AFTER.test(following));
+    let tone = isQuantity || (figure.percent && inherited === 'profit') ? undefined : inherited;
     if (move) tone = move.groups?.fall ? 'fall' : 'rise';
     const per = figure.percent ? undefined : parseRatePeriod(following);
     return { ...figure, subject: listed ? '' : `${lead} ${after}`, tone, per, periods: periods.get(figure) ?? [] };

@@ -1,7 +1,9 @@
 import { listHeaderRows, type Passage } from '../boundary/passage.ts';
+import { findCurrency } from '../text/currencies.ts';
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
+import { findStatedScale, findTableScale } from '../text/scales.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
-import { findCurrency, findStatedScale, findTableScale, PERCENT } from '../text/units.ts';
+import { PERCENT } from '../text/units.ts';
 import { type Figure, type FiguresAndDates, readFiguresAndDates } from './figures.ts';
 import { type Mention, readMentions, readPolarity } from './mentions.ts';
 import { type Cell, findColumn, readCells } from './table-cells.ts';

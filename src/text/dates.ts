@@ -18,6 +18,7 @@ const GAP = '[^\\S\\n\\t]{1,2}';
 
 /** The longest patterns come first, because text that one pattern matches is hidden from the later ones. */
 const DATE_PATTERNS = [
+  `${YEAR}[年년](?: ?(?<month>1[0-2]|0?[1-9])[月월](?: ?${DAY}[日일])?)?`,
   `${YEAR}[-/.](?<month>1[0-2]|0?[1-9])[-/.]${DAY}(?:T\\d\\d:[\\d:.]{2,12}(?:Z|[+-][\\d:]{4,5})?)?`,
   `(?<first>[0-3]?\\d)[-/.](?<second>[0-3]?\\d)[-/.]${YEAR}`,
   '(?<first>[0-3]?\\d)/(?<second>[0-3]?\\d)/(?<year>\\d\\d)',
@@ -30,10 +31,10 @@ const DATE_PATTERNS = [
   `(?<month>1[0-2]|0?[1-9])/${YEAR}`,
   `(?:FY|CY|[QH][1-4] ?(?:FY|')|[1-4]Q) ?'?(?<year>(?:19|20)?\\d\\d)`,
   `${YEAR}(?:[-–/]\\d\\d|-?Q[1-4])?`,
-].map((spelling) => new RegExp(`(?<![\\p{L}\\d$€£¥₹]|\\d[.,])${spelling}(?![\\p{L}\\d%]|[.,]\\d)`, 'giu'));
+].map((spelling) => new RegExp(`(?<![\\p{LC}\\d$€£¥₹]|\\d[.,])${spelling}(?![\\p{LC}\\d%]|[.,]\\d)`, 'giu'));
 
 const MONEY_BEFORE = /(?:[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|CHF))\s?\(?$/;
-const AMOUNT_AFTER = /^\s?(?:€|(?:thousand|[mb]illion|percent|dollars|euros|USD|EUR)\b)/;
+const AMOUNT_AFTER = /^\s?(?:[€万萬億亿円元人名]|(?:thousand|[mb]illion|percent|dollars|euros|USD|EUR)\b)/;
 
 /** Finds every date and year in a text, in order. 03/04/2025 is returned both day first and month first. */
 export function findDates(text: string): WrittenDate[] {

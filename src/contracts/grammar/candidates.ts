@@ -5,8 +5,8 @@ import { readPassageFigures } from '../../claims/passage-figures.ts';
 import type { SourceFigure } from '../../claims/source-figures.ts';
 import { measureWordOverlap } from '../../claims/wording.ts';
 import { type DateParts, findDates, formatDate } from '../../text/dates.ts';
+import { formatScale } from '../../text/scales.ts';
 import { filterWithinSpan, splitAt } from '../../text/spans.ts';
-import { formatScale } from '../../text/units.ts';
 
 /** A complete claim that could cite a passage. Candidates are unchecked, and most are from the wrong row or year. */
 export interface Candidate {

@@ -3,7 +3,7 @@ import { readAnswerFigures, readStatementFigures } from '../../claims/amount.ts'
 import { isIncidental, isUnitless, toMagnitude } from '../../claims/figures.ts';
 import type { Mention } from '../../claims/mentions.ts';
 import { isRoundedFrom } from '../../claims/rounding.ts';
-import { currenciesAgree } from '../../text/units.ts';
+import { currenciesAgree } from '../../text/currencies.ts';
 import { type Content, type Html, html } from './markup.ts';
 
 /**

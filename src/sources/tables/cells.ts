@@ -1,10 +1,15 @@
+import { findStatedScale } from '../../text/scales.ts';
+
 // These functions tell a cell's role in a table from its text.
 
 const YEAR = /(?<![\d,.$])(?:19|20)\d\d(?![\d%]|[,.]\d)|\bFY ?'?\d\d\b/i;
 const DATE = /^(?:(?:19|20)\d\d(?:[-/]\d{1,4}){0,2}|\d\d?([-/.])\d\d?\1\d{2,4})(?: ?\(\w\)|\*+)?$/;
-const FIGURE = /^[-−–+(\s]*(?:[A-Z]{0,2}\p{Sc})?[-−(\s]*\.?\d[\d,.'’\s]*[)%\s]*(?:\p{Sc}|[kmbx]|bn)?(?:\(\w\)|\*+)?$/iu;
-const SCALE =
-  /(?:\b(?:in|of)|\p{Sc}|\(|\b(?:USD|EUR|GBP|CHF|JPY|RMB)) ?(?:\p{Sc} ?)?(?:thousand|million|billion|crore|lakh)s?\b(?! of (?!\S* ?(?:dollars|euros|pounds|yen|shares|USD|EUR)))|(?<!\d)['’$(]000['’]?s?\b|\p{Sc}(?:m|bn)\b/iu;
+const FIGURE =
+  /^[-−–+(△▲\s]*(?:[A-Z]{0,2}\p{Sc})?[-−(\s]*\.?\d[\d,.'’\s]*[)%\s]*(?:\p{Sc}|[kmbx]|bn)?(?:\(\w\)|\*+)?$/iu;
+/** Every line of a document is asked whether it states a scale, and this rules most of them out cheaply. */
+const MAY_STATE_SCALE =
+  /thousand|[mb]il[lijh]|trill|miles de|migliaia|mio\b|mrd|t[au]+sen|tsd|duizend|tys|lakh|crore|000(?<![\d,.]000)|[千万萬億亿천만억]|тыс|млн|млрд|миллион|\p{Sc} ?['’]?[kmb]|[mkt]\p{Sc}/iu;
+const CODE_WITH_SCALE = /\b[MKTmk][A-Z]{3}\b|\b[A-Z]{3} ?(?:m|k|bn|mn)\b/;
 
 export function isFigure(text: string): boolean {
   return text.length < 40 && FIGURE.test(text) && !DATE.test(text);
@@ -16,7 +21,7 @@ export function namesYear(text: string): boolean {
 
 /** Whether a text states a scale, as in "(In millions, except per share data)", "$000s" or "€m". */
 export function statesScale(text: string): boolean {
-  return SCALE.test(text);
+  return (MAY_STATE_SCALE.test(text) || CODE_WITH_SCALE.test(text)) && findStatedScale(text) !== undefined;
 }
 
 /** Whether a row only names the rows below it, as "Earnings per share:" does. */

@@ -1,5 +1,6 @@
 import { CELL_SEPARATOR, type PassageTable, type TableRow } from '../../boundary/passage.ts';
-import { findCurrency, findTableScale } from '../../text/units.ts';
+import { findCurrency } from '../../text/currencies.ts';
+import { findTableScale } from '../../text/scales.ts';
 import { MAX_LENGTH, type PassageLine, splitLongText } from '../chunking.ts';
 import { clip, type RowOrigin, type Table } from '../document.ts';
 import { isSectionRow } from './cells.ts';
