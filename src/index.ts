@@ -7,6 +7,7 @@ export type { RunStream } from './api/run-stream.ts';
 export type { Claim, SourceSpec } from './boundary/claim.ts';
 export type { Predicate as ClaimPredicate } from './boundary/constraint.ts';
 export { BrieftreeError, type ErrorCode } from './boundary/errors.ts';
+export type { Hooks } from './boundary/hooks.ts';
 export type { Json, JsonObject, Ref } from './boundary/json.ts';
 export type { ModelSettings, ReasoningEffort } from './boundary/model-settings.ts';
 export type { Cause, Outcome } from './boundary/outcome.ts';

@@ -17,6 +17,7 @@ import type {
 import { crossBoundary, findInterruption } from './cross-boundary.ts';
 import { type DelegateCommand, parseDelegateCommand } from './delegate-command.ts';
 import { assignTasks, describeWithheldTools, findIdleSubAgents, spawnSubAgents } from './sub-agents.ts';
+import { vetTasks } from './vet-tasks.ts';
 
 interface DelegateCall {
   key: string;
@@ -26,7 +27,7 @@ interface DelegateCall {
 
 type DelegateRequest = StepResult<'request'>;
 type CommandResult =
-  { faults: string[] } | { text: string } | { assignments: Assignment[]; ended: Promise<TaskResult[]> };
+  Stopped | { faults: string[] } | { text: string } | { assignments: Assignment[]; ended: Promise<TaskResult[]> };
 
 /** One agent's children: those that the job declares, and the sub-agents that it makes with the `delegate` tool. */
 export class Children {
@@ -100,7 +101,7 @@ export class Children {
   async #execute(
     command: DelegateCommand,
     request: DelegateRequest,
-    { key, readIn }: DelegateCall,
+    { key, at, readIn }: DelegateCall,
   ): Promise<CommandResult> {
     const parent = this.#task;
     const busy = this.#running.flatMap(({ assignments }) => assignments);
@@ -137,8 +138,10 @@ export class Children {
       return { text: `Closed: ${joinNames(named)}` };
     }
 
-    const assignments = assignTasks(command, { parent, named, types: new Map(request.types) });
-    if ('faults' in assignments) return assignments;
+    const asked = assignTasks(command, { parent, named, types: new Map(request.types) });
+    const assignments =
+      'faults' in asked || !request.hasHook ? asked : await vetTasks(this.#context, asked, { key, at });
+    if (!Array.isArray(assignments)) return assignments;
     const owners = this.#listOwners(assignments, busy);
     const crossed = crossBoundary(this.#context, {
       parent,
@@ -172,6 +175,7 @@ export class Children {
   }
 
   async #reportResult(result: CommandResult, { key, at }: DelegateCall): Promise<ToolResult | Stopped> {
+    if ('stopped' in result) return result;
     if ('text' in result) return this.#context.step(key, 'observe', { ...at, text: result.text });
     if ('faults' in result) {
       const text = ['Refused; nothing was done.', ...result.faults].join('\n');

@@ -1,5 +1,6 @@
 import type { Brief } from '../boundary/brief.ts';
 import type { Constraint } from '../boundary/constraint.ts';
+import type { HookDecisions, HookSubjects } from '../boundary/hooks.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Cause, CheckedReturn, Outcome, Result } from '../boundary/outcome.ts';
@@ -162,7 +163,12 @@ export interface Steps {
   /** Runs one tool call. Only the `recall` tool is given `below`. */
   tool: { args: ToolCallRef & { below?: Ref<Result>[] }; result: ToolResult | Stopped };
   /** Reads a `delegate` call, with the agent types that it may name. */
-  request: { args: ToolCallRef; result: { input: string; types: [string, SubAgentType][]; writeUp: WriteUpHold } };
+  request: {
+    args: ToolCallRef;
+    result: { input: string; types: [string, SubAgentType][]; writeUp: WriteUpHold; hasHook?: true };
+  };
+  /** Shows one task for a sub-agent to the `beforeDelegate` hook. */
+  vet: { args: ToolCallRef & HookSubjects['beforeDelegate']; result: HookDecisions['beforeDelegate'] | Stopped };
   /** Counts new sub-agents against the run's limit. */
   admit: { args: { agents: string[] }; result: { refused?: string } };
   /** Ends the shells of closed sub-agents. */

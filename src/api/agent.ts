@@ -1,3 +1,4 @@
+import type { Hooks } from '../boundary/hooks.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { JobAgentType, JobConstraint, JobTool, OneOrMore } from '../job/job.ts';
 import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
@@ -23,6 +24,8 @@ export interface AgentOptions {
   constraints?: readonly JobConstraint[];
   /** The kinds of sub-agent that the agent may spawn, in addition to the agent files in its workspace. */
   agentTypes?: Readonly<Record<string, JobAgentType>>;
+  /** Functions that watch or steer the tool calls, hand-offs and returns of this agent and every agent below it. */
+  hooks?: Hooks;
   maxOutputTokens?: number;
   /** The model's context window, for a model that the built-in table lacks. */
   contextTokens?: number;

@@ -112,12 +112,12 @@ async function assertCanOpen(
 
 /** Prepares a message as a job that has no scope, and whose root ends with a plain reply. */
 async function prepareMessage(task: string, options: Options): Promise<PreparedJob> {
-  const { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, ...role } =
+  const { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, hooks, ...role } =
     options.agent.options;
   const { workspace = '.', limits, env = process.env } = options;
   const tools = [...new Set([...(role.tools ?? []), ...Object.keys(mcpServers ?? {})])];
   const name = truncateLine(task, NAME_LENGTH);
-  const shared = { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, limits };
+  const shared = { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, hooks, limits };
   const job: Job = { name, task, ...shared, root: { ...role, tools }, baseDir: workspace, workspace: '.' };
   const { setup, ...prepared } = await prepareJob(job, { env });
   const types = { ...setup.types, root: { ...setup.types.root, contract: { kind: 'plain' } as const } };

@@ -12,7 +12,7 @@ import type { Agent } from './agent.ts';
 
 /** The options of `startWorker`. */
 export interface WorkerOptions {
-  /** Jobs that contain code: tools, validators, checks or model objects. A run finds its job by name. */
+  /** Jobs that contain code: tools, validators, checks, hooks or model objects. A run finds its job by name. */
   jobs?: readonly Job[];
   /** The agent that conversations use, if it contains code. */
   agent?: Agent;
@@ -72,11 +72,12 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 /** Binds only the code of a job. Its scope and sources arrive with each run, and may not exist on this machine. */
 async function bindJobCode(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const { model, constraints = [], root, supervisor, worker, agentTypes, mcpServers, questions = { answer: '' } } = job;
-  const options = { bindings: createEmptyBindings(), mcpServers, questionIds: Object.keys(questions) };
+  const bindings = { ...createEmptyBindings(), hooks: job.hooks ?? {} };
+  const options = { bindings, mcpServers, questionIds: Object.keys(questions) };
   if (model) bindModel(model, options);
   buildConstraints(constraints, options);
   for (const [name, role] of Object.entries({ ...agentTypes, root, supervisor, worker })) {
     if (role) await buildAgentType(name, role, options);
   }
-  return options.bindings;
+  return bindings;
 }

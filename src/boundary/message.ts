@@ -1,4 +1,4 @@
-import type { JsonObject } from './json.ts';
+import { type Json, type JsonObject, parseLoosely } from './json.ts';
 
 /** Data that a provider attached to a part, such as a signature or an item id. It must be sent back unchanged. */
 type ProviderMetadata = { provider?: Record<string, JsonObject> };
@@ -41,4 +41,10 @@ export interface PromptHead {
 
 export function joinTextParts(parts: Part[]): string {
   return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+/** Input that is not valid JSON is given as the text that the model wrote. */
+export function readCallInput({ input }: CallPart): Json {
+  const parsed = parseLoosely(input);
+  return 'value' in parsed ? parsed.value : input;
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Hooks } from '../boundary/hooks.ts';
 import { isObject } from '../boundary/json.ts';
 import { type ModelSettings, REASONING_EFFORTS } from '../boundary/model-settings.ts';
 import type { Limits } from '../boundary/spec.ts';
@@ -141,6 +142,14 @@ const agentType = closedObject({
   ...agentKeys,
 } satisfies Shape<JobAgentType>);
 
+const hook = z.custom((value) => typeof value === 'function', 'must be a function, in a job written in code.');
+const hooks = closedObject({
+  beforeTool: hook.optional(),
+  afterTool: hook.optional(),
+  beforeDelegate: hook.optional(),
+  afterReturn: hook.optional(),
+} satisfies Shape<Hooks>);
+
 const limits = closedObject({
   usd: optional(z.number().positive(), 'Dollars for the run.'),
   calls: optional(count, 'Model calls for the run.'),
@@ -209,6 +218,7 @@ export const jobDefinition = closedObject({
   supervisor: optional(role, 'The agent for each group.'),
   root: optional(role, 'The agent at the top.'),
   agentTypes: optional(namedMap(agentType), 'Kinds of sub-agent that delegate can name.'),
+  hooks: hooks.optional(),
   limits: optional(limits, 'Bounds on the run and on each agent.'),
   allowHosts: optional(z.array(text), 'Private hosts that a model-chosen URL may reach: host or host:port.'),
   web: optional(web, 'The user agent, headers and pace of downloads.'),

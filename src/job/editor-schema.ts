@@ -5,6 +5,7 @@ import { jobDefinition } from './definition.ts';
 /** Builds the JSON Schema of a job file, which editors use for completion and help. */
 export function buildEditorSchema(): JsonObject {
   const schema = z.toJSONSchema(jobDefinition, { target: 'draft-7', io: 'input', unrepresentable: 'any' });
+  delete schema.properties?.hooks; // A job file cannot hold functions.
   return JSON.parse(JSON.stringify({ title: 'brieftree job', ...schema }, simplifyForEditors));
 }
 

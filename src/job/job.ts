@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Predicate } from '../boundary/constraint.ts';
+import type { Hooks } from '../boundary/hooks.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Estimate, Limits } from '../boundary/spec.ts';
@@ -126,6 +127,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   root?: Role<Root>;
   /** Kinds of sub-agent, by name. */
   agentTypes?: Readonly<Record<string, JobAgentType>>;
+  /** Functions that watch or steer every agent's tool calls, hand-offs and returns. */
+  hooks?: Hooks;
   limits?: Limits;
   /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
   allowHosts?: readonly string[];

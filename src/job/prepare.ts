@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import type { HookName } from '../boundary/hooks.ts';
 import { inheritSettings, isSameProvider } from '../boundary/model-settings.ts';
 import { foldName } from '../boundary/scope.ts';
 import type { TreeNode } from '../boundary/spec.ts';
@@ -54,7 +55,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const { report } = faults;
   const warnings: string[] = [];
   const warn = (message: string): void => void warnings.push(message);
-  const bindings = createEmptyBindings();
+  const bindings = { ...createEmptyBindings(), hooks: withoutUndefined(job.hooks ?? {}) };
   const baseDir = resolve(job.baseDir ?? '.');
   const { mcpServers = {}, providers } = job;
 
@@ -114,6 +115,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     types,
     model: model.id,
     ...withoutUndefined({ settings: inheritSettings(jobModel, { model: model.id }), fallback, providers }),
+    ...(job.hooks && { hooks: Object.keys(bindings.hooks) as HookName[] }),
     modelObjects: [...bindings.models.keys()],
     sources,
     notes,

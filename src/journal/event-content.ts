@@ -1,5 +1,5 @@
-import { type Json, parseLoosely } from '../boundary/json.ts';
-import { type CallPart, joinTextParts } from '../boundary/message.ts';
+import type { Json } from '../boundary/json.ts';
+import { joinTextParts, readCallInput } from '../boundary/message.ts';
 import type { Blobs } from './blobs.ts';
 import type { EventOfType, RunEvent } from './events.ts';
 import { filterToolCalls, loadLastReply } from './transcripts.ts';
@@ -25,7 +25,7 @@ export async function loadEventContent(blobs: Blobs, event: RunEvent): Promise<E
       const calls = filterToolCalls(parts).map((call) => ({
         callId: call.id,
         tool: call.name,
-        input: readInput(call),
+        input: readCallInput(call),
       }));
       return { text: joinTextParts(parts), reasoning, calls, ...event };
     }
@@ -43,11 +43,5 @@ export async function loadEventContent(blobs: Blobs, event: RunEvent): Promise<E
 async function loadInput(blobs: Blobs, event: EventOfType<'tool.started' | 'tool.ended'>): Promise<Json> {
   const reply = event.transcript ? await loadLastReply(blobs, event.transcript) : [];
   const call = filterToolCalls(reply).find(({ id }) => id === event.callId);
-  return call ? readInput(call) : null;
-}
-
-/** Input that is not valid JSON is given as the text that the model wrote. */
-function readInput({ input }: CallPart): Json {
-  const parsed = parseLoosely(input);
-  return 'value' in parsed ? parsed.value : input;
+  return call ? readCallInput(call) : null;
 }

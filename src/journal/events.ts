@@ -1,6 +1,7 @@
 import type { Brief } from '../boundary/brief.ts';
 import type { Source } from '../boundary/claim.ts';
-import type { Ref } from '../boundary/json.ts';
+import type { HookName } from '../boundary/hooks.ts';
+import type { Json, JsonObject, Ref } from '../boundary/json.ts';
 import type { Cause, Outcome } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
@@ -33,6 +34,8 @@ interface ToolCallOrigin {
   tool: string;
   /** The transcript up to and including the reply that made the call. Runs of the first release lack it. */
   transcript?: Ref<Transcript>;
+  /** Recorded only if a hook changed the input. */
+  input?: Json;
 }
 
 /** An event that the journal records. The root's own events have the boundary id `root`. */
@@ -91,6 +94,8 @@ export type RecordedEvent =
       /** Each check that ran, in order. A return passes when none has a fault. */
       checks: { name: string; faults: string[] }[];
     }
+  /** The decision of `afterReturn` is one of the checks in `return.checked` instead. */
+  | { type: 'hook.decided'; boundaryId: string; hook: HookName; callId: string; decision: JsonObject }
   | ({ type: 'approval.asked' } & Approval)
   | { type: 'approval.answered'; boundaryId: string; id: string; approved: boolean }
   | { type: 'source.read'; name: string; hash: string; source: Ref<Source> };

@@ -9,6 +9,10 @@ taken effect in full, in part or not at all. Check before you repeat it.`;
 
 export const DENIED = 'The user denied this call, so it did not run. Go on without it.';
 
+export function describeDenial(reason: string): string {
+  return `This call was denied, so it did not run: ${reason}`;
+}
+
 export const COMPACTED = 'Earlier turns were compacted to fit your context. This is what happened in them:';
 
 export function formatCutMark(shown: number, length: number, whole?: string): string {

@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { AgentSpec } from '../agent/context.ts';
 import type { Constraint, Predicate } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
+import type { HookName, Hooks } from '../boundary/hooks.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType, Limits, TreeNode } from '../boundary/spec.ts';
 import { findSecrets, hasVariable } from '../boundary/variables.ts';
@@ -28,6 +29,8 @@ export interface Setup extends SourceSetup {
   providers?: CustomProviders;
   /** The ids of the models that are objects in the caller's program. */
   modelObjects?: string[];
+  /** The hooks that the caller's program has. The run is never resumed without them. */
+  hooks?: HookName[];
   notes: [item: string, notes: string[]][];
   limits: Limits;
   prices: Prices;
@@ -48,17 +51,19 @@ export interface Bindings {
   validators: Map<string, StandardSchemaV1>;
   /** By the constraint's text. */
   predicates: Map<string, Predicate>;
+  hooks: Hooks;
 }
 
 export function createEmptyBindings(): Bindings {
-  return { models: new Map(), tools: new Map(), validators: new Map(), predicates: new Map() };
+  return { models: new Map(), tools: new Map(), validators: new Map(), predicates: new Map(), hooks: {} };
 }
 
 /**
  * Lists the checks, tools and models that the setup needs and the bindings lack. Without them, a resumed run would be a
  * different job under the same id.
  */
-export function findMissingBindings({ types, constraints, modelObjects = [] }: Setup, bindings: Bindings): string[] {
+export function findMissingBindings(setup: Setup, bindings: Bindings): string[] {
+  const { types, constraints, modelObjects = [], hooks = [] } = setup;
   const { models, tools, validators, predicates } = bindings;
   const missing = Object.entries(types).flatMap(([name, type]) => [
     ...(type.validator && !validators.has(name) ? [`the schema of ${name}`] : []),
@@ -69,6 +74,7 @@ export function findMissingBindings({ types, constraints, modelObjects = [] }: S
   }
   // An object may have its own address and key, so a model of the same name is no stand-in for it.
   for (const id of modelObjects) if (!models.has(id)) missing.push(`the model object ${id}`);
+  for (const name of hooks) if (!bindings.hooks[name]) missing.push(`the hook ${name}`);
   return [...new Set(missing)];
 }
 

@@ -1,4 +1,4 @@
-import type { StepArgs, StepResult } from '../../agent/context.ts';
+import type { StepArgs, StepResult, Stopped } from '../../agent/context.ts';
 import type { Ref } from '../../boundary/json.ts';
 import type { CheckedReturn } from '../../boundary/outcome.ts';
 import type { Entry } from '../../boundary/transcript.ts';
@@ -8,6 +8,7 @@ import { readReturn } from '../../contracts/read-return.ts';
 import { loadTrees } from '../../journal/results.ts';
 import { collectShownPassages, filterToolCalls, loadLastReply, loadTranscript } from '../../journal/transcripts.ts';
 import { limitFaults, writeRepairRequest } from '../../prompts/repair-request.ts';
+import { callHook } from '../hooks.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 import { defineRecordedStep, type Saved, type Step } from './recorded-step.ts';
@@ -19,7 +20,8 @@ export const check: Step<'check'> = defineRecordedStep<'check', 'return.checked'
   type: 'return.checked',
   async perform(context, args) {
     // A check in the caller's code may take any time.
-    const outcome = await unlessStopped(runChecks(context, args), getStopSignal(context));
+    const checking = runChecks(context, args).then((checked) => applyReturnHook(context, checked));
+    const outcome = await unlessStopped(checking, getStopSignal(context));
     if ('stopped' in outcome) return { result: outcome };
     context.runtime.replay?.addClaims(outcome.checked?.claims ?? []);
     const { boundaryId } = context.task.brief;
@@ -59,6 +61,16 @@ async function runChecks(context: StepContext, args: StepArgs<'check'>): Promise
     validator: bindings.validators.get(task.agent.type ?? ''),
   };
   return checkReturn(returned, schema);
+}
+
+/** The hook sees whatever could be accepted. If it finds a fault, no part of the return is kept. */
+async function applyReturnHook(context: StepContext, result: CheckResult): Promise<CheckResult | Stopped> {
+  const { checks, checked } = result;
+  if (!checked || !context.runtime.bindings.hooks.afterReturn) return result;
+  const decision = await callHook(context, 'afterReturn', { task: context.task.brief.task, value: checked.value });
+  if ('stopped' in decision) return decision;
+  const faults = decision.fault === undefined ? [] : [decision.fault];
+  return { checks: [...checks, { name: 'afterReturn', faults }], checked: faults.length > 0 ? undefined : checked };
 }
 
 /** A return that came as a tool call is answered as one, since providers refuse a call that has no result. */

@@ -6,7 +6,9 @@ import { fitResults } from '../../prompts/first-message.ts';
 import { measureMessageRoom } from '../../prompts/messages.ts';
 import { renderSection } from '../../prompts/sections.ts';
 import { estimateWriteUp } from '../budget/write-up.ts';
+import { callHookOnce } from '../hooks.ts';
 import type { StepContext } from '../runtime.ts';
+import { StepRecord } from '../step-record.ts';
 import { defineRecordedStep, type Performed, type Step } from './recorded-step.ts';
 import { loadToolCall, restoreOutput, saveOutput } from './tool.ts';
 
@@ -15,7 +17,7 @@ import { loadToolCall, restoreOutput, saveOutput } from './tool.ts';
 const RESULTS_SHARE = 0.5;
 
 export async function request(context: StepContext, args: StepArgs<'request'>): Promise<StepResult<'request'>> {
-  const { setup, journal } = context.runtime;
+  const { setup, journal, bindings } = context.runtime;
   const { types = [], maxChildren = 0 } = context.task.agent.delegation ?? {};
   const describeType = (name: string): [string, SubAgentType][] => {
     const type = setup.types[name];
@@ -28,8 +30,16 @@ export async function request(context: StepContext, args: StepArgs<'request'>): 
     input: (await loadToolCall(context, args)).input,
     types: types.flatMap(describeType),
     writeUp: await estimateWriteUp(context, { children: Math.min(maxChildren, 20), tokens }),
+    hasHook: bindings.hooks.beforeDelegate && true,
   };
 }
+
+export const vet: Step<'vet'> = (context, args, key) =>
+  callHookOnce(context, new StepRecord(context, key, args), {
+    name: 'beforeDelegate',
+    subject: { child: args.child },
+    callId: args.callId,
+  });
 
 /** Counts new sub-agents against the limit. A refusal is recorded, since the model's later turns rest on it. */
 export const admit: Step<'admit'> = defineRecordedStep<'admit', 'agents.spawned', string>({

@@ -3,7 +3,7 @@ import type { StepContext } from '../runtime.ts';
 import { assign } from './assign.ts';
 import { check } from './check.ts';
 import { close } from './close.ts';
-import { admit, observe, release, request } from './delegation.ts';
+import { admit, observe, release, request, vet } from './delegation.ts';
 import { model } from './model.ts';
 import { open } from './open.ts';
 import type { Step } from './recorded-step.ts';
@@ -15,6 +15,7 @@ const STEPS: { [K in keyof Steps]: Step<K> } = {
   model,
   tool,
   request,
+  vet,
   admit,
   release,
   observe,

@@ -76,8 +76,9 @@ async function openBoundary(
     ? await continueTranscript(context, { state, before: state.transcript, first })
     : journal.put<Transcript>({ head, entries: [first.entry] });
   const predicates = constraints.map(({ text }) => bindings.predicates.get(text)?.toString());
+  const hooks = Object.values(bindings.hooks).map(String);
   const opening = {
-    inputs: digest(JSON.stringify([transcript, first.sources, args.below, predicates])),
+    inputs: digest(JSON.stringify([transcript, first.sources, args.below, predicates, ...hooks])),
     unresolved: first.unreadable.flatMap((cause) =>
       (scope.length > 0 ? scope : [boundaryId]).map((item) => `${item}: ${cause}`),
     ),

@@ -2,12 +2,12 @@ import type { StepArgs, Stopped, ToolCallRef, ToolResult } from '../../agent/con
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { getAgentId } from '../../boundary/ids.ts';
 import { type Json, parseLoosely, toCanonicalJson } from '../../boundary/json.ts';
-import type { CallPart } from '../../boundary/message.ts';
+import { type CallPart, readCallInput } from '../../boundary/message.ts';
 import type { ToolEntry, ToolOutput } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
 import { filterToolCalls, listUsedTools, loadLastReply, loadTranscript } from '../../journal/transcripts.ts';
 import { measureMessageRoom } from '../../prompts/messages.ts';
-import { DENIED, INTERRUPTED } from '../../prompts/notices.ts';
+import { DENIED, describeDenial, INTERRUPTED } from '../../prompts/notices.ts';
 import { describeRuntimeTools } from '../../prompts/runtime-tool-definitions.ts';
 import { cutText, truncateToTokens } from '../../prompts/sections.ts';
 import { compileSchema } from '../../schema/validator.ts';
@@ -15,6 +15,7 @@ import { dropNulls } from '../../tools/define.ts';
 import type { AgentContext } from '../../tools/tool.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { requestApproval } from '../approval.ts';
+import { callHook, callHookOnce } from '../hooks.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import type { StepRecord } from '../step-record.ts';
@@ -41,8 +42,16 @@ export const tool: Step<'tool'> = defineRecordedStep<'tool', 'tool.ended'>({
     const signal = getStopSignal(context);
     if (signal.aborted) return { result: { stopped: signal.reason } };
     const call = await loadToolCall(context, args);
-    const callOutput = await executeCall(context, { args, call, record });
-    return 'stopped' in callOutput ? { result: callOutput } : saveOutput(context, { ...args, call }, callOutput);
+    const subject = { tool: call.name, input: readCallInput(call) };
+    const decision = await callHookOnce(context, record, { name: 'beforeTool', subject, callId: call.id });
+    if ('stopped' in decision) return { result: decision };
+
+    const { deny, allow, input } = decision;
+    const changed = input ? { ...call, input: JSON.stringify(input) } : call;
+    const callOutput = deny
+      ? ({ text: describeDenial(deny), isError: true } as const)
+      : await executeCall(context, { args, call: changed, record, allow, input });
+    return 'stopped' in callOutput ? { result: callOutput } : saveOutput(context, { ...args, call, input }, callOutput);
   },
   restore: restoreOutput,
 });
@@ -53,20 +62,13 @@ export async function loadToolCall({ runtime }: StepContext, { transcript, callI
 
 export function saveOutput(
   { runtime, task }: StepContext,
-  { call, transcript }: ToolCallRef & { call: CallPart },
+  { call, transcript, input }: ToolCallRef & { call: CallPart; input?: Json },
   { isError, ...callOutput }: CallOutput,
 ): { result: ToolResult; save: Saved<'tool.ended'> } {
   const output = runtime.journal.put<ToolOutput>(callOutput);
   const { boundaryId } = task.brief;
-  const event = {
-    type: 'tool.ended',
-    boundaryId,
-    callId: call.id,
-    tool: call.name,
-    transcript,
-    output,
-    isError,
-  } as const;
+  const origin = { boundaryId, callId: call.id, tool: call.name, transcript, input };
+  const event = { type: 'tool.ended', ...origin, output, isError } as const;
   return { result: toToolResult(call, event), save: { event } };
 }
 
@@ -79,16 +81,15 @@ export async function restoreOutput(
 }
 
 function toToolResult(call: CallPart, { output, isError }: Pick<ToolEntry, 'output' | 'isError'>): ToolResult {
-  const input = parseLoosely(call.input);
   return {
     entry: { role: 'tool', callId: call.id, name: call.name, output, isError },
-    print: digest(toCanonicalJson([call.name, 'value' in input ? input.value : call.input, output])),
+    print: digest(toCanonicalJson([call.name, readCallInput(call), output])),
   };
 }
 
 async function executeCall(
   context: StepContext,
-  at: { args: StepArgs<'tool'>; call: CallPart; record: StepRecord },
+  at: { args: StepArgs<'tool'>; call: CallPart; record: StepRecord; allow?: true; input?: Json },
 ): Promise<CallOutput | Stopped> {
   const { journal, budget, limits } = context.runtime;
   const { call, record } = at;
@@ -104,7 +105,7 @@ async function executeCall(
   const prepared = await prepareCall(context, resources, { ...at, tokens }).catch(toErrorOutput);
   if (!('run' in prepared)) return prepared;
   if (!prepared.readOnly && (await record.find('tool.started'))) return { text: INTERRUPTED, isError: true };
-  if (prepared.action !== undefined) {
+  if (prepared.action !== undefined && !at.allow) {
     const approved = await requestApproval(context, record, { tool: call.name, action: prepared.action });
     if (approved !== true) return approved === false ? { text: DENIED, isError: true } : approved;
   }
@@ -114,20 +115,33 @@ async function executeCall(
   if (refused) return { stopped: refused };
   try {
     if (signal.aborted) return { stopped: signal.reason };
-    record.write({
-      type: 'tool.started',
-      boundaryId,
-      callId: call.id,
-      tool: call.name,
-      transcript: at.args.transcript,
-    });
+    const origin = { boundaryId, callId: call.id, tool: call.name, transcript: at.args.transcript, input: at.input };
+    record.write({ type: 'tool.started', ...origin });
     // The start must be on disk before any side effect, so that a resumed run knows that the call may have run.
     if (!prepared.readOnly) await journal.flush();
     if (signal.aborted) return { stopped: signal.reason };
-    return await unlessStopped(prepared.run().catch(toErrorOutput), signal);
+    const ran = await unlessStopped<CallOutput>(prepared.run().catch(toErrorOutput), signal);
+    const output = 'stopped' in ran ? ran : await applyOutputHook(context, call, ran);
+    if ('stopped' in output || output.isError || !resources.tools.has(call.name)) return output;
+    // A large result is stored whole, and passes by reference.
+    const { text } = output;
+    return truncateToTokens(text, tokens) === text
+      ? output
+      : { ...output, text: cutText(text, tokens, journal.put({ text })) };
   } finally {
     if (reservation) await budget.settle(reservation);
   }
+}
+
+/** The hook runs before anything is stored, so output that it removes is never in the journal. */
+async function applyOutputHook(context: StepContext, call: CallPart, ran: CallOutput): Promise<CallOutput | Stopped> {
+  const subject = { tool: call.name, input: readCallInput(call), output: ran.text, isError: ran.isError === true };
+  const decision = await callHook(context, 'afterTool', subject);
+  if ('stopped' in decision) return decision;
+  if (decision.output === undefined || decision.output === ran.text) return ran;
+  const at = { boundaryId: context.task.brief.boundaryId, callId: call.id };
+  context.runtime.journal.record({ type: 'hook.decided', ...at, hook: 'afterTool', decision: { replaced: true } });
+  return { ...ran, text: decision.output };
 }
 
 async function prepareCall(
@@ -139,11 +153,7 @@ async function prepareCall(
   const own = resources.tools.get(call.name);
   if (own) {
     const [input, toolContext] = [parseInput(call), createToolContext(context, args, call.name)];
-    const run = async (): Promise<ToolOutput> => {
-      const text = await own.run(input, toolContext);
-      // A large result is stored whole, and passes by reference.
-      return { text: truncateToTokens(text, tokens) === text ? text : cutText(text, tokens, journal.put({ text })) };
-    };
+    const run = async (): Promise<ToolOutput> => ({ text: await own.run(input, toolContext) });
     return { readOnly: own.readOnly, action: await own.approval?.(input, toolContext), run };
   }
 
