@@ -12,7 +12,7 @@ export type { Json, JsonObject, Ref } from './boundary/json.ts';
 export type { ModelSettings, ReasoningEffort } from './boundary/model-settings.ts';
 export type { Cause, Outcome } from './boundary/outcome.ts';
 export type { Location as SourceLocation, Passage } from './boundary/passage.ts';
-export type { Estimate, Limits, ToolSpec } from './boundary/spec.ts';
+export type { Estimate, Limits, SandboxSettings, ToolSpec } from './boundary/spec.ts';
 export type { Usage } from './boundary/usage.ts';
 export type {
   CsvScope,
@@ -37,7 +37,7 @@ export type { ExportFormat } from './report/export.ts';
 export type { BoundarySummary, FoundClaim, RunResult } from './report/summary.ts';
 export type { Approve } from './runtime/runtime.ts';
 export type { WebSettings } from './sources/web/settings.ts';
-export { defaultTools } from './tools/defaults.ts';
+export { codingTools, defaultTools } from './tools/built-in.ts';
 export { defineTool, type ToolDefinition as DefineToolOptions } from './tools/define.ts';
 export { registerTool, type ToolFactory } from './tools/registry.ts';
 export type { AgentContext, McpServers, Tool, ToolContext } from './tools/tool.ts';

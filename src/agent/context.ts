@@ -29,6 +29,7 @@ export interface AgentSpec {
   fallback?: string[];
   maxOutputTokens?: number;
   contextTokens?: number;
+  maxTurns?: number;
   tools: ToolSpec[];
   /** Absent where the `delegate` tool is not offered. */
   delegation?: Delegation;

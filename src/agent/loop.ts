@@ -48,7 +48,8 @@ export async function runAgent(context: LoopContext, task: Task): Promise<TaskRe
 
 /** Calls the model and runs its tool calls, until it gives a valid return or must be stopped. */
 async function takeTurns(context: LoopContext, task: Task, children: Children, progress: Progress): Promise<LoopEnd> {
-  const { turns, repairs } = task.limits;
+  const { repairs } = task.limits;
+  const turns = Math.min(task.limits.turns, task.agent.maxTurns ?? Infinity);
   const fingerprints: string[] = [];
   let refusedReturns = 0;
   let validPart: Ref<CheckedReturn> | undefined;
@@ -95,5 +96,6 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
       return giveUp({ code: 'repeating', message });
     }
   }
-  return giveUp({ code: 'turns', message: `it ran out of turns without a valid return (limits.turns is ${turns})` });
+  const setting = turns < task.limits.turns ? "its type's maxTurns" : 'limits.turns';
+  return giveUp({ code: 'turns', message: `it ran out of turns without a valid return (${setting} is ${turns})` });
 }

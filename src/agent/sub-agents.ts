@@ -4,6 +4,7 @@ import { toCanonicalJson } from '../boundary/json.ts';
 import { inheritSettings } from '../boundary/model-settings.ts';
 import { checkScopes, createItemFinder, foldName } from '../boundary/scope.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
+import { listImpliedTools, narrowTool, removeTools } from '../boundary/tool-rights.ts';
 import type { AgentSpec, Assignment, SubAgent, SubAgentType, Task } from './context.ts';
 import type { DelegateCommand } from './delegate-command.ts';
 
@@ -113,7 +114,8 @@ export function describeWithheldTools(subAgent: SubAgent, parent: Task, types: T
 function inheritAgentSpec(subAgent: SubAgent, parent: AgentSpec, type: SubAgentType | undefined): AgentSpec {
   const model = type?.model ?? parent.model;
   const sameModel = model === parent.model;
-  const delegates = type?.tools === undefined || type.delegation !== undefined;
+  const refused = type?.disallowedTools ?? [];
+  const delegates = type?.tools ? type.delegation !== undefined : !refused.some(({ name }) => name === 'delegate');
   const maxChildren = Math.min(parent.delegation?.maxChildren ?? 0, type?.delegation?.maxChildren ?? Infinity);
   return {
     type: subAgent.type,
@@ -122,8 +124,10 @@ function inheritAgentSpec(subAgent: SubAgent, parent: AgentSpec, type: SubAgentT
     fallback: type?.fallback ?? parent.fallback,
     maxOutputTokens: type?.maxOutputTokens ?? (sameModel ? parent.maxOutputTokens : undefined),
     contextTokens: type?.contextTokens ?? (sameModel ? parent.contextTokens : undefined),
+    maxTurns: type?.maxTurns,
     tools:
-      type?.tools?.flatMap((tool) => findGrantedTool(tool, parent) ?? []) ?? dedupeByName(listGrantableTools(parent)),
+      type?.tools?.flatMap((tool) => findGrantedTool(tool, parent) ?? []) ??
+      removeTools(dedupeByName(listGrantableTools(parent)), refused),
     delegation: delegates && parent.delegation ? { ...parent.delegation, maxChildren, grant: [] } : undefined,
   };
 }
@@ -134,8 +138,10 @@ function listGrantableTools(parent: AgentSpec): ToolSpec[] {
 
 /** Finds the parent's own spec for a tool, so that a type cannot widen the tool by giving it other parameters. */
 function findGrantedTool(tool: ToolSpec, parent: AgentSpec): ToolSpec | undefined {
-  const sameName = listGrantableTools(parent).filter(({ name }) => name === tool.name);
-  return sameName.find(({ params }) => toCanonicalJson(params) === toCanonicalJson(tool.params)) ?? sameName[0];
+  const held = listGrantableTools(parent);
+  const sameName = [...held, ...listImpliedTools(held)].filter(({ name }) => name === tool.name);
+  const own = sameName.find(({ params }) => toCanonicalJson(params) === toCanonicalJson(tool.params)) ?? sameName[0];
+  return own && narrowTool(own, tool);
 }
 
 function dedupeByName(tools: ToolSpec[]): ToolSpec[] {

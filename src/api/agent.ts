@@ -1,9 +1,10 @@
 import type { Hooks } from '../boundary/hooks.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
-import type { JobAgentType, JobConstraint, JobTool, OneOrMore } from '../job/job.ts';
+import type { JobAgentType, JobConstraint, JobTool, JobTools, OneOrMore } from '../job/job.ts';
 import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import type { McpServers } from '../tools/tool.ts';
+import { dropMisplacedOptions } from './check-options.ts';
 
 /** The model, instructions, tools and constraints of an `Agent`. */
 export interface AgentOptions {
@@ -17,7 +18,8 @@ export interface AgentOptions {
   providers?: CustomProviders;
   /** The text that opens the agent's system prompt. */
   instructions?: string;
-  tools?: readonly JobTool[];
+  /** A list of tools, or a map of them by name as in the AI SDK. */
+  tools?: JobTools;
   /** MCP servers whose tools the agent gets in addition to `tools`. */
   mcpServers?: McpServers;
   /** Rules that are copied word for word to this agent and to every agent below it. */
@@ -42,7 +44,7 @@ export class Agent {
   readonly options: Readonly<AgentOptions>;
 
   constructor(options: AgentOptions = {}) {
-    this.options = options;
+    this.options = dropMisplacedOptions(options);
   }
 }
 

@@ -1,5 +1,6 @@
 import { BrieftreeError } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
+import type { InferReturn, Returns } from '../job/job.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { RunResult } from '../report/summary.ts';
 import { ToolState } from '../runtime/tool-state.ts';
@@ -8,15 +9,17 @@ import type { CommonOptions, ConversationOptions } from './options.ts';
 import { Outbox } from './outbox.ts';
 import { createRunStream, type RunStream } from './run-stream.ts';
 
+type Output<Reply> = [Reply] extends [undefined] ? string : InferReturn<Reply>;
+
 /** An agent's work over several messages. A conversation is stored as one run, which has the same id. */
-export class Conversation {
+export class Conversation<Reply extends Returns | undefined = undefined> {
   readonly id: string;
   readonly #options: ConversationOptions;
   readonly #outbox = new Outbox();
   readonly #toolState = new ToolState();
 
-  constructor(options: ConversationOptions) {
-    checkOptions(options ?? {}, ['agent']);
+  constructor(options: ConversationOptions<Reply>) {
+    checkOptions(options ?? {}, 'new Conversation');
     this.#options = options;
     this.id = options.id ?? newRunId();
   }
@@ -30,15 +33,17 @@ export class Conversation {
   }
 
   /** Runs the agent until it has replied to the messages sent. If none was sent, it finishes an unfinished message. */
-  async run({ signal }: { signal?: AbortSignal } = {}): Promise<RunResult<string>> {
-    checkOptions({ signal });
-    return this.#converse({ signal });
+  async run(options: { signal?: AbortSignal } = {}): Promise<RunResult<Output<Reply>>> {
+    checkOptions(options, 'conversation.run');
+    return this.#converse({ signal: options.signal });
   }
 
   /** Runs the agent as `run` does, and gives the events of its whole tree as they happen. */
-  stream({ signal }: { signal?: AbortSignal } = {}): RunStream<RunResult<string>> {
-    checkOptions({ signal });
-    return createRunStream({ signal, onEvent: this.#options.onEvent }, (watch) => this.#converse(watch));
+  stream(options: { signal?: AbortSignal } = {}): RunStream<RunResult<Output<Reply>>> {
+    checkOptions(options, 'conversation.run');
+    return createRunStream({ signal: options.signal, onEvent: this.#options.onEvent }, (watch) =>
+      this.#converse(watch),
+    );
   }
 
   /**
@@ -48,9 +53,10 @@ export class Conversation {
     return this.#toolState.end(ROOT);
   }
 
-  async #converse(watch: Pick<CommonOptions, 'signal' | 'onEvent'>): Promise<RunResult<string>> {
+  async #converse(watch: Pick<CommonOptions, 'signal' | 'onEvent'>): Promise<RunResult<Output<Reply>>> {
     const { converse } = await import('./converse.ts');
     const thread = { id: this.id, outbox: this.#outbox, toolState: this.#toolState };
-    return (await converse(thread, { ...this.#options, ...watch })) as RunResult<string>;
+    const signal = AbortSignal.any([this.#options.signal, watch.signal].filter((one) => one !== undefined));
+    return (await converse(thread, { ...this.#options, ...watch, signal })) as RunResult<Output<Reply>>;
   }
 }

@@ -3,6 +3,7 @@ import { ROOT } from '../boundary/ids.ts';
 import { dropUnusableChecks } from '../job/constraints.ts';
 import type { Job } from '../job/job.ts';
 import { type PreparedJob, prepareJob } from '../job/prepare.ts';
+import { listTools } from '../job/tool-list.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
@@ -110,17 +111,28 @@ async function assertCanOpen(
   }
 }
 
-/** Prepares a message as a job that has no scope, and whose root ends with a plain reply. */
+/** Prepares a message as a job that has no scope, and whose root ends with a plain reply unless it has `returns`. */
 async function prepareMessage(task: string, options: Options): Promise<PreparedJob> {
   const { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, hooks, ...role } =
     options.agent.options;
-  const { workspace = '.', limits, env = process.env } = options;
-  const tools = [...new Set([...(role.tools ?? []), ...Object.keys(mcpServers ?? {})])];
+  const { workspace = '.', limits, returns, sandbox, projectInstructions, env = process.env } = options;
+  const tools = [...new Set([...listTools(role.tools), ...Object.keys(mcpServers ?? {})])];
   const name = truncateLine(task, NAME_LENGTH);
   const shared = { model, providers, constraints, agentTypes, prices, allowHosts, web, mcpServers, hooks, limits };
-  const job: Job = { name, task, ...shared, root: { ...role, tools }, baseDir: workspace, workspace: '.' };
-  const { setup, ...prepared } = await prepareJob(job, { env });
-  const types = { ...setup.types, root: { ...setup.types.root, contract: { kind: 'plain' } as const } };
+  const job: Job = {
+    name,
+    task,
+    ...shared,
+    root: { ...role, tools, returns },
+    baseDir: workspace,
+    workspace: '.',
+    sandbox,
+    projectInstructions,
+  };
+  const { setup, ...prepared } = await prepareJob(job, { env, withUserAgents: true });
+  const types = returns
+    ? setup.types
+    : { ...setup.types, root: { ...setup.types.root, contract: { kind: 'plain' } as const } };
   const rules = dropUnusableChecks(setup.constraints, types, (message) => prepared.warnings.push(message));
   const tree = { ...setup.tree, scope: [] };
   return { ...prepared, setup: { ...setup, kind: 'conversation', tree, types, constraints: rules } };

@@ -19,7 +19,7 @@ export async function run<Worker extends Returns = Returns, Root extends Returns
   job: Job<Worker, Root>,
   options: RunOptions = {},
 ): Promise<RunResult<InferReturn<Root>, InferReturn<Worker>>> {
-  checkOptions(options);
+  checkOptions(options, 'run');
   const { prepareRun, startRun } = await import('./run.ts');
   return (await startRun(await prepareRun(job, options), options)) as RunResult<InferReturn<Root>, InferReturn<Worker>>;
 }
@@ -38,14 +38,14 @@ export async function resume<Worker extends Returns = Returns, Root extends Retu
   runId?: string,
   options: ResumeOptions & { job?: Job<Worker, Root> } = {},
 ): Promise<RunResult<InferReturn<Root>, InferReturn<Worker>>> {
-  checkOptions(options);
+  checkOptions(options, 'resume');
   const { resumeRun } = await import('./resume.ts');
   return (await resumeRun(runId, options)) as RunResult<InferReturn<Root>, InferReturn<Worker>>;
 }
 
 /** Estimates what a job would cost, flat and as a tree. It needs no key, calls no model and stores nothing. */
 export async function plan(job: Job, options: PlanOptions = {}): Promise<Plan> {
-  checkOptions(options);
+  checkOptions(options, 'plan');
   return (await (await import('../plan/plan.ts')).planJob(job, options)).plan;
 }
 
@@ -63,7 +63,7 @@ export async function exportRun(
   runId?: string,
   options: StoreOptions & { format?: ExportFormat } = {},
 ): Promise<string> {
-  checkOptions(options);
+  checkOptions(options, 'exportRun');
   const { format = 'md' } = options;
   const [{ EXPORTERS }, { loadRun }] = await Promise.all([
     import('../report/export.ts'),

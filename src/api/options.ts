@@ -1,5 +1,5 @@
-import type { Limits } from '../boundary/spec.ts';
-import type { Job } from '../job/job.ts';
+import type { Limits, SandboxSettings } from '../boundary/spec.ts';
+import type { Job, Returns } from '../job/job.ts';
 import type { EventWithContent } from '../journal/event-content.ts';
 import type { StoreOptions } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
@@ -48,8 +48,14 @@ export interface ResumeOptions extends CommonOptions {
 }
 
 /** The options of a `Conversation`. */
-export interface ConversationOptions extends Omit<CommonOptions, 'signal'> {
+export interface ConversationOptions<Reply extends Returns | undefined = Returns | undefined> extends CommonOptions {
   agent: Agent;
+  /** The schema of each reply. Without it, a reply is text. */
+  returns?: Reply;
+  /** What the terminal's sandbox allows besides the workspace. */
+  sandbox?: SandboxSettings;
+  /** Shows every agent the workspace's AGENTS.md and CLAUDE.md. */
+  projectInstructions?: boolean;
   /** The folder in which the agent and its sub-agents work. By default, the working directory. */
   workspace?: string;
   /** Reopens the conversation that has this id. */

@@ -26,6 +26,31 @@ export interface ToolSpec {
   params?: JsonObject;
   /** The tool is an object in the caller's program, and is not registered. */
   inCode?: true;
+  /** The tool is the built-in one, even if a registered tool or an MCP server has the same name. */
+  builtIn?: true;
+  /** The only parts that may be used: commands of the editor, or tools of an MCP server. */
+  only?: string[];
+  /** The parts that may not be used. */
+  except?: string[];
+}
+
+/** What the terminal's sandbox allows besides the workspace. */
+export interface SandboxSettings {
+  /** Files and folders that commands may read. A path may start with `~`, and is otherwise relative to the workspace. */
+  read?: readonly string[];
+  /** Files and folders that commands may read and change. */
+  write?: readonly string[];
+  /** Variables for the shell. `${NAME}` in a value is read from the environment, and is not stored. */
+  env?: Readonly<Record<string, string>>;
+  /** Allows all of the network, local services included. */
+  network?: boolean;
+}
+
+/** A project's instructions for agents, such as its AGENTS.md. */
+export interface InstructionFile {
+  /** The path from the workspace. */
+  path: string;
+  text: string;
 }
 
 /**
@@ -66,6 +91,10 @@ export interface AgentType {
    * that its parent may grant.
    */
   tools?: ToolSpec[];
+  /** What a sub-agent does not get of the tools that it inherits. */
+  disallowedTools?: ToolSpec[];
+  /** The most turns for one task. It can only lower `limits.turns`. */
+  maxTurns?: number;
   /**
    * Lets the agent delegate. A sub-agent may also delegate if its type omits `tools`. Either way it uses its parent's
    * delegation settings, and its type can only lower `maxChildren`.

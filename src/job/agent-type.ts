@@ -2,6 +2,8 @@ import type { Contract } from '../boundary/contract.ts';
 import { toCanonicalJson } from '../boundary/json.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
 import { quote, suggest } from '../text/suggestions.ts';
+import { checkCodeTool, isCodeTool } from '../tools/adapt.ts';
+import { findToolSpec } from '../tools/built-in.ts';
 import { isKnownTool, listKnownTools } from '../tools/registry.ts';
 import type { McpServers } from '../tools/tool.ts';
 import type { AgentFile } from './agent-files.ts';
@@ -10,6 +12,7 @@ import { buildDeclaredContract } from './contracts.ts';
 import { formatFault, prefixFaults, type ReportFault, throwFault } from './faults.ts';
 import type { JobAgentType, JobTool } from './job.ts';
 import { bindModel, checkModelOptions, type ModelOptions } from './models.ts';
+import { listTools } from './tool-list.ts';
 
 const ROLES = ['root', 'supervisor', 'worker'] as const;
 
@@ -19,6 +22,8 @@ export interface AgentTypeOptions extends ConstraintOptions, ModelOptions {
   /** The contract to use when the role has no `returns`. The default is `plain`. */
   contract?: Contract;
   mcpServers?: McpServers;
+  /** The names of the tools have been checked already. */
+  isResolved?: boolean;
 }
 
 /**
@@ -36,10 +41,11 @@ export async function buildAgentType(name: string, role: JobAgentType, options: 
     instructions: role.instructions,
     model: role.model && bindModel(role.model, options, prefixFaults(report, 'model')),
     ...checkModelOptions(role, options, report),
-    ...(role.tools && resolveTools(role.tools, options, prefixFaults(report, 'tools'))),
+    ...(role.tools && resolveTools(listTools(role.tools), options, prefixFaults(report, 'tools'))),
     contract: declared?.contract ?? contract,
     validator: declared?.validator && true,
     constraints: role.constraints?.length ? buildConstraints(role.constraints, constraintOptions) : undefined,
+    maxTurns: role.maxTurns,
     maxOutputTokens: role.maxOutputTokens,
     contextTokens: role.contextTokens,
     estimate: role.estimate,
@@ -53,11 +59,18 @@ export async function buildTypesFromFiles(
 ): Promise<{ types: Record<string, AgentType>; warnings: string[] }> {
   const types: [string, AgentType][] = [];
   const warnings: string[] = [];
-  for (const { name, file, tools, ...role } of files) {
+  for (const { name, file, tools, disallowedTools, modelAlias: _, ...role } of files) {
     const faults = isRole(name) ? [`The name "${name}" belongs to a role. Rename it.`] : [];
     const report: ReportFault = (path, message) => faults.push(formatFault(path, message));
-    const type = await buildAgentType(name, { ...role, tools: tools ?? undefined }, { ...options, report });
-    if (faults.length === 0) types.push([name, type]);
+    const built = await buildAgentType(
+      name,
+      { ...role, tools: tools?.map((tool) => tool.name) },
+      { ...options, report, isResolved: true },
+    );
+    const narrowed = built.tools?.map((spec) => tools?.find((tool) => tool.name === spec.name) ?? spec);
+    const refused = disallowedTools.length > 0 ? disallowedTools : undefined;
+    if (faults.length === 0)
+      types.push([name, withoutUndefined({ ...built, tools: narrowed, disallowedTools: refused })]);
     else warnings.push(`${file} is left out. ${faults.join(' ')}`);
   }
   return { types: Object.fromEntries(types), warnings };
@@ -93,11 +106,14 @@ function resolveTools(
 
 function resolveToolSpec(
   tool: JobTool,
-  { bindings, mcpServers = {} }: AgentTypeOptions,
+  { bindings, mcpServers = {}, isResolved }: AgentTypeOptions,
   report: ReportFault,
 ): ToolSpec {
-  if (typeof tool !== 'string' && 'run' in tool) {
-    if (tool.spec) return tool.spec;
+  if (isCodeTool(tool)) {
+    const known = findToolSpec(tool);
+    if (known) return known;
+    const fault = checkCodeTool(tool);
+    if (fault) report([], `This tool cannot be used: ${fault}.`);
     if ((bindings.tools.get(tool.name) ?? tool) !== tool) {
       report([], `Two different tools are named ${quote(tool.name)}. Rename one, or use one object in both places.`);
     }
@@ -105,7 +121,7 @@ function resolveToolSpec(
     return { name: tool.name, inCode: true };
   }
   const spec = typeof tool === 'string' ? { name: tool } : withoutUndefined(tool);
-  if (!isKnownTool(spec.name) && !Object.hasOwn(mcpServers, spec.name)) {
+  if (!isResolved && !isKnownTool(spec.name) && !Object.hasOwn(mcpServers, spec.name)) {
     const fix = suggest(spec.name, [...listKnownTools(), ...Object.keys(mcpServers)]);
     report([], `There is no tool ${quote(spec.name)}. ${fix} Your own tools come from \`modules\` or \`mcpServers\`.`);
   }

@@ -4,7 +4,7 @@ import { getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
 import { type ClosedSchema, closeSchema } from '../schema/close.ts';
 import { checkClaimsPath, checkCoversPath } from '../schema/contract-paths.ts';
-import { checkAgainstMetaSchema, compileSchema, isStandardSchema, toJsonSchema } from '../schema/validator.ts';
+import { checkAgainstMetaSchema, compileSchema, isStandardSchema, loadJsonSchema } from '../schema/validator.ts';
 import { prefixFaults, type ReportFault } from './faults.ts';
 import type { Returns, Role } from './job.ts';
 
@@ -40,7 +40,7 @@ export async function buildDeclaredContract(role: Role, report: ReportFault): Pr
 
 async function closeReturnSchema(returns: Returns, report: ReportFault): Promise<ClosedSchema | undefined> {
   try {
-    const written = toJsonSchema(isStandardSchema(returns) ? returns : (returns as JsonObject));
+    const written = await loadJsonSchema(isStandardSchema(returns) ? returns : (returns as JsonObject));
     const closed = closeSchema(written);
     const invalid = await checkAgainstMetaSchema(written);
     const faults = invalid.length === 0 && 'message' in closed ? [closed] : invalid;

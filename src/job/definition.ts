@@ -2,10 +2,12 @@ import { z } from 'zod';
 import type { Hooks } from '../boundary/hooks.ts';
 import { isObject } from '../boundary/json.ts';
 import { type ModelSettings, REASONING_EFFORTS } from '../boundary/model-settings.ts';
-import type { Limits } from '../boundary/spec.ts';
+import type { Limits, SandboxSettings } from '../boundary/spec.ts';
 import { isStandardSchema } from '../schema/validator.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
+import { isCodeTool } from '../tools/adapt.ts';
 import type { Job, JobAgentType, Role } from './job.ts';
+import { isToolSet } from './tool-list.ts';
 
 /** This message marks a union branch that only a job written in code can match. Users never see it. */
 export const CODE_ONLY = 'in code';
@@ -96,6 +98,8 @@ const tool = closedObject({
   params: optional(freeForm, "The tool's settings, such as maxChildren for delegate."),
 });
 
+const toolSet = codeOnly((value) => isToolSet(value) && Object.keys(value).length > 0);
+
 const estimate = closedObject({
   calls: optional(amount, 'Model calls.'),
   toolCalls: optional(amount, 'Tool calls.'),
@@ -122,7 +126,10 @@ const agentKeys: Shape<Omit<Role, 'task'>> = {
   model: optional(model, "provider/name. Wins over the job's model."),
   settings: optional(settings, "Laid over the job's settings, key by key."),
   fallback: optional(oneOrMore(model), "In place of the job's fallback models."),
-  tools: optional(z.array(z.union([objectWithMethod('run'), text, tool])), 'Tools and MCP servers, by name.'),
+  tools: optional(
+    z.union([z.array(z.union([codeOnly(isCodeTool), toolSet, text, tool])), toolSet]),
+    'Tools and MCP servers, by name.',
+  ),
   maxOutputTokens: optional(count, 'The most tokens in one reply.'),
   contextTokens: optional(count, "The model's window, where the built-in table lacks it."),
   returns: optional(z.union([codeOnly(isStandardSchema), freeForm]), 'The JSON Schema of its return.'),
@@ -138,6 +145,7 @@ const role = closedObject({
 
 const agentType = closedObject({
   description: optional(text, 'Tells a delegating model when to choose this type.'),
+  maxTurns: optional(count, 'The most turns for one task.'),
   constraints: optional(constraints, 'Added to those that it inherits.'),
   ...agentKeys,
 } satisfies Shape<JobAgentType>);
@@ -174,6 +182,13 @@ const web = closedObject({
   headers: optional(namedMap(namedMap(z.string())), 'More headers, by host. They are sent to that host alone.'),
   requestsPerSecond: optional(z.number().positive(), 'The most requests that one host gets in a second.'),
 } satisfies Shape<WebSettings>);
+
+const sandbox = closedObject({
+  read: optional(z.array(text), 'Files and folders that commands may read.'),
+  write: optional(z.array(text), 'Files and folders that commands may read and change.'),
+  env: optional(namedMap(z.string()), 'Variables for the shell. Take secrets from environment variables.'),
+  network: optional(z.boolean(), 'Allows all of the network, local services included.'),
+} satisfies Shape<SandboxSettings>);
 
 const stdioServer = closedObject({
   type: z.literal('stdio').optional(),
@@ -225,5 +240,7 @@ export const jobDefinition = closedObject({
   modules: optional(z.array(text), 'Modules that register tools, relative to the job file.'),
   mcpServers: optional(namedMap(z.union([stdioServer, httpServer])), 'Servers that a role can list in its tools.'),
   workspace: optional(text, "The folder in which tools work. By default, the job file's."),
+  sandbox: optional(sandbox, "What the terminal's sandbox allows besides the workspace."),
+  projectInstructions: optional(z.boolean(), "Shows every agent the workspace's AGENTS.md and CLAUDE.md."),
   baseDir: optional(text, "The folder that relative paths start from. By default, the job file's."),
 } satisfies Shape<Job>);

@@ -10,6 +10,8 @@ const DIALOGUE = /^(?:user|assistant|(?!Name|Tools|Model|Returns|Constraints)[A-
 export interface FrontMatter {
   /** The raw text after each field's colon. Keys are in lower case, without `-` or `_`. */
   fields: Map<string, string>;
+  /** Each key as it was typed. */
+  labels: Map<string, string>;
   body: string;
 }
 
@@ -24,6 +26,7 @@ export function readFrontMatter(text: string): FrontMatter {
   if (end < 0) throw new Error('its front matter has no closing line of ---');
 
   const fields = new Map<string, string>();
+  const labels = new Map<string, string>();
   let key: string | undefined;
   for (const line of lines.slice(0, end)) {
     if (line.startsWith('#')) continue;
@@ -31,12 +34,14 @@ export function readFrontMatter(text: string): FrontMatter {
     if (label && name && !(key === 'description' && DIALOGUE.test(name))) {
       key = name.toLowerCase().replace(/[-_]/g, '');
       if (fields.has(key)) throw new Error(`\`${name}\` is given twice`);
+      labels.set(key, name);
       fields.set(key, line.slice(label.length));
     } else if (key) fields.set(key, `${fields.get(key)}\n${line}`);
     else if (line.trim()) throw new Error('its front matter must start with an unindented `key: value`');
   }
   return {
     fields,
+    labels,
     body: lines
       .slice(end + 1)
       .join('\n')

@@ -3,10 +3,12 @@ import type { Predicate } from '../boundary/constraint.ts';
 import type { Hooks } from '../boundary/hooks.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
-import type { Estimate, Limits } from '../boundary/spec.ts';
+import type { Estimate, Limits, SandboxSettings } from '../boundary/spec.ts';
 import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
-import type { McpServers, Tool } from '../tools/tool.ts';
+import type { ChangedTool, CodeTool } from '../tools/adapt.ts';
+import type { AiSdkTool } from '../tools/ai-sdk.ts';
+import type { McpServers } from '../tools/tool.ts';
 
 /** A JSON Schema, or in code a Zod schema or any other Standard Schema. */
 export type Returns = JsonSchema | StandardSchemaV1;
@@ -55,7 +57,12 @@ export type JobConstraint = string | { text: string; check?: JobCheck | Predicat
 export type JobSource = string | { path?: string; url?: string; date?: string | Date };
 
 /** A tool or MCP server by name, a registered tool with its parameters, or a tool in code. */
-export type JobTool = string | { name: string; params?: JsonObject } | Tool;
+export type JobTool = string | { name: string; params?: JsonObject } | CodeTool;
+
+/** Tools in code by name, as the AI SDK writes them. */
+export type ToolSet = Readonly<Record<string, AiSdkTool | ChangedTool>>;
+
+export type JobTools = readonly (JobTool | ToolSet)[] | ToolSet;
 
 /** The settings of one kind of agent. */
 export interface Role<Schema extends Returns = Returns> {
@@ -72,7 +79,7 @@ export interface Role<Schema extends Returns = Returns> {
   settings?: ModelSettings;
   /** Replaces the job's fallback models. An empty list turns them off. */
   fallback?: OneOrMore<string | LanguageModel>;
-  tools?: readonly JobTool[];
+  tools?: JobTools;
   maxOutputTokens?: number;
   /** The model's window, where the built-in table lacks it. */
   contextTokens?: number;
@@ -90,6 +97,8 @@ export interface Role<Schema extends Returns = Returns> {
 export interface JobAgentType extends Omit<Role, 'task'> {
   /** Tells a delegating model when to choose it. */
   description?: string;
+  /** The most turns for one task. It can only lower `limits.turns`. */
+  maxTurns?: number;
   /** Constraints that are added to those that the sub-agent inherits. */
   constraints?: readonly JobConstraint[];
 }
@@ -140,6 +149,10 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   mcpServers?: McpServers;
   /** The folder in which tools work. By default, `baseDir`. */
   workspace?: string;
+  /** What the terminal's sandbox allows besides the workspace. */
+  sandbox?: SandboxSettings;
+  /** Shows every agent the workspace's AGENTS.md and CLAUDE.md. */
+  projectInstructions?: boolean;
   /** The folder that relative paths start from: the job file's, or else the working directory. */
   baseDir?: string;
 }

@@ -8,7 +8,7 @@ import { chooseModel, toModelId } from '../models/choose.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { type Bindings, createEmptyBindings, listModels, type Setup } from '../runtime/setup.ts';
 import { quote, suggest } from '../text/suggestions.ts';
-import { isKnownTool, loadModules } from '../tools/registry.ts';
+import { isTakenName, loadModules } from '../tools/registry.ts';
 import { withoutUndefined } from './agent-type.ts';
 import { buildConstraints, dropUnusableChecks } from './constraints.ts';
 import { FaultCollector, formatFault, prefixFaults, type ReportFault } from './faults.ts';
@@ -17,7 +17,9 @@ import { checkHeaders } from './headers.ts';
 import { type CsvScope, type Groups, type Job, toArray } from './job.ts';
 import { bindModel, checkModelOptions, checkProviders } from './models.ts';
 import { fillTemplate, parseTemplate } from './placeholders.ts';
+import { loadProjectInstructions } from './project-instructions.ts';
 import { buildAgentTypes, buildQuestions } from './roles.ts';
+import { resolveSandbox } from './sandbox.ts';
 import { createItemEntry, type DeclaredScope, parseInlineScope, type ScopeEntry } from './scope.ts';
 import { loadCsvScope, type ScopeContext } from './scope-csv.ts';
 import { resolveSources } from './sources.ts';
@@ -32,6 +34,8 @@ export interface PrepareOptions {
   /** Replaces the job's `model`. A role that names its own model keeps it. */
   model?: string | LanguageModel;
   env: NodeJS.ProcessEnv;
+  /** Offers the agent files in the user's home folder too. */
+  withUserAgents?: boolean;
   /** Chooses the tree of a job with `shape: auto`. Without it, such a job keeps the groups that it was written with. */
   chooseTree?: ChooseTree;
 }
@@ -82,7 +86,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     ...shared,
     report: prefixFaults(report, 'constraints'),
   });
-  const types = await buildAgentTypes(job, shared);
+  const types = await buildAgentTypes(job, { ...shared, userEnv: options.withUserAgents ? options.env : undefined });
 
   const scope = await loadScope(job, types.root?.contract.kind === 'findings', shared);
   // If the scope could not be read, stop here: every item and placeholder would be reported as unknown.
@@ -99,6 +103,9 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     warn,
   });
   const notes = collectNotes(job, findItem, prefixFaults(report, 'notes'));
+  const workspace = resolve(baseDir, job.workspace ?? '.');
+  const sandbox =
+    job.sandbox && resolveSandbox(job.sandbox, { workspace, env: options.env }, prefixFaults(report, 'sandbox'));
   const isAuto = job.shape === 'auto' && job.scope !== undefined && !options.flat;
   if (!isAuto) checkLimits(job, tree, prefixFaults(report, 'limits'));
   faults.throwIfAny();
@@ -124,7 +131,9 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     allowHosts: toArray(job.allowHosts),
     ...(job.web && { web: withoutUndefined(job.web) }),
     baseDir,
-    workspace: resolve(baseDir, job.workspace ?? '.'),
+    workspace,
+    ...(sandbox && { sandbox }),
+    ...(job.projectInstructions && { projectInstructions: await loadProjectInstructions(workspace, warn) }),
     modules: toArray(job.modules),
     mcpServers,
   };
@@ -151,7 +160,7 @@ async function checkTools(job: Job, baseDir: string, report: ReportFault): Promi
     await loadModules([module], baseDir).catch((error) => report(['modules', index], getErrorMessage(error)));
   }
   for (const name of Object.keys(job.mcpServers ?? {})) {
-    if (isKnownTool(name)) report(['mcpServers', name], 'is the name of a tool. Give the server another.');
+    if (isTakenName(name)) report(['mcpServers', name], 'is the name of a tool. Give the server another.');
   }
   for (const [index, host] of toArray(job.allowHosts).entries()) {
     if (/[/*@\s]/.test(host)) report(['allowHosts', index], `${quote(host)} is not a host. Write host or host:port.`);

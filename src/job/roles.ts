@@ -14,6 +14,8 @@ import { listOrderedEntries } from './key-order.ts';
 export interface RoleOptions extends AgentTypeOptions {
   questions: Question[];
   baseDir: string;
+  /** The environment that names the user's home folder, if the agent files there count too. */
+  userEnv?: NodeJS.ProcessEnv;
   report: ReportFault;
   warn(message: string): void;
 }
@@ -39,13 +41,17 @@ export async function buildAgentTypes(job: Job, options: RoleOptions): Promise<R
   const own = await buildCustomTypes(job, options);
   if (![...roles.values(), ...own.values()].some(({ delegation }) => delegation)) return Object.fromEntries(roles);
 
-  const { loadAgentFiles } = await import('./agent-files.ts');
-  const found = await loadAgentFiles(options.baseDir);
+  const { describeIgnoredModels, loadAgentFiles } = await import('./agent-files.ts');
+  const found = await loadAgentFiles(options.baseDir, {
+    env: options.userEnv,
+    tools: { inCode: [...options.bindings.tools.keys()], servers: Object.keys(options.mcpServers ?? {}) },
+  });
   const files = await buildTypesFromFiles(
     found.agents.filter(({ name }) => !own.has(name)),
     options,
   );
-  for (const warning of [...found.warnings, ...files.warnings]) options.warn(warning);
+  for (const warning of [...found.warnings, ...files.warnings, ...describeIgnoredModels(found.agents)])
+    options.warn(warning);
 
   // A worker without a scope is a sub-agent, so it is offered like the job's own types.
   const worker = job.scope ? undefined : roles.get('worker');

@@ -7,7 +7,7 @@ import type { Limits } from '../boundary/spec.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { Client } from '../runtime/runtime.ts';
 import { ToolState } from '../runtime/tool-state.ts';
-import { defaultTools } from '../tools/defaults.ts';
+import { defaultTools } from '../tools/built-in.ts';
 
 export interface DelegationOptions {
   workspace: string;

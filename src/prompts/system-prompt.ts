@@ -1,5 +1,6 @@
 import type { Constraint } from '../boundary/constraint.ts';
 import type { Contract } from '../boundary/contract.ts';
+import type { InstructionFile } from '../boundary/spec.ts';
 import { getInstructions } from '../contracts/kinds.ts';
 import { formatBullets } from './lists.ts';
 
@@ -9,6 +10,7 @@ const DATA =
 
 export function buildSystemPrompt(agent: {
   instructions?: string;
+  project?: InstructionFile[];
   contract: Contract;
   constraints: Constraint[];
   hasTools: boolean;
@@ -18,7 +20,10 @@ export function buildSystemPrompt(agent: {
   const role = contract.kind === 'plain' ? getInstructions(contract) : `${getInstructions(contract)} ${returning}`;
   const rules =
     constraints.length > 0 && `These rules bind you and every agent below you:\n${listConstraints(constraints)}`;
-  return [instructions, `${BRIEFED} ${DATA}`, role, rules].filter(Boolean).join('\n\n');
+  const project = (agent.project ?? []).map(
+    ({ path, text }) => `Follow the project's instructions in ${path}:\n${text}`,
+  );
+  return [instructions, ...project, `${BRIEFED} ${DATA}`, role, rules].filter(Boolean).join('\n\n');
 }
 
 export function announceConstraints(constraints: Constraint[]): string {

@@ -116,6 +116,7 @@ export class ResourceCache {
     const hasTools = definitions.length > 0;
     const system = buildSystemPrompt({
       instructions: this.#findType(agent.type)?.instructions,
+      project: this.#options.setup.projectInstructions,
       contract,
       constraints,
       hasTools,

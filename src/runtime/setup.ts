@@ -4,11 +4,12 @@ import type { Constraint, Predicate } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { HookName, Hooks } from '../boundary/hooks.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
-import type { AgentType, Limits, TreeNode } from '../boundary/spec.ts';
+import type { AgentType, InstructionFile, Limits, SandboxSettings, TreeNode } from '../boundary/spec.ts';
 import { findSecrets, hasVariable } from '../boundary/variables.ts';
 import type { CustomProviders, Env, LanguageModel, Prices } from '../models/model.ts';
 import type { SourceSetup } from '../retrieval/source-library.ts';
-import type { McpServers, Tool } from '../tools/tool.ts';
+import type { CodeTool } from '../tools/adapt.ts';
+import type { McpServers } from '../tools/tool.ts';
 
 /** A job or a conversation with every choice made. It is plain JSON, stored with the run, and all that `resume` needs. */
 export interface Setup extends SourceSetup {
@@ -36,6 +37,9 @@ export interface Setup extends SourceSetup {
   prices: Prices;
   /** The absolute folder in which tools work. */
   workspace: string;
+  sandbox?: SandboxSettings;
+  /** The project's instructions, which every agent is shown. */
+  projectInstructions?: InstructionFile[];
   /** Modules that register tools, relative to `baseDir`. */
   modules: string[];
   mcpServers: McpServers;
@@ -46,7 +50,7 @@ export interface Bindings {
   /** By model id. */
   models: Map<string, LanguageModel>;
   /** By name, for each tool spec that is marked `inCode`. */
-  tools: Map<string, Tool>;
+  tools: Map<string, CodeTool>;
   /** By agent type, for each that is marked `validator`. */
   validators: Map<string, StandardSchemaV1>;
   /** By the constraint's text. */
@@ -91,9 +95,10 @@ export function listModels(setup: Setup, types: AgentType[] = Object.values(setu
 }
 
 /** The secrets that the job's headers and providers take from the environment. The journal masks them. */
-export function findJobSecrets({ settings, types, web, providers = {} }: Setup, env: Env): string[] {
+export function findJobSecrets({ settings, types, web, sandbox, providers = {} }: Setup, env: Env): string[] {
   const maps = [
     settings?.headers ?? {},
+    sandbox?.env ?? {},
     ...Object.values(types).map((type) => type.settings?.headers ?? {}),
     ...Object.values(web?.headers ?? {}),
     ...Object.values(providers).map(({ apiKey = '' }) => ({ apiKey })),

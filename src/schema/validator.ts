@@ -181,7 +181,7 @@ export function toJsonSchema(schema: JsonObject | StandardSchemaV1): JsonObject 
   if (!isStandardSchema(schema)) return schema;
   const { vendor, jsonSchema }: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props> = schema['~standard'];
   if (!jsonSchema) {
-    const fix = 'Use a library with Standard JSON Schema, such as Zod 4.2 or later, or give a JSON Schema.';
+    const fix = 'Use a library with Standard JSON Schema, such as Zod, or give a JSON Schema.';
     throw new BrieftreeError('bad-job', `This ${vendor} schema cannot describe itself to a model. ${fix}`);
   }
   try {
@@ -190,6 +190,18 @@ export function toJsonSchema(schema: JsonObject | StandardSchemaV1): JsonObject 
     const message = `This ${vendor} schema has no JSON form: ${getErrorMessage(cause)}. Use only types that JSON has.`;
     throw new BrieftreeError('bad-job', message, { cause });
   }
+}
+
+/** Whether this is a schema of Zod 3, or of a Zod 4 that cannot yet give its own JSON Schema. */
+export function isOlderZodSchema(schema: unknown): schema is StandardSchemaV1 {
+  return isStandardSchema(schema) && schema['~standard'].vendor === 'zod' && !('jsonSchema' in schema['~standard']);
+}
+
+/** Does what `toJsonSchema` does, and for an older Zod first loads the AI SDK's converter. */
+export async function loadJsonSchema(schema: JsonObject | StandardSchemaV1): Promise<JsonObject> {
+  if (!isOlderZodSchema(schema)) return toJsonSchema(schema);
+  const { asSchema } = await import('@ai-sdk/provider-utils');
+  return JSON.parse(JSON.stringify(await asSchema(schema as never).jsonSchema));
 }
 
 /** Runs the user's own validator. If the validator throws, the value is refused. */

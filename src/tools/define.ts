@@ -1,8 +1,11 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
-import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
-import { compileSchema, isStandardSchema, runStandardValidator, toJsonSchema } from '../schema/validator.ts';
+import type { JsonObject } from '../boundary/json.ts';
+import { isOlderZodSchema, loadJsonSchema, toJsonSchema } from '../schema/validator.ts';
+import { checkAiSdkTool, fromAiSdkTool, isAiSdkTool, type NamedAiSdkTool } from './ai-sdk.ts';
+import { parseInput, validateInput } from './input.ts';
 import { checkToolName } from './names.ts';
+import { describeAction, formatOutput } from './output.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
 /** What `defineTool` takes: a tool's name, description, input schema and function. */
@@ -20,8 +23,15 @@ export interface ToolDefinition<Input> {
   approval?: boolean | ((input: Input) => boolean | Promise<boolean>);
 }
 
-/** Makes a tool from a function. `run` only ever sees input that has passed the schema. */
-export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>): Tool {
+/** Makes a tool from a function, or from an AI SDK tool with a `name`. It only sees input that has passed the schema. */
+export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input> | NamedAiSdkTool): Tool {
+  if (!isAiSdkTool(definition)) return fromDefinition(definition);
+  const fault = checkToolName(definition.name) ?? checkAiSdkTool(definition);
+  if (fault) throw createDefinitionError(definition.name, fault);
+  return fromAiSdkTool(definition);
+}
+
+function fromDefinition<Input>(definition: ToolDefinition<Input>): Tool {
   const { name, description, input: schema, readOnly = false, approval = false } = definition;
   const fault = checkToolName(name) ?? checkDefinition(definition);
   if (fault) throw createDefinitionError(name, fault);
@@ -29,11 +39,13 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
   const tool: Tool = {
     name,
     description,
-    input: toInputSchema(name, schema),
+    ...(isOlderZodSchema(schema)
+      ? { input: { type: 'object' }, loadInput: () => loadJsonSchema(schema) }
+      : { input: toInputSchema(name, schema) }),
     readOnly,
     async run(raw, { runId, boundaryId, workspace, signal }): Promise<string> {
       const result = await definition.run(await parseInput(schema, raw), { runId, boundaryId, workspace, signal });
-      return typeof result === 'string' ? result : (JSON.stringify(result) ?? 'Done.');
+      return formatOutput(result);
     },
   };
   if (approval === false) return tool;
@@ -45,33 +57,9 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
       // `run` will reject this input, so there is nothing to approve.
       if ('faults' in checked) return undefined;
       const needed = approval === true || (await approval(checked.value));
-      return needed ? `${name} ${JSON.stringify(raw)}` : undefined;
+      return needed ? describeAction(name, raw) : undefined;
     },
   };
-}
-
-/** Parses a tool's input with its schema. Throws an error for the model that names each invalid field. */
-export async function parseInput<Input>(schema: ToolDefinition<Input>['input'], raw: Json): Promise<Input> {
-  const checked = await validateInput(schema, raw);
-  if ('faults' in checked) throw new Error(`The input is not valid: ${checked.faults.join('; ')}`);
-  return checked.value;
-}
-
-/** Some models send `null` for each argument that they do not use. */
-export function dropNulls(raw: Json): Json {
-  return isObject(raw) ? Object.fromEntries(Object.entries(raw).filter(([, value]) => value !== null)) : raw;
-}
-
-async function validateInput<Input>(
-  schema: ToolDefinition<Input>['input'],
-  raw: Json,
-): Promise<{ value: Input } | { faults: string[] }> {
-  if (isStandardSchema(schema)) {
-    const result = await runStandardValidator(schema, raw);
-    return 'faults' in result ? result : { value: result.value as Input };
-  }
-  const faults = (await compileSchema(schema))(raw);
-  return faults.length > 0 ? { faults } : { value: raw as Input };
 }
 
 function checkDefinition<Input>({ description, input, run }: ToolDefinition<Input>): string | undefined {

@@ -3,9 +3,9 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
-import { dropNulls, parseInput } from './define.ts';
 import { type Edit, insertLines, replaceOnce, rewrite } from './edits.ts';
 import { listFolder, readBytes, writeBytes } from './files.ts';
+import { dropNulls, parseInput } from './input.ts';
 import type { AgentContext, Tool } from './tool.ts';
 import { resolveRealPath, resolveWorkspacePath } from './workspace.ts';
 
@@ -31,20 +31,23 @@ interface FileHistory {
   edits: { before: Buffer | undefined; after: string | undefined }[];
 }
 
+const PATH = { type: 'string', maxLength: 4096, description: 'Absolute, or relative to the workspace.' };
+const VIEW_RANGE = {
+  type: 'array',
+  items: { type: 'integer' },
+  description: 'For view: [first line, last line], from 1. A last line of -1 is the end.',
+};
+
 const input: JsonObject = {
   type: 'object',
   properties: {
     command: { type: 'string', enum: ['view', 'create', 'str_replace', 'insert', 'undo_edit'] },
-    path: { type: 'string', maxLength: 4096, description: 'Absolute, or relative to the workspace.' },
+    path: PATH,
     file_text: { type: 'string', description: 'For create: the whole content.' },
     old_str: { type: 'string', description: 'For str_replace: text that occurs exactly once.' },
     new_str: { type: 'string', description: 'For str_replace and insert: the new text.' },
     insert_line: { type: 'integer', minimum: 0, description: 'For insert: the line to insert after; 0 is the start.' },
-    view_range: {
-      type: 'array',
-      items: { type: 'integer' },
-      description: 'For view: [first line, last line], from 1. A last line of -1 is the end.',
-    },
+    view_range: VIEW_RANGE,
   },
   required: ['command', 'path'],
 };
@@ -74,6 +77,24 @@ export const fileEditor: Tool = {
     if (call.command === 'view') return view(call, bytes, history);
     if (call.command === 'undo_edit') return undo(call, { path, bytes, history });
     return edit(call, { path, bytes, history });
+  },
+};
+
+const viewerInput: JsonObject = {
+  type: 'object',
+  properties: { path: PATH, view_range: VIEW_RANGE },
+  required: ['path'],
+};
+
+export const fileViewer: Tool = {
+  name: 'file_viewer',
+  description: 'Shows a text file of the workspace with numbered lines, an image, or a folder two levels deep.',
+  input: viewerInput,
+  readOnly: true,
+  async run(raw, context): Promise<string> {
+    const { command = 'view', ...call } = await parseInput<JsonObject>(viewerInput, dropNulls(raw));
+    if (command !== 'view') throw new Error('This tool only reads, so nothing was written.');
+    return fileEditor.run({ ...call, command }, context);
   },
 };
 

@@ -26,6 +26,15 @@ export interface McpOptions {
   env: Environment;
 }
 
+interface McpTool extends Tool {
+  listedName?: string;
+}
+
+/** Returns the name that a tool has on its server. An agent may know it by another. */
+export function getListedName(tool: McpTool): string {
+  return tool.listedName ?? tool.name;
+}
+
 interface Session {
   client: Client;
   transport: Transport;
@@ -74,8 +83,9 @@ export class McpConnection {
     await transport?.close();
   }
 
-  #createTool(listed: ListedTool): Tool {
+  #createTool(listed: ListedTool): McpTool {
     return {
+      listedName: listed.name,
       name: chooseToolName(this.#options.name, listed.name),
       description: listed.description ?? listed.title ?? listed.name,
       input: listed.inputSchema as JsonObject,

@@ -3,37 +3,47 @@ import { pathToFileURL } from 'node:url';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import type { ToolSpec } from '../boundary/spec.ts';
-import { defaultTools } from './defaults.ts';
-import { McpConnection } from './mcp.ts';
+import { allowsPart } from '../boundary/tool-rights.ts';
+import { adaptTool, type ChangedTool, type CodeTool, checkCodeTool, isCodeTool } from './adapt.ts';
+import { type AiSdkTool, isAiSdkTool } from './ai-sdk.ts';
+import { BUILT_IN_TOOLS, isReplaceableTool } from './built-in.ts';
+import { getListedName, McpConnection } from './mcp.ts';
 import { type Environment, findServerSecrets } from './mcp-settings.ts';
 import { checkToolName, RUNTIME_TOOLS } from './names.ts';
+import { narrowCommands } from './narrow.ts';
 import type { McpServers, Tool } from './tool.ts';
 
 /** Makes a tool from the `params` that a job file gives. */
-export type ToolFactory<Params = JsonObject> = (params: Params) => Tool | Promise<Tool>;
+export type ToolFactory<Params = JsonObject> = (params: Params) => RegisteredTool | Promise<RegisteredTool>;
+
+type RegisteredTool = ChangedTool | AiSdkTool;
 
 // The registry is global, because a job's module may import a different copy of this package from the one that runs it.
 const REGISTRY: unique symbol = Symbol.for('brieftree.tools');
-const shared: typeof globalThis & { [REGISTRY]?: Map<string, Tool | ToolFactory> } = globalThis;
+const shared: typeof globalThis & { [REGISTRY]?: Map<string, RegisteredTool | ToolFactory> } = globalThis;
 shared[REGISTRY] ??= new Map();
 const registered = shared[REGISTRY];
 
 /** Lets a job file name a tool. Call it in a module that the job lists under `modules`. */
-export function registerTool<Params = JsonObject>(name: string, toolOrFactory: Tool | ToolFactory<Params>): void {
+export function registerTool<Params = JsonObject>(
+  name: string,
+  toolOrFactory: RegisteredTool | ToolFactory<Params>,
+): void {
   if (registered.has(name) && registered.get(name) === toolOrFactory) return;
   const fault = checkToolName(name) ?? checkRegistration(name, toolOrFactory);
   if (fault) throw new BrieftreeError('bad-usage', `Cannot register the tool ${JSON.stringify(name)}: ${fault}.`);
-  registered.set(name, toolOrFactory as Tool | ToolFactory);
+  registered.set(name, toolOrFactory as RegisteredTool | ToolFactory);
 }
 
 function checkRegistration(name: string, toolOrFactory: unknown): string | undefined {
-  if (isKnownTool(name)) return 'another tool has that name, so choose a different one';
-  if (typeof toolOrFactory === 'function' || isTool(toolOrFactory)) return undefined;
+  if (isTakenName(name)) return 'another tool has that name, so choose a different one';
+  if (typeof toolOrFactory === 'function') return undefined;
+  if (isTool(toolOrFactory)) return checkCodeTool({ name, ...toolOrFactory });
   return 'pass what defineTool returns, or a function that returns it';
 }
 
-function isTool(value: unknown): value is Tool {
-  return typeof value === 'object' && value !== null && 'run' in value && 'readOnly' in value;
+function isTool(value: unknown): value is RegisteredTool {
+  return isAiSdkTool(value) || (isCodeTool(value) && 'readOnly' in value);
 }
 
 /** Runs the modules that register a job's tools. */
@@ -50,16 +60,21 @@ export async function loadModules(modules: string[], baseDir: string): Promise<v
 
 /** Lists every tool name that a job may use, apart from the names of its MCP servers. */
 export function listKnownTools(): string[] {
-  return [...defaultTools().map(({ name }) => name), ...RUNTIME_TOOLS, ...registered.keys()];
+  return [...new Set([...BUILT_IN_TOOLS.map(({ name }) => name), ...RUNTIME_TOOLS, ...registered.keys()])];
 }
 
 export function isKnownTool(name: string): boolean {
   return listKnownTools().includes(name);
 }
 
+/** Whether a further tool or an MCP server cannot have this name. */
+export function isTakenName(name: string): boolean {
+  return registered.has(name) || (isKnownTool(name) && !isReplaceableTool(name));
+}
+
 export interface ToolboxOptions {
   /** The tools of the specs that are marked `inCode`, by name. */
-  inCode: Map<string, Tool>;
+  inCode: Map<string, CodeTool>;
   mcpServers: McpServers;
   baseDir: string;
   env: Environment;
@@ -78,7 +93,7 @@ export class Toolbox {
   /** Opens the tools for these specs. A spec that names an MCP server stands for all of that server's tools. */
   async open(specs: ToolSpec[]): Promise<Tool[]> {
     const distinct = new Map(specs.map((spec) => [toCanonicalJson(spec), spec]));
-    const tools = (await Promise.all([...distinct].map(([key, spec]) => this.#openOnce(key, spec)))).flat();
+    const tools = (await Promise.all([...distinct].map(([, spec]) => this.#openAllowed(spec)))).flat();
     const byName = new Map<string, Tool>();
     for (const tool of tools) {
       const other = byName.get(tool.name);
@@ -102,11 +117,22 @@ export class Toolbox {
     await Promise.all(this.#connections.splice(0).map((connection) => connection.close()));
   }
 
-  #openOnce(key: string, spec: ToolSpec): Promise<Tool[]> {
-    const opened =
-      this.#opened.get(key) ?? this.#createTools(spec).then((tools) => tools.map((tool) => ({ ...tool, spec })));
+  /** Agents that may use different parts of a tool or a server still share it. */
+  async #openAllowed(spec: ToolSpec): Promise<Tool[]> {
+    const { only: _, except: __, ...whole } = spec;
+    const key = toCanonicalJson(whole);
+    const opened = this.#opened.get(key) ?? this.#createTools(whole);
     this.#opened.set(key, opened);
-    return opened;
+    const tools = await opened;
+    const allowed = this.#findServer(spec)
+      ? tools.filter((tool) => allowsPart(spec, getListedName(tool)))
+      : tools.map((tool) => narrowCommands(tool, spec));
+    return allowed.map((tool) => ({ ...tool, spec }));
+  }
+
+  #findServer({ name, inCode, builtIn }: ToolSpec): McpServers[string] | undefined {
+    const { mcpServers } = this.#options;
+    return !inCode && !builtIn && Object.hasOwn(mcpServers, name) ? mcpServers[name] : undefined;
   }
 
   async #createTools(spec: ToolSpec): Promise<Tool[]> {
@@ -114,7 +140,7 @@ export class Toolbox {
     const { name } = spec;
     if (spec.inCode) {
       const tool = inCode.get(name);
-      if (tool) return [tool];
+      if (tool) return [await makeTool(name, () => tool)];
       const advice = 'Resume from that program and pass the tool again, or register it in a module.';
       throw new BrieftreeError(
         'bad-job',
@@ -122,13 +148,15 @@ export class Toolbox {
       );
     }
 
-    const server = Object.hasOwn(mcpServers, name) ? mcpServers[name] : undefined;
-    const source = server ? undefined : (registered.get(name) ?? defaultTools().find((tool) => tool.name === name));
-    if (typeof source === 'function') return [await callToolFactory(source, spec)];
-    if ((server || source) && Object.keys(spec.params ?? {}).length > 0) {
+    const server = this.#findServer(spec);
+    const source = server || spec.builtIn ? undefined : registered.get(name);
+    const builtIn = server ? undefined : BUILT_IN_TOOLS.find((tool) => tool.name === name);
+    if (typeof source === 'function') return [await makeTool(name, () => callToolFactory(source, spec))];
+    if ((server || source || builtIn) && Object.keys(spec.params ?? {}).length > 0) {
       throw new BrieftreeError('bad-job', `The tool "${name}" takes no \`params\`. Remove them.`);
     }
-    if (source) return [source];
+    if (source) return [await makeTool(name, () => source)];
+    if (builtIn) return [builtIn];
     if (server) {
       const connection = new McpConnection({ name, server, baseDir, env });
       this.#connections.push(connection);
@@ -140,11 +168,19 @@ export class Toolbox {
   }
 }
 
-async function callToolFactory(factory: ToolFactory, { name, params = {} }: ToolSpec): Promise<Tool> {
+async function callToolFactory(factory: ToolFactory, { params = {} }: ToolSpec): Promise<RegisteredTool> {
+  const tool = await factory(structuredClone(params));
+  if (!isTool(tool)) throw new Error('its factory must return what defineTool returns.');
+  return tool;
+}
+
+async function makeTool(name: string, make: () => RegisteredTool | Promise<RegisteredTool>): Promise<Tool> {
   try {
-    const tool = await factory(structuredClone(params));
-    if (!isTool(tool)) throw new Error('its factory must return what defineTool returns.');
-    return tool;
+    const made = await make();
+    const tool = ('name' in made ? made : { ...made, name }) as CodeTool;
+    const fault = checkCodeTool(tool);
+    if (fault) throw new Error(`${fault}.`);
+    return await adaptTool(tool);
   } catch (error) {
     throw new BrieftreeError('bad-job', `Cannot make the tool "${name}": ${getErrorMessage(error)}`, { cause: error });
   }

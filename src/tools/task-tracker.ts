@@ -1,5 +1,5 @@
 import type { JsonObject } from '../boundary/json.ts';
-import { dropNulls, parseInput } from './define.ts';
+import { dropNulls, parseInput } from './input.ts';
 import type { Tool } from './tool.ts';
 
 interface Task {

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { isObject, type JsonObject } from '../boundary/json.ts';
-import { dropNulls, parseInput } from './define.ts';
+import { dropNulls, parseInput } from './input.ts';
 import { containsSecret, findSandbox, wrapInSandbox } from './sandbox.ts';
 import { BASH, Shell } from './shell.ts';
 import type { AgentContext, Tool } from './tool.ts';

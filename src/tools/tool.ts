@@ -1,6 +1,6 @@
-import type { Json } from '../boundary/json.ts';
+import type { Json, JsonObject } from '../boundary/json.ts';
 import type { ToolDefinition } from '../boundary/message.ts';
-import type { ToolSpec } from '../boundary/spec.ts';
+import type { SandboxSettings, ToolSpec } from '../boundary/spec.ts';
 
 /** The information that a tool receives about a call. */
 export interface ToolContext {
@@ -16,6 +16,12 @@ export interface ToolContext {
 export interface AgentContext extends ToolContext {
   /** The absolute folder of the run store, which no tool may touch. */
   home: string;
+  /** The id that the model gave this call. */
+  callId?: string;
+  /** The run's environment variables. By default, `process.env`. */
+  env?: Record<string, string | undefined>;
+  /** What the sandbox allows besides the workspace. Its paths are absolute. */
+  sandbox?: SandboxSettings;
   /** Values that no child process may be given. */
   secrets: string[];
   /** Returns this agent's value under `key`, which `make` creates on first use. `end` is called when the agent ends. */
@@ -33,6 +39,8 @@ export interface Tool extends ToolDefinition {
    * code.
    */
   spec?: ToolSpec;
+  /** Gives the schema in place of `input`, where a converter must be loaded first. */
+  loadInput?(): Promise<JsonObject>;
   /** Describes the action that a person must approve before this call runs. Returns undefined if none is needed. */
   approval?(input: Json, context: AgentContext): Promise<string | undefined>;
   /** Validates `input` and runs the tool. Anything that it throws goes to the model as the tool's error. */

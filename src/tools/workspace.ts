@@ -26,11 +26,14 @@ export function resolveWorkspacePath(
   { workspace, home }: Pick<AgentContext, 'workspace' | 'home'>,
 ): string {
   const root = resolveRealPath(workspace);
-  const store = resolveRealPath(home);
   const real = resolveRealPath(resolve(workspace, path));
   if (!isWithin(root, real)) throw new Error(`${path} is outside the workspace, ${workspace}.`);
-  if (isWithin(root, store) && isWithin(store, real)) {
-    throw new Error(`${path} is in the run store, which tools cannot touch.`);
-  }
+  if (isInStore(real, { workspace, home })) throw new Error(`${path} is in the run store, which tools cannot touch.`);
   return real;
+}
+
+/** Whether a path of the workspace, whose links are already resolved, lies in the run store. */
+export function isInStore(real: string, { workspace, home }: Pick<AgentContext, 'workspace' | 'home'>): boolean {
+  const store = resolveRealPath(home);
+  return isWithin(store, real) && isWithin(resolveRealPath(workspace), store);
 }

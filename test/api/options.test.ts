@@ -8,6 +8,12 @@ import { customJob, isolated } from '../support/jobs.ts';
 
 const job = () => customJob({ model: scriptedModel(diligent) });
 
+function greet(more = {}) {
+  const conversation = new Conversation({ agent: new Agent({ model: scriptedModel(() => 'Hi.') }), ...isolated(more) });
+  conversation.send('Hello.');
+  return conversation;
+}
+
 it("holds a run to limits that are given as an option, over the job's", async () => {
   const result = await run({ ...job(), limits: { calls: 50 } }, isolated({ limits: { calls: 5 } }));
   expect(result.status).toBe('partial');
@@ -19,6 +25,25 @@ it('warns of a misspelt option', async () => {
   onTestFinished(() => warn.mockRestore());
   await run(job(), isolated({ limit: { usd: 1 } }));
   expect(warn).toHaveBeenCalledWith(expect.stringContaining('ignores the option "limit". Did you mean "limits"?'));
+});
+
+it.each([
+  ['workspace', 'the job, not in `run`', () => run(job(), isolated({ workspace: '.' }))],
+  ['model', '`new Agent`, not in `new Conversation`', () => new Conversation({ agent: new Agent(), model: 'a/b' })],
+  ['limits', '`new Conversation`, not in `conversation.run`', () => greet().run({ limits: { calls: 1 } })],
+  ['returns', '`new Conversation`, not in `new Agent`', () => new Agent({ returns: { type: 'object' } })],
+])('warns that %s belongs in %s', async (key, place, call) => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  await call();
+  expect(warn.mock.calls).toEqual([[`brieftree ignores the option "${key}". It belongs in ${place}.`]]);
+});
+
+it("heeds a conversation's own signal", async () => {
+  expect(await greet({ signal: AbortSignal.abort() }).run()).toMatchObject({
+    status: 'cancelled',
+    usage: { calls: 0 },
+  });
 });
 
 it.each([

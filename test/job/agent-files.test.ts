@@ -26,31 +26,76 @@ test.for([
   expect(agent).toMatchObject({
     name: 'fixer',
     description: read,
-    tools: ['terminal'],
+    tools: [{ name: 'terminal' }],
     instructions: 'You fix tests.',
   });
   expect(warnings).toEqual([]);
 });
 
 test.for<[string, string[] | null]>([
-  ['tools: Read, Grep, Bash', ['file_editor', 'terminal']],
-  ['Tools: Read Edit bash # for now', ['file_editor', 'terminal']],
+  ['tools: Read, Grep, Bash', ['file_editor view', 'grep', 'terminal']],
+  ['Tools: Read Edit bash # for now', ['file_editor view str_replace insert undo_edit', 'terminal']],
   ['tools: [WebFetch, Task, search]', ['fetch', 'delegate', 'search']],
   ['tools:\n- TodoWrite\n- TerminalTool', ['task_tracker', 'terminal']],
-  ['tools:\n\t- Read\n\t- Bash', ['file_editor', 'terminal']],
-  ['tools: Read, Grep, Glob', ['file_editor']],
-  ['disallowedTools: Bash', ['file_editor', 'task_tracker']],
+  ['tools:\n\t- Write\n\t- Bash', ['file_editor create', 'terminal']],
+  ['tools: Read, file_editor, Glob, BashOutput, KillShell', ['file_editor', 'glob']],
+  ['tools: Read, Write, Bash\ndisallowedTools: Write, Bash(rm:*)', ['file_editor view']],
+  ['tools: mcp__wiki__find, mcp__wiki__get\nmcpServers: [mail]', ['wiki find get', 'mail']],
+  ['tools: file_editor, Bash, Grep, Agent\npermissionMode: plan', ['file_editor view', 'grep']],
+  ['permissionMode: plan', ['file_editor view', 'grep', 'glob']],
+  ['disallowedTools: Bash', null],
   ['tools: []', []],
   ['tools: *', null],
   ['tools:', null],
   ['color: red', null],
 ])('case 24: %j gives %j', async ([front, tools]) => {
-  expect(await load(front)).toMatchObject({ agent: { tools }, warnings: [] });
+  const { agent, warnings } = await load(front);
+  expect(agent.tools?.map(({ name, only = [] }) => [name, ...only].join(' ')) ?? null).toEqual(tools);
+  expect(warnings).toEqual([]);
+});
+
+test.for([
+  ['hooks:\n  PreToolUse: []', '`hooks` are not run'],
+  ['memory: user\nallowed-tools: Read', '`memory`, `allowed-tools` have no effect'],
+  ['permissionMode: bypassPermissions', 'cannot change which calls need approval'],
+  ['mcpServers:\n  - browser: {command: npx}', 'is not started'],
+  ['tools: Agent(worker)', 'may delegate to any type'],
+  ['disallowedTools: Wirte', '"Wirte", which is no tool'],
+  ['skills: [absent]', 'the skill "absent" is left out'],
+  ['effort: great', 'the effort "great"'],
+])('%j has no effect, and says so', async ([front, why]) => {
+  expect(await load(front)).toMatchObject({ agent: { name: 'fixer' }, warnings: [expect.stringContaining(why)] });
+});
+
+test('effort, turns and skills are read', async () => {
+  const dir = folder({
+    '.claude/agents/fixer.md': fileOf('effort: max\nmaxTurns: 4\nskills:\n  - house-style'),
+    '.claude/skills/house-style/SKILL.md': '---\nname: house-style\n---\nUse tabs.',
+  });
+  const [agent] = (await loadAgentFiles(dir)).agents;
+  expect(agent).toMatchObject({ settings: { reasoning: 'xhigh' }, maxTurns: 4 });
+  expect(agent.instructions).toMatch(/^You fix tests\.\n\nThe skill house-style.*\nUse tabs\.$/);
+});
+
+test("files are found in subfolders, up to the checkout's top and in the home folder, and the nearest wins", async () => {
+  const home = folder({
+    '.claude/agents/a.md': fileOf('description: home'),
+    '.claude/agents/c.md': fileOf('description: home'),
+    'work/.claude/agents/outside.md': fileOf(''),
+    'work/repo/.git/HEAD': '',
+    'work/repo/.claude/agents/README.md': 'Our agents.',
+    'work/repo/.claude/agents/a.md': fileOf('description: top'),
+    'work/repo/.claude/agents/review/b.md': fileOf('description: top'),
+    'work/repo/app/.claude/agents/a.md': fileOf('description: app'),
+  });
+  const { agents, warnings } = await loadAgentFiles(join(home, 'work/repo/app'), { env: { HOME: home } });
+  expect(agents.map(({ name, description }) => `${name} ${description}`)).toEqual(['a app', 'b top', 'c home']);
+  expect(warnings).toEqual([]);
 });
 
 test('an unknown tool is a warning, and a restricted one is not widened', async () => {
   const { agent, warnings } = await load('tools: Read, constructor, Bash(git diff:*)');
-  expect(agent.tools).toEqual(['file_editor']);
+  expect(agent.tools).toEqual([{ name: 'file_editor', only: ['view'] }]);
   expect(warnings).toEqual([expect.stringMatching(/fixer\.md.*"constructor"/), expect.stringContaining('git diff')]);
 });
 
@@ -76,7 +121,10 @@ test('a file saved on Windows, in a folder that both names lead to, loads once',
     '.agents/agents/A.MD': `\ufeff${fileOf('name: a \ntools: Bash').replaceAll('\n', '\r\n')}`,
   });
   symlinkSync('.agents', join(dir, '.claude'));
-  expect(await loadAgentFiles(dir)).toMatchObject({ agents: [{ name: 'a', tools: ['terminal'] }], warnings: [] });
+  expect(await loadAgentFiles(dir)).toMatchObject({
+    agents: [{ name: 'a', tools: [{ name: 'terminal' }] }],
+    warnings: [],
+  });
 });
 
 test.for<[string | Buffer, string]>([

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { defaultTools } from '../../src/tools/defaults.ts';
+import { defaultTools } from '../../src/tools/built-in.ts';
 import { defineTool } from '../../src/tools/define.ts';
 import { isKnownTool, loadModules, registerTool, Toolbox } from '../../src/tools/registry.ts';
 import { taskTracker } from '../../src/tools/task-tracker.ts';

@@ -1,7 +1,7 @@
 import { Agent, delegateTool } from '../../api/agent.ts';
 import { Conversation } from '../../api/conversation.ts';
 import { chooseModel } from '../../models/choose.ts';
-import { defaultTools } from '../../tools/defaults.ts';
+import { defaultTools } from '../../tools/built-in.ts';
 import { type RunFlags, readLimitFlags, runInForeground } from '../foreground.ts';
 
 interface Flags extends RunFlags {

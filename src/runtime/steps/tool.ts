@@ -11,7 +11,7 @@ import { DENIED, describeDenial, INTERRUPTED } from '../../prompts/notices.ts';
 import { describeRuntimeTools } from '../../prompts/runtime-tool-definitions.ts';
 import { cutText, truncateToTokens } from '../../prompts/sections.ts';
 import { compileSchema } from '../../schema/validator.ts';
-import { dropNulls } from '../../tools/define.ts';
+import { dropNulls } from '../../tools/input.ts';
 import type { AgentContext } from '../../tools/tool.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { requestApproval } from '../approval.ts';
@@ -175,8 +175,8 @@ function parseInput(call: CallPart): Json {
   return parsed.value;
 }
 
-function createToolContext(context: StepContext, { transcript }: ToolCallRef, name: string): AgentContext {
-  const { runId, setup, home, secrets, toolState, journal } = context.runtime;
+function createToolContext(context: StepContext, { transcript, callId }: ToolCallRef, name: string): AgentContext {
+  const { runId, setup, home, env, secrets, toolState, journal } = context.runtime;
   const { boundaryId } = context.task.brief;
   return {
     runId,
@@ -184,6 +184,9 @@ function createToolContext(context: StepContext, { transcript }: ToolCallRef, na
     workspace: setup.workspace,
     signal: getStopSignal(context),
     home,
+    callId,
+    env,
+    sandbox: setup.sandbox,
     secrets,
     own: (key, make, end) => toolState.own(getAgentId(boundaryId), key, make, end),
     calledBefore: async () => listUsedTools((await loadTranscript(journal, transcript)).entries).includes(name),
