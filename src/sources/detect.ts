@@ -3,7 +3,8 @@ import { isZip, openArchive } from './archive.ts';
 import { unreadableError } from './document.ts';
 import { describeUnsupported, describeUnsupportedZip } from './unsupported.ts';
 
-export type Format = 'pdf' | 'docx' | 'pptx' | 'xlsx' | 'ods' | 'email' | 'html' | 'markdown' | 'json' | 'csv' | 'text';
+export type Format =
+  'pdf' | 'image' | 'docx' | 'pptx' | 'xlsx' | 'ods' | 'email' | 'html' | 'markdown' | 'json' | 'csv' | 'text';
 
 /**
  * The patterns match an extension or the end of a media type. `text/plain` is absent, as servers send it for anything.
@@ -25,6 +26,9 @@ const ZIPPED_FORMATS: [RegExp, Format][] = [
   [/^xl\/workbook\.xml$/i, 'xlsx'],
 ];
 
+/** The first bytes, in hex, of PNG, JPEG, TIFF in both byte orders, GIF, WebP and BMP. */
+const IMAGE_SIGNATURE = /^(?:89504e47|ffd8ff|49492a00|4d4d002a|474946383[79]61|52494646.{8}57454250|424d.{8}00000000)/;
+
 /** What a refusal calls an archive whose contents are not known yet. */
 const ZIPPED_KINDS: [RegExp, string][] = [
   [/\.do[ct][xm]$/i, 'Word file'],
@@ -40,6 +44,7 @@ export async function detectFormat(
 ): Promise<Format> {
   const start = bytes.toString('utf8', 0, 1024).trimStart();
   if (start.startsWith('%PDF-')) return 'pdf';
+  if (IMAGE_SIGNATURE.test(bytes.toString('hex', 0, 12))) return 'image';
   if (isZip(bytes)) return detectZippedFormat(bytes, fileName);
   if (isEmail(bytes, fileName)) return 'email';
   const unsupported = describeUnsupported(bytes, fileName);

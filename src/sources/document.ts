@@ -5,7 +5,8 @@ import { findDates, formatDate } from '../text/dates.ts';
 
 /** What every format is read into, before it is cut into passages. */
 export interface Document {
-  title?: string;
+  /** Without one, the first heading is the title. Null says that there is none. */
+  title?: string | null;
   /** YYYY-MM-DD. */
   date?: string;
   blocks: Block[];

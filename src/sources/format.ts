@@ -17,11 +17,8 @@ type Reader = (bytes: Buffer, hints: FormatHints) => Promise<Document>;
 
 /** One row for each format that is read. A reader and its libraries are loaded when they are first needed. */
 const READERS: Record<Format, Reader> = {
-  pdf: async (bytes, { signal }) => {
-    const document = await (await import('./formats/pdf.ts')).readPdf(bytes, signal);
-    if (document.blocks.length > 0) return document;
-    throw unreadableError('the PDF has no text, and may be a scan. Run it through OCR first.');
-  },
+  pdf: async (bytes, { signal }) => (await import('./formats/pdf.ts')).readPdf(bytes, signal),
+  image: async (bytes, { signal }) => (await import('./formats/image.ts')).readImage(bytes, signal),
 
   docx: async (bytes) => (await import('./formats/office/docx.ts')).readDocx(bytes),
   pptx: async (bytes) => (await import('./formats/office/pptx.ts')).readPptx(bytes),

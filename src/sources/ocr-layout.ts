@@ -1,93 +1,117 @@
-import type { Box } from '../boundary/passage.ts';
-import type { Line } from './layout.ts';
-import type { Cell } from './tables/table.ts';
+import {
+  findMedian,
+  findTurn,
+  type PrintedPage,
+  type Rect,
+  type Size,
+  type Span,
+  type Turn,
+  turnUpright,
+} from './page/geometry.ts';
 
-/** A word or a run of words, in pixels from the top left of the page. */
-interface Span extends Cell {
-  top: number;
-  bottom: number;
+interface Word extends Rect {
+  text: string;
+  /** From 0 to 100. */
+  confidence: number;
 }
 
-/** What tesseract takes for one line. It may be a whole row of a table, or only one of its cells. */
-interface OcrLine {
-  top: number;
-  bottom: number;
-  words: Span[];
-}
-
-interface OcrPage {
-  width: number;
-  height: number;
-  lines: OcrLine[];
+interface OcrPage extends Size {
+  /** What tesseract takes for one line may be a whole row of a table, or only one of its cells. */
+  lines: Word[][];
 }
 
 /** The kinds of row in tesseract's TSV output. */
 const LEVEL = { page: '1', line: '4', word: '5' };
-// These distances are multiples of a line's height.
-const CELL_GAP = 1.2;
-const PARAGRAPH_GAP = 0.9;
-/** Lines of more words than this are prose, which stays in its own column. */
-const MAX_CELL_WORDS = 4;
+/** What tesseract makes of a photograph or a signature has less confidence than this. */
+const MIN_CONFIDENCE = 35;
+/** The height of a capital letter, as a share of the font size. */
+const CAP_HEIGHT = 0.72;
+/** Pages are measured again so that their usual font size is this, as it would be in points. */
+const BODY_SIZE = 10;
+const DESCENDS = /[gjpqyQ,;()[\]$/]/;
 
-/** Converts tesseract's TSV output into the lines of each page. */
-export function parseOcrPages(tsv: string): Line[][] {
+/** Converts tesseract's TSV output into pages. */
+export function parseOcrPages(tsv: string): PrintedPage[] {
   const pages: OcrPage[] = [];
   for (const row of tsv.split(/\r?\n/)) {
     const fields = row.split('\t');
-    const [start = 0, top = 0, width = 0, height = 0] = fields.slice(6, 10).map(Number);
+    const [left = 0, top = 0, width = 0, height = 0, confidence = 0] = fields.slice(6, 11).map(Number);
     const text = fields[11]?.trim() ?? '';
     const lines = pages.at(-1)?.lines;
     if (fields[0] === LEVEL.page) pages.push({ width, height, lines: [] });
-    else if (fields[0] === LEVEL.line) lines?.push({ top, bottom: top + height, words: [] });
+    else if (fields[0] === LEVEL.line) lines?.push([]);
     // The rules of a table are read as bars and underscores.
     else if (fields[0] === LEVEL.word && /[^|_]/.test(text))
-      lines?.at(-1)?.words.push({ text, start, end: start + width, top, bottom: top + height });
+      lines?.at(-1)?.push({ text, confidence, left, top, right: left + width, bottom: top + height });
   }
-  return pages.map(layOutPage);
+  return pages.map((page, index) => ({ ...measurePage(page), number: index + 1, rules: [], ocr: true }));
 }
 
-function layOutPage(page: OcrPage): Line[] {
-  const rows = joinRows(page.lines.filter(({ words }) => words.length > 0));
-  return rows.map((row, index) => {
-    const height = row.bottom - row.top;
-    const gap = row.top - (rows[index - 1]?.bottom ?? -Infinity);
-    return {
-      cells: mergeIntoCells(row.words, height),
-      spaced: gap > height * PARAGRAPH_GAP,
-      box: measureBox(row, page),
-    };
+function measurePage(page: OcrPage): Size & { spans: Span[] } {
+  const legible = page.lines.filter((words) => words.some(({ confidence }) => confidence >= MIN_CONFIDENCE));
+  const turn = findPageTurn(legible);
+  const lines = legible.map((words) => words.map((word) => ({ ...word, ...turnUpright(word, turn, page) })));
+  const usual = findMedian(lines.flatMap((words) => words.flatMap(() => measureSize(words) ?? []))) ?? BODY_SIZE;
+  const slope = findMedian(lines.flatMap((words) => measureSlope(words, usual) ?? [])) ?? 0;
+  const scale = BODY_SIZE / usual;
+  const spans = lines.flatMap((words) => {
+    const measured = measureSize(words) ?? usual;
+    // Sizes that are measured from ink vary from line to line, so only a clear difference counts.
+    const size = measured > usual * 1.25 && /\p{L}{3}/u.test(words.map(({ text }) => text).join('')) ? measured : usual;
+    const straighten = (word: Word): number =>
+      word.bottom - slope * (word.left - page.width / 2) - (DESCENDS.test(word.text) ? size * 0.18 : 0);
+    const standing = words.filter(({ text }) => /[\p{L}\p{N}]/u.test(text));
+    const baseline = findMedian(standing.map(straighten)) ?? (words[0]?.bottom ?? 0) + size / 4;
+    return joinWords(words, size).map(({ text, left, right }) => {
+      const shift = slope * (baseline - page.height / 2);
+      return {
+        text,
+        left: (left + shift) * scale,
+        right: (right + shift) * scale,
+        baseline: baseline * scale,
+        size: size * scale,
+        bold: false,
+        turn,
+      };
+    });
   });
+  return { width: page.width * scale, height: page.height * scale, spans };
 }
 
-/** Tesseract often reads a table column by column, so a short line joins the earlier line that it stands beside. */
-function joinRows(lines: OcrLine[]): OcrLine[] {
-  const rows: OcrLine[] = [];
-  for (const line of lines) {
-    const middle = (line.top + line.bottom) / 2;
-    const beside = isProse(line) ? undefined : rows.findLast((row) => row.top < middle && middle < row.bottom);
-    if (beside) beside.words.push(...line.words);
-    else rows.push(line);
+/** Tesseract reads a page that was scanned sideways, but gives the places of its words as they lie in the image. */
+function findPageTurn(lines: Word[][]): Turn {
+  let [x, y] = [0, 0];
+  for (const words of lines) {
+    x += (words.at(-1)?.left ?? 0) - (words[0]?.left ?? 0);
+    y += (words.at(-1)?.top ?? 0) - (words[0]?.top ?? 0);
   }
-  return rows;
+  return findTurn(x, y);
 }
 
-function isProse({ words }: OcrLine): boolean {
-  return words.filter(({ text }) => /\p{L}/u.test(text)).length > MAX_CELL_WORDS;
+function measureSize(words: Word[]): number | undefined {
+  const tall = words.filter(({ text }) => /[\p{Lu}\p{Lo}\dbdfhkl]/u.test(text));
+  return findMedian(
+    tall.map(
+      ({ text, top, bottom }) => Math.max(1, bottom - top) / (DESCENDS.test(text) ? CAP_HEIGHT + 0.18 : CAP_HEIGHT),
+    ),
+  );
 }
 
-function mergeIntoCells(words: Span[], height: number): Cell[] {
-  const cells: Cell[] = [];
-  for (const { text, start, end } of words.toSorted((a, b) => a.start - b.start)) {
-    const last = cells.at(-1);
-    if (last && start - last.end <= height * CELL_GAP) Object.assign(last, { text: `${last.text} ${text}`, end });
-    else cells.push({ text, start, end });
+/** How much a line falls for each pixel to the right, because the page lay askew in the scanner. */
+function measureSlope(words: Word[], size: number): number | undefined {
+  const level = words.filter(({ text }) => /[\p{Lu}\dbdfhkl]/u.test(text));
+  const [first, last] = [level[0], level.at(-1)];
+  if (!first || !last || last.left - first.left < size * 10) return undefined;
+  return (last.top - first.top) / (last.left - first.left);
+}
+
+function joinWords(words: Word[], size: number): Word[] {
+  const joined: Word[] = [];
+  for (const word of words) {
+    const last = joined.at(-1);
+    if (last && word.left - last.right < size * 0.8 && word.left >= last.left)
+      Object.assign(last, { text: `${last.text} ${word.text}`, right: word.right });
+    else joined.push({ ...word });
   }
-  return cells;
-}
-
-function measureBox({ words, top, bottom }: OcrLine, { width, height }: OcrPage): Box {
-  const left = Math.min(...words.map(({ start }) => start));
-  const right = Math.max(...words.map(({ end }) => end));
-  const toFraction = (pixels: number, size: number): number => Number((pixels / size).toFixed(4));
-  return [toFraction(left, width), toFraction(top, height), toFraction(right, width), toFraction(bottom, height)];
+  return joined;
 }

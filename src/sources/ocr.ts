@@ -1,15 +1,8 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { cleanText, unreadableError } from './document.ts';
-import type { Line } from './layout.ts';
 import { parseOcrPages } from './ocr-layout.ts';
-
-interface OcrOptions {
-  signal?: AbortSignal;
-}
-
-/** The sentence that ends every message about text that went unread for want of OCR. */
-export const INSTALL_OCR = 'Install tesseract (apt install tesseract-ocr, or brew install tesseract) to read scans.';
+import type { PrintedPage } from './page/geometry.ts';
 
 const SECONDS_PER_PAGE = 120;
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
@@ -25,12 +18,12 @@ export async function listInstalledLanguages(env = process.env): Promise<string[
   return listing?.stdout.trim().split(/\r?\n/).slice(1);
 }
 
-export async function isOcrAvailable(): Promise<boolean> {
-  return (await listInstalledLanguages()) !== undefined;
-}
-
-/** Says how to install the languages that are wanted and absent, if there are any. */
-export function describeMissingLanguages(installed: string[], env = process.env): string | undefined {
+/** Says why OCR cannot run and what to install, or returns undefined if it can. */
+export async function findOcrFault(env = process.env): Promise<string | undefined> {
+  const installed = await listInstalledLanguages(env);
+  if (!installed)
+    return 'tesseract is not installed. Install it (apt install tesseract-ocr, or brew install tesseract).';
+  // With one of several languages missing, tesseract would carry on and misread that language.
   const missing = getOcrLanguages(env).filter((language) => !installed.includes(language));
   if (missing.length === 0) return undefined;
   const packages = missing.map((language) => `tesseract-ocr-${language.replaceAll('_', '-')}`).join(' ');
@@ -40,29 +33,17 @@ export function describeMissingLanguages(installed: string[], env = process.env)
   );
 }
 
-/** Recognises the text of an image of one page, such as a PNG or PGM file. Throws `bad-source` with the cause. */
-export async function recognizeLines(image: Uint8Array, options: OcrOptions = {}): Promise<Line[]> {
-  return (await recognizePages(image, options)).flat();
-}
-
 /**
  * Recognises each page of an image. The bytes must be known to be an image, because tesseract takes any other input
  * for a list of files to open.
  */
 export async function recognizePages(
   image: Uint8Array,
-  { signal, pages = 1 }: OcrOptions & { pages?: number } = {},
-): Promise<Line[][]> {
-  const installed = await listInstalledLanguages();
-  if (!installed) throw unreadableError(`it is an image, and no OCR program was found. ${INSTALL_OCR}`);
-  // With one of several languages missing, tesseract would carry on and misread that language.
-  const missing = describeMissingLanguages(installed);
-  if (missing) throw unreadableError(missing);
-
+  { signal, pages = 1 }: { signal?: AbortSignal; pages?: number } = {},
+): Promise<PrintedPage[]> {
   const seconds = SECONDS_PER_PAGE * pages;
   // Mode 1 also turns a page that was scanned sideways or upside down.
-  const mode = installed.includes('osd') ? '1' : '3';
-  const args = ['stdin', 'stdout', '-l', getOcrLanguages().join('+'), '--psm', mode, '-c', 'tessedit_create_tsv=1'];
+  const args = ['stdin', 'stdout', '-l', getOcrLanguages().join('+'), '--psm', '1', '-c', 'tessedit_create_tsv=1'];
   const running = promisify(execFile)('tesseract', args, {
     // Files are already read in parallel, and tesseract's own threads slow each other down on a busy machine.
     env: { ...process.env, OMP_THREAD_LIMIT: '1' },

@@ -37,6 +37,7 @@ export function toBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
 }
 
 function findTitle({ title, blocks }: Document): string | undefined {
+  if (title === null) return undefined;
   const heading = blocks.slice(0, 20).find((block) => block.kind === 'paragraph' && block.level !== undefined);
   const found = title || (heading?.kind === 'paragraph' ? heading.text : undefined);
   return found && clip(found, MAX_TITLE);

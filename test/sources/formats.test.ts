@@ -108,7 +108,7 @@ describe('PDF', () => {
       ],
     ];
     expect(await texts('a.pdf', pdf([page]))).toEqual([
-      ' | May 31, | May 31,\n | 2024 | 2023\nNet sales | $91,250 | $88,104\nRent | 310 | 295\nFines |  | 7',
+      ' | May 31, 2024 | May 31, 2023\nNet sales | $91,250 | $88,104\nRent | 310 | 295\nFines |  | 7',
     ]);
   });
 

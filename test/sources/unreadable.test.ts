@@ -16,7 +16,7 @@ test.each([
   ['a.json', '{"a": 1,}', 'it is not valid JSON'],
   ['a.jsonl', '{"a": 1}\n{"a": }', 'it is not valid JSON (line 2'],
   ['a.pdf', '%PDF-1.4 and no more', 'the PDF is damaged'],
-  ['a.pdf', pdf([[]]), 'the PDF has no text, and may be a scan'],
+  ['a.pdf', pdf([[]]), 'the PDF has no text'],
   ['a.html', 'MIME-Version: 1.0\nContent-Type: multipart/related', 'it is a web archive'],
   ['a.html', '<div>'.repeat(100_000), 'its elements are nested more than 10,000 deep'],
   ['a.json', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, 'its JSON is nested more than 100 deep'],

@@ -1,7 +1,7 @@
-import { extractText } from 'unpdf';
 import { expect, it } from 'vitest';
 import { run } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing.ts';
+import { texts } from '../sources/documents.ts';
 import { passagesOf } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
 import { isolated } from '../support/jobs.ts';
@@ -58,7 +58,7 @@ inChromium('the exported file', () => {
     expect(await textsOf(page, 'tr:has-text("Marlowe") td')).toEqual(['Unresolved', 'Unresolved']);
     expect(await textsOf(page, '.node.failed b')).toEqual(['Marlowe']);
 
-    const { text } = await extractText(new Uint8Array(await page.pdf()), { mergePages: true });
+    const text = (await texts('report.pdf', await page.pdf())).join('\n');
     expect(text.slice(text.indexOf('Evidence'))).toMatch(/Aventine reported revenue of \$106\.5 million/);
     await page.emulateMedia({ media: 'print' });
     expect(await page.locator('mark:visible').count()).toBe(10);
