@@ -3,7 +3,7 @@ import type { Constraint } from '../boundary/constraint.ts';
 import type { HookDecisions, HookSubjects } from '../boundary/hooks.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
-import type { Cause, CheckedReturn, Outcome, Result } from '../boundary/outcome.ts';
+import type { Cause, CheckedReturn, Outcome, Reading, Result } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
 import type { Entry, ToolEntry, Transcript } from '../boundary/transcript.ts';
@@ -207,6 +207,7 @@ export interface Opening {
   inputs: string;
   /** An entry for each source that could not be read. */
   unresolved: string[];
+  reading?: Reading;
 }
 
 /** Identifies the earlier run that first made a reused result. */

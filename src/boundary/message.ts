@@ -37,6 +37,11 @@ export interface PromptHead {
   tools: ToolDefinition[];
   /** The schema for the provider's JSON output mode. It is never set together with tools. */
   output?: JsonObject;
+  /**
+   * Set when the job did not ask for the tools. A model that refuses tools gets this head instead, and a reply in plain
+   * JSON counts as a return.
+   */
+  withoutTools?: PromptHead;
 }
 
 export function joinTextParts(parts: Part[]): string {

@@ -76,6 +76,9 @@ export interface CheckedReturn {
   refused: Refusal[];
 }
 
+/** Whether an agent was shown all of its sources, or only the passages that searches found. */
+export type Reading = 'whole' | 'searched';
+
 /** A failed boundary whose work no later task made up for. */
 export interface Failure {
   boundaryId: string;
@@ -99,6 +102,8 @@ export type Result = Ending &
     dropped: string[];
     failures: Failure[];
     shown: ShownPassages[];
+    /** Absent for an agent without sources, and where all that was shown whole lacks something unreadable. */
+    reading?: Reading;
     /** The results of the agent's children. */
     below: Ref<Result>[];
     /** The result of this agent's previous task. */

@@ -95,6 +95,8 @@ export interface AgentType {
   disallowedTools?: ToolSpec[];
   /** The most turns for one task. It can only lower `limits.turns`. */
   maxTurns?: number;
+  /** The job names no tools for this role, so it gets the reading tools if its sources are too large to show whole. */
+  readsByDefault?: true;
   /**
    * Lets the agent delegate. A sub-agent may also delegate if its type omits `tools`. Either way it uses its parent's
    * delegation settings, and its type can only lower `maxChildren`.

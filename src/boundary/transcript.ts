@@ -4,11 +4,11 @@ import type { Ref } from './json.ts';
 import type { AssistantMessage, PromptHead } from './message.ts';
 
 /**
- * A passage, a child's result or a table, which a prompt wraps in tags to mark it as data. A section that is cut to fit
- * says so.
+ * A passage, an outline, a child's result or a table, which a prompt wraps in tags to mark it as data. A section that
+ * is cut to fit says so.
  */
 export interface Section {
-  tag: 'passage' | 'result' | 'table';
+  tag: 'passage' | 'outline' | 'result' | 'table';
   attributes: Record<string, string>;
   text: string;
   /** The uncut text, for an agent that has the `read_result` tool. */

@@ -26,7 +26,8 @@ export function readReturn(
   const text = (finish?.input ?? joinTextParts(parts)).trim();
   if (text === '') return { fault: 'Your reply was empty.' };
   if (!finish && plain) return { value: text };
-  if (!finish && head.tools.length > 0) return { fault: 'You replied with text. Return by calling finish.' };
+  if (!finish && head.tools.length > 0 && !head.withoutTools)
+    return { fault: 'You replied with text. Return by calling finish.' };
 
   const parsed = parseLoosely(text);
   if ('error' in parsed) return { fault: `Your return must be one JSON object that fits the schema: ${parsed.error}` };

@@ -235,6 +235,7 @@ export const jobDefinition = closedObject({
   agentTypes: optional(namedMap(agentType), 'Kinds of sub-agent that delegate can name.'),
   hooks: hooks.optional(),
   limits: optional(limits, 'Bounds on the run and on each agent.'),
+  readingTokens: optional(z.int().min(0), 'Sources of up to this many tokens are shown whole. Default 16000.'),
   allowHosts: optional(z.array(text), 'Private hosts that a model-chosen URL may reach: host or host:port.'),
   web: optional(web, 'The user agent, headers and pace of downloads.'),
   modules: optional(z.array(text), 'Modules that register tools, relative to the job file.'),

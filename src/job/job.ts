@@ -139,6 +139,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   /** Functions that watch or steer every agent's tool calls, hand-offs and returns. */
   hooks?: Hooks;
   limits?: Limits;
+  /** Sources of up to this many tokens are shown whole, if they also fit a third of the window. Default 16,000. */
+  readingTokens?: number;
   /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
   allowHosts?: readonly string[];
   /** The user agent, headers and pace of downloads. */

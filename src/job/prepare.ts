@@ -6,6 +6,7 @@ import { foldName } from '../boundary/scope.ts';
 import type { TreeNode } from '../boundary/spec.ts';
 import { chooseModel, toModelId } from '../models/choose.ts';
 import type { LanguageModel } from '../models/model.ts';
+import { DEFAULT_READING_TOKENS } from '../prompts/reading.ts';
 import { type Bindings, createEmptyBindings, listModels, type Setup } from '../runtime/setup.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import { isTakenName, loadModules } from '../tools/registry.ts';
@@ -126,6 +127,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     modelObjects: [...bindings.models.keys()],
     sources,
     notes,
+    readingTokens: job.readingTokens ?? DEFAULT_READING_TOKENS,
     limits: withoutUndefined(job.limits ?? {}),
     prices: Object.fromEntries(Object.entries(job.prices ?? {}).map(([id, price]) => [toModelId(id), price])),
     allowHosts: toArray(job.allowHosts),

@@ -72,6 +72,7 @@ async function buildRoles(job: Job, options: RoleOptions): Promise<Map<string, A
   const add = async (name: 'root' | 'supervisor' | 'worker', contract: Contract): Promise<AgentType> => {
     const role = { ...job[name], tools: job[name]?.tools ?? [] };
     const type = await buildAgentType(name, role, { ...options, contract, report: prefixFaults(report, name) });
+    if (!job[name]?.tools) type.readsByDefault = true;
     roles.set(name, type);
     return type;
   };

@@ -2,7 +2,14 @@ import type { LanguageModelV3, LanguageModelV3CallOptions, SharedV3Warning } fro
 import { getErrorMessage } from '../boundary/errors.ts';
 import type { PromptHead } from '../boundary/message.ts';
 import { cancelledFailure } from './abort.ts';
-import { type Adjustment, findAdjustment, LearntAdjustments, selectBound, selectEdits } from './errors/adjustments.ts';
+import {
+  type Adjustment,
+  findAdjustment,
+  LearntAdjustments,
+  refusesOptionalTools,
+  selectBound,
+  selectEdits,
+} from './errors/adjustments.ts';
 import { BrokenReply } from './errors/error-report.ts';
 import { diagnose } from './errors/failure.ts';
 import { editFields } from './errors/request-fields.ts';
@@ -76,9 +83,11 @@ export class SdkModel {
 
   /** Sends one request. Returns the call's result, or an adjustment with which to send the request again. */
   async #attempt(call: Call): Promise<Answer | CallFailure | Adjustment> {
-    const { request, tried } = call;
+    const { tried } = call;
     const { stallSeconds, facts, mask } = this.#options;
-    const adjustments = this.#learnt.combine(tried, () => estimateInput(request.head, request.messages));
+    const adjustments = this.#learnt.combine(tried, () => estimateInput(call.request.head, call.request.messages));
+    const toolless = adjustments.some(({ type }) => type === 'no-tools') ? call.request.head.withoutTools : undefined;
+    const request = toolless ? { ...call.request, head: toolless } : call.request;
     const thinkingBudget = this.#readThinkingBudget(request);
     const bound = Math.max(selectBound(adjustments, request.maxOutputTokens + thinkingBudget), thinkingBudget + 1);
     const edits = selectEdits(adjustments, 'body');
@@ -122,6 +131,7 @@ export class SdkModel {
           diagnosis.failure = { ...failure, kind: 'fatal', message };
         }
       }
+      if (!listener.hasOutput && refusesOptionalTools(diagnosis, request)) return { type: 'no-tools' };
       return await this.#health.judge(diagnosis, listener.hasBegun);
     } finally {
       markResponded();

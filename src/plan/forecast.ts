@@ -5,6 +5,8 @@ import type { SizedAgent } from './prompt-sizes.ts';
 
 /** These figures are assumed for an agent with tools when nothing is known about its usage. */
 const GUESS = { toolCalls: 3, tokensPerResult: 1000, tokensPerCall: 50 };
+/** An agent that has only the default reading tools has already been shown the best passages, so it needs fewer calls. */
+const READING_GUESS = { ...GUESS, toolCalls: 1, tokensPerResult: 3000 };
 
 /** Where a forecast figure comes from. `guess` means that an agent with tools has no estimate and no earlier run. */
 export type Basis = 'estimate' | 'runs' | 'prompts' | 'guess';
@@ -15,14 +17,15 @@ export type Basis = 'estimate' | 'runs' | 'prompts' | 'guess';
 export function forecastUsage(agent: SizedAgent, type: AgentType, profile: UsageProfile | undefined): AgentMetrics {
   const { id, node, depth, resources, ownTokens, childTokens, cut } = agent;
   const { estimate = {} } = type;
-  const usualToolCalls = hasTools(type) ? Math.max(0, (estimate.calls ?? GUESS.toolCalls + 1) - 1) : 0;
+  const guess = agent.hasReadingTools ? READING_GUESS : GUESS;
+  const usualToolCalls = hasTools(type, [agent]) ? Math.max(0, (estimate.calls ?? guess.toolCalls + 1) - 1) : 0;
   const toolCalls = estimate.toolCalls ?? profile?.toolCalls ?? usualToolCalls;
   const calls = estimate.calls ?? profile?.calls ?? toolCalls + 1;
 
   // Every call sends the whole transcript again, which is taken to grow evenly.
   const sent = ownTokens + childTokens - cut;
-  let input = calls * sent + (GUESS.tokensPerResult * toolCalls * Math.max(0, calls - 1)) / 2;
-  let largestInput = ownTokens + childTokens + GUESS.tokensPerResult * toolCalls;
+  let input = calls * sent + (guess.tokensPerResult * toolCalls * Math.max(0, calls - 1)) / 2;
+  let largestInput = ownTokens + childTokens + guess.tokensPerResult * toolCalls;
   if (estimate.input !== undefined) {
     input = estimate.input + calls * (childTokens - cut);
     largestInput = (2 * estimate.input) / (Math.max(1, calls) + 1) + childTokens;
@@ -31,7 +34,7 @@ export function forecastUsage(agent: SizedAgent, type: AgentType, profile: Usage
     largestInput = profile.largest * (ownTokens + childTokens);
   }
   const measured = profile && profile.output * countOutputUnits(type, node.scope);
-  const output = estimate.output ?? measured ?? agent.returns + GUESS.tokensPerCall * toolCalls;
+  const output = estimate.output ?? measured ?? agent.returns + guess.tokensPerCall * toolCalls;
 
   // Each call is priced separately, since a provider's rate may depend on the size of the call.
   const priced = Math.max(1, calls);
@@ -48,15 +51,19 @@ export function forecastUsage(agent: SizedAgent, type: AgentType, profile: Usage
   };
 }
 
-export function determineBasis(key: keyof Estimate, type: AgentType, profile: UsageProfile | undefined): Basis {
+export function determineBasis(
+  key: keyof Estimate,
+  { type, agents }: { type: AgentType; agents: SizedAgent[] },
+  profile: UsageProfile | undefined,
+): Basis {
   const { estimate = {} } = type;
   if (estimate[key] !== undefined) return 'estimate';
   if (profile) return 'runs';
   const turnsAreGiven = estimate.calls !== undefined || estimate.toolCalls !== undefined;
   if (turnsAreGiven && (key === 'calls' || key === 'toolCalls')) return 'estimate';
-  return hasTools(type) && key !== 'output' ? 'guess' : 'prompts';
+  return hasTools(type, agents) && key !== 'output' ? 'guess' : 'prompts';
 }
 
-function hasTools({ tools = [], delegation }: AgentType): boolean {
-  return tools.length > 0 || delegation !== undefined;
+function hasTools({ tools = [], delegation }: AgentType, agents: SizedAgent[]): boolean {
+  return tools.length > 0 || delegation !== undefined || agents.some((agent) => agent.hasReadingTools);
 }

@@ -154,7 +154,7 @@ function listAssumptions(agents: SizedAgent[], setup: Setup, { usageByRole }: Hi
       step: number,
     ): Assumption['calls'] => ({
       value: Math.round(average(shares.map(of)) * step) / step,
-      from: determineBasis(key, type, usual),
+      from: determineBasis(key, { type, agents: alone }, usual),
     });
     const figures = {
       calls: buildAssumption('calls', ({ usage }) => usage.calls, 10),

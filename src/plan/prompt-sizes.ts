@@ -31,6 +31,8 @@ export interface SizedAgent {
   /** The agent's result as its parent's prompt shows it. */
   resultTokens: number;
   unreadable: string[];
+  /** Its sources are too large to be shown whole, so it gets the default reading tools. */
+  hasReadingTools?: boolean;
 }
 
 /** The agents of a tree, with the top agent first. */
@@ -73,7 +75,7 @@ async function measurePrompt(
   context: StepContext,
   resources: AgentResources,
   children: Branch[],
-): Promise<Pick<SizedAgent, 'ownTokens' | 'childTokens' | 'cut' | 'unreadable'>> {
+): Promise<Pick<SizedAgent, 'ownTokens' | 'childTokens' | 'cut' | 'unreadable' | 'hasReadingTools'>> {
   const { setup, journal, runId } = context.runtime;
   const bare = { ownTokens: measureHead(resources.head).tokens, childTokens: 0, cut: 0, unreadable: [] };
   // When the job estimates a leaf's input, its sources need not be read.
@@ -92,5 +94,11 @@ async function measurePrompt(
   const wasCut = results.some(({ cutFrom }) => cutFrom !== undefined);
   const room = wasCut ? shown : Math.max(shown, measureMessageRoom(resources, first.head) - message + shown);
   const ownTokens = measureHead(first.head).tokens + message - shown;
-  return { ownTokens, childTokens, cut: Math.max(0, childTokens - room), unreadable: first.unreadable };
+  return {
+    ownTokens,
+    childTokens,
+    cut: Math.max(0, childTokens - room),
+    unreadable: first.unreadable,
+    hasReadingTools: first.head === resources.readingHead,
+  };
 }

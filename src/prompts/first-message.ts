@@ -3,18 +3,20 @@ import type { Source } from '../boundary/claim.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { PromptHead } from '../boundary/message.ts';
-import type { Cause, Result } from '../boundary/outcome.ts';
+import type { Cause, Reading, Result } from '../boundary/outcome.ts';
 import { createItemFinder, type Scope } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Section } from '../boundary/transcript.ts';
 import type { Journal } from '../journal/journal.ts';
 import { indexClaims, listResultsForParent, loadTrees } from '../journal/results.ts';
-import type { SourceLibrary } from '../retrieval/source-library.ts';
+import type { SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
 import { buildResultSections, buildTableSection } from './child-results.ts';
 import { formatBullets } from './lists.ts';
 import type { TokenBounds } from './messages.ts';
 import { measureMessageRoom, renderUserEntry } from './messages.ts';
-import { fitPassages, selectBestPassages } from './passages.ts';
+import { type FittedPassages, fitPassages, selectBestPassages } from './passages.ts';
+import { classifyReading, fitOutlineAndPassages, fitWholeSources } from './reading.ts';
+import { READING_TOOLS } from './runtime-tool-definitions.ts';
 import { estimateSectionTokens, fitSections } from './sections.ts';
 
 /** What a first message is made from. */
@@ -22,6 +24,10 @@ export interface MessageContext {
   task: Task;
   job: { questions: Question[]; notes: [item: string, notes: string[]][]; hasSharedSources: boolean };
   head: PromptHead;
+  /** The head with the reading tools, for an agent that gets them when its sources are not shown whole. */
+  readingHead?: PromptHead;
+  /** The most tokens of sources to show whole. Without it, the agent gets the best passages and no outline. */
+  readingTokens?: number;
   bounds: TokenBounds;
   /** The head of a parent that cannot be shown every claim, and so needs the `recall` tool. */
   buildHeadWithRecall(): PromptHead;
@@ -36,6 +42,7 @@ export interface FirstMessage {
   /** All of the agent's sources, shown or not. */
   sources: Ref<Source>[];
   unreadable: string[];
+  reading?: Reading;
 }
 
 /**
@@ -44,7 +51,7 @@ export interface FirstMessage {
  */
 const SHARES = { withTools: 0.5, withoutTools: 0.75, scope: 0.15, notes: 0.15 };
 
-/** Builds an agent's first message, from its declared children's results or else from its best passages. */
+/** Builds an agent's first message, from its declared children's results or else from its sources. */
 export async function buildFirstMessage(
   context: MessageContext,
   below: Ref<Result>[],
@@ -52,7 +59,7 @@ export async function buildFirstMessage(
   const { hasDeclaredChildren, agent, brief } = context.task;
   if (!hasDeclaredChildren) return buildLeafMessage(context);
   const first = await buildParentMessage(context, below);
-  if ('stopped' in first || !agent.tools.some(({ name }) => name === 'search' || name === 'read')) return first;
+  if ('stopped' in first || !agent.tools.some(({ name }) => READING_TOOLS.includes(name))) return first;
   // A parent that can search depends on all of its sources, even those in which it finds nothing, so all are listed.
   const { stored } = await context.library.loadForScope(brief.scope, context.signal);
   return { ...first, sources: stored.map(({ ref }) => ref) };
@@ -60,7 +67,7 @@ export async function buildFirstMessage(
 
 async function buildLeafMessage(context: MessageContext): Promise<FirstMessage | { stopped: Cause }> {
   const { library, job } = context;
-  const { scope, contract, constraints, task } = context.task.brief;
+  const { scope, contract } = context.task.brief;
   const { stored, unreadable } = await library.loadForScope(scope, context.signal);
   if (stored.length === 0 && unreadable.length > 0 && !canLookElsewhere(context)) {
     return { stopped: { code: 'source', message: unreadable.join(' ') } };
@@ -68,15 +75,54 @@ async function buildLeafMessage(context: MessageContext): Promise<FirstMessage |
 
   const isWorker = context.task.agent.type === 'worker';
   const questions = contract.kind === 'findings' ? contract.questions : isWorker ? job.questions : [];
-  const { entry, tokens } = buildFrame(context, context.head, { questions, unreadable });
+  const { entry } = buildFrame(context, context.head, { questions, unreadable });
+  const sources = stored.map(({ ref }) => ref);
+  if (stored.every(({ source }) => source.passages.length === 0))
+    return { head: context.head, entry, sources, unreadable };
+
+  const { head, ...material } = showSources(context, stored, { questions, unreadable });
+  const reading = classifyReading(stored, material);
+  const hasGaps = unreadable.length > 0 || stored.some(({ source }) => source.warnings?.length);
+  return {
+    head,
+    entry: { ...entry, ...material },
+    sources,
+    unreadable,
+    reading: reading === 'whole' && hasGaps ? undefined : reading,
+  };
+}
+
+/** Shows small sources whole. Of large ones it shows the best passages, under an outline if the agent can read on. */
+function showSources(
+  context: MessageContext,
+  stored: StoredSource[],
+  frame: { questions: Question[]; unreadable: string[] },
+): FittedPassages & { head: PromptHead } {
+  const {
+    library,
+    job,
+    readingTokens,
+    bounds: { contextTokens },
+  } = context;
+  const { scope, constraints, task } = context.task.brief;
+  const room = buildFrame(context, context.head, frame).tokens;
+  const whole = readingTokens ? fitWholeSources(stored, { readingTokens, contextTokens, room }) : undefined;
+  if (whole) return { head: context.head, ...whole };
+
   const passages = selectBestPassages(library, stored, {
-    questions: questions.length > 0 ? questions : [{ id: '', ask: task }],
+    questions: frame.questions.length > 0 ? frame.questions : [{ id: '', ask: task }],
     item: job.hasSharedSources && context.task.above.length > 0 ? scope.join(' ') : undefined,
     constraints,
-    contextTokens: context.bounds.contextTokens,
+    contextTokens,
   });
-  const material = passages.length > 0 ? fitPassages(passages, tokens) : {};
-  return { head: context.head, entry: { ...entry, ...material }, sources: stored.map(({ ref }) => ref), unreadable };
+  // With many questions, the best passages may be all that there are.
+  const best = fitPassages(passages, room);
+  if (readingTokens === undefined || classifyReading(stored, best) === 'whole') return { head: context.head, ...best };
+
+  const head = context.readingHead ?? context.head;
+  const { tokens } = buildFrame(context, head, frame);
+  const hasOutline = head.tools.some(({ name }) => READING_TOOLS.includes(name));
+  return { head, ...(hasOutline ? fitOutlineAndPassages(stored, passages, tokens) : fitPassages(passages, tokens)) };
 }
 
 async function buildParentMessage(
@@ -134,7 +180,7 @@ export function hasReadResultTool(head: PromptHead): boolean {
 }
 
 function canLookElsewhere({ task: { agent } }: MessageContext): boolean {
-  return agent.delegation !== undefined || agent.tools.some(({ name }) => name !== 'search' && name !== 'read');
+  return agent.delegation !== undefined || agent.tools.some(({ name }) => !READING_TOOLS.includes(name));
 }
 
 /** A first message without its sections, and the tokens that are left for them. */

@@ -56,7 +56,7 @@ const headSizes = new WeakMap<PromptHead, { tokens: number; bytes: number }>();
 export function measureHead(head: PromptHead): { tokens: number; bytes: number } {
   let size = headSizes.get(head);
   if (!size) {
-    const text = JSON.stringify(head);
+    const text = JSON.stringify({ ...head, withoutTools: undefined });
     size = { tokens: estimateTokens(text), bytes: Buffer.byteLength(text) };
     headSizes.set(head, size);
   }

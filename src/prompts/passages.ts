@@ -15,11 +15,13 @@ export function listPassages(stored: StoredSource[]): LocatedPassage[] {
   return stored.flatMap((one) => one.source.passages.map((passage) => ({ ...one, passage })));
 }
 
+export interface FittedPassages {
+  sections: Section[];
+  shown: ShownPassages[];
+}
+
 /** Makes sections of as many passages as fit whole. The first passage is always included. */
-export function fitPassages(
-  located: LocatedPassage[],
-  tokens: number,
-): { sections: Section[]; shown: ShownPassages[] } {
+export function fitPassages(located: LocatedPassage[], tokens: number): FittedPassages {
   const sections: Section[] = [];
   const shown = new Map<ShownPassages['source'], string[]>();
   let left = tokens;
@@ -48,10 +50,7 @@ interface PassageQuery {
   contextTokens: number;
 }
 
-/**
- * Selects the best passages for each question, interleaved so that every question has its best before any has its
- * second.
- */
+/** Selects the best passages for each question. */
 export function selectBestPassages(
   library: SourceLibrary,
   stored: StoredSource[],
@@ -69,7 +68,13 @@ export function selectBestPassages(
     const excluded = stored.filter((one) => !allowed.includes(one));
     return [...library.search(allowed, query, { top, terms }), ...library.search(excluded, query, { top: 1, terms })];
   });
-  const inTurns = Array.from({ length: top + 1 }, (_, rank) => ranked.flatMap((list) => list[rank] ?? [])).flat();
-  const best = [...new Map(inTurns.map((located) => [located.passage.id, located])).values()];
+  const best = interleavePassages(ranked);
   return best.length > 0 ? best : listPassages(stored).slice(0, top);
+}
+
+/** Merges rankings without repeats, so that each has its best passage before any has its second. */
+export function interleavePassages(rankings: LocatedPassage[][]): LocatedPassage[] {
+  const length = Math.max(0, ...rankings.map((list) => list.length));
+  const inTurns = Array.from({ length }, (_, rank) => rankings.flatMap((list) => list[rank] ?? [])).flat();
+  return [...new Map(inTurns.map((located) => [located.passage.id, located])).values()];
 }

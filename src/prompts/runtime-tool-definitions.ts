@@ -4,6 +4,9 @@ import type { ToolDefinition } from '../boundary/message.ts';
 /** How many passages a search gives, unless the model asks for another number. */
 export const DEFAULT_TOP = 5;
 
+/** The tools that an agent has by default, when its sources are too large to be shown whole. */
+export const READING_TOOLS = ['search', 'read', 'outline'];
+
 function describeTool(name: string, description: string, required: string[], properties: JsonObject): ToolDefinition {
   return { name, description, input: { type: 'object', properties, required, additionalProperties: false } };
 }
@@ -13,18 +16,23 @@ const count = (description: string): JsonObject => ({ type: 'integer', minimum: 
 
 /** The definitions of the tools that read the run's own sources and results. */
 const DEFINITIONS: ToolDefinition[] = [
-  describeTool(
-    'search',
-    'Finds the best passages in your sources, and in the pages that you have fetched.',
-    ['query'],
-    {
-      query: text('Words that the passage would have.'),
-      top: count(`How many passages. Default ${DEFAULT_TOP}.`),
-    },
-  ),
-  describeTool('read', 'Reads a passage with its neighbours.', ['passage'], {
+  describeTool('search', 'Finds the best passages in your sources, and in the pages that you have fetched.', [], {
+    query: text('Words that the passage would have.'),
+    queries: { type: 'array', items: { type: 'string' }, maxItems: 20, description: 'Several queries at once.' },
+    source: text('Keeps to this source.'),
+    top: count(`How many passages for each query. Default ${DEFAULT_TOP}.`),
+  }),
+  describeTool('read', 'Reads a passage with its neighbours, or a page, or a section. Give one of the three.', [], {
     passage: text('Its id.'),
     around: count('How many passages before and after it. Default 1.'),
+    page: count('The number of a page or slide.'),
+    section: text('A title from the outline.'),
+    source: text('The source of the page or section, if you have several.'),
+    skip: count('For a long page or section: how many passages to skip.'),
+  }),
+  describeTool('outline', 'Lists your sources, or the sections and tables of one.', [], {
+    source: text('The source to outline.'),
+    skip: count('How many lines to skip.'),
   }),
   describeTool('fetch', 'Reads a web page, PDF or data file, as passages that you can cite.', ['url'], {
     url: text('An http or https address.'),

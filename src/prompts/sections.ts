@@ -11,7 +11,7 @@ const REF_TOKENS = 24;
  * brief.
  */
 export function escapeTags(text: string): string {
-  return text.replace(/<(?=\/?(?:passage|result|table|brief)\b)/gi, '&lt;');
+  return text.replace(/<(?=\/?(?:passage|outline|result|table|brief)\b)/gi, '&lt;');
 }
 
 export function renderSection({ tag, attributes, text, whole, cutFrom }: Section): string {

@@ -6,6 +6,7 @@ import type { AgentType } from '../boundary/spec.ts';
 import { getReturnSchema } from '../contracts/kinds.ts';
 import type { Journal } from '../journal/journal.ts';
 import { describeModel } from '../models/facts.ts';
+import { isLocalModel } from '../models/local/facts.ts';
 import type { Env, Model, ModelFacts } from '../models/model.ts';
 import { fillHeaders } from '../models/requests/settings.ts';
 import { Availability } from '../models/scheduling/availability.ts';
@@ -13,7 +14,7 @@ import { watchSaturation } from '../models/scheduling/saturation.ts';
 import { Scheduler } from '../models/scheduling/scheduler.ts';
 import { describeDelegateTool, describeFinishTool } from '../prompts/loop-tool-definitions.ts';
 import type { TokenBounds } from '../prompts/messages.ts';
-import { describeRuntimeTools, isRuntimeTool } from '../prompts/runtime-tool-definitions.ts';
+import { describeRuntimeTools, isRuntimeTool, READING_TOOLS } from '../prompts/runtime-tool-definitions.ts';
 import { buildSystemPrompt } from '../prompts/system-prompt.ts';
 import type { Toolbox } from '../tools/registry.ts';
 import type { Tool } from '../tools/tool.ts';
@@ -35,6 +36,16 @@ export interface AgentResources extends AgentModel {
   schema: JsonObject;
   head: PromptHead;
   headRef: Ref<PromptHead>;
+  /** The head for when the sources are not shown whole. Absent if the agent gets no reading tools by default. */
+  readingHead?: PromptHead;
+}
+
+interface HeadOptions {
+  /** The agent's opened tools. */
+  tools: Tool[];
+  /** Runtime tools that it gets besides those which its type names. */
+  added?: string[];
+  looksFurther?: boolean;
 }
 
 interface ResourceOptions {
@@ -98,19 +109,24 @@ export class ResourceCache {
   }
 
   openTools(specs: AgentSpec['tools']): Promise<Tool[]> {
-    return this.#options.toolbox.open(specs.filter(({ name }) => !isRuntimeTool(name)));
+    const { toolbox } = this.#options;
+    return toolbox.open(specs.filter((spec) => toolbox.isUserTool(spec) || !isRuntimeTool(spec.name)));
   }
 
-  /** Builds an agent's prompt head. It adds `delegate`, `read_result` and `finish` to `tools` where they are needed. */
-  buildHead({ brief, agent }: Task, tools: ToolDefinition[]): PromptHead {
+  /** Builds an agent's prompt head. It adds `delegate`, `read_result` and `finish` where they are needed. */
+  buildHead({ brief, agent }: Task, { tools, added = [], looksFurther }: HeadOptions): PromptHead {
     const { contract, constraints } = brief;
-    const definitions = tools.map(({ name, description, input }): ToolDefinition => ({ name, description, input }));
+    const names = new Set([...agent.tools.map(({ name }) => name), ...added]);
+    const definitions = [
+      ...tools.map(({ name, description, input }): ToolDefinition => ({ name, description, input })),
+      ...describeRuntimeTools([...names].filter((name) => !tools.some((tool) => tool.name === name))),
+    ];
     if (agent.delegation) {
       const types = agent.delegation.types.map((name) => ({ name, description: this.#findType(name)?.description }));
       definitions.push(describeDelegateTool(agent.delegation.maxChildren, types));
     }
     // Runtime tools fit their output to the window. The output of any other tool may have to be cut.
-    const mayBeCut = definitions.some(({ name }) => !isRuntimeTool(name));
+    const mayBeCut = tools.length > 0 || agent.delegation !== undefined;
     if (mayBeCut) definitions.push(...describeRuntimeTools(['read_result']));
 
     const hasTools = definitions.length > 0;
@@ -120,6 +136,7 @@ export class ResourceCache {
       contract,
       constraints,
       hasTools,
+      looksFurther,
     });
     if (hasTools) return { system, tools: [...definitions, describeFinishTool(contract)] };
     return { system, tools: [], output: contract.kind === 'plain' ? undefined : getReturnSchema(contract) };
@@ -131,7 +148,8 @@ export class ResourceCache {
     const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
     const fallbacks = await Promise.all(others.map((id) => this.#describe(agent, id)));
     const tools = await this.openTools(agent.tools);
-    const head = this.buildHead(task, [...tools, ...describeRuntimeTools(agent.tools.map(({ name }) => name))]);
+    const head = this.buildHead(task, { tools });
+    const readsByDefault = this.#findType(agent.type)?.readsByDefault && !isLocalModel(agent.model);
     return {
       ...own,
       models: [own, ...fallbacks],
@@ -139,6 +157,9 @@ export class ResourceCache {
       schema: getReturnSchema(brief.contract),
       head,
       headRef: this.#options.journal.put(head),
+      readingHead: readsByDefault
+        ? { ...this.buildHead(task, { tools, added: READING_TOOLS, looksFurther: true }), withoutTools: head }
+        : undefined,
     };
   }
 

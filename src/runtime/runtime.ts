@@ -1,6 +1,9 @@
 import type { Task } from '../agent/context.ts';
 import type { Claim } from '../boundary/claim.ts';
+import type { Ref } from '../boundary/json.ts';
 import type { Message, Part } from '../boundary/message.ts';
+import type { Result } from '../boundary/outcome.ts';
+import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { EventWithContent } from '../journal/event-content.ts';
 import type { Approval } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -84,4 +87,16 @@ export interface StepContext {
 /** Returns the signal that aborts when this agent must stop. The signal's reason is a `Cause`. */
 export function getStopSignal({ runtime, task }: StepContext): AbortSignal {
   return runtime.stops.getSignal(task.above.length);
+}
+
+export interface RuntimeToolContext extends StepContext {
+  transcript: Ref<Transcript>;
+  below: Ref<Result>[];
+  /** The most tokens that the tool's output may take. */
+  tokens: number;
+}
+
+export interface RuntimeTool {
+  /** `input` has already passed the tool's schema. The message of a thrown error goes to the model. */
+  run(input: never, call: RuntimeToolContext): Promise<ToolOutput>;
 }

@@ -33,6 +33,8 @@ export interface Setup extends SourceSetup {
   /** The hooks that the caller's program has. The run is never resumed without them. */
   hooks?: HookName[];
   notes: [item: string, notes: string[]][];
+  /** The most tokens of sources that an agent is shown whole. Runs of the first release have none, and only search. */
+  readingTokens?: number;
   limits: Limits;
   prices: Prices;
   /** The absolute folder in which tools work. */

@@ -1,6 +1,9 @@
 /** The runtime's own tools that a job may list. */
 export const RUNTIME_TOOLS: readonly string[] = ['delegate', 'search', 'read', 'fetch', 'recall'];
 
+/** Runtime tools whose names are not reserved. A tool of the user's that has one takes its place. */
+export const REPLACEABLE_RUNTIME_TOOLS: readonly string[] = ['outline'];
+
 const RESERVED: readonly string[] = [...RUNTIME_TOOLS, 'finish', 'read_result'];
 
 /** Anthropic, OpenAI and Gemini all accept names of this form. */

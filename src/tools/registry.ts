@@ -9,7 +9,7 @@ import { type AiSdkTool, isAiSdkTool } from './ai-sdk.ts';
 import { BUILT_IN_TOOLS, isReplaceableTool } from './built-in.ts';
 import { getListedName, McpConnection } from './mcp.ts';
 import { type Environment, findServerSecrets } from './mcp-settings.ts';
-import { checkToolName, RUNTIME_TOOLS } from './names.ts';
+import { checkToolName, REPLACEABLE_RUNTIME_TOOLS, RUNTIME_TOOLS } from './names.ts';
 import { narrowCommands } from './narrow.ts';
 import type { McpServers, Tool } from './tool.ts';
 
@@ -60,7 +60,8 @@ export async function loadModules(modules: string[], baseDir: string): Promise<v
 
 /** Lists every tool name that a job may use, apart from the names of its MCP servers. */
 export function listKnownTools(): string[] {
-  return [...new Set([...BUILT_IN_TOOLS.map(({ name }) => name), ...RUNTIME_TOOLS, ...registered.keys()])];
+  const builtIn = BUILT_IN_TOOLS.map(({ name }) => name);
+  return [...new Set([...builtIn, ...RUNTIME_TOOLS, ...REPLACEABLE_RUNTIME_TOOLS, ...registered.keys()])];
 }
 
 export function isKnownTool(name: string): boolean {
@@ -69,7 +70,8 @@ export function isKnownTool(name: string): boolean {
 
 /** Whether a further tool or an MCP server cannot have this name. */
 export function isTakenName(name: string): boolean {
-  return registered.has(name) || (isKnownTool(name) && !isReplaceableTool(name));
+  const isReplaceable = isReplaceableTool(name) || REPLACEABLE_RUNTIME_TOOLS.includes(name);
+  return registered.has(name) || (isKnownTool(name) && !isReplaceable);
 }
 
 export interface ToolboxOptions {
@@ -104,6 +106,11 @@ export class Toolbox {
       byName.set(tool.name, tool);
     }
     return tools;
+  }
+
+  /** Whether a spec names something of the user's: a tool in code, a registered tool or an MCP server. */
+  isUserTool({ name, inCode }: ToolSpec): boolean {
+    return inCode === true || registered.has(name) || Object.hasOwn(this.#options.mcpServers, name);
   }
 
   /** Lists the secrets in the settings of all the MCP servers, whether or not they have been started. */

@@ -212,7 +212,7 @@ describe('reuse of an agent with tools', () => {
 
   it('runs again a parent that searched, when a source changed that no worker was shown', async () => {
     const filler = Array.from({ length: 30 }, (_, n) => [`${n}.txt`, `Revenue and the price of the Team plan, ${n}.`]);
-    const job = findingsJob({ scope: ['A'], sources: ['*.txt'], root: { tools: ['search'] } });
+    const job = findingsJob({ scope: ['A'], sources: ['*.txt'], root: { tools: ['search'] }, readingTokens: 0 });
     write(job.baseDir, { ...Object.fromEntries(filler), 'other.txt': 'Nothing here.' });
     const { next, reusing } = weeks(job, { root: calling('search', { query: 'lawsuit' }) });
     expect(seenBy((await next()).calls[0])).not.toContain('Nothing here.');

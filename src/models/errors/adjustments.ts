@@ -1,6 +1,8 @@
 import type { SharedV3Warning } from '@ai-sdk/provider';
 import { type JsonObject, toCanonicalJson } from '../../boundary/json.ts';
+import type { ModelRequest } from '../model.ts';
 import type { ErrorReport } from './error-report.ts';
+import type { Diagnosis } from './failure.ts';
 import { estimateRoom, type LoweredBound, lowerBound, type RefusedBound } from './reply-bound.ts';
 import { type Field, type FieldEdit, findNamedField, isBound, isInside, listFields } from './request-fields.ts';
 
@@ -15,7 +17,8 @@ export type Adjustment =
   | ({ type: 'field'; level: Level } & FieldEdit)
   | ({ type: 'bound' } & LoweredBound)
   | { type: 'no-format' }
-  | { type: 'no-stream' };
+  | { type: 'no-stream' }
+  | { type: 'no-tools' };
 
 /** A request that the provider refused. */
 export interface RefusedRequest extends RefusedBound {
@@ -30,6 +33,7 @@ export interface RefusedRequest extends RefusedBound {
 
 const NAMES_FORMAT =
   /response.?(format|(json.?)?schema|mime.?type)|json.(schema|mode)|(text|output_config)\.format|output_format|structured.output|['"`]format['"`]/i;
+const NAMES_TOOLS = /\btools?\b|tool.(choice|call|use)|function.?call/i;
 /** The provider wants something more or something else in one transcript, which dropping a setting must not hide. */
 const ABOUT_TRANSCRIPT = /\bmissing\b|passed back|signature|thinking\W* blocks?\b|without its required/i;
 const ABOUT_VALUE = /\bvalues?\b|range|between|must be|should be|one of/i;
@@ -57,6 +61,17 @@ export function findAdjustment(report: ErrorReport, request: RefusedRequest): Ad
   const others = fields.filter((other) => !isBound(other));
   const other = findNamedField(others, report);
   return other && adjustSetting(other, report, request);
+}
+
+/**
+ * Whether a request should be sent again without tools that the job did not ask for. A model that has already called
+ * one does take tools, so its error is about something else.
+ */
+export function refusesOptionalTools({ failure, report, about }: Diagnosis, { head, messages }: ModelRequest): boolean {
+  if (!head.withoutTools || about !== undefined || messages.some(({ role }) => role === 'tool')) return false;
+  return (
+    failure.kind !== 'busy' && failure.kind !== 'overflow' && NAMES_TOOLS.test(`${report.params} ${report.message}`)
+  );
 }
 
 function refusesName({ message, codes }: ErrorReport): boolean {
@@ -136,6 +151,12 @@ export class LearntAdjustments {
         continue;
       }
       this.#known.set(toCanonicalJson(adjustment), adjustment);
+      if (adjustment.type === 'no-tools') {
+        this.#warnOnce(
+          'tools',
+          'refuses tools, so workers see only the best passages of large sources, and cannot search them.',
+        );
+      }
       if (adjustment.type !== 'field' || adjustment.to || OWN_FIELDS.includes(adjustment.path[0] ?? '')) continue;
       if (edits.some((other) => isInside(adjustment.path, other.path))) continue;
       const { path, onlyValue } = adjustment;

@@ -14,6 +14,10 @@ export const NO_MODEL_NAMED = 'no model is named and no key is set';
 
 export const INSTALL_COMMAND = 'npm install node-llama-cpp@3.21.1';
 
+export function isLocalModel(id: string): boolean {
+  return id.startsWith('local/');
+}
+
 /** The bounds are what a CPU can read and write in reasonable time, not what the model was trained on. */
 export function localFacts(id: string): ModelFacts {
   return { id, contextTokens: 8192, maxOutputTokens: 1024, price: () => 0, worstPrice: () => 0 };

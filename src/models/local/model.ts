@@ -23,7 +23,10 @@ export async function openLocalModel(id: string, options: DownloadOptions): Prom
   const path = await fetchModelFile(id, options);
   const facts = localFacts(id);
   const runner = await loadRunner(await importLibrary(), { path, threads, contextTokens: facts.contextTokens });
-  return { ...facts, contextTokens: runner.contextTokens, call: (request) => enqueueCall(runner, request) };
+  // The model is too small to use tools that the job did not ask for. It meets them only as a fallback.
+  const call: Model['call'] = ({ head, ...request }) =>
+    enqueueCall(runner, { ...request, head: head.withoutTools ?? head });
+  return { ...facts, contextTokens: runner.contextTokens, call };
 }
 
 /**

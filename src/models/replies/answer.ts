@@ -49,7 +49,7 @@ export function estimateInput(head: PromptHead, messages: Message[]): number {
   return messages.reduce(
     (sum, message) =>
       sum + (message.role === 'assistant' ? estimateParts(message.parts) : estimateTokens(message.text)),
-    estimateTokens(JSON.stringify(head)),
+    estimateTokens(JSON.stringify({ ...head, withoutTools: undefined })),
   );
 }
 

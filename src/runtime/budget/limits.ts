@@ -2,6 +2,7 @@ import { BrieftreeError } from '../../boundary/errors.ts';
 import type { ModelSettings } from '../../boundary/model-settings.ts';
 import type { AgentType, Limits, TreeNode } from '../../boundary/spec.ts';
 import { describeModel } from '../../models/facts.ts';
+import { isLocalModel } from '../../models/local/facts.ts';
 import type { ModelFacts } from '../../models/model.ts';
 import { countReasoningTokens } from '../../models/requests/reasoning.ts';
 import type { TokenBounds } from '../../prompts/messages.ts';
@@ -19,7 +20,7 @@ export function resolveTokenBounds(
   const contextTokens = agent.contextTokens ?? model.contextTokens;
   const maxOutputTokens = agent.maxOutputTokens ?? Math.min(model.maxOutputTokens, Math.floor(contextTokens / 4));
   // The embedded model always runs with thinking off.
-  const reasoningTokens = model.id.startsWith('local/') ? 0 : countReasoningTokens(agent.settings, contextTokens);
+  const reasoningTokens = isLocalModel(model.id) ? 0 : countReasoningTokens(agent.settings, contextTokens);
   return { contextTokens, maxOutputTokens, reasoningTokens };
 }
 

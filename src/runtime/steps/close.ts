@@ -3,6 +3,7 @@ import { carryUp } from '../../boundary/carry-up.ts';
 import { getAgentId, ROOT } from '../../boundary/ids.ts';
 import type { Ref } from '../../boundary/json.ts';
 import { type Ending, type Result, toEnding } from '../../boundary/outcome.ts';
+import type { Entry } from '../../boundary/transcript.ts';
 import { collectShownPassages, listUsedTools, loadTranscript } from '../../journal/transcripts.ts';
 import type { StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
@@ -45,16 +46,18 @@ async function chooseNextState(
   return now.transcript === undefined && task.state ? runtime.journal.get(task.state) : now;
 }
 
-async function storeResult(
-  { runtime: { journal }, task }: StepContext,
-  args: StepArgs<'close'>,
-  ending: Ending,
-): Promise<Ref<Result>> {
+async function storeResult(context: StepContext, args: StepArgs<'close'>, ending: Ending): Promise<Ref<Result>> {
+  const { task } = context;
+  const { journal, resources } = context.runtime;
   const { boundaryId, scope, contract } = task.brief;
   const own = 'checked' in args.end ? await journal.get(args.end.checked) : undefined;
   const checked = own && { ...own, unresolved: [...own.unresolved, ...(args.opening?.unresolved ?? [])] };
   const children = await journal.all(args.below);
   const entries = args.transcript ? (await loadTranscript(journal, args.transcript)).entries : [];
+  const used = listUsedTools(entries);
+  // A tool of the user's may have the name of a runtime tool.
+  const usedOwnTool =
+    used.length > 0 && [...(await resources.get(context)).tools.keys()].some((name) => used.includes(name));
   return journal.put<Result>({
     boundaryId,
     type: task.agent.type,
@@ -66,10 +69,16 @@ async function storeResult(
     refused: checked?.refused ?? [],
     ...carryUp({ boundaryId, scope, ending, checked }, children),
     shown: await collectShownPassages(journal, entries),
+    reading: args.opening?.reading && (entries.some(wasCut) ? 'searched' : args.opening.reading),
     below: args.below,
     previous: task.state && (await journal.get(task.state)).result,
-    reusable: listUsedTools(entries).every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
+    reusable: !usedOwnTool && used.every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
   });
+}
+
+/** Compaction cuts the passages of a prompt that has overflowed the window. */
+function wasCut(entry: Entry): boolean {
+  return entry.role === 'user' && (entry.sections ?? []).some(({ cutFrom }) => cutFrom !== undefined);
 }
 
 /** A trailing `!` marks a call that failed. A failed fetch stored no page that a later run could compare with. */

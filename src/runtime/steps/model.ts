@@ -89,7 +89,7 @@ async function loadReply(context: StepContext, { transcript, stop }: CallEnded):
   const calls = filterToolCalls(await loadLastReply(runtime.journal, transcript)).map(({ id, name }) => ({
     id,
     name,
-    readOnly: name === 'delegate' || RUNTIME_TOOLS.has(name) || agentResources.tools.get(name)?.readOnly === true,
+    readOnly: agentResources.tools.get(name)?.readOnly ?? (name === 'delegate' || RUNTIME_TOOLS.has(name)),
   }));
   return { transcript, stop, calls };
 }

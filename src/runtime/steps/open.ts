@@ -4,11 +4,11 @@ import { type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import type { Entry, Transcript } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
 import { filterToolCalls, loadTranscript } from '../../journal/transcripts.ts';
+import { isLocalModel } from '../../models/local/facts.ts';
 import { stripSignatures } from '../../prompts/compact.ts';
 import type { MessageContext } from '../../prompts/first-message.ts';
 import { buildFirstMessage, type FirstMessage } from '../../prompts/first-message.ts';
 import { ACCEPTED, NOT_COMPLETED } from '../../prompts/notices.ts';
-import { describeRuntimeTools } from '../../prompts/runtime-tool-definitions.ts';
 import { announceConstraints } from '../../prompts/system-prompt.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { findReusable } from '../reuse.ts';
@@ -34,10 +34,11 @@ export function createMessageContext(context: StepContext, agentResources: Agent
     job: { questions: setup.questions, notes: setup.notes, hasSharedSources: setup.sources.all.length > 0 },
     head: agentResources.head,
     bounds: agentResources,
-    buildHeadWithRecall() {
-      const names = new Set([...task.agent.tools.map(({ name }) => name), 'recall']);
-      return resources.buildHead(task, [...agentResources.tools.values(), ...describeRuntimeTools([...names])]);
-    },
+    readingHead: agentResources.readingHead,
+    // More text would only distract the embedded model, and slow it down.
+    readingTokens: isLocalModel(task.agent.model) ? undefined : setup.readingTokens,
+    buildHeadWithRecall: () =>
+      resources.buildHead(task, { tools: [...agentResources.tools.values()], added: ['recall'] }),
     journal,
     library,
     signal: getStopSignal(context),
@@ -52,7 +53,7 @@ async function openBoundary(
   context: StepContext,
   args: StepArgs<'open'>,
 ): Promise<Performed<'open', 'boundary.opened', Opening>> {
-  const { journal, bindings, reuse } = context.runtime;
+  const { journal, bindings, reuse, setup } = context.runtime;
   const { boundaryId, scope, constraints } = context.task.brief;
   const state = await loadState(context);
   const signal = getStopSignal(context);
@@ -82,6 +83,8 @@ async function openBoundary(
     unresolved: first.unreadable.flatMap((cause) =>
       (scope.length > 0 ? scope : [boundaryId]).map((item) => `${item}: ${cause}`),
     ),
+    // A result is hashed into its parent's steps, so it gains no key in a run of the first release.
+    reading: setup.readingTokens === undefined ? undefined : first.reading,
   };
   const reused = reuse ? await findReusable(context, opening.inputs) : undefined;
   const result = { transcript, members: structuredClone(state?.members ?? []), opening, reused };
