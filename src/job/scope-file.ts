@@ -29,7 +29,7 @@ export async function readScopeTables(file: string, name: string): Promise<Scope
 async function readSheets(bytes: Buffer, format: 'xlsx' | 'ods'): Promise<ScopeTable[]> {
   const { listWarnings, readWorkbook } = await import('../sources/formats/office/workbook.ts');
   const { fillGrid } = await import('../sources/formats/office/sheet-grid.ts');
-  return readWorkbook(bytes, format).sheets.map((sheet) => ({
+  return readWorkbook(bytes, format).map((sheet) => ({
     sheet: sheet.name,
     rows: fillGrid(sheet.rows).grid.map((cells, index) => ({ line: sheet.rows[index]?.number ?? 0, cells })),
     warnings: listWarnings(sheet),

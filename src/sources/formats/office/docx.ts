@@ -2,7 +2,7 @@ import { type Block, type Document, unreadableError } from '../../document.ts';
 import { BOLD_LEVEL } from '../html.ts';
 import { readGraphic } from './drawing.ts';
 import { formatNumeral } from './numerals.ts';
-import { openPackage, type Part, readSavedDate } from './package.ts';
+import { openPackage, type Part } from './package.ts';
 import { joinRuns } from './runs.ts';
 import { WordNumbering } from './word-numbering.ts';
 import { listWordRuns, type WordRun } from './word-runs.ts';
@@ -22,15 +22,14 @@ const MAX_HEADING = 150;
 const PAGE_NUMBER = /^\W*(?:page )?\d+(?: ?(?:of|\/) ?\d+)?\W*$/i;
 
 export function readDocx(bytes: Buffer): Document {
-  const root = openPackage(bytes, 'Word file');
-  const main = root.openMain();
+  const main = openPackage(bytes, 'Word file').openMain();
   const reader = new WordReader(main);
   const body = reader.readBlocks(main.read(), main);
   if (body.length === 0) {
     throw unreadableError('the Word file has no text. If it holds pictures of pages, save it as PDF.');
   }
   const blocks = [...body, ...reader.readMargin('header'), ...reader.readMargin('footer')];
-  return { date: readSavedDate(root), blocks, warnings: [...reader.warnings] };
+  return { blocks, warnings: [...reader.warnings] };
 }
 
 class WordReader {
@@ -81,9 +80,11 @@ class WordReader {
   readMargin(type: 'header' | 'footer'): Block[] {
     const blocks = this.#main.listRelated(type).flatMap((part) => this.readBlocks(part.read(), part));
     const distinct = new Map(blocks.map((block) => [JSON.stringify(block), block]));
-    return [...distinct.values()]
-      .filter((block) => block.kind !== 'paragraph' || !PAGE_NUMBER.test(block.text))
-      .map((block) => ({ ...demoteHeading(block), location: { section: `Page ${type}` } }));
+    const section = `Page ${type}`;
+    return [...distinct.values()].flatMap((block): Block[] => {
+      if (block.kind !== 'paragraph') return [{ ...block, location: { section } }];
+      return PAGE_NUMBER.test(block.text) ? [] : [{ kind: 'paragraph', text: `${section}: ${block.text}`, location: { section } }];
+    });
   }
 
   #buildParagraph(runs: WordRun[], holders: XmlElement[]): Block[] {
@@ -136,7 +137,7 @@ function isMarkDeleted(paragraph: XmlElement): boolean {
   return ['del', 'moveFrom'].some((change) => findChild(paragraph, 'pPr', 'rPr', change));
 }
 
-/** A heading in a text box, a note or a margin must not become the section of the text that follows it. */
+/** A heading in a text box or a note must not become the section of the text that follows it. */
 function demoteHeading(block: Block): Block {
   return block.kind === 'paragraph' ? { ...block, level: undefined } : block;
 }

@@ -1,4 +1,4 @@
-import { checkPartCount, cleanText, parseMetadataDate, unreadableError } from '../../document.ts';
+import { checkPartCount, cleanText, unreadableError } from '../../document.ts';
 import { openPackage } from './package.ts';
 import { joinRuns, type Run } from './runs.ts';
 import {
@@ -8,14 +8,13 @@ import {
   RowCollector,
   type Sheet,
   type SheetCell,
-  type Workbook,
 } from './sheet.ts';
-import { findChild, getText, listChildren, listDescendants, parseCount, type XmlElement } from './xml.ts';
+import { findChild, listChildren, listDescendants, parseCount, type XmlElement } from './xml.ts';
 
 const SPACES = new Set(['s', 'tab', 'line-break']);
 
 /** Reads an OpenDocument spreadsheet, which stores each value as it is displayed. */
-export function readOds(bytes: Buffer): Workbook {
+export function readOds(bytes: Buffer): Sheet[] {
   const root = openPackage(bytes, 'OpenDocument spreadsheet');
   const manifest = root.open('META-INF/manifest.xml').read();
   if (listDescendants(manifest, 'encryption-data').length > 0) {
@@ -23,9 +22,7 @@ export function readOds(bytes: Buffer): Workbook {
   }
   const reader = new OdsReader();
   root.open('content.xml').read((element, ancestors) => reader.consume(element, ancestors));
-  const hasMetadata = listChildren(manifest).some(({ attributes }) => attributes['full-path'] === 'meta.xml');
-  const saved = hasMetadata ? findChild(root.open('meta.xml').read(), 'meta', 'date') : undefined;
-  return { sheets: reader.sheets, date: parseMetadataDate(getText(saved)) };
+  return reader.sheets;
 }
 
 class OdsReader {

@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { decodeBuffer } from 'encoding-sniffer';
 import { type Archive, damagedError, openArchive } from '../../archive.ts';
-import { parseMetadataDate } from '../../document.ts';
-import { type Consumer, findChild, getText, listChildren, parseXml, type XmlElement } from './xml.ts';
+import { type Consumer, listChildren, parseXml, type XmlElement } from './xml.ts';
 
 interface Relationship {
   /** The last word of the type's URI, such as `styles`. The rest differs between editions of the standard. */
@@ -13,11 +12,6 @@ interface Relationship {
 /** Opens a DOCX, PPTX, XLSX or ODS file, and returns its root. `kind` names it in refusals, as in "Word file". */
 export function openPackage(bytes: Buffer, kind: string): Part {
   return new Part(openArchive(bytes, kind), kind, '');
-}
-
-/** The day on which the file was last saved. The day of its creation is often that of a template. */
-export function readSavedDate(root: Part): string | undefined {
-  return parseMetadataDate(getText(findChild(root.findRelated('core-properties')?.read(), 'modified')));
 }
 
 /** One XML file in a package, with its links to the others. A part that is named but missing means a damaged file. */

@@ -1,17 +1,17 @@
 import { type Block, type Document, unreadableError } from '../../document.ts';
 import { statesScale } from '../../tables/cells.ts';
 import { readGraphic, readShapeText } from './drawing.ts';
-import { openPackage, type Part, readSavedDate } from './package.ts';
+import { openPackage, type Part } from './package.ts';
 import { findChild, isTrue, listChildren, type XmlElement } from './xml.ts';
 
 const TITLES = new Set(['title', 'ctrTitle']);
 /** The placeholders that repeat on every slide: its number, the date, the header and the footer. */
 const FURNITURE = new Set(['sldNum', 'dt', 'hdr', 'ftr']);
+const NOTES = 'Speaker notes';
 const MAX_SCALE_LINE = 80;
 
 export function readPptx(bytes: Buffer): Document {
-  const root = openPackage(bytes, 'PowerPoint file');
-  const main = root.openMain();
+  const main = openPackage(bytes, 'PowerPoint file').openMain();
   const unread: number[] = [];
   const blocks = listChildren(findChild(main.read(), 'sldIdLst')).flatMap(({ attributes }, index) => {
     const part = main.follow(attributes.id);
@@ -19,14 +19,14 @@ export function readPptx(bytes: Buffer): Document {
     if (!isTrue(slide.attributes.show ?? 'true')) return [];
     const { content, isComplete } = readSlide(listShapes(slide), part);
     if (!isComplete) unread.push(index + 1);
-    return [...content, ...readNotes(part)].map((block) => ({ ...block, location: { slide: index + 1 } }));
+    return [...content, ...readNotes(part)].map((block) => ({ ...block, location: { slide: index + 1, ...block.location } }));
   });
   if (blocks.length === 0) {
     throw unreadableError('the PowerPoint file has no text. If its slides are pictures, save it as PDF.');
   }
   const slides = `${unread.length > 1 ? 'slides' : 'slide'} ${unread.join(', ')}`;
   const warning = `Pictures or embedded objects on ${slides} were not read. If they hold text, save the deck as PDF.`;
-  return { date: readSavedDate(root), blocks, warnings: unread.length > 0 ? [warning] : [] };
+  return { blocks, warnings: unread.length > 0 ? [warning] : [] };
 }
 
 /** Lists the visible shapes in PowerPoint's reading order, with those of groups in their place. */
@@ -73,5 +73,9 @@ function moveScaleAboveTable(blocks: Block[]): Block[] {
 function readNotes(slide: Part): Block[] {
   const notes = slide.findRelated('notesSlide')?.read();
   const paragraphs = notes ? listShapes(notes).flatMap(readShapeText) : [];
-  return paragraphs.length > 0 ? [{ kind: 'paragraph', text: 'Speaker notes', level: 2 }, ...paragraphs] : [];
+  return paragraphs.map(({ text }, index) => ({
+    kind: 'paragraph',
+    text: index === 0 ? `${NOTES}: ${text}` : text,
+    location: { section: NOTES },
+  }));
 }

@@ -1,11 +1,6 @@
 import { checkPartCount } from '../../document.ts';
 
 /** What every kind of spreadsheet is read into. It holds only what is visible. */
-export interface Workbook {
-  sheets: Sheet[];
-  date?: string;
-}
-
 export interface Sheet {
   name: string;
   /** The rows that show something, from the top. */

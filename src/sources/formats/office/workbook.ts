@@ -2,7 +2,7 @@ import { type Block, type Document, type Paragraph, type Table, unreadableError 
 import { escapeCell, isFigure, isSectionRow, statesScale } from '../../tables/cells.ts';
 import { checkTableSize, countHeaderRows } from '../../tables/table.ts';
 import { readOds } from './ods.ts';
-import { formatColumn, type Sheet, type SheetRow, type Workbook } from './sheet.ts';
+import { formatColumn, type Sheet, type SheetRow } from './sheet.ts';
 import { fillGrid } from './sheet-grid.ts';
 import { splitIntoRegions } from './sheet-regions.ts';
 import { readXlsx } from './xlsx.ts';
@@ -14,13 +14,13 @@ const LINES_PER_RANGE = 10;
 const MAX_LISTED = 5;
 const DEFAULT_NAME = /^(?:sheet|tabelle|feuil|hoja|foglio|blad) ?\d+$/i;
 
-export function readWorkbook(bytes: Buffer, format: 'xlsx' | 'ods'): Workbook {
+export function readWorkbook(bytes: Buffer, format: 'xlsx' | 'ods'): Sheet[] {
   return format === 'xlsx' ? readXlsx(bytes) : readOds(bytes);
 }
 
 /** Reads the visible sheets as tables and lines of text. */
 export function readSpreadsheet(bytes: Buffer, format: 'xlsx' | 'ods'): Document {
-  const { sheets, date } = readWorkbook(bytes, format);
+  const sheets = readWorkbook(bytes, format);
   const warnings = sheets.flatMap(listWarnings);
   let cells = 0;
   const countCells = (table: Table): void => {
@@ -29,7 +29,7 @@ export function readSpreadsheet(bytes: Buffer, format: 'xlsx' | 'ods'): Document
   };
   const blocks = sheets.flatMap((sheet) => convertSheet(sheet, countCells));
   if (blocks.length === 0) throw unreadableError(['its visible sheets are empty.', ...warnings].join(' '));
-  return { date, blocks, warnings };
+  return { blocks, warnings };
 }
 
 function convertSheet({ name, rows, hiddenRows, textBoxes }: Sheet, countCells: (table: Table) => void): Block[] {
@@ -39,7 +39,7 @@ function convertSheet({ name, rows, hiddenRows, textBoxes }: Sheet, countCells: 
   const blocks = splitIntoRegions(rows, hiddenRows).flatMap((region, index): Block[] => {
     if (region.rows.length < 2) return convertLines([...region.lines, ...region.rows], name);
     const lines = region.lines.map(joinCells);
-    const firstTitle = Math.max(lines.findLastIndex((line) => line.length > MAX_TITLE) + 1, lines.length - MAX_TITLES);
+    const firstTitle = Math.max(lines.findLastIndex((line) => !isTitle(line)) + 1, lines.length - MAX_TITLES);
     const table = buildTable(region.rows);
     countCells(table);
     const ownScale = [...lines, ...table.caption].findLast((line) => line.length <= MAX_TITLE && statesScale(line));
@@ -57,6 +57,10 @@ function convertSheet({ name, rows, hiddenRows, textBoxes }: Sheet, countCells: 
     ];
   });
   return [...blocks, ...textBoxes.filter(Boolean).map((text): Block => ({ kind: 'paragraph', text, location }))];
+}
+
+function isTitle(line: string): boolean {
+  return line.length <= MAX_TITLE && (!/[.!?]$/.test(line) || statesScale(line));
 }
 
 function joinCells({ cells }: SheetRow): string {
@@ -78,7 +82,7 @@ function convertLines(lines: SheetRow[], sheet: string): Paragraph[] {
 function buildTable(rows: SheetRow[]): Table {
   const { columns, grid: shown } = fillGrid(rows);
   const grid = shown.map((row) => row.map(escapeCell));
-  const height = countHeaderRows(grid, 0) || (isNumberedHeader(grid[0] ?? []) ? 1 : 0);
+  const height = measureHeader(grid);
   const top = grid.slice(0, height);
   return {
     kind: 'table',
@@ -88,6 +92,16 @@ function buildTable(rows: SheetRow[]): Table {
     origins: rows.slice(height).map(({ number }) => ({ number })),
     letters: columns.map(formatColumn),
   };
+}
+
+/** A row that names groups of columns has gaps or repeats a name, and the columns' own names follow below it. */
+function measureHeader(grid: string[][]): number {
+  const height = countHeaderRows(grid, 0);
+  if (height === 0) return isNumberedHeader(grid[0] ?? []) ? 1 : 0;
+  const [last = [], next = [], below = []] = grid.slice(height - 1, height + 2);
+  const namesGroups = last.slice(1).some((name, at) => (name === '' || name === last[at]) && next[at + 1]);
+  const namesColumns = !next.some(isFigure) && below.some((cell, at) => isFigure(cell) && next[at]);
+  return namesGroups && namesColumns ? height + 1 : height;
 }
 
 /** Columns may be named by figures, as months or rates are. That shows as an empty corner, or as counting. */

@@ -1,7 +1,7 @@
 import { cleanText } from '../../document.ts';
 import { formatCellNumber } from './cell-format.ts';
 import { readShapeText } from './drawing.ts';
-import { openPackage, type Part, readSavedDate } from './package.ts';
+import { openPackage, type Part } from './package.ts';
 import { joinRuns } from './runs.ts';
 import {
   createSheet,
@@ -11,7 +11,6 @@ import {
   RowCollector,
   type Sheet,
   type SheetCell,
-  type Workbook,
 } from './sheet.ts';
 import { readNumberFormats } from './xlsx-formats.ts';
 import {
@@ -46,9 +45,8 @@ interface Formula {
 const DAYS_FROM_1900_TO_1970 = 25_569;
 const MS_PER_DAY = 86_400_000;
 
-export function readXlsx(bytes: Buffer): Workbook {
-  const root = openPackage(bytes, 'Excel file');
-  const main = root.openMain();
+export function readXlsx(bytes: Buffer): Sheet[] {
+  const main = openPackage(bytes, 'Excel file').openMain();
   const workbook = main.read();
   const shared: Shared = {
     strings: readSharedStrings(main.findRelated('sharedStrings')),
@@ -57,10 +55,9 @@ export function readXlsx(bytes: Buffer): Workbook {
     calculatesOnLoad: isTrue(findChild(workbook, 'calcPr')?.attributes.fullCalcOnLoad),
     collector: new RowCollector(),
   };
-  const sheets = listChildren(findChild(workbook, 'sheets'))
+  return listChildren(findChild(workbook, 'sheets'))
     .filter(({ attributes: { state = 'visible' } }) => state === 'visible')
     .map(({ attributes: { id, name = '' } }) => readSheet(main.follow(id), cleanText(name), shared));
-  return { sheets, date: readSavedDate(root) };
 }
 
 function readSharedStrings(part: Part | undefined): string[] {
