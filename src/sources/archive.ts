@@ -75,13 +75,15 @@ function listEntries(bytes: Buffer): Entry[] {
   const end = bytes.lastIndexOf(DIRECTORY_END);
   if (end < 0) throw new Error('The archive has no directory.');
   const isZip64 = end >= 20 && bytes.readUInt32LE(end - 20) === ZIP64_LOCATOR;
-  let at = isZip64 ? readUInt64(bytes, readUInt64(bytes, end - 12) + 48) : bytes.readUInt32LE(end + 16);
+  const end64 = isZip64 ? readUInt64(bytes, end - 12) : undefined;
+  const count = end64 ? readUInt64(bytes, end64 + 32) : bytes.readUInt16LE(end + 10);
+  let at = end64 ? readUInt64(bytes, end64 + 48) : bytes.readUInt32LE(end + 16);
   const entries: Entry[] = [];
   while (entries.length <= MAX_ENTRIES && bytes.readUInt32LE(at) === DIRECTORY_ENTRY) {
     const nameEnd = at + 46 + bytes.readUInt16LE(at + 28);
     const extraEnd = nameEnd + bytes.readUInt16LE(at + 30);
     const entry: Entry = {
-      name: bytes.toString('utf8', at + 46, nameEnd).replaceAll('\\', '/'),
+      name: readName(bytes, at + 46, bytes.readUInt16LE(at + 28)),
       isEncrypted: (bytes.readUInt16LE(at + 8) & 1) === 1,
       isStored: bytes.readUInt16LE(at + 10) === 0,
       checksum: bytes.readUInt32LE(at + 16),
@@ -89,10 +91,14 @@ function listEntries(bytes: Buffer): Entry[] {
       size: bytes.readUInt32LE(at + 24),
       offset: bytes.readUInt32LE(at + 42),
     };
-    entries.push(applyZip64Field(entry, bytes.subarray(nameEnd, extraEnd)));
+    const located = applyZip64Field(entry, bytes.subarray(nameEnd, extraEnd));
+    // No checksum covers a name. With a damaged one, the notes or the styles would be missing without a word.
+    const ownName = readName(bytes, located.offset + 30, bytes.readUInt16LE(located.offset + 26));
+    if (ownName !== entry.name) throw new Error('The entry has another name than the directory gives.');
+    entries.push(located);
     at = extraEnd + bytes.readUInt16LE(at + 32);
   }
-  if (entries.length === 0) throw new Error('The directory is empty.');
+  if (entries.length < Math.min(count || 1, MAX_ENTRIES)) throw new Error('The directory is incomplete.');
   return entries;
 }
 
@@ -111,6 +117,10 @@ function unpackEntry(bytes: Buffer, { offset, size, packedSize, isStored, checks
   const content = isStored || packedSize === 0 ? packed : inflateRawSync(packed, { maxOutputLength: size || 1 });
   if (content.length !== size || crc32(content) !== checksum) throw new Error('The entry does not match its header.');
   return content;
+}
+
+function readName(bytes: Buffer, at: number, length: number): string {
+  return bytes.toString('utf8', at, at + length).replaceAll('\\', '/');
 }
 
 function readUInt64(bytes: Buffer, at: number): number {

@@ -7,6 +7,8 @@ const MIN_SCIENTIFIC = 1e11;
 const MAX_PATTERN = 255;
 /** The marks by which a format asks for the date style of whichever computer opens the file. */
 const SYSTEM_DATE = /^\[\$-(?:F800|x-sysdate)\]/i;
+/** The country of a currency sign, as in `[$€-407]`. Excel takes no separators from it, but numfmt would: 4.200 €. */
+const CURRENCY_LOCALE = /(?<=\[\$[^\]-]+)-[^\]]*/g;
 
 /** Shows a stored number as its format does. With a format that cannot be parsed, it shows the number itself. */
 export function formatCellNumber(stored: string, pattern = 'General', is1904 = false): string {
@@ -18,7 +20,8 @@ export function formatCellNumber(stored: string, pattern = 'General', is1904 = f
     return plain();
   try {
     const shift = is1904 && showsDay(pattern) ? DAYS_FROM_1900_TO_1904 : 0;
-    return cleanText(format(SYSTEM_DATE.test(pattern) ? 'yyyy-mm-dd' : pattern || 'General', value + shift));
+    const shown = SYSTEM_DATE.test(pattern) ? 'yyyy-mm-dd' : pattern.replace(CURRENCY_LOCALE, '');
+    return cleanText(format(shown || 'General', value + shift));
   } catch {
     return plain();
   }

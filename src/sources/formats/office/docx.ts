@@ -83,7 +83,9 @@ class WordReader {
     const section = `Page ${type}`;
     return [...distinct.values()].flatMap((block): Block[] => {
       if (block.kind !== 'paragraph') return [{ ...block, location: { section } }];
-      return PAGE_NUMBER.test(block.text) ? [] : [{ kind: 'paragraph', text: `${section}: ${block.text}`, location: { section } }];
+      return PAGE_NUMBER.test(block.text)
+        ? []
+        : [{ kind: 'paragraph', text: `${section}: ${block.text}`, location: { section } }];
     });
   }
 

@@ -1,14 +1,7 @@
 import { checkPartCount, cleanText, unreadableError } from '../../document.ts';
 import { openPackage } from './package.ts';
 import { joinRuns, type Run } from './runs.ts';
-import {
-  createSheet,
-  formatColumn,
-  MAX_COLUMNS,
-  RowCollector,
-  type Sheet,
-  type SheetCell,
-} from './sheet.ts';
+import { createSheet, formatColumn, MAX_COLUMNS, RowCollector, type Sheet, type SheetCell } from './sheet.ts';
 import { findChild, listChildren, listDescendants, parseCount, type XmlElement } from './xml.ts';
 
 const SPACES = new Set(['s', 'tab', 'line-break']);

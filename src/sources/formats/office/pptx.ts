@@ -19,7 +19,10 @@ export function readPptx(bytes: Buffer): Document {
     if (!isTrue(slide.attributes.show ?? 'true')) return [];
     const { content, isComplete } = readSlide(listShapes(slide), part);
     if (!isComplete) unread.push(index + 1);
-    return [...content, ...readNotes(part)].map((block) => ({ ...block, location: { slide: index + 1, ...block.location } }));
+    return [...content, ...readNotes(part)].map((block) => ({
+      ...block,
+      location: { slide: index + 1, ...block.location },
+    }));
   });
   if (blocks.length === 0) {
     throw unreadableError('the PowerPoint file has no text. If its slides are pictures, save it as PDF.');
