@@ -115,7 +115,7 @@ function readBody({ html = '', text = '' }: Email): Block[] {
 
 function checkBody(email: Email, bytes: Buffer): string[] {
   const boundary = /^multipart\/.*?boundary="?([^";]+)/is.exec(findHeader(email, 'content-type'))?.[1]?.trim();
-  if (boundary && !bytes.includes(`--${boundary}--`)) {
+  if (!bytes.includes('\n') || (boundary && !bytes.includes(`--${boundary}--`))) {
     throw unreadableError('the email is damaged or cut short. Save it again from the mail program.');
   }
   const isGarbled = (email.html ?? email.text)?.includes('\uFFFD');

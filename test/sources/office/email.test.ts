@@ -39,7 +39,7 @@ test('each attachment is read by its own reader, and cited by its name', async (
   };
   const { passages } = await source('a.eml', email('Both are attached.', attachments));
   const locate = (words) => passages.find(({ text }) => text.includes(words)).location;
-  expect(locate('19,365')).toMatchObject({ attachment: 'invoice.pdf' });
+  expect(locate('19,365')).toMatchObject({ attachment: 'invoice.pdf', page: 1 });
   expect(locate('Rent | 40')).toEqual({ attachment: 'earlier.eml > costs.xlsx', sheet: 'Costs', range: 'A2:B2' });
 });
 
@@ -59,6 +59,7 @@ test('emails within emails are read five deep', async () => {
 test.each([
   ['encrypted', withBody('application/pkcs7-mime', 'base64', 'AAAA'), 'the email is encrypted'],
   ['cut short', email('The price is $4,000.').split(',000')[0], 'the email is damaged or cut short'],
+  ['saved with carriage returns alone', email('Yes.').replaceAll('\n', ''), 'the email is damaged'],
   ['only a note', 'Call the bank.', 'it is not an email'],
 ])('an email that is %s is refused', async (_name, content, expected) => {
   expect(await cause(source('a.eml', content))).toContain(expected);
