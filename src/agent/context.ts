@@ -58,7 +58,10 @@ export interface Task {
 export interface WriteUpHold {
   boundaryId: string;
   usd: number;
-  /** The hold grows by this much for each byte that a descendant returns, up to `mostUsd` in all. */
+  /**
+   * The hold grows by this much for each token that a descendant returns, up to `mostUsd` in all. The key passes through
+   * Temporal, so its name is stored format.
+   */
   usdPerByte: number;
   mostUsd: number;
   /** Set when a client takes the ancestor's turns, so that the write-up needs no model call. */

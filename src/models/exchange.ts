@@ -1,3 +1,4 @@
+import { boundTokens } from '../boundary/token-bound.ts';
 import { onAbort } from './abort.ts';
 import { editFields, type FieldEdit } from './errors/request-fields.ts';
 
@@ -6,14 +7,20 @@ import { editFields, type FieldEdit } from './errors/request-fields.ts';
  */
 export const exchanges = new WeakMap<AbortSignal, Exchange>();
 
+/** Few hosted models write faster than this. */
+const TOKENS_PER_SECOND = 200;
+const TOKENS_ON_THEIR_WAY = 100;
+
 /** One request in flight. It ends when it is cancelled or stalls, even if the model object ignores its signal. */
 export class Exchange {
-  /** Whether a stream was asked for. */
+  /** Whether a stream was asked for, and has not been found impossible. */
   streamed = false;
   /** The response body, if the server was asked for a stream and sent plain JSON. */
   whole: string | undefined;
   /** The request's body as it was sent, if it could be edited on its way. */
   body: string | undefined;
+  /** How many times bytes have come since the last piece of the reply. */
+  idleChunks = 0;
   readonly #edits: FieldEdit[];
   readonly signal: AbortSignal;
   readonly interrupted: Promise<'cancelled' | 'stalled'>;
@@ -21,6 +28,8 @@ export class Exchange {
   readonly #stall: NodeJS.Timeout;
   readonly #unwatch: () => void;
   #hangUp: (() => void) | undefined;
+  readonly #sentAt = Date.now();
+  #written = '';
   #ended = false;
 
   constructor(options: { signal: AbortSignal; stallMs: number; edits: FieldEdit[] }) {
@@ -50,8 +59,24 @@ export class Exchange {
     else this.#hangUp = hangUp;
   }
 
-  onBytes(): void {
-    if (!this.#ended) this.#stall.refresh();
+  /** Notes a piece of the model's reply. Only this holds off a stall: keep-alives and empty events do not. */
+  onProgress(written: string): void {
+    if (this.#ended) return;
+    this.#written += written;
+    this.idleChunks = 0;
+    this.#stall.refresh();
+  }
+
+  /**
+   * Estimates, on the safe side, the tokens that the model has written. Unless the provider itself ended the reply, more
+   * may have been on their way, or spent on reasoning that is not shown, so the time that has passed counts too.
+   */
+  boundWrittenTokens({ endedByProvider = false } = {}): number | undefined {
+    if (!this.streamed) return undefined;
+    const arrived = boundTokens(this.#written);
+    if (endedByProvider) return arrived;
+    const byTime = (TOKENS_PER_SECOND * (Date.now() - this.#sentAt)) / 1000;
+    return Math.ceil(Math.max(arrived, byTime)) + TOKENS_ON_THEIR_WAY;
   }
 
   /** Ends the exchange. If the reply is not complete, this also aborts the request. */

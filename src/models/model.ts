@@ -81,6 +81,8 @@ export interface CallFailure {
   stalled?: true;
   /** The provider may have charged for it. */
   maybeBilled: boolean;
+  /** The most that the model is thought to have written. It is unknown unless the reply was asked for as a stream. */
+  writtenTokens?: number;
 }
 
 export interface Model extends ModelFacts {

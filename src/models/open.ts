@@ -16,7 +16,7 @@ export interface OpenOptions {
   providers?: CustomProviders;
   /** What to mask in error messages, besides the secrets in `env`. */
   secrets?: string[];
-  /** How long a call may go without a byte. */
+  /** How long a call may go without any of its reply. */
   stallSeconds?: number;
   /** Is called once for each setting that the model does not accept. */
   onWarning?: (message: string) => void;

@@ -103,10 +103,9 @@ export class SdkModel {
       const usual = toCallOptions({ ...request, maxOutputTokens: bound - thinkingBudget }, head, this.#dialect);
       options = { ...editFields(usual, selectEdits(adjustments, 'options')), abortSignal: exchange.signal };
       const reply = await Promise.race([this.#send(options, exchange, listener), exchange.interrupted]);
-      if (reply === 'cancelled') return cancelledFailure(true);
-      if (reply === 'stalled') {
-        const message = `${facts.id} sent nothing for ${stallSeconds} s`;
-        return { ok: false, kind: 'transient', message, stalled: true, maybeBilled: true };
+      if (typeof reply === 'string') {
+        const failure = reply === 'cancelled' ? cancelledFailure(true) : this.#describeStall(exchange);
+        return { ...failure, writtenTokens: exchange.boundWrittenTokens() };
       }
       complete = true;
       return toAnswer(reply, head, request, facts);
@@ -132,11 +131,22 @@ export class SdkModel {
         }
       }
       if (!listener.hasOutput && refusesOptionalTools(diagnosis, request)) return { type: 'no-tools' };
-      return await this.#health.judge(diagnosis, listener.hasBegun);
+      const writtenTokens = exchange.boundWrittenTokens({ endedByProvider: failure.kind === 'busy' });
+      const judged = await this.#health.judge(diagnosis, listener.hasBegun);
+      return judged.maybeBilled ? { ...judged, writtenTokens } : judged;
     } finally {
       markResponded();
       exchange.end(complete);
     }
+  }
+
+  #describeStall({ idleChunks }: Exchange): CallFailure {
+    const { facts, stallSeconds } = this.#options;
+    // One such chunk may be only the event that opens a stream.
+    const message = idleChunks > 1
+      ? `${facts.id} sent only keep-alives for ${stallSeconds} s (raise limits.stallSeconds if it reasons for longer)`
+      : `${facts.id} sent nothing for ${stallSeconds} s`;
+    return { ok: false, kind: 'transient', message, stalled: true, maybeBilled: true };
   }
 
   #listen(
@@ -147,8 +157,9 @@ export class SdkModel {
     const listener = {
       hasBegun: false,
       hasOutput: false,
-      onPart: (isOutput: boolean): void => {
-        exchange.onBytes();
+      onPart: (written: string | undefined): void => {
+        const isOutput = written !== undefined;
+        if (isOutput) exchange.onProgress(written);
         if (listener.hasOutput || exchange.ended) return;
         listener.hasBegun = true;
         listener.hasOutput = isOutput;
@@ -193,8 +204,10 @@ export class SdkModel {
   async #send(options: LanguageModelV3CallOptions, exchange: Exchange, listener: ReplyListener): Promise<Reply> {
     const started = exchange.streamed ? await this.#startStream(options, exchange) : undefined;
     if (!started) {
+      const askedForStream = exchange.streamed;
+      exchange.streamed = false;
       const reply = readWhole(await this.#model.doGenerate(options), listener);
-      if (exchange.streamed) this.#streams = false;
+      if (askedForStream) this.#streams = false;
       return reply;
     }
     const reader = started.stream.getReader();

@@ -6,7 +6,14 @@ import { loadTranscript } from '../journal/transcripts.ts';
 import { compact, stripSignatures } from './compact.ts';
 import { hasReadResultTool } from './first-message.ts';
 import type { TokenBounds } from './messages.ts';
-import { countMessageBytes, estimateMessageTokens, loadMessages, measureHead, measureMessageRoom } from './messages.ts';
+import {
+  boundMessageTokens,
+  countMessageBytes,
+  estimateMessageTokens,
+  loadMessages,
+  measureHead,
+  measureMessageRoom,
+} from './messages.ts';
 
 export interface Prompt {
   head: PromptHead;
@@ -15,8 +22,17 @@ export interface Prompt {
   entries: Entry[];
   /** The transcript link that the reply will be added to. After compaction, it starts a new transcript. */
   link: Transcript;
-  /** An upper bound on the prompt's tokens, for the budget to reserve. */
-  maxInputTokens: number;
+  size: PromptSize;
+}
+
+/** What the budget knows of a prompt's tokens before the call. */
+export interface PromptSize {
+  /** The provider's own count of the part that it has seen, or 0. */
+  counted: number;
+  /** An estimate of the rest, on the safe side. */
+  bound: number;
+  /** The bytes of the rest. A token is at least one byte, so no tokenizer gives more. */
+  bytes: number;
 }
 
 interface PromptOptions {
@@ -34,11 +50,6 @@ interface PromptOptions {
   fallback: string | undefined;
 }
 
-/**
- * A token is at least one byte, so a prompt's bytes bound its tokens. This margin covers what a provider adds to a
- * request.
- */
-export const FRAMING_TOKENS = 1000;
 const FRAMING_PER_MESSAGE = 30;
 
 /**
@@ -55,9 +66,6 @@ export async function buildPrompt(journal: Journal, options: PromptOptions): Pro
     isForeign(entry) ? { ...entry, parts: stripSignatures(entry.parts) } : entry,
   );
   const messages = await loadMessages(journal, readable, runId);
-  const bound = (known: number, rest: Message[]): number =>
-    known + countMessageBytes(rest) + rest.length * FRAMING_PER_MESSAGE;
-  const unknownHead = FRAMING_TOKENS + measureHead(head).bytes;
 
   // Another model's count is no bound, since this one may cut the same text into more tokens.
   const counted = entries.some(isForeign) ? undefined : loaded.counted;
@@ -69,7 +77,7 @@ export async function buildPrompt(journal: Journal, options: PromptOptions): Pro
   const room = measureMessageRoom(bounds, head);
   if (size <= room && promptScale === 1) {
     const link = { before: transcript, entries: add };
-    return { head, messages, entries, link, maxInputTokens: bound(counted?.tokens ?? unknownHead, uncounted) };
+    return { head, messages, entries, link, size: measurePrompt(head, uncounted, counted?.tokens) };
   }
 
   const target = Math.min(room * (guess / size), guess) * promptScale;
@@ -80,6 +88,17 @@ export async function buildPrompt(journal: Journal, options: PromptOptions): Pro
     messages: shorter,
     entries: fewer,
     link: { head: loaded.headRef, entries: fewer },
-    maxInputTokens: bound(unknownHead, shorter),
+    size: measurePrompt(head, shorter),
+  };
+}
+
+/** A provider's count includes the head, so the head is measured only when there is none. */
+function measurePrompt(head: PromptHead, uncounted: Message[], counted = 0): PromptSize {
+  const { bound, bytes } = counted > 0 ? { bound: 0, bytes: 0 } : measureHead(head);
+  const framing = uncounted.length * FRAMING_PER_MESSAGE;
+  return {
+    counted,
+    bound: bound + framing + boundMessageTokens(uncounted),
+    bytes: bytes + framing + countMessageBytes(uncounted),
   };
 }

@@ -1,4 +1,5 @@
 import type { Message, PromptHead } from '../boundary/message.ts';
+import { boundTokens } from '../boundary/token-bound.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry } from '../boundary/transcript.ts';
 import type { Blobs } from '../journal/blobs.ts';
@@ -15,6 +16,8 @@ export interface TokenBounds {
 /** Token counts are guesses, so part of the window stays free. */
 const USABLE_SHARE = 0.85;
 const TOKENS_PER_MESSAGE = 8;
+/** This margin covers what a provider adds to a request, such as its own instructions for tools. */
+export const FRAMING_TOKENS = 1000;
 
 /** Converts stored entries to the messages that a model is sent. */
 export async function loadMessages(blobs: Blobs, entries: Entry[], runId: string): Promise<Message[]> {
@@ -51,13 +54,24 @@ export function countMessageBytes(messages: Message[]): number {
   return messages.flatMap(listTexts).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 }
 
-const headSizes = new WeakMap<PromptHead, { tokens: number; bytes: number }>();
+export function boundMessageTokens(messages: Message[]): number {
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + boundTokens(text), 0);
+}
 
-export function measureHead(head: PromptHead): { tokens: number; bytes: number } {
+interface HeadSize {
+  tokens: number;
+  /** An estimate of the tokens on the safe side. */
+  bound: number;
+  bytes: number;
+}
+
+const headSizes = new WeakMap<PromptHead, HeadSize>();
+
+export function measureHead(head: PromptHead): HeadSize {
   let size = headSizes.get(head);
   if (!size) {
     const text = JSON.stringify({ ...head, withoutTools: undefined });
-    size = { tokens: estimateTokens(text), bytes: Buffer.byteLength(text) };
+    size = { tokens: estimateTokens(text), bound: boundTokens(text), bytes: Buffer.byteLength(text) };
     headSizes.set(head, size);
   }
   return size;

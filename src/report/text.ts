@@ -48,12 +48,11 @@ export function formatDollars(usd: number | null): string {
 }
 
 /** With `brief`, an unknown price is omitted, so that a long list does not repeat "price unknown" on every line. */
-export function formatUsage(
-  { calls, inputTokens, outputTokens, usd, estimated }: Usage,
-  { brief = false } = {},
-): string {
-  const price = brief && usd === null ? '' : `, ${formatDollars(usd)}`;
+export function formatUsage(usage: Usage, { brief = false } = {}): string {
+  const { calls, inputTokens, outputTokens, usd, estimated, answeredUsd = usd, interruptedUsd } = usage;
+  const price = brief && usd === null ? '' : `, ${formatDollars(answeredUsd)}`;
   const text = `${formatCount(calls, 'call')}, ${formatCount(inputTokens + outputTokens, 'token')}${price}`;
+  if (interruptedUsd) return `${text}, and an estimate of ${formatDollars(interruptedUsd)} for interrupted calls`;
   return estimated ? `${text} (in part an estimate)` : text;
 }
 

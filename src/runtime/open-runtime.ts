@@ -13,7 +13,7 @@ import { ResourceCache } from './agent-resources.ts';
 import { createMemoryBudget } from './budget/budget.ts';
 import { createLedger, type Ledger } from './budget/ledger.ts';
 import { listDeclaredAgents, resolveLimits } from './budget/limits.ts';
-import { countAcceptedBytes } from './budget/write-up.ts';
+import { boundAcceptedTokens } from './budget/write-up.ts';
 import type { Runtime, RuntimeOptions } from './runtime.ts';
 import { findJobSecrets, type Setup } from './setup.ts';
 import { StopSignals } from './stop-signals.ts';
@@ -60,7 +60,7 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
 export async function restoreLedger(blobs: Blobs, record: RunRecord, setup: Setup): Promise<Ledger> {
   const { usd, calls, subAgents } = record.spent;
   const agents = listDeclaredAgents(setup).length - 1 + subAgents;
-  return createLedger({ usd, calls, agents }, await countAcceptedBytes(blobs, record));
+  return createLedger({ usd, calls, agents }, await boundAcceptedTokens(blobs, record));
 }
 
 /**

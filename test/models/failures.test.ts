@@ -204,6 +204,32 @@ describe('a server that is not there', () => {
   });
 });
 
+describe('a stream that stays open', () => {
+  /** Sends `opening`, then `beat` every 20 ms, and `closing` after 30 of those. */
+  const beating = (opening, beat, closing) => (response) => {
+    events(opening, 'hang')(response);
+    let beats = 0;
+    const timer = setInterval(() => (++beats > 30 && closing ? response.end(closing) : response.write(beat)), 20);
+    response.on('close', () => clearInterval(timer));
+  };
+  const data = (event) => `data: ${JSON.stringify(event)}\n\n`;
+
+  it.each([
+    [COMPATIBLE, 'comments', beating([], ': keep-alive\n\n')],
+    [COMPATIBLE, 'empty pieces', beating(chat().slice(0, 1), data(chat({ text: '' })[0]))],
+    [CLAUDE, 'pings', beating(claude().slice(0, 3), data({ type: 'ping' }))],
+  ])('from %s has stalled if it holds only %s', async (id, _what, reply) => {
+    const { answer } = await ask(id, reply, {}, { stallSeconds: 0.4 });
+    expect(answer).toMatchObject({ stalled: true, message: expect.stringMatching(/keep-alives.*stallSeconds/) });
+  });
+
+  it('has not stalled while reasoning arrives', async () => {
+    const thought = data(chat({ delta: { reasoning_content: 'Hm. ' } })[0]);
+    const reply = beating([], thought, chat().slice(0, 2).map(data).join(''));
+    expect((await ask(COMPATIBLE, reply, {}, { stallSeconds: 0.4 })).answer).toMatchObject({ ok: true });
+  });
+});
+
 describe.each([
   [CLAUDE, 'before its headers', () => {}],
   [CLAUDE, 'midway', events(claude().slice(0, 3), 'hang')],

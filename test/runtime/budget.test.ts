@@ -103,11 +103,11 @@ describe('a cap in dollars', () => {
     expect(job.model.calls).toHaveLength(6);
   });
 
-  it('counts a call that was cut off at its worst case, as an estimate', async () => {
+  it('counts a call that was cut off, and was not streamed, at its worst case', async () => {
     const cancelling = new AbortController();
     const job = dollarACall({ scope: ['A'] }, () => cancelling.abort() ?? hanging());
     const { usage } = await run(job, isolated({ signal: cancelling.signal }));
-    expect(usage).toMatchObject({ calls: 0, usd: 1, estimated: true });
+    expect(usage).toMatchObject({ calls: 0, usd: 1, estimated: true, answeredUsd: 0, interruptedUsd: 1 });
   });
 
   it('makes calls wait for those in flight, when only their worst cases do not fit together', async () => {

@@ -1,10 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { scriptedModel } from '../../src/testing.ts';
+import { countTokens } from '../support/tokenizer.ts';
 import { httpError } from './agents.ts';
 
+const TOKENS_PER_MS = 0.19;
+
 /**
- * A streaming model that keeps its own books, and fails in every way that a provider does. It bills whatever it began
- * to work on, and as much as the request allows: up to a token for each byte, and up to the bound on the reply.
+ * A streaming model that keeps its own books, and fails in every way that a provider does. It counts input with a real
+ * tokenizer, and often bills all the output that the request allows. For a call that is cut off, it bills the input and
+ * what it could have written in the time.
  */
 export function faultyProvider(respond, random) {
   const script = scriptedModel(respond);
@@ -36,31 +40,48 @@ export function faultyProvider(respond, random) {
     const { maxOutputTokens: most, abortSignal } = options;
     const greedy = random.chance(greed);
     const cut = fault === 'too long' || least.outputTokens.total > most;
-    const tokens = { input: least.inputTokens.total, output: cut || greedy ? most : least.outputTokens.total };
-    // A transcript's earlier turns were counted already, and a provider's count of them does not change.
-    const isFirst = options.prompt.every(({ role }) => role !== 'assistant');
-    if (greedy && isFirst) tokens.input *= 4;
-    add(books.billed, tokens, price);
-    await wait(fault === 'stall' ? undefined : random.int(1, 3000), abortSignal);
+    const tokens = { input: countInput(options), output: cut || greedy ? most : least.outputTokens.total };
+    const began = Date.now();
+    const billCutOff = () => {
+      const output = Math.min(tokens.output, Math.floor((Date.now() - began) * TOKENS_PER_MS));
+      add(books.billed, { ...tokens, output }, price);
+    };
+    try {
+      await wait(fault === 'stall' ? undefined : random.int(1, 3000), abortSignal);
+    } catch (error) {
+      billCutOff();
+      throw error;
+    }
 
     const parts = fault === 'nonsense' ? [{ type: 'text', text: random.pick(['', '{', '{"name": 1}']) }] : content;
     const streamed = parts.flatMap(streamOf);
-    if (fault === 'cut stream') return streamed.slice(0, 2);
+    if (fault === 'cut stream') {
+      billCutOff();
+      return streamed.slice(0, 2);
+    }
     const usage = { inputTokens: { total: tokens.input }, outputTokens: { total: tokens.output } };
     const finish = { type: 'finish', finishReason: cut ? { unified: 'length' } : finishReason, usage };
-    return answer(streamed, { finish, tokens, abortSignal });
+    return answer(streamed, { finish, tokens, abortSignal, billCutOff });
   }
 
   /** A call is answered once its last part is sent, and a cancel may come before that. */
-  async function* answer(streamed, { finish, tokens, abortSignal }) {
+  async function* answer(streamed, { finish, tokens, abortSignal, billCutOff }) {
     yield* streamed;
     await nextTurn();
-    if (abortSignal.aborted) return;
+    if (abortSignal.aborted) return billCutOff();
+    add(books.billed, tokens, price);
     add(books.answered, tokens, price);
     yield finish;
   }
 
   return Object.assign(provider, { model: { ...script, doStream } });
+}
+
+function countInput({ prompt, tools = [], responseFormat = {} }) {
+  const texts = prompt.flatMap(({ content }) =>
+    typeof content === 'string' ? content : content.map((part) => part.text ?? part.output?.value ?? JSON.stringify(part.input)),
+  );
+  return countTokens([...texts, JSON.stringify([tools, responseFormat.schema])].join('\n'));
 }
 
 function streamOf(part) {

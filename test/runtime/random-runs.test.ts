@@ -6,6 +6,7 @@ import { defineTool, resume, run } from '../../src/index.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
 import { customJob, findingsJob, itemsIn } from '../support/jobs.ts';
+import { randomOf } from '../support/random.ts';
 import { calling, handingOut, repliesIn } from './agents.ts';
 import { inFakeTime, useFakeTime } from './fake-time.ts';
 import { faultyProvider } from './faulty-provider.ts';
@@ -210,15 +211,4 @@ function watchTimers() {
   }, set);
   globalThis.clearTimeout = Object.assign((timer) => timers.delete(timer) && clear(timer), clear);
   return timers;
-}
-
-/** A 32-bit linear congruential generator, stirred so that neighbouring seeds differ at once. */
-function randomOf(seed) {
-  let state = seed;
-  const next = () => {
-    state = (Math.imul(state, 1664525) + 1013904223) | 0;
-    return (Math.imul(state ^ (state >>> 15), 0x2c1b3c6d) >>> 0) / 2 ** 32;
-  };
-  const int = (least, most) => least + Math.floor(next() * (most - least + 1));
-  return { next, int, chance: (p) => next() < p, pick: (list) => list[int(0, list.length - 1)] };
 }

@@ -45,6 +45,8 @@ export class SharedBudget implements Budget {
   readonly #inFlight = new Map<Reservation, Lease>();
   readonly #changes = new Set<LedgerRequest>();
   readonly #reservations = new Set<LedgerRequest>();
+  /** The first calls of new agents, which go after all other reservations. */
+  readonly #fresh = new Set<LedgerRequest>();
   #isProcessing = false;
   #hasNewRequests = false;
   #poll: NodeJS.Timeout | undefined;
@@ -58,7 +60,7 @@ export class SharedBudget implements Budget {
 
   reserve(reservation: Reservation, signal: AbortSignal): Promise<Cause | undefined> {
     const { leases, limits } = this.#options;
-    return this.#enqueue(this.#reservations, async (ledger, query) => {
+    return this.#enqueue(reservation.fresh ? this.#fresh : this.#reservations, async (ledger, query) => {
       if (signal.aborted) return signal.reason;
       const verdict = this.#isBlocked ? 'wait' : reserve(ledger, reservation, limits);
       this.#isBlocked = verdict === 'wait';
@@ -105,7 +107,7 @@ export class SharedBudget implements Budget {
     clearTimeout(this.#poll);
     while (this.#hasNewRequests) {
       this.#hasNewRequests = false;
-      const requests = [...this.#changes, ...this.#reservations];
+      const requests = [...this.#changes, ...this.#reservations, ...this.#fresh];
       const answers = await this.#options.database
         .transaction((query) => this.#applyBatch(requests, query))
         .catch((error: unknown) => ({ error }));
@@ -113,12 +115,11 @@ export class SharedBudget implements Budget {
         if ('error' in answers) request.reject(answers.error);
         else if (answers[i] === WAIT) continue;
         else request.resolve(answers[i]);
-        this.#changes.delete(request);
-        this.#reservations.delete(request);
+        for (const queue of [this.#changes, this.#reservations, this.#fresh]) queue.delete(request);
       }
     }
     this.#isProcessing = false;
-    if (this.#reservations.size > 0) this.#poll = setTimeout(() => this.#processRequests(), POLL_MS);
+    if (this.#reservations.size + this.#fresh.size > 0) this.#poll = setTimeout(() => this.#processRequests(), POLL_MS);
   }
 
   async #applyBatch(requests: LedgerRequest[], query: Query): Promise<unknown[]> {
@@ -142,7 +143,7 @@ export class SharedBudget implements Budget {
   async #settleExpired(ledger: Ledger, query: Query): Promise<void> {
     const sql = 'DELETE FROM brieftree.leases WHERE topic = $1 AND until < now() RETURNING body';
     for (const { body } of await query<{ body: Reservation }>(sql, [this.#topic])) {
-      settle(ledger, body, { usd: body.call?.usd ?? 0, billed: true, outputBytes: 0 });
+      settle(ledger, body, { usd: body.call?.usd ?? 0, billed: true });
     }
   }
 }

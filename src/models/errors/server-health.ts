@@ -80,7 +80,7 @@ export class ServerHealth {
     this.#unreachableSince = undefined;
   }
 
-  /** A fatal error cuts off the other calls, and a cut call counts at its worst case. One that was refused is free. */
+  /** A fatal error cuts off the other calls, and a cut call may have been billed. One that was refused is free. */
   async #othersHeard(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     const grace = new Promise((resolve) => {

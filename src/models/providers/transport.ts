@@ -64,7 +64,6 @@ function createResponseHandler(call: {
     },
     onResponseStart(controller, status, headers) {
       if (status < 200) return;
-      exchange?.onBytes();
       const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
       head = { status, statusText: STATUS_CODES[status], headers: pairs };
       if (status !== 200 || !/event-?stream|ndjson/i.test(String(headers['content-type']))) return;
@@ -77,7 +76,7 @@ function createResponseHandler(call: {
       resolve(new Response(body, head));
     },
     onResponseData(_controller, chunk) {
-      exchange?.onBytes();
+      if (exchange) exchange.idleChunks++;
       if (stream) stream.enqueue(chunk);
       else buffered.push(chunk);
     },

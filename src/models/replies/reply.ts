@@ -19,8 +19,11 @@ export interface Reply {
 }
 
 export interface ReplyListener {
-  /** Is called for each event from the model. Until `isOutput` is true, the provider may still refuse the request. */
-  onPart(isOutput: boolean): void;
+  /**
+   * Is called for each event from the model, with the text in it. `written` is undefined if the event is not output.
+   * Until there has been output, the provider may still refuse the request.
+   */
+  onPart(written: string | undefined): void;
   onText(delta: string): void;
   onReasoning(delta: string): void;
   /** Receives the warnings in which the provider's package says what it left out of the request. */
@@ -47,7 +50,7 @@ export async function readStream(
     const event = next.value;
     if (event.type === 'error') throw new BrokenReply('The reply broke off', { cause: event.error });
     if (event.type === 'stream-start') listener.onWarnings(event.warnings ?? []);
-    else listener.onPart(event.type !== 'response-metadata');
+    else listener.onPart(readWritten(event));
     switch (event.type) {
       case 'text-start':
       case 'text-delta':
@@ -87,9 +90,14 @@ export async function readStream(
   };
 }
 
+function readWritten(event: LanguageModelV3StreamPart): string | undefined {
+  if ('delta' in event) return event.delta || undefined;
+  return event.type === 'response-metadata' || event.type === 'raw' ? undefined : '';
+}
+
 export function readWhole(result: LanguageModelV3GenerateResult, listener: ReplyListener): Reply {
   listener.onWarnings(result.warnings ?? []);
-  listener.onPart(true);
+  listener.onPart('');
   const parts: Part[] = [];
   for (const item of result.content) {
     if (item.type === 'tool-call' && !item.providerExecuted) parts.push(toCallPart(item));

@@ -12,20 +12,26 @@ export interface Budget {
   admit(agents: number): Promise<string | undefined>;
 }
 
-/** The budget of a run that one process drives. Steps start in the order in which they asked. */
+type Queue = Map<Reservation, (refusal: Cause | undefined) => void>;
+
+/** The budget of a run that one process drives. Steps start in the order in which they asked, and fresh ones last. */
 export function createMemoryBudget(ledger: Ledger, limits: Limits): Budget {
-  const waiting = new Map<Reservation, (refusal: Cause | undefined) => void>();
+  const underWay: Queue = new Map();
+  const fresh: Queue = new Map();
   const serve = (): void => {
-    for (const [reservation, answer] of waiting) {
-      const verdict = reserve(ledger, reservation, limits);
-      if (verdict === 'wait') return;
-      answer(verdict === 'reserved' ? undefined : verdict);
+    for (const queue of [underWay, fresh]) {
+      for (const [reservation, answer] of queue) {
+        const verdict = reserve(ledger, reservation, limits);
+        if (verdict === 'wait') return;
+        answer(verdict === 'reserved' ? undefined : verdict);
+      }
     }
   };
   return {
     reserve: (reservation, signal) =>
       new Promise((resolve) => {
         if (signal.aborted) return resolve(signal.reason);
+        const waiting = reservation.fresh ? fresh : underWay;
         const answer = (refusal: Cause | undefined): void => {
           waiting.delete(reservation);
           stopWatching();

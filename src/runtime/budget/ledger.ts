@@ -17,21 +17,36 @@ export interface Ledger {
   held: { usd: number; calls: number };
   /** The ancestors whose call in flight is paid from their hold. */
   writing: Record<string, true>;
-  /** For each ancestor, the bytes that its descendants had returned before the run was resumed. */
+  /** For each ancestor, the tokens that its descendants had returned before the run was resumed. */
   inherited: Record<string, number>;
+  /** What the next call of each agent that is running its tools may cost. New agents leave room for these calls. */
+  nextCalls?: Record<string, number>;
 }
 
 /** The worst-case cost of one step. A tool call has no `call`, and counts only against `limits.concurrency`. */
 export interface Reservation {
   boundaryId: string;
-  call?: { usd: number; outputBytes: number; above: WriteUpHold[] };
+  call?: CallReservation;
+  /** Marks an agent's first call. It goes after the steps of agents that are under way, so that those finish. */
+  fresh?: boolean;
+}
+
+export interface CallReservation {
+  /** The most that the call can cost, with what its ancestors will pay to read the reply. */
+  usd: number;
+  /** The least that the call can do with. If it is given, `reserve` may lower `usd` to what is left of the cap. */
+  leastUsd?: number;
+  above: WriteUpHold[];
 }
 
 /** The actual cost of a model call. */
 export interface Settlement {
   usd: number;
   billed: boolean;
-  outputBytes: number;
+  /** The tokens of the reply that the agent's ancestors may have to read. */
+  returnTokens?: number;
+  /** The agent will run tools and then call again. */
+  goesOn?: boolean;
 }
 
 /** The tolerance for floating-point error in sums of dollars. */
@@ -43,41 +58,52 @@ export function createLedger(spent: Ledger['spent'], inherited: Ledger['inherite
 }
 
 /** Reserves the step, or says that it must wait for those in flight, or that it can never start. */
-export function reserve(
+export function reserve(ledger: Ledger, reservation: Reservation, limits: Limits): 'reserved' | 'wait' | Cause {
+  if (ledger.flying.steps >= (limits.concurrency ?? Infinity)) return 'wait';
+  const { call } = reservation;
+  const verdict = call ? reserveCall(ledger, { ...reservation, call }, limits) : 'reserved';
+  if (verdict === 'reserved') ledger.flying.steps++;
+  return verdict;
+}
+
+function reserveCall(
   ledger: Ledger,
-  { boundaryId, call }: Reservation,
+  { boundaryId, call, fresh }: Reservation & { call: CallReservation },
   limits: Limits,
 ): 'reserved' | 'wait' | Cause {
   const { spent, flying, holds, held } = ledger;
-  if (flying.steps >= (limits.concurrency ?? Infinity)) return 'wait';
-  if (call) {
-    const own = holds[boundaryId];
-    const newHolds = call.above
-      .filter((ancestor) => !ancestor.free && holds[ancestor.boundaryId] === undefined)
-      .map((ancestor) => ({ ...ancestor, usd: growHold(ancestor, ledger.inherited[ancestor.boundaryId] ?? 0) }));
-    const heldUsd = held.usd - (own ?? 0) + sum(newHolds.map(({ usd }) => usd));
-    const heldCalls = held.calls - (own === undefined ? 0 : 1) + newHolds.length;
+  const own = holds[boundaryId];
+  const newHolds = call.above
+    .filter((ancestor) => !ancestor.free && holds[ancestor.boundaryId] === undefined)
+    .map((ancestor) => ({ ...ancestor, usd: growHold(ancestor, ledger.inherited[ancestor.boundaryId] ?? 0) }));
+  const heldUsd = held.usd - (own ?? 0) + sum(newHolds.map(({ usd }) => usd));
+  const heldCalls = held.calls - (own === undefined ? 0 : 1) + newHolds.length;
+  const leftUsd = Math.max(0, (limits.usd ?? Infinity) - spent.usd - flying.usd - heldUsd);
+  const leftCalls = (limits.calls ?? Infinity) - spent.calls - flying.calls - heldCalls;
 
-    const overCalls = spent.calls + flying.calls + heldCalls + 1 > (limits.calls ?? Infinity);
-    const usd = priceWorstCase(call);
-    const overUsd = usd > 0 && spent.usd + flying.usd + heldUsd + usd > (limits.usd ?? Infinity) + EPSILON;
-    if ((overCalls || overUsd) && flying.calls > 0) return 'wait';
-    if (overCalls)
-      return refuse(`limits.calls is ${limits.calls}: ${spent.calls} made`, heldCalls > 0 && `${heldCalls}`);
-    if (overUsd) {
-      const figures = `${formatDollars(spent.usd)} spent, the next call could cost ${formatDollars(usd)}`;
-      return refuse(
-        `limits.usd is ${formatDollars(limits.usd ?? 0)}: ${figures}`,
-        heldUsd > EPSILON && formatDollars(heldUsd),
-      );
-    }
-    release(ledger, boundaryId);
-    if (own !== undefined) ledger.writing[boundaryId] = true;
-    for (const ancestor of newHolds) hold(ledger, ancestor.boundaryId, ancestor.usd);
-    flying.usd += usd;
-    flying.calls++;
+  if (flying.calls > 0 && (leftCalls < 1 || call.usd > leftUsd + EPSILON)) return 'wait';
+  if (fresh && flying.steps > 0) {
+    const next = Object.values(ledger.nextCalls ?? {});
+    if (next.length > 0 && (leftCalls < next.length + 1 || call.usd + sum(next) > leftUsd + EPSILON)) return 'wait';
   }
-  flying.steps++;
+  if (leftCalls < 1) {
+    return refuse(`limits.calls is ${limits.calls}: ${spent.calls} made`, heldCalls > 0 && `${heldCalls}`);
+  }
+  const { leastUsd = call.usd } = call;
+  if (leastUsd > leftUsd + EPSILON) {
+    const figures = `${formatDollars(spent.usd)} spent, the next call could cost ${formatDollars(leastUsd)}`;
+    return refuse(
+      `limits.usd is ${formatDollars(limits.usd ?? 0)}: ${figures}`,
+      heldUsd > EPSILON && formatDollars(heldUsd),
+    );
+  }
+
+  if (call.usd > leftUsd + EPSILON) call.usd = Math.max(leftUsd, leastUsd);
+  release(ledger, boundaryId);
+  if (own !== undefined) ledger.writing[boundaryId] = true;
+  for (const ancestor of newHolds) hold(ledger, ancestor.boundaryId, ancestor.usd);
+  flying.usd += call.usd;
+  flying.calls++;
   return 'reserved';
 }
 
@@ -88,23 +114,28 @@ export function reserve(
 export function settle(ledger: Ledger, { boundaryId, call }: Reservation, settlement?: Settlement): void {
   ledger.flying.steps--;
   if (!call) return;
-  ledger.flying.usd -= priceWorstCase(call);
+  ledger.flying.usd -= call.usd;
   ledger.flying.calls--;
   // A write-up that failed without a charge will be retried, so its money is held back again.
-  if (ledger.writing[boundaryId] && !settlement?.billed) hold(ledger, boundaryId, priceWorstCase(call));
+  if (ledger.writing[boundaryId] && !settlement?.billed) hold(ledger, boundaryId, call.usd);
   delete ledger.writing[boundaryId];
   if (!settlement) return;
+  const { billed, returnTokens = 0, goesOn } = settlement;
   ledger.spent.usd += settlement.usd;
-  if (settlement.billed) ledger.spent.calls++;
-  const bytes = Math.min(settlement.outputBytes, call.outputBytes);
+  if (billed) ledger.spent.calls++;
+  if (goesOn) {
+    ledger.nextCalls ??= {};
+    ledger.nextCalls[boundaryId] = call.usd;
+  }
   for (const ancestor of call.above) {
     const usd = ledger.holds[ancestor.boundaryId];
-    if (usd !== undefined) hold(ledger, ancestor.boundaryId, growHold({ ...ancestor, usd }, bytes));
+    if (usd !== undefined) hold(ledger, ancestor.boundaryId, growHold({ ...ancestor, usd }, returnTokens));
   }
 }
 
-/** Releases an agent's hold, because the agent is making its write-up call or has ended. */
+/** Releases what was kept for an agent, because the agent is making that call or has ended. */
 export function release(ledger: Ledger, boundaryId: string): void {
+  delete ledger.nextCalls?.[boundaryId];
   const usd = ledger.holds[boundaryId];
   if (usd === undefined) return;
   delete ledger.holds[boundaryId];
@@ -128,19 +159,15 @@ function hold(ledger: Ledger, boundaryId: string, usd: number): void {
   ledger.held.calls++;
 }
 
-function growHold({ usd, usdPerByte, mostUsd }: WriteUpHold, bytes: number): number {
-  return Math.min(mostUsd, usd + usdPerByte * bytes);
-}
-
-function priceWorstCase(call: NonNullable<Reservation['call']>): number {
-  return call.usd + sum(call.above.map(({ usdPerByte }) => usdPerByte * call.outputBytes));
+function growHold({ usd, usdPerByte, mostUsd }: WriteUpHold, tokens: number): number {
+  return Math.min(mostUsd, usd + usdPerByte * tokens);
 }
 
 function refuse(figures: string, held: string | false): Cause {
   return createLimitCause(held ? `${figures}, ${held} held back for write-ups` : figures);
 }
 
-function formatDollars(usd: number): string {
+export function formatDollars(usd: number): string {
   return `$${Number(usd.toPrecision(4))}`;
 }
 

@@ -12,6 +12,11 @@ export type ResolvedLimits = Limits & Required<Pick<Limits, 'usd' | 'depth' | 'a
 
 const DEFAULTS = { usd: 10, depth: 3, subAgents: 100, turns: 50, repairs: 2 };
 
+/** Whether the user has set a limit that may end the run before its work is done. */
+export function hasSpendingLimit({ usd, calls }: Limits): boolean {
+  return usd !== undefined || calls !== undefined;
+}
+
 /** Resolves an agent's context window and reply limit. Its type's values take precedence over its model's. */
 export function resolveTokenBounds(
   agent: Partial<TokenBounds> & { settings?: ModelSettings },

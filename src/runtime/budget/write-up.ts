@@ -1,39 +1,29 @@
 import type { WriteUpHold } from '../../agent/context.ts';
 import type { Part } from '../../boundary/message.ts';
+import { boundTokens } from '../../boundary/token-bound.ts';
 import type { Blobs } from '../../journal/blobs.ts';
 import { findParentBoundary, type RunRecord } from '../../journal/record.ts';
-import { FRAMING_TOKENS } from '../../prompts/build-prompt.ts';
-import type { TokenBounds } from '../../prompts/messages.ts';
-import { countMessageBytes, measureHead } from '../../prompts/messages.ts';
+import { boundMessageTokens, FRAMING_TOKENS, measureHead, type TokenBounds } from '../../prompts/messages.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { findClient } from '../steps/client.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 
-/** The largest size assumed for a token, when a bound in tokens is converted to bytes. */
-export const BYTES_PER_TOKEN = 4;
-/** The size of the tags around one child's result, including the cause if the child failed. */
-const BYTES_PER_CHILD = 300;
-/** The reply limits to try when the remaining dollars do not cover the model's default limit. */
-const LOWER_BOUNDS = [8192, 4096, 2048, 1024];
+/** `boundTokens` gives most text no more than this many tokens for each that a provider counts. */
+const BOUND_PER_TOKEN = 4;
+/** The tags around one child's result, with the cause if the child failed. The child's name comes on top. */
+const TOKENS_PER_CHILD = 42;
 const WRITE_UP_TOKENS = 4096;
+/** Under a small cap, a write-up's reply is held to this share of it, but to no fewer tokens than these. */
+const SMALL_CAP = { share: 0.05, tokens: 1024 };
 const DECLARED_TYPES = ['worker', 'supervisor'];
 
 /**
- * Lists the reply limits to ask the budget for, largest first. A limit that the user set and the room for reasoning are
- * never lowered.
- */
-export function listOutputBounds({ task }: StepContext, { maxOutputTokens, reasoningTokens }: TokenBounds): number[] {
-  const lower = task.agent.maxOutputTokens === undefined ? LOWER_BOUNDS : [];
-  return [maxOutputTokens, ...lower.filter((bound) => bound < maxOutputTokens)].map((bound) => bound + reasoningTokens);
-}
-
-/**
  * Estimates the worst-case cost of the call in which this agent will read its children's results, before any has been
- * written.
+ * written. `children` holds their names, and `tokens` is the provider's count of the agent's transcript so far.
  */
 export async function estimateWriteUp(
   context: StepContext,
-  { children, tokens }: { children: number; tokens?: number },
+  { children, tokens }: { children: string[]; tokens?: number },
 ): Promise<WriteUpHold> {
   const { boundaryId, task, scope } = context.task.brief;
   const resources = await unlessStopped(context.runtime.resources.get(context), getStopSignal(context));
@@ -43,39 +33,50 @@ export async function estimateWriteUp(
   const worstPrice = (input: number, output: (model: TokenBounds) => number): number =>
     Math.max(...models.map((model) => model.facts.worstPrice(input, output(model)) ?? 0));
   if (findClient(context)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
-  const soFar = tokens ?? measureHead(head).bytes + Buffer.byteLength(JSON.stringify([task, scope]));
-  const output = context.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS);
-  // Its own ancestors will have to read what it writes.
-  const onward = context.task.above.reduce((sum, { usdPerByte }) => sum + usdPerByte * output * BYTES_PER_TOKEN, 0);
+  const soFar = tokens ?? measureHead(head).bound + boundTokens(JSON.stringify([task, scope]));
+  const frames = children.length * TOKENS_PER_CHILD + boundTokens(children.join(' '));
+  const shareUsd = context.runtime.limits.usd * SMALL_CAP.share;
+  const affordable = Math.max(SMALL_CAP.tokens, shareUsd / worstPrice(0, () => 1) || 0);
+  const output = context.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS, affordable);
   const priceWriteUp = (input: number): number =>
-    worstPrice(FRAMING_TOKENS + input, ({ reasoningTokens }) => output + reasoningTokens) + onward;
-  const mostUsd = priceWriteUp(contextTokens * BYTES_PER_TOKEN);
+    worstPrice(FRAMING_TOKENS + input, ({ reasoningTokens }) => output + reasoningTokens) +
+    priceReading(context.task.above, output);
+  const mostUsd = priceWriteUp(contextTokens * BOUND_PER_TOKEN);
   return {
     boundaryId,
-    usd: Math.min(mostUsd, priceWriteUp(soFar + children * BYTES_PER_CHILD)),
+    usd: Math.min(mostUsd, priceWriteUp(soFar + frames)),
     usdPerByte: worstPrice(1000, () => 0) / 1000,
     mostUsd,
   };
 }
 
-/** Counts the bytes of a reply that may reach the parent. A reply that calls any tool but `finish` counts as none. */
-export function countReturnBytes(parts: Part[]): number {
-  if (parts.some((part) => part.type === 'call' && part.name !== 'finish')) return 0;
-  return countMessageBytes([{ role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') }]);
+/** Returns how much the holds of these ancestors may grow when a reply of this many tokens comes up. */
+export function priceReading(above: WriteUpHold[], outputTokens: number): number {
+  return above.reduce((sum, { usdPerByte }) => sum + usdPerByte * outputTokens * BOUND_PER_TOKEN, 0);
+}
+
+export function callsTools(parts: Part[]): boolean {
+  return parts.some((part) => part.type === 'call' && part.name !== 'finish');
+}
+
+/** Bounds the tokens of a reply that may reach the parent. A reply that calls any tool but `finish` counts as none. */
+export function boundReturnTokens(parts: Part[]): number {
+  if (callsTools(parts)) return 0;
+  return boundMessageTokens([{ role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') }]);
 }
 
 /**
- * Counts, for each declared parent, the bytes of its descendants' accepted returns, which a resumed run will not make
+ * Counts, for each declared parent, the tokens of its descendants' accepted returns, which a resumed run will not make
  * again.
  */
-export async function countAcceptedBytes(blobs: Blobs, record: RunRecord): Promise<Record<string, number>> {
-  const bytes: Record<string, number> = {};
+export async function boundAcceptedTokens(blobs: Blobs, record: RunRecord): Promise<Record<string, number>> {
+  const tokens: Record<string, number> = {};
   for (const boundary of record.boundaries.values()) {
     if (boundary.outcome?.status !== 'accepted' || !DECLARED_TYPES.includes(boundary.agentType ?? '')) continue;
-    const size = Buffer.byteLength(JSON.stringify((await blobs.get(boundary.outcome.result)).value));
+    const size = boundTokens(JSON.stringify((await blobs.get(boundary.outcome.result)).value));
     for (let above = findParentBoundary(record, boundary); above; above = findParentBoundary(record, above)) {
-      bytes[above.id] = (bytes[above.id] ?? 0) + size;
+      tokens[above.id] = (tokens[above.id] ?? 0) + size;
     }
   }
-  return bytes;
+  return tokens;
 }

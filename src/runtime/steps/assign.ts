@@ -15,13 +15,13 @@ export async function assign(context: StepContext): Promise<StepResult<'assign'>
   const children = listChildNodes(parent, boundaryId);
   return {
     children: children.map(([id, node]) => createAssignment(setup, node, id)),
-    writeUp: await estimateWriteUp(context, { children: countDescendants(parent) }),
+    writeUp: await estimateWriteUp(context, { children: listDescendants(parent) }),
   };
 }
 
 /** All descendants count towards a parent's write-up, because a failure at any depth is reported to every ancestor. */
-function countDescendants({ children }: TreeNode): number {
-  return children.reduce((count, child) => count + 1 + countDescendants(child), 0);
+function listDescendants({ children }: TreeNode): string[] {
+  return children.flatMap((child) => [child.name, ...listDescendants(child)]);
 }
 
 export function createAssignment(setup: Setup, node: TreeNode, boundaryId: string): Assignment {

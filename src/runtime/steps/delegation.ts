@@ -29,7 +29,7 @@ export async function request(context: StepContext, args: StepArgs<'request'>): 
   return {
     input: (await loadToolCall(context, args)).input,
     types: types.flatMap(describeType),
-    writeUp: await estimateWriteUp(context, { children: Math.min(maxChildren, 20), tokens }),
+    writeUp: await estimateWriteUp(context, { children: Array(Math.min(maxChildren, 20)).fill('a sub-agent'), tokens }),
     hasHook: bindings.hooks.beforeDelegate && true,
   };
 }

@@ -1,7 +1,7 @@
 import type { StepArgs } from '../../agent/context.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
-import { addUsage, NO_USAGE, type Usage, wasBilled } from '../../boundary/usage.ts';
+import { addUsage, type Usage } from '../../boundary/usage.ts';
 import { buildGrammar } from '../../contracts/kinds.ts';
 import type { RecordedEvent } from '../../journal/events.ts';
 import { collectShownPassages } from '../../journal/transcripts.ts';
@@ -9,8 +9,7 @@ import type { Answer, CallFailure, Model } from '../../models/model.ts';
 import { buildPrompt, type Prompt } from '../../prompts/build-prompt.ts';
 import { measureHead } from '../../prompts/messages.ts';
 import type { AgentModel, AgentResources } from '../agent-resources.ts';
-import type { Reservation } from '../budget/ledger.ts';
-import { BYTES_PER_TOKEN, countReturnBytes, listOutputBounds } from '../budget/write-up.ts';
+import { reserveCall } from '../budget/reserve-call.ts';
 import type { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 
@@ -41,14 +40,6 @@ interface Attempt {
   promptScale: number;
   /** The model's id, if it is a fallback and not the agent's own. */
   fallback: string | undefined;
-}
-
-/** A call that the budget has room for. `lowered` says why a longer reply was refused, if one was. */
-interface ReservedCall {
-  reservation: Reservation;
-  maxOutputTokens: number;
-  worst: Usage;
-  lowered?: Cause;
 }
 
 const PROMPT_SCALES = [1, 0.6, 0.3];
@@ -83,7 +74,7 @@ export async function callModel(turn: Turn, model: AgentModel, caller: Caller): 
       .getScheduler(id)
       .run((onBegin) => tryCall({ turn, model, caller, promptScale, fallback }, onBegin), {
         signal: getStopSignal(context),
-        urgent: args.turn > 1 || context.task.hasDeclaredChildren,
+        urgent: isUnderWay(turn),
         warm,
         onRetry: ({ message }, waitMs) => journal.emit({ type: 'call.retrying', boundaryId, message, waitMs }),
       });
@@ -98,7 +89,7 @@ export async function callModel(turn: Turn, model: AgentModel, caller: Caller): 
 async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResult> {
   const { turn, model, promptScale, fallback } = attempt;
   const { context, agentResources } = turn;
-  const { journal, budget, runId } = context.runtime;
+  const { journal, runId } = context.runtime;
   const { boundaryId } = context.task.brief;
   if (shouldHandOver(attempt)) return HANDED_OVER;
   const prompt = await buildPrompt(journal, {
@@ -110,35 +101,29 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
     fallback,
   });
 
-  const reserved = await reserveCall(attempt, prompt.maxInputTokens);
+  const addedTokens = attempt.caller.addedTokens?.() ?? 0;
+  const reserved = await reserveCall(context, { model, size: prompt.size, addedTokens, fresh: !isUnderWay(turn) });
   if ('code' in reserved) return { ok: true, refused: reserved };
-  const { reservation, maxOutputTokens, worst, lowered } = reserved;
+  const { maxOutputTokens, worst, lowered } = reserved;
 
   // The start is recorded before sending, so that the call counts against the limits even if this process dies.
   journal.record({ type: 'call.started', boundaryId, worst, model: fallback });
   await journal.flush();
   const answer = await send(attempt, { prompt, maxOutputTokens, onBegin });
 
-  const free = { ...NO_USAGE, usd: worst.usd === null ? null : 0 };
-  const usage = answer.ok ? answer.usage : answer.maybeBilled ? worst : free;
+  const usage = reserved.charge(answer);
   turn.usage = addUsage(turn.usage, usage);
-  const settle = (outputBytes = 0): Promise<void> =>
-    budget.settle(reservation, { usd: usage.usd ?? 0, billed: wasBilled(usage), outputBytes });
   // A reply that the budget cut short is not the agent's fault, and must not be replayed after the limit is raised.
   const cutByBudget = answer.ok && answer.stop === 'cut' ? lowered : undefined;
   if (answer.ok && !cutByBudget) {
-    return {
-      ok: true,
-      event: storeAnswer(attempt, prompt, answer),
-      settle: () => settle(countReturnBytes(answer.parts)),
-    };
+    return { ok: true, event: storeAnswer(attempt, prompt, answer), settle: () => reserved.settle(usage, answer) };
   }
 
   // A failure is handled before the call is settled, since that would let a waiting call start.
   const failure = answer.ok ? (cutByBudget as Cause) : answer;
   journal.record({ type: 'call.failed', boundaryId, message: failure.message, usage, model: fallback });
   const result: CallResult = 'code' in failure ? { ok: true, refused: failure } : handleFailure(attempt, failure);
-  await settle();
+  await reserved.settle(usage);
   return result;
 }
 
@@ -187,30 +172,15 @@ function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
   return failure.kind !== 'fatal' && isUnavailable(failure) && shouldHandOver(attempt) ? HANDED_OVER : failure;
 }
 
+/** Whether work has been done that is lost unless this call is made. */
+function isUnderWay({ args, context }: Turn): boolean {
+  return args.turn > 1 || context.task.hasDeclaredChildren === true;
+}
+
 function shouldHandOver({ turn, model }: Attempt): boolean {
   return (
     !turn.context.runtime.resources.getAvailability(model.facts.id).isAvailable && turn.route.hasAlternative(model)
   );
-}
-
-/** Reserves the call's worst-case cost. If that does not fit the budget, it tries lower limits on the reply. */
-async function reserveCall(
-  { turn: { context }, model, caller }: Attempt,
-  inputTokens: number,
-): Promise<ReservedCall | Cause> {
-  const { budget, replay } = context.runtime;
-  let refusal: Cause | undefined;
-  for (const maxOutputTokens of listOutputBounds(context, model)) {
-    const outputTokens = maxOutputTokens + (caller.addedTokens?.() ?? 0);
-    const usd = replay ? 0 : model.facts.worstPrice(inputTokens, outputTokens);
-    const call = { usd: usd ?? 0, outputBytes: outputTokens * BYTES_PER_TOKEN, above: context.task.above };
-    const reservation = { boundaryId: context.task.brief.boundaryId, call };
-    const lowered = refusal;
-    refusal = await budget.reserve(reservation, getStopSignal(context));
-    const worst: Usage = { calls: 0, inputTokens, outputTokens, usd, estimated: true };
-    if (!refusal) return { reservation, maxOutputTokens, worst, lowered };
-  }
-  return refusal as Cause;
 }
 
 function storeAnswer({ turn, fallback }: Attempt, { link }: Prompt, { parts, stop, usage }: Answer): CallEnded {

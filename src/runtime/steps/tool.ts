@@ -15,6 +15,7 @@ import { dropNulls } from '../../tools/input.ts';
 import type { AgentContext } from '../../tools/tool.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { requestApproval } from '../approval.ts';
+import { hasSpendingLimit } from '../budget/limits.ts';
 import { callHook, callHookOnce } from '../hooks.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
@@ -110,7 +111,9 @@ async function executeCall(
     if (approved !== true) return approved === false ? { text: DENIED, isError: true } : approved;
   }
 
-  const reservation = limits.concurrency === undefined ? undefined : { boundaryId };
+  // Under a limit on spending, new agents wait for running tools, whose agents will need the money for their next calls.
+  const isCounted = limits.concurrency !== undefined || hasSpendingLimit(context.runtime.setup.limits);
+  const reservation = isCounted ? { boundaryId } : undefined;
   const refused = reservation && (await budget.reserve(reservation, signal));
   if (refused) return { stopped: refused };
   try {

@@ -127,14 +127,18 @@ function renderTitle({ id, start, status, startedAt }: RunRecord): Html {
 }
 
 function renderTotals(record: RunRecord): Html {
-  const { calls, inputTokens, outputTokens, usd, estimated } = record.usage;
+  const { calls, inputTokens, outputTokens, usd, estimated, answeredUsd, interruptedUsd } = record.usage;
   const boundaries = [...record.boundaries.values()].filter(({ id }) => id !== ROOT);
   const accepted = boundaries.filter(({ status }) => status === 'accepted').length.toLocaleString('en-US');
   return renderDefinitionList('figures', [
     ['Boundaries accepted', boundaries.length > 0 && `${accepted} of ${boundaries.length.toLocaleString('en-US')}`],
     ['Model calls', calls.toLocaleString('en-US')],
     ['Tokens', (inputTokens + outputTokens).toLocaleString('en-US')],
-    ['Cost', usd === null ? 'Unknown' : `${estimated ? '≈ ' : ''}${formatDollars(usd)}`],
+    [
+      'Cost',
+      usd === null ? 'Unknown' : `${estimated && !interruptedUsd ? '≈ ' : ''}${formatDollars(answeredUsd ?? usd)}`,
+    ],
+    ['Interrupted calls', interruptedUsd !== undefined && `≈ ${formatDollars(interruptedUsd)}`],
     ['Time', formatDuration(measureElapsedSeconds(record))],
   ]);
 }
