@@ -143,9 +143,10 @@ export class SdkModel {
   #describeStall({ idleChunks }: Exchange): CallFailure {
     const { facts, stallSeconds } = this.#options;
     // One such chunk may be only the event that opens a stream.
-    const message = idleChunks > 1
-      ? `${facts.id} sent only keep-alives for ${stallSeconds} s (raise limits.stallSeconds if it reasons for longer)`
-      : `${facts.id} sent nothing for ${stallSeconds} s`;
+    const message =
+      idleChunks > 1
+        ? `${facts.id} sent only keep-alives for ${stallSeconds} s (raise limits.stallSeconds if it reasons for longer)`
+        : `${facts.id} sent nothing for ${stallSeconds} s`;
     return { ok: false, kind: 'transient', message, stalled: true, maybeBilled: true };
   }
 

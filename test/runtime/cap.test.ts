@@ -21,8 +21,10 @@ const NOTE = { type: 'object', required: ['note'], properties: { note: { type: '
 const LONG_TASK = textOf('English', 4000, randomOf(1));
 
 const itemsOf = (count, prefix = 'Item') => Array.from({ length: count }, (_, i) => `${prefix} ${i}`);
-const groupsOf = (groups, size) => Object.fromEntries(itemsOf(groups, 'Group').map((name) => [name, itemsOf(size, name)]));
-const promptOf = ({ system, messages, schema }) => [system, JSON.stringify(schema), ...messages.map(({ text }) => text)].join('\n');
+const groupsOf = (groups, size) =>
+  Object.fromEntries(itemsOf(groups, 'Group').map((name) => [name, itemsOf(size, name)]));
+const promptOf = ({ system, messages, schema }) =>
+  [system, JSON.stringify(schema), ...messages.map(({ text }) => text)].join('\n');
 
 /** A model that counts with a real tokenizer, and keeps to the bound on a reply. A `greedy` reply uses all of it. */
 function countingModel(respond = () => ({ returns: { note: 'All is in order.' } })) {
@@ -44,8 +46,7 @@ function noteJob(scope, { model = countingModel(), task = LONG_TASK, tools, ...m
   return { name: 'notes', task, scope, model, prices, ...roles, ...more };
 }
 
-const accepted = ({ boundaries }) =>
-  boundaries.filter(({ status }) => status === 'accepted').length;
+const accepted = ({ boundaries }) => boundaries.filter(({ status }) => status === 'accepted').length;
 
 describe('a cap', () => {
   it.each([
@@ -63,7 +64,11 @@ describe('a cap', () => {
     ['a flat job', () => noteJob(itemsOf(90))],
     ['a tree', () => noteJob(groupsOf(9, 9))],
     ['a few long prompts', () => noteJob(itemsOf(11), { task: LONG_TASK.repeat(10) })],
-    ['findings', () => findingsJob({ scope: groupsOf(4, 15), model: countingModel(diligent), prices: { 'scripted/model': PRICE } })],
+    [
+      'findings',
+      () =>
+        findingsJob({ scope: groupsOf(4, 15), model: countingModel(diligent), prices: { 'scripted/model': PRICE } }),
+    ],
   ])('of 1.5 times its cost lets %s complete', async (_name, makeJob) => {
     const { usage } = await run(makeJob(), isolated());
     const capped = await run({ ...makeJob(), limits: { usd: 1.5 * usage.usd } }, isolated());
@@ -75,15 +80,21 @@ describe('a cap', () => {
     const wait = () => new Promise((resolve) => setTimeout(resolve, 1000, 'Seen.'));
     const look = defineTool({ name: 'look', description: 'Looks.', input: { type: 'object' }, run: wait });
     const model = countingModel((call) =>
-      call.tools.includes('look') && repliesIn(call) < 3 ? calling('look', { page: repliesIn(call) }) : { returns: { note: 'Done.' } },
+      call.tools.includes('look') && repliesIn(call) < 3
+        ? calling('look', { page: repliesIn(call) })
+        : { returns: { note: 'Done.' } },
     );
-    const result = await inFakeTime(run(noteJob(itemsOf(100), { model, tools: [look], limits: { usd: 0.6 } }), isolated()));
+    const result = await inFakeTime(
+      run(noteJob(itemsOf(100), { model, tools: [look], limits: { usd: 0.6 } }), isolated()),
+    );
     const started = result.boundaries.filter(({ usage }) => usage.calls > 0).length;
     expect(accepted(result)).toBeGreaterThan(25);
     expect(started - accepted(result)).toBeLessThanOrEqual(4);
   });
 
-  it(`is never passed in ${SEEDS} random runs on text in many scripts`, { timeout: 60_000 + SEEDS * 1000 }, async () => {
+  it(`is never passed in ${SEEDS} random runs on text in many scripts`, {
+    timeout: 60_000 + SEEDS * 1000,
+  }, async () => {
     const homes = folder();
     for (let seed = 1; seed <= SEEDS; seed++) {
       const random = randomOf(seed);
@@ -95,7 +106,10 @@ describe('a cap', () => {
       const prices = { 'scripted/model': random.pick([PRICE, { input: 3, output: 0 }]) };
       const usd = 0.02 * 2 ** (random.next() * 5);
       const home = join(homes, String(seed));
-      const { usage } = await run(noteJob(scope, { model, prices, task: write(12_000).replace(/[{}]/g, '$&$&'), limits: { usd } }), { home, env: {} });
+      const { usage } = await run(
+        noteJob(scope, { model, prices, task: write(12_000).replace(/[{}]/g, '$&$&'), limits: { usd } }),
+        { home, env: {} },
+      );
       expect(usage.usd, `seed ${seed}`).toBeLessThanOrEqual(usd + 1e-9);
       rmSync(home, { recursive: true });
     }
@@ -115,7 +129,9 @@ describe('the bill', () => {
     for (let round = 0; round < 3; round++) {
       stop = new AbortController();
       const stoppable = { ...options, signal: stop.signal };
-      expect(await (round === 0 ? run(job, stoppable) : resume(undefined, stoppable))).toMatchObject({ status: 'cancelled' });
+      expect(await (round === 0 ? run(job, stoppable) : resume(undefined, stoppable))).toMatchObject({
+        status: 'cancelled',
+      });
     }
     const { status, usage } = await resume(undefined, options);
     expect([status, usage.calls]).toEqual(['complete', 201]);
@@ -129,7 +145,10 @@ describe('the bill', () => {
     ['after it has begun costs its input', claude().slice(0, 1), 0.005],
   ])('for a stream that the provider ends %s', async (_name, before, mostUsd) => {
     const overloaded = { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } };
-    const { url } = await serve(events([...before, overloaded]), events(claude({ text: '{"note":"Done.","unresolved":[]}' })));
+    const { url } = await serve(
+      events([...before, overloaded]),
+      events(claude({ text: '{"note":"Done.","unresolved":[]}' })),
+    );
     const job = { name: 'one', task: 'Say it.', model: CLAUDE, root: { returns: NOTE } };
     const { status, usage } = await run(job, isolated({ env: { LLM_API_KEY: KEY, LLM_BASE_URL: url } }));
     expect([status, usage.outputTokens, usage.interruptedUsd > 0]).toEqual(['complete', 5, mostUsd > 0]);

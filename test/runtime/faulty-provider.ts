@@ -79,7 +79,9 @@ export function faultyProvider(respond, random) {
 
 function countInput({ prompt, tools = [], responseFormat = {} }) {
   const texts = prompt.flatMap(({ content }) =>
-    typeof content === 'string' ? content : content.map((part) => part.text ?? part.output?.value ?? JSON.stringify(part.input)),
+    typeof content === 'string'
+      ? content
+      : content.map((part) => part.text ?? part.output?.value ?? JSON.stringify(part.input)),
   );
   return countTokens([...texts, JSON.stringify([tools, responseFormat.schema])].join('\n'));
 }
