@@ -13,7 +13,10 @@ async function openShell() {
   const cwd = folder({ 'job.json': JSON.stringify(customJob()) });
   const command = `brieftree() { "${process.execPath}" "${inject('built')}/dist/cli/bin.js" "$@"; }`;
   return async (line) => {
-    const child = spawn('bash', ['--norc', '-c', `${command}; ${line}`], { cwd, env: { PATH: process.env.PATH, ...env } });
+    const child = spawn('bash', ['--norc', '-c', `${command}; ${line}`], {
+      cwd,
+      env: { PATH: process.env.PATH, ...env },
+    });
     const [[status], stderr] = await Promise.all([once(child, 'close'), text(child.stderr)]);
     return { status, stderr };
   };

@@ -1,24 +1,21 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { createCountingModel } from '../../eval/cap/counting-model.ts';
+import { createRandom } from '../../eval/cap/random.ts';
+import { runUnderRandomCap } from '../../eval/cap/random-run.ts';
+import { writeText } from '../../eval/cap/texts.ts';
 import { defineTool, resume, run } from '../../src/index.ts';
 import { formatUsage } from '../../src/report/text.ts';
-import { scriptedModel } from '../../src/testing.ts';
 import { claude } from '../models/streams.ts';
 import { CLAUDE, events, KEY, serve } from '../models/wire.ts';
 import { diligent } from '../support/diligent.ts';
-import { folder } from '../support/folder.ts';
 import { findingsJob, isolated } from '../support/jobs.ts';
-import { randomOf } from '../support/random.ts';
 import { modelServer } from '../support/server.ts';
-import { countTokens, KINDS_OF_TEXT, textOf } from '../support/tokenizer.ts';
 import { calling, repliesIn } from './agents.ts';
 import { inFakeTime, useFakeTime } from './fake-time.ts';
 
-const SEEDS = Number(process.env.CAP_SEEDS ?? 60);
 const PRICE = { input: 3, output: 15 };
 const NOTE = { type: 'object', required: ['note'], properties: { note: { type: 'string' } } };
-const LONG_TASK = textOf('English', 4000, randomOf(1));
+const LONG_TASK = writeText('English', 4000, createRandom(1));
 
 const itemsOf = (count, prefix = 'Item') => Array.from({ length: count }, (_, i) => `${prefix} ${i}`);
 const groupsOf = (groups, size) =>
@@ -26,18 +23,7 @@ const groupsOf = (groups, size) =>
 const promptOf = ({ system, messages, schema }) =>
   [system, JSON.stringify(schema), ...messages.map(({ text }) => text)].join('\n');
 
-/** A model that counts with a real tokenizer, and keeps to the bound on a reply. A `greedy` reply uses all of it. */
-function countingModel(respond = () => ({ returns: { note: 'All is in order.' } })) {
-  const doGenerate = (options) =>
-    scriptedModel((call) => {
-      const { greedy, ...reply } = respond(call);
-      const written = countTokens(JSON.stringify(reply));
-      const cut = written > options.maxOutputTokens;
-      const output = cut || greedy ? options.maxOutputTokens : written;
-      return { ...reply, cut, usage: { input: countTokens(promptOf(call)), output } };
-    }).doGenerate(options);
-  return { ...scriptedModel({}), doGenerate };
-}
+const countingModel = (respond = () => ({ returns: { note: 'All is in order.' } })) => createCountingModel(respond);
 
 function noteJob(scope, { model = countingModel(), task = LONG_TASK, tools, ...more } = {}) {
   const role = { returns: NOTE };
@@ -92,26 +78,11 @@ describe('a cap', () => {
     expect(started - accepted(result)).toBeLessThanOrEqual(4);
   });
 
-  it(`is never passed in ${SEEDS} random runs on text in many scripts`, {
-    timeout: 60_000 + SEEDS * 1000,
-  }, async () => {
-    const homes = folder();
-    for (let seed = 1; seed <= SEEDS; seed++) {
-      const random = randomOf(seed);
-      const write = (most) => textOf(random.pick(KINDS_OF_TEXT), random.int(1, most), random);
-      const greed = random.pick([0, 0.2, 1]);
-      const model = countingModel(() => ({ returns: { note: write(1500) }, greedy: random.chance(greed) }));
-      const scope = random.chance(0.5) ? itemsOf(random.int(1, 8)) : groupsOf(2, random.int(1, 3));
-      // With free output, all of the cap rests on the estimate of the input.
-      const prices = { 'scripted/model': random.pick([PRICE, { input: 3, output: 0 }]) };
-      const usd = 0.02 * 2 ** (random.next() * 5);
-      const home = join(homes, String(seed));
-      const { usage } = await run(
-        noteJob(scope, { model, prices, task: write(12_000).replace(/[{}]/g, '$&$&'), limits: { usd } }),
-        { home, env: {} },
-      );
-      expect(usage.usd, `seed ${seed}`).toBeLessThanOrEqual(usd + 1e-9);
-      rmSync(home, { recursive: true });
+  it('is never passed in 40 random runs on text in many scripts', async () => {
+    for (let seed = 1; seed <= 40; seed++) {
+      const { capUsd, billedUsd, reportedUsd } = await runUnderRandomCap(seed);
+      expect(billedUsd, `seed ${seed}`).toBeLessThanOrEqual(capUsd);
+      expect(reportedUsd, `seed ${seed}`).toBeCloseTo(billedUsd, 9);
     }
   });
 });

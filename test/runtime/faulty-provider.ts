@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { countTokens } from 'gpt-tokenizer/encoding/cl100k_base';
 import { scriptedModel } from '../../src/testing.ts';
-import { countTokens } from '../support/tokenizer.ts';
 import { httpError } from './agents.ts';
 
 const TOKENS_PER_MS = 0.19;

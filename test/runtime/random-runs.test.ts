@@ -2,11 +2,11 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { createRandom } from '../../eval/cap/random.ts';
 import { defineTool, resume, run } from '../../src/index.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
 import { customJob, findingsJob, itemsIn } from '../support/jobs.ts';
-import { randomOf } from '../support/random.ts';
 import { calling, handingOut, repliesIn } from './agents.ts';
 import { inFakeTime, useFakeTime } from './fake-time.ts';
 import { faultyProvider } from './faulty-provider.ts';
@@ -36,8 +36,8 @@ it.each(batches)(
     onTestFinished(() => void Object.assign(Math, { random: original }));
     for (let seed = first; seed <= last; seed++) {
       const home = join(homes, String(seed));
-      Math.random = randomOf(-seed).next;
-      await checkRun(randomOf(seed), { home, findings, timers }).catch((error) => {
+      Math.random = createRandom(-seed).next;
+      await checkRun(createRandom(seed), { home, findings, timers }).catch((error) => {
         throw Object.assign(error, { message: `FAULT_FIRST_SEED=${seed} FAULT_SEEDS=1: ${error.message}` });
       });
       rmSync(home, { recursive: true });

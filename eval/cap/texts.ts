@@ -1,9 +1,6 @@
-import * as cl100k from 'gpt-tokenizer/encoding/cl100k_base';
+import type { Random } from './random.ts';
 
-/** Of OpenAI's current tokenizers, this one makes the most tokens of text that is not English. */
-export const countTokens = (text) => cl100k.countTokens(text);
-
-const PROSE = {
+const PROSE: Record<string, string> = {
   English: 'The company raised its prices in spring, and most customers stayed although delivery took longer.',
   Finnish: 'Yhtiö nosti hintojaan keväällä, ja useimmat asiakkaat pysyivät, vaikka toimitusajat pitenivät.',
   Vietnamese: 'Công ty đã tăng giá vào mùa xuân, và hầu hết khách hàng vẫn ở lại dù giao hàng chậm hơn.',
@@ -20,9 +17,10 @@ const PROSE = {
   code: 'for (const [k, v] of Object.entries(x)) { if (v?.[0] !== k) throw new Error(k + "!"); }\n',
 };
 
-const range = (first, last) => Array.from({ length: last - first + 1 }, (_, i) => String.fromCodePoint(first + i));
+const range = (first: number, last: number): string[] =>
+  Array.from({ length: last - first + 1 }, (_, i) => String.fromCodePoint(first + i));
 
-const NOISE = {
+const NOISE: Record<string, string[]> = {
   'random letters': [...'abcdefghijklmnopqrstuvwxyz     '],
   'made-up words': ['ta', 'ro', 'mi', 'ne', 'lu', 'so', 'pe', 'ra', 'di', 'co', ' ', ' ', ' '],
   'any ASCII': range(32, 126),
@@ -36,9 +34,9 @@ const NOISE = {
 
 export const KINDS_OF_TEXT = [...Object.keys(PROSE), ...Object.keys(NOISE)];
 
-/** Text of about this many characters: the words of a sentence in random order, or noise. */
-export function textOf(kind, length, random) {
-  const pieces = NOISE[kind] ?? PROSE[kind].split(' ').map((word) => `${word} `);
+/** Writes about this many characters: the words of a sentence in random order, or noise. */
+export function writeText(kind: string, length: number, random: Random): string {
+  const pieces = NOISE[kind] ?? (PROSE[kind] as string).split(' ').map((word) => `${word} `);
   let text = '';
   while (text.length < length) text += random.pick(pieces);
   return text;
