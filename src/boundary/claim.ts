@@ -9,11 +9,13 @@ export interface SourceSpec {
   redirectedTo?: string;
   /** YYYY-MM-DD. */
   date?: string;
+  /** The citable tool whose result this is. Such a source has no path and no URL. */
+  tool?: string;
 }
 
 /** A stored document. */
 export interface Source extends SourceSpec {
-  /** Its path, or else its URL. */
+  /** Its path, or else its URL, or the tool call that gave it. */
   name: string;
   /** SHA-256 of its bytes, in hex. */
   hash: string;

@@ -37,7 +37,8 @@ function appliesToQuestion({ questions }: ConstraintCheck, question: string | nu
 
 /** A redirect cannot evade a rule: either address can ban a source, and only the final address can allow it. */
 function checkSource(source: SourceSpec, { sources, notSources }: ConstraintCheck): string | undefined {
-  const { path, url, redirectedTo } = source;
+  const { url, redirectedTo } = source;
+  const path = source.tool ? `tool:${source.tool}` : source.path;
   const name = redirectedTo ? `${url}, which leads to ${redirectedTo},` : (path ?? url);
   const read = { path, url: redirectedTo ?? url };
   const banned = notSources?.find((glob) => matchesGlob(source, glob) || matchesGlob(read, glob));

@@ -107,7 +107,7 @@ function isCopy(fields: JsonObject, item: string | null, claim: Claim): boolean 
   );
 }
 
-function citesSource(written: Json | undefined, source: SourceSpec & { name: string }): boolean {
+function citesSource(written: Json | undefined, source: SourceSpec & { name: string; hash: string }): boolean {
   const plain = (url: string): string => (URL.parse(url)?.href ?? url).replace(/#.*/, '').replace(/\/$/, '');
   const known = [getSourceUri(source), source.name, source.redirectedTo ?? source.name];
   return typeof written === 'string' && known.some((url) => plain(url) === plain(written.trim()));

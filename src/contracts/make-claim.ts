@@ -8,11 +8,11 @@ export function makeClaim(
   content: Omit<Claim, 'id' | 'source' | 'passage'>,
   { ref, source, passage }: LocatedPassage,
 ): Claim {
-  const { name, path, url, redirectedTo, date, hash } = source;
+  const { name, path, url, redirectedTo, date, tool, hash } = source;
   return {
     id: `c${hexDigest(toCanonicalJson([content, name, passage.id]), 10)}`,
     ...content,
-    source: { name, path, url, redirectedTo, date, hash, ref },
+    source: { name, path, url, redirectedTo, date, tool, hash, ref },
     passage: { id: passage.id, text: passage.text },
   };
 }

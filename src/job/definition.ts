@@ -190,18 +190,25 @@ const sandbox = closedObject({
   network: optional(z.boolean(), 'Allows all of the network, local services included.'),
 } satisfies Shape<SandboxSettings>);
 
+const citable = optional(
+  z.boolean(),
+  "Stores the results of the server's tools as sources, so that claims can cite them.",
+);
+
 const stdioServer = closedObject({
   type: z.literal('stdio').optional(),
   command: text,
   args: z.array(z.string()).optional(),
   env: namedMap(z.string()).optional(),
   cwd: text.optional(),
+  citable,
 });
 
 const httpServer = closedObject({
   type: z.enum(['http', 'streamable-http', 'sse']).optional(),
   url: text,
   headers: namedMap(z.string()).optional(),
+  citable,
 });
 
 /** The schema of a job. It is used only to validate: Zod's output never replaces the job. */

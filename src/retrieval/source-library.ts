@@ -10,6 +10,7 @@ import { digest } from '../journal/refs.ts';
 import type { FileStorage } from '../sources/file-storage.ts';
 import { restorePassages } from '../sources/format-1.ts';
 import type { ReadOptions } from '../sources/read.ts';
+import type { CitableResult } from '../sources/tool-result.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import { SourceIndex } from './source-index.ts';
 
@@ -101,6 +102,16 @@ export class SourceLibrary {
   fetch(url: string, signal: AbortSignal): Promise<ReadResult> {
     const address = URL.canParse(url) ? Object.assign(new URL(url), { hash: '' }).href : url;
     return this.#read(this.#byUrl.get(url) ?? this.#byUrl.get(address) ?? { url: address }, signal);
+  }
+
+  /** Stores the result of a citable tool as a source. Throws if nothing in it can be read. */
+  async addToolResult(result: CitableResult, signal: AbortSignal): Promise<StoredSource> {
+    const { readToolResult } = await import('../sources/tool-result.ts');
+    const ref = this.#journal.put(await readToolResult(result, { signal, ...this.#files }));
+    // The stored form is shown and checked, since secrets are masked in it.
+    const source = await this.#journal.get(ref);
+    this.#journal.record({ type: 'source.read', name: source.name, hash: source.hash, source: ref });
+    return { ref, source };
   }
 
   load(refs: Ref<Source>[]): Promise<StoredSource[]> {

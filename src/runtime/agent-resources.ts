@@ -116,7 +116,9 @@ export class ResourceCache {
   /** Builds an agent's prompt head. It adds `delegate`, `read_result` and `finish` where they are needed. */
   buildHead({ brief, agent }: Task, { tools, added = [], looksFurther }: HeadOptions): PromptHead {
     const { contract, constraints } = brief;
-    const names = new Set([...agent.tools.map(({ name }) => name), ...added]);
+    // The rest of a citable result that is cut to fit can only be reached as a source.
+    const forResults = tools.some(({ citable }) => citable) ? ['search', 'read'] : [];
+    const names = new Set([...agent.tools.map(({ name }) => name), ...added, ...forResults]);
     const definitions = [
       ...tools.map(({ name, description, input }): ToolDefinition => ({ name, description, input })),
       ...describeRuntimeTools([...names].filter((name) => !tools.some((tool) => tool.name === name))),
@@ -125,8 +127,8 @@ export class ResourceCache {
       const types = agent.delegation.types.map((name) => ({ name, description: this.#findType(name)?.description }));
       definitions.push(describeDelegateTool(agent.delegation.maxChildren, types));
     }
-    // Runtime tools fit their output to the window. The output of any other tool may have to be cut.
-    const mayBeCut = tools.length > 0 || agent.delegation !== undefined;
+    // Runtime tools and citable ones fit their output to the window. The output of any other tool may have to be cut.
+    const mayBeCut = tools.some(({ citable }) => !citable) || agent.delegation !== undefined;
     if (mayBeCut) definitions.push(...describeRuntimeTools(['read_result']));
 
     const hasTools = definitions.length > 0;

@@ -83,7 +83,7 @@ async function readBytes(path: string, signal?: AbortSignal): Promise<Buffer> {
   return readFile(path, { signal });
 }
 
-function checkSize(bytes: number): void {
+export function checkSize(bytes: number): void {
   if (bytes > MAX_SOURCE_BYTES) {
     throw unreadableError(
       `it has ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is ${MAX_SOURCE_BYTES / 2 ** 20} MB. Split it.`,

@@ -18,6 +18,8 @@ export interface NamedAiSdkTool extends AiSdkTool {
   name: string;
   /** True if the tool changes nothing, so that an interrupted call can safely run again. */
   readOnly?: boolean;
+  /** True if its results are stored as sources, so that claims can cite them. */
+  citable?: boolean;
 }
 
 export function isAiSdkTool(value: unknown): value is AiSdkTool {
@@ -34,13 +36,14 @@ export function checkAiSdkTool(tool: AiSdkTool): string | undefined {
 
 /** Converts an AI SDK tool. Its functions get an empty list of `messages`. */
 export function fromAiSdkTool(tool: NamedAiSdkTool): Tool {
-  const { name, description = '', readOnly = false, needsApproval } = tool;
+  const { name, description = '', readOnly = false, citable, needsApproval } = tool;
   let loaded: ReturnType<typeof loadSchemas> | undefined;
   const load = (): ReturnType<typeof loadSchemas> => (loaded ??= loadSchemas(tool.inputSchema));
   return {
     name,
     description,
     readOnly,
+    ...(citable && { citable }),
     input: { type: 'object' },
     loadInput: async () => (await load()).offered,
     async approval(raw, { callId }): Promise<string | undefined> {

@@ -19,6 +19,8 @@ export interface ToolDefinition<Input> {
   run(input: Input, context: ToolContext): unknown;
   /** True if the tool changes nothing, so that an interrupted call can safely run again. */
   readOnly?: boolean;
+  /** True if its results are stored as sources, so that claims can cite them. */
+  citable?: boolean;
   /** Whether a person must approve a call before it runs. */
   approval?: boolean | ((input: Input) => boolean | Promise<boolean>);
 }
@@ -32,7 +34,7 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
 }
 
 function fromDefinition<Input>(definition: ToolDefinition<Input>): Tool {
-  const { name, description, input: schema, readOnly = false, approval = false } = definition;
+  const { name, description, input: schema, readOnly = false, citable, approval = false } = definition;
   const fault = checkToolName(name) ?? checkDefinition(definition);
   if (fault) throw createDefinitionError(name, fault);
 
@@ -43,6 +45,7 @@ function fromDefinition<Input>(definition: ToolDefinition<Input>): Tool {
       ? { input: { type: 'object' }, loadInput: () => loadJsonSchema(schema) }
       : { input: toInputSchema(name, schema) }),
     readOnly,
+    ...(citable && { citable }),
     async run(raw, { runId, boundaryId, workspace, signal }): Promise<string> {
       const result = await definition.run(await parseInput(schema, raw), { runId, boundaryId, workspace, signal });
       return formatOutput(result);

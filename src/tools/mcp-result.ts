@@ -2,10 +2,28 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { parseLoosely } from '../boundary/json.ts';
 
-/**
- * Formats a tool's result for an agent. Some servers put only a summary in `content`, so the structured data is added.
- */
-export function formatResult({ content, structuredContent }: CallToolResult): string {
+/** Formats a tool's result for an agent. */
+export function formatResult(result: CallToolResult): string {
+  return listParts(result).join('\n');
+}
+
+/** Formats a result that is to be read as one source. Several parts with JSON among them become one JSON list. */
+export function formatCitableResult(result: CallToolResult): string {
+  const parts = listParts(result);
+  if (parts.length === 1 || !parts.some(isJson)) return parts.join('\n\n');
+  return `[${parts.map((part) => (isJson(part) ? part : JSON.stringify(part))).join()}]`;
+}
+
+function isJson(text: string): boolean {
+  try {
+    return typeof JSON.parse(text) === 'object';
+  } catch {
+    return false;
+  }
+}
+
+/** Some servers put only a summary in `content`, so the structured data is added. */
+function listParts({ content, structuredContent }: CallToolResult): string[] {
   const parts = content.map((block) => {
     if (block.type === 'text') return block.text;
     if (block.type === 'resource_link') return `[${block.name}: ${block.uri}]`;
@@ -16,7 +34,7 @@ export function formatResult({ content, structuredContent }: CallToolResult): st
   if (structuredContent !== undefined && !parts.some((text) => holdsData(text, structuredContent))) {
     parts.push(JSON.stringify(structuredContent));
   }
-  return parts.join('\n');
+  return parts;
 }
 
 /** The Python SDK sends a plain value as text, and again as the data `{ result: value }`. */

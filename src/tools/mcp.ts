@@ -6,7 +6,7 @@ import type { CallToolResult, Client, Tool as ListedTool, Transport } from '@mod
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
-import { formatResult } from './mcp-result.ts';
+import { formatCitableResult, formatResult } from './mcp-result.ts';
 import { type Environment, expandServerSettings, findServerSecrets, type McpServer } from './mcp-settings.ts';
 import { checkToolName } from './names.ts';
 import type { Tool } from './tool.ts';
@@ -90,6 +90,7 @@ export class McpConnection {
       description: listed.description ?? listed.title ?? listed.name,
       input: listed.inputSchema as JsonObject,
       readOnly: listed.annotations?.readOnlyHint === true,
+      ...(this.#options.server.citable && { citable: true }),
       run: (input, { signal }) => this.#call(listed.name, input, signal),
     };
   }
@@ -105,7 +106,7 @@ export class McpConnection {
       throw new Error(`The MCP server "${this.#options.name}" failed: ${this.#describeError(error)}`);
     }
     if (result.isError) throw new Error(formatResult(result) || 'The tool failed, and gave no reason.');
-    return formatResult(result) || 'Done.';
+    return this.#options.server.citable ? formatCitableResult(result) : formatResult(result) || 'Done.';
   }
 
   /** A server that does not know the session has not acted on the request, so it is safe to send that once more. */

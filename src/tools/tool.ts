@@ -34,6 +34,8 @@ export interface AgentContext extends ToolContext {
 export interface Tool extends ToolDefinition {
   /** True if the tool changes nothing, so that an interrupted call can safely run again. */
   readOnly: boolean;
+  /** True if its results are stored as sources, so that claims can cite them. */
+  citable?: boolean;
   /**
    * The spec from which another process can rebuild this tool. It is absent if the tool exists only in the caller's
    * code.
@@ -47,9 +49,12 @@ export interface Tool extends ToolDefinition {
   run(input: Json, context: AgentContext): Promise<string>;
 }
 
-/** The usual `mcpServers` map. `${NAME}` in a value is read from the environment when the server is started. */
+/**
+ * The usual `mcpServers` map. `${NAME}` in a value is read from the environment when the server is started. The results
+ * of a `citable` server's tools are stored as sources.
+ */
 export type McpServers = Record<
   string,
-  | { type?: 'stdio'; command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
-  | { type?: 'http' | 'streamable-http' | 'sse'; url: string; headers?: Record<string, string> }
+  | { type?: 'stdio'; command: string; args?: string[]; env?: Record<string, string>; cwd?: string; citable?: boolean }
+  | { type?: 'http' | 'streamable-http' | 'sse'; url: string; headers?: Record<string, string>; citable?: boolean }
 >;

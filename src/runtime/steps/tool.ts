@@ -16,6 +16,7 @@ import type { AgentContext } from '../../tools/tool.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { requestApproval } from '../approval.ts';
 import { hasSpendingLimit } from '../budget/limits.ts';
+import { showAsSource } from '../citable-tools.ts';
 import { callHook, callHookOnce } from '../hooks.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
@@ -126,8 +127,11 @@ async function executeCall(
     const ran = await unlessStopped<CallOutput>(prepared.run().catch(toErrorOutput), signal);
     const output = 'stopped' in ran ? ran : await applyOutputHook(context, call, ran);
     if ('stopped' in output || output.isError || !resources.tools.has(call.name)) return output;
-    // A large result is stored whole, and passes by reference.
     const { text } = output;
+    if (resources.tools.get(call.name)?.citable) {
+      return await showAsSource(context, { tool: call.name, input: readCallInput(call), text }, tokens);
+    }
+    // A large result is stored whole, and passes by reference.
     return truncateToTokens(text, tokens) === text
       ? output
       : { ...output, text: cutText(text, tokens, journal.put({ text })) };
