@@ -39,7 +39,9 @@ export function createProgram(onEnd: (status: number) => void): Command {
 
   command('init [dir]', 'write a working job, its sources and the editor schema', async () => {
     return (await import('./commands/init.ts')).init;
-  });
+  })
+    .option('--from <folder>', 'write the job for your own documents, with an item for each subfolder or file')
+    .option('--ask <question>', 'a question for every item of --from (repeatable)', collectRepeated);
 
   addReportCommand('doctor [job]', 'say what a run would use, and whether it will work', async () => {
     return (await import('./commands/doctor.ts')).doctor;

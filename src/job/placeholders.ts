@@ -32,6 +32,11 @@ export function parseTemplate(text: string, known: string[], report: (message: s
   });
 }
 
+/** Returns the template that stands for exactly this text. */
+export function escapeBraces(text: string): string {
+  return text.replace(/\{[^{}\n]{1,100}\}/g, '{$&}');
+}
+
 export function fillTemplate(template: Template, values: PlaceholderValues): string {
   return template.map((part) => (typeof part === 'string' ? part : (values(part.name) ?? ''))).join('');
 }

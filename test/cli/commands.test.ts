@@ -31,6 +31,21 @@ it('takes a new user from `init` to a report, and from a footnote to its passage
   expect((await brieftree('runs', '--json')).json()).toMatchObject([{ name: 'weekly-brief', status: 'complete' }]);
 });
 
+it("writes a job for the user's own documents with `init --from`, which is ready to run", async () => {
+  const { brieftree, cwd } = await project();
+  write(cwd, { 'accounts/Acme.txt': 'Revenue was $12 million.', 'accounts/Bolt/2025.md': 'Revenue was $7 million.' });
+  expect(await brieftree('init', '--ask', 'Why?')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('--from'),
+  });
+  const wrote = await brieftree('init', 'review', '--from', 'accounts', '--ask', 'What was total revenue?');
+  expect(wrote.stdout).toContain('2 items from accounts');
+  expect((await brieftree('run', 'review/job.yaml', '--json')).json().claims).toMatchObject([
+    { item: 'Acme', question: 'revenue', statement: 'Revenue was $12 million.' },
+    { item: 'Bolt', question: 'revenue', statement: 'Revenue was $7 million.' },
+  ]);
+});
+
 it('explains a claim by its passage, its source and the boundaries that it crossed', async () => {
   const { brieftree } = await project(
     except({ 'root>infra': () => ({ returns: { keep: [], summary: [], unresolved: [] } }) }),
