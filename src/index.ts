@@ -1,4 +1,4 @@
-export { Agent, type AgentOptions, delegateTool } from './api/agent.ts';
+export { Agent, type AgentOptions, delegateTool, taskTool } from './api/agent.ts';
 export { Conversation } from './api/conversation.ts';
 export type { Engine } from './api/drive.ts';
 export { exportRun, loadJob, plan, resume, run, stream } from './api/library.ts';

@@ -45,11 +45,21 @@ export interface Task {
   limits: { turns: number; repairs: number; depth: number };
   /** One hold for each of the agent's ancestors, from the root down. Its length is the agent's depth. */
   above: WriteUpHold[];
-  /** The key of the parent's step that will read the outcome. Only a sub-agent's task has one. */
+  /**
+   * The key of the parent's step that will read the outcome, or `ARRIVALS` for a background task. Only a sub-agent's
+   * task has one.
+   */
   readIn?: string;
-  /** Where messages for the agent arrive while it works. An agent that nobody can write to has none. */
+  /** Where messages for the agent arrive while it works. Only a conversation's root and a background task have one. */
   mailbox?: string;
+  /** The mailboxes of the background tasks that this task is, or lies below. Cancelling any of them stops it. */
+  within?: string[];
+  /** Marks a task that waited for approval, and is started again only so that it ends as cancelled. */
+  isRestarted?: true;
 }
+
+/** The key under which an agent's journal says which background tasks had ended before which of its turns. */
+export const ARRIVALS = 'arrivals';
 
 /**
  * The budget that is held back for an ancestor's write-up: the model call in which it reads its children's results and
@@ -97,6 +107,24 @@ export interface SubAgent {
   tasks: number;
   state?: Ref<AgentState>;
   closed?: boolean;
+  /** The `task` tool made it, so it takes one of its parent's places only while it works. */
+  isTemporary?: true;
+  /** The end of its background task, until its parent's model has read it. */
+  unread?: Delivery;
+}
+
+/** The result of a child, for its parent to read. */
+export interface Delivery {
+  name: string;
+  result: Ref<Result>;
+  /** A background task's mailbox and final state, which together show the messages that came too late. */
+  inbox?: { mailbox: string; state: Ref<AgentState> };
+}
+
+/** A background task, as its parent addresses it. */
+export interface Addressee {
+  boundaryId: string;
+  mailbox: string;
 }
 
 /** A task that a parent wants to give to a child. `crossBoundary` turns it into a brief. */
@@ -112,6 +140,9 @@ export interface Assignment {
   constraints: Brief['constraints'];
   hasDeclaredChildren?: boolean;
   state?: Ref<AgentState>;
+  /** Only a background task has one. */
+  mailbox?: string;
+  isRestarted?: true;
 }
 
 export interface ToolCall {
@@ -166,10 +197,20 @@ export interface Steps {
   };
   /** Runs one tool call. Only the `recall` tool is given `below`. */
   tool: { args: ToolCallRef & { below?: Ref<Result>[] }; result: ToolResult | Stopped };
-  /** Reads a `delegate` call, with the agent types that it may name. */
+  /**
+   * Reads a `delegate` or `task` call, with the agent types that it may name. `id` differs for every call and attempt.
+   * A client that takes the agent's turns cannot have background tasks.
+   */
   request: {
     args: ToolCallRef;
-    result: { input: string; types: [string, SubAgentType][]; writeUp: WriteUpHold; hasHook?: true };
+    result: {
+      id: string;
+      input: string;
+      types: [string, SubAgentType][];
+      writeUp: WriteUpHold;
+      hasHook?: true;
+      isClient?: true;
+    };
   };
   /** Shows one task for a sub-agent to the `beforeDelegate` hook. */
   vet: { args: ToolCallRef & HookSubjects['beforeDelegate']; result: HookDecisions['beforeDelegate'] | Stopped };
@@ -179,9 +220,23 @@ export interface Steps {
   release: { args: { agents: string[] }; result: null };
   /** Stores the result of a tool call that the loop handled itself: a text, and perhaps children's results. */
   observe: {
-    args: ToolCallRef & { text: string; isError?: true; results?: { name: string; result: Ref<Result> }[] };
+    args: ToolCallRef & { text: string; isError?: true; results?: Delivery[] };
     result: ToolResult;
   };
+  /**
+   * Records which of the `running` background tasks have `ended`, to be read in the turn `readIn`. Timing decides
+   * `ended`, so a resumed run is given the recorded list in its place.
+   */
+  arrive: {
+    args: { transcript: Ref<Transcript>; readIn: string; running: string[]; ended: string[] };
+    result: { ended: string[] };
+  };
+  /** Writes the message that brings an agent the results of background tasks. */
+  deliver: { args: { results: Delivery[] }; result: { entry: Entry } };
+  /** Posts a message to background tasks. */
+  send: { args: { messages: (Addressee & { text: string })[] }; result: null };
+  /** Stops background tasks and all below them. Unless that is `final`, they go on when the run is resumed. */
+  cancelTasks: { args: { tasks: Addressee[]; final: boolean }; result: null };
   /**
    * Checks a return. `checked` is its valid part, which is accepted if no repair succeeds. After a fault of schema or
    * coverage there is no valid part. `earlier` is the valid part of an earlier return.

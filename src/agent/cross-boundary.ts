@@ -20,7 +20,7 @@ export interface Crossing {
 export function crossBoundary(
   context: LoopContext,
   crossing: Crossing,
-): { faults: string[] } | { ended: Promise<TaskResult[]> } {
+): { faults: string[] } | { ended: Promise<TaskResult>[] } {
   const { parent, children, owners, writeUp, readIn } = crossing;
   const faults = checkScopes(parent.brief.scope, [...owners, ...children]);
   if (faults.length > 0) return { faults };
@@ -43,8 +43,11 @@ export function crossBoundary(
       limits: parent.limits,
       above,
       readIn,
+      mailbox: rest.mailbox,
+      within: rest.mailbox ? [...(parent.within ?? []), rest.mailbox] : parent.within,
+      isRestarted: rest.isRestarted,
     });
-  return { ended: Promise.all(children.map(start)) };
+  return { ended: children.map(start) };
 }
 
 /**

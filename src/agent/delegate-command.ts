@@ -1,19 +1,24 @@
-import { isObject, type Json, type JsonObject, parseLoosely } from '../boundary/json.ts';
+import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
 import { foldName, type Scope } from '../boundary/scope.ts';
+import { checkArgumentNames, isAbsent, parseIfJson, readFlag, readStrings, readText } from './arguments.ts';
+
+const COMMANDS = ['spawn', 'delegate', 'close', 'wait', 'status', 'cancel', 'send'] as const;
 
 /** A well-formed `delegate` call. Position `i` of each list belongs to `ids[i]`. */
 export interface DelegateCommand {
-  command: 'spawn' | 'delegate' | 'close';
+  command: (typeof COMMANDS)[number];
   ids: string[];
   tasks: string[];
   types: string[];
   scopes: (Scope | undefined)[];
   constraints: string[][];
+  background?: boolean;
+  /** Makes `wait` end with the first result. */
+  any?: boolean;
+  message?: string;
 }
 
-const ARGUMENTS = ['command', 'ids', 'tasks', 'agent_types', 'scopes', 'constraints'];
-/** Models trained on OpenHands add these to every call. */
-const IGNORED_ARGUMENTS = ['summary', 'security_risk', 'kind'];
+const ARGUMENTS = ['command', 'ids', 'tasks', 'agent_types', 'scopes', 'constraints', 'background', 'any', 'message'];
 const MAX_ID_LENGTH = 200;
 
 /**
@@ -23,16 +28,11 @@ const MAX_ID_LENGTH = 200;
 export function parseDelegateCommand(input: string): DelegateCommand | { faults: string[] } {
   const args = parseIfJson(input);
   if (!isObject(args)) return { faults: ['The arguments must be one JSON object.'] };
-  const command = typeof args.command === 'string' ? foldName(args.command) : undefined;
-  if (command !== 'spawn' && command !== 'delegate' && command !== 'close') {
-    return { faults: ['command: must be "spawn", "delegate" or "close".'] };
-  }
+  const command = COMMANDS.find((name) => typeof args.command === 'string' && foldName(args.command) === name);
+  if (!command) return { faults: [`command: must be one of ${COMMANDS.map((name) => `"${name}"`).join(', ')}.`] };
 
-  const faults: string[] = [];
-  for (const [name, value] of Object.entries(args)) {
-    if (isAbsent(value) || ARGUMENTS.includes(name) || IGNORED_ARGUMENTS.includes(name)) continue;
-    faults.push(`${name}: is not an argument, and you cannot set limits or tools. Use only ${ARGUMENTS.join(', ')}.`);
-  }
+  const faults = checkArgumentNames(args, ARGUMENTS);
+  const options = readOptions(command, args, faults);
   if (command !== 'delegate' && !isAbsent(args.tasks))
     faults.push('tasks: send them in a "delegate" call of their own.');
   if (command !== 'spawn' && !isAbsent(args.agent_types)) faults.push('agent_types: a type is chosen at "spawn".');
@@ -40,7 +40,8 @@ export function parseDelegateCommand(input: string): DelegateCommand | { faults:
   const tasks = command === 'delegate' ? readTasks(args.tasks, input, faults) : [];
   const written = command === 'delegate' ? tasks.map(([id]) => id) : readStrings(args.ids, 'ids', faults);
   const ids = written.map((id) => id.trim());
-  faults.push(...checkIds(ids, command === 'delegate' ? 'tasks' : 'ids'));
+  const meansAll = ids.length === 0 && (command === 'wait' || command === 'status');
+  if (!meansAll) faults.push(...checkIds(ids, command === 'delegate' ? 'tasks' : 'ids'));
 
   const types = readStrings(args.agent_types, 'agent_types', faults);
   if (types.length > ids.length) faults.push(`agent_types: has ${types.length} entries for ${ids.length} ids.`);
@@ -52,7 +53,26 @@ export function parseDelegateCommand(input: string): DelegateCommand | { faults:
   const constraints = added.map((texts = []) => texts.filter((text) => text.trim() !== ''));
 
   if (faults.length > 0) return { faults };
-  return { command, ids, tasks: tasks.map(([, task]) => task), types, scopes, constraints };
+  return { command, ids, tasks: tasks.map(([, task]) => task), types, scopes, constraints, ...options };
+}
+
+/** Reads the arguments that belong to one command each. */
+function readOptions(
+  command: DelegateCommand['command'],
+  args: JsonObject,
+  faults: string[],
+): Pick<DelegateCommand, 'background' | 'any' | 'message'> {
+  const background = readFlag(args.background, 'background', faults);
+  const any = readFlag(args.any, 'any', faults);
+  const message = readText(args.message, 'message', faults);
+  if (background && command !== 'delegate') faults.push('background: belongs in the "delegate" call, with the tasks.');
+  if (any && command !== 'wait') faults.push('any: belongs in a "wait" call.');
+  if (message && command !== 'send') faults.push('message: belongs in a "send" call.');
+  if (!message && command === 'send') faults.push('message: write what the sub-agents should read.');
+  for (const field of ['wait', 'status', 'cancel', 'send'].includes(command) ? ['scopes', 'constraints'] : []) {
+    if (!isAbsent(args[field])) faults.push(`${field}: give them at "spawn", or with a task.`);
+  }
+  return { background, any, message };
 }
 
 function checkIds(ids: string[], field: string): string[] {
@@ -124,26 +144,4 @@ function readListsById(
     else lists[position] = readStrings(list, `${field}.${id}`, faults);
   }
   return lists;
-}
-
-function readStrings(raw: Json | undefined, field: string, faults: string[]): string[] {
-  const value = parseIfJson(raw);
-  if (value === undefined || value === null) return [];
-  const list = Array.isArray(value) ? value : [value];
-  if (list.some((entry) => typeof entry !== 'string' && typeof entry !== 'number' && entry !== null)) {
-    faults.push(`${field}: must be a list of strings.`);
-  }
-  return list.map((entry) => String(entry ?? ''));
-}
-
-/** A list or a map often arrives as a string of JSON. */
-function parseIfJson(value: Json | undefined): Json | undefined {
-  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
-  const parsed = parseLoosely(value);
-  return 'value' in parsed ? parsed.value : value;
-}
-
-/** Strict providers make a model fill in every argument, so an empty one means that it was left out. */
-function isAbsent(value: Json | undefined): boolean {
-  return value === undefined || value === null || (typeof value === 'object' && Object.keys(value).length === 0);
 }

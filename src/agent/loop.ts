@@ -3,7 +3,8 @@ import type { Cause, CheckedReturn } from '../boundary/outcome.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage } from '../boundary/usage.ts';
 import { Children } from './children.ts';
-import type { LoopContext, Opening, StepArgs, Task, TaskResult } from './context.ts';
+import type { LoopContext, Opening, StepArgs, Stopped, Task, TaskResult } from './context.ts';
+import { holdReturn } from './hold-return.ts';
 import { REPEATING } from './messages.ts';
 import { countRepetitions } from './repetition.ts';
 import { executeToolCalls } from './tool-calls.ts';
@@ -43,6 +44,7 @@ export async function runAgent(context: LoopContext, task: Task): Promise<TaskRe
 
   const progress = { transcript: opened.transcript, unread: [], usage: NO_USAGE, opening: opened.opening };
   const end = opened.reused ? { reused: opened.reused } : await takeTurns(context, task, children, progress);
+  await children.endBackground('stopped' in end ? end.stopped : undefined);
   return close(end, progress);
 }
 
@@ -52,13 +54,20 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
   const turns = Math.min(task.limits.turns, task.agent.maxTurns ?? Infinity);
   const fingerprints: string[] = [];
   let refusedReturns = 0;
+  let heldTurn: number | undefined;
+  let pausedTurn: number | undefined;
   let validPart: Ref<CheckedReturn> | undefined;
   // If a return's only faults were in claims or sentences, the rest of it is accepted even when its repair fails.
   const giveUp = (cause: Cause): LoopEnd => (validPart ? { checked: validPart } : { stopped: cause });
 
   for (let turn = 1; turn <= turns; turn++) {
     const key = `turn ${turn}`;
-    const reply = await context.step(key, 'model', { transcript: progress.transcript, add: progress.unread, turn });
+    // A provider resumes a paused reply only if nothing follows it.
+    const at = { key, transcript: progress.transcript, readIn: key };
+    const results: Entry[] | Stopped = pausedTurn === turn - 1 ? [] : await children.announceResults(at);
+    if ('stopped' in results) return results;
+    const add = [...progress.unread, ...results];
+    const reply = await context.step(key, 'model', { transcript: progress.transcript, add, turn });
     progress.usage = addUsage(progress.usage, reply.usage);
     if ('stopped' in reply) {
       // The budget holds back only one call for a parent. If a limit refuses its repair, its first return is kept.
@@ -69,9 +78,19 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
     const { transcript, stop, calls } = reply;
     progress.transcript = transcript;
     progress.unread = [];
-    if (stop === 'paused') continue;
+    children.takeUnread();
+    if (stop === 'paused') {
+      pausedTurn = turn;
+      continue;
+    }
 
     const isReturn = stop !== 'done' || calls.length === 0 || (calls.length === 1 && calls[0]?.name === 'finish');
+    if (isReturn && stop === 'done' && children.background.list().length > 0) {
+      const held = await holdReturn(context, { reply, key, children, isRepeated: heldTurn === turn - 1 });
+      if ('stopped' in held) return held;
+      [progress.unread, heldTurn] = [held, turn];
+      continue;
+    }
     if (isReturn) {
       const below = children.listResults();
       const verdict = await context.step(`${key} check`, 'check', { transcript, stop, below, earlier: validPart });
@@ -84,7 +103,8 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
       return giveUp({ code: 'contract', message: `${message}: ${verdict.faults.slice(0, 3).join(' ')}` });
     }
 
-    const { answers, stopped } = await executeToolCalls(context, { reply, key, readIn: `turn ${turn + 1}`, children });
+    const readIn = `turn ${turn + 1}`;
+    const { answers, stopped } = await executeToolCalls(context, { task, reply, key, readIn, children });
     progress.unread = answers.map(({ entry }) => entry);
     if (stopped) return { stopped };
 

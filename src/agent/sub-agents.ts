@@ -15,13 +15,7 @@ export function spawnSubAgents(
   command: DelegateCommand,
   { parent, subAgents, declared, types }: { parent: Task; subAgents: SubAgent[]; declared: string[]; types: Types },
 ): SubAgent[] | Faults {
-  const { maxChildren = 0, defaultType } = parent.agent.delegation ?? {};
-  const held = subAgents.filter(({ closed }) => !closed).length;
-  if (held + command.ids.length > maxChildren) {
-    const room = `You hold ${held} sub-agents and may hold at most ${maxChildren} (maxChildren)`;
-    return { faults: [`${room}, so you cannot spawn ${command.ids.length} more. Spawn fewer, or close some first.`] };
-  }
-
+  const { defaultType } = parent.agent.delegation ?? {};
   const faults: string[] = [];
   const findUsedId = createItemFinder(subAgents.map(({ id }) => id));
   const findType = createItemFinder([...types.keys()]);
@@ -53,18 +47,27 @@ export function spawnSubAgents(
   return faults.length > 0 ? { faults } : spawned;
 }
 
-/** Finds the sub-agents that `ids` name, in that order. An id that is unknown, closed or busy is a fault. */
-export function findIdleSubAgents(ids: string[], subAgents: SubAgent[], busy: Assignment[]): SubAgent[] | Faults {
+/** Finds the sub-agents that `ids` name, in that order. An id that is unknown or closed is a fault. */
+export function findSubAgents(ids: string[], subAgents: SubAgent[]): SubAgent[] | Faults {
   const open = new Map(subAgents.filter(({ closed }) => !closed).map((subAgent) => [foldName(subAgent.id), subAgent]));
   const known = [...open.values()].map(({ id }) => id).join(', ');
-  const faults: string[] = [];
-  const named = ids.flatMap((id) => {
-    const subAgent = open.get(foldName(id));
-    if (!subAgent) faults.push(`There is no sub-agent "${id}". ${known ? `Yours are: ${known}.` : 'Spawn it first.'}`);
-    else if (busy.some(({ name }) => name === subAgent.id))
-      faults.push(`"${id}" is busy with another task of this turn.`);
-    return subAgent ?? [];
-  });
+  const faults = ids
+    .filter((id) => !open.has(foldName(id)))
+    .map((id) => `There is no sub-agent "${id}". ${known ? `Yours are: ${known}.` : 'Spawn it first.'}`);
+  return faults.length > 0 ? { faults } : ids.map((id) => open.get(foldName(id)) as SubAgent);
+}
+
+/** Finds sub-agents as `findSubAgents` does. One that is busy is a fault too. */
+export function findIdleSubAgents(ids: string[], subAgents: SubAgent[], busy: Assignment[]): SubAgent[] | Faults {
+  const named = findSubAgents(ids, subAgents);
+  if ('faults' in named) return named;
+  const faults = busy
+    .filter(({ name }) => named.some(({ id }) => id === name))
+    .map(({ name, mailbox }) =>
+      mailbox
+        ? `"${name}" is at work in the background. Wait for it, cancel it, or send it a message.`
+        : `"${name}" is busy with another task of this turn.`,
+    );
   return faults.length > 0 ? { faults } : named;
 }
 

@@ -1,9 +1,11 @@
 import type { Cause } from '../boundary/outcome.ts';
 import type { Children } from './children.ts';
-import type { LoopContext, Reply, Stopped, ToolCall, ToolResult } from './context.ts';
+import { listDelegationTools, startCommand } from './commands.ts';
+import type { LoopContext, Reply, Stopped, Task, ToolCall, ToolResult } from './context.ts';
 import { FINISH_ALONE } from './messages.ts';
 
 interface Turn {
+  task: Task;
   reply: Reply;
   key: string;
   readIn: string;
@@ -15,18 +17,19 @@ export async function executeToolCalls(
   context: LoopContext,
   turn: Turn,
 ): Promise<{ answers: ToolResult[]; stopped?: Cause }> {
-  const { reply, readIn, children } = turn;
+  const { task, reply, readIn, children } = turn;
   const answers: ToolResult[] = [];
   for (const batch of batchCalls(reply.calls)) {
     const running: Promise<ToolResult | Stopped>[] = [];
     for (const call of batch) {
       const at = { transcript: reply.transcript, callId: call.id };
       const key = `${turn.key} call ${reply.calls.indexOf(call) + 1}`;
+      const delegationTool = listDelegationTools(task.agent).find((name) => name === call.name);
       if (call.name === 'finish')
         running.push(context.step(key, 'observe', { ...at, text: FINISH_ALONE, isError: true }));
-      else if (call.name === 'delegate' && children.mayDelegate) {
+      else if (delegationTool) {
         // Commands start one after another, so that timing never decides which of two conflicting ones is refused.
-        running.push((await children.startCommand({ key, at, readIn })).answer);
+        running.push((await startCommand(delegationTool, { context, parent: task, children, key, at, readIn })).answer);
       } else {
         const below = call.name === 'recall' ? children.listResults() : undefined;
         running.push(context.step(key, 'tool', { ...at, below }));

@@ -50,7 +50,19 @@ export class Agent {
 
 /** Lets an agent spawn sub-agents and give them tasks. The agent may have `maxChildren` at once; the default is 5. */
 export function delegateTool(options: { maxChildren?: number } = {}): JobTool {
+  return toToolSpec('delegate', options);
+}
+
+/**
+ * Lets an agent give a task to a new sub-agent in one call, and continue that sub-agent by its id. At most
+ * `maxChildren` work at once; the default is 5.
+ */
+export function taskTool(options: { maxChildren?: number } = {}): JobTool {
+  return toToolSpec('task', options);
+}
+
+function toToolSpec(name: string, options: { maxChildren?: number }): JobTool {
   // Unknown keys are passed on too, so that a misspelt limit is reported when the agent is validated.
   const params = Object.entries(options).filter(([, value]) => value !== undefined);
-  return { name: 'delegate', params: Object.fromEntries(params) };
+  return { name, params: Object.fromEntries(params) };
 }

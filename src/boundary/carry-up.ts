@@ -28,7 +28,8 @@ export function carryUp({ boundaryId, scope, ending, checked }: Boundary, below:
   const reason = ending.status === 'accepted' ? 'no agent answered it' : ending.cause.message;
   const missing = findMissingItems(scope, answered, unresolved);
   if (ending.status !== 'accepted') {
-    failures.push({ boundaryId, cause: ending.cause });
+    // A task that its parent chose to cancel is unresolved, and is no failure.
+    if (!ending.cause.byParent) failures.push({ boundaryId, cause: ending.cause });
     if (scope.length === 0) unresolved.push(`${boundaryId}: ${reason}`);
   }
   return {

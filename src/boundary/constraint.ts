@@ -1,4 +1,5 @@
 import type { Claim } from './claim.ts';
+import { toCanonicalJson } from './json.ts';
 
 /** The part of a constraint that code applies to every claim. */
 export interface ConstraintCheck {
@@ -22,11 +23,19 @@ export interface Constraint {
   check?: ConstraintCheck;
 }
 
-/** Guarantee 3: a parent can add a constraint, and can never reword or remove one. */
+/**
+ * Guarantee 3: a parent can add a constraint, and can never reword or remove one. A constraint that repeats an
+ * inherited text still brings its check.
+ */
 export function inheritConstraints(parent: Constraint[], added: Constraint[]): Constraint[] {
   const all = [...parent];
   for (const constraint of added) {
-    if (!all.some(({ text }) => text === constraint.text)) all.push(constraint);
+    const same = all.filter(({ text }) => text === constraint.text);
+    const isKnown = ({ check }: Constraint): boolean =>
+      !constraint.check || toCanonicalJson(check ?? null) === toCanonicalJson(constraint.check);
+    if (same.some(isKnown)) continue;
+    const unchecked = same.find(({ check }) => !check);
+    all[unchecked ? all.indexOf(unchecked) : all.length] = constraint;
   }
   return all;
 }

@@ -16,7 +16,10 @@ interface HookContext {
 export interface HookSubjects {
   beforeTool: { tool: string; input: Json };
   afterTool: { tool: string; input: Json; output: string; isError: boolean };
-  beforeDelegate: { child: { id: string; boundaryId: string; agentType?: string; task: string; scope: Scope } };
+  beforeDelegate: {
+    /** With `isMessage`, the `task` is a message for a sub-agent that is at work. */
+    child: { id: string; boundaryId: string; agentType?: string; task: string; scope: Scope; isMessage?: true };
+  };
   afterReturn: { task: string; value: Json };
 }
 

@@ -18,6 +18,8 @@ export interface Cause {
     | 'cancelled'
     | 'approval'; // a tool call at or below it waits for a person
   message: string;
+  /** Marks the cancellation of a background task, or of an agent below it, by the agent that started the task. */
+  byParent?: true;
 }
 
 export type Ending = { status: 'accepted' } | { status: 'failed' | 'cancelled' | 'waiting'; cause: Cause };
@@ -44,6 +46,11 @@ export function createLimitCause(figures: string): Cause {
  */
 export function stripLimitFigures(text: string): string {
   return text.replace(/(a limit was reached) \(limits\.[^)]*\)/g, '$1');
+}
+
+/** Shortens a limit's figures to its name. */
+export function keepLimitName(text: string): string {
+  return text.replace(/a limit was reached \((limits\.\w+)[^)]*\)/g, "a limit was reached (the run's $1)");
 }
 
 /**
@@ -85,6 +92,13 @@ export interface Failure {
   cause: Cause;
 }
 
+/** A tool call of an agent that did not finish. Long values in its input are cut. */
+export interface CallSummary {
+  tool: string;
+  input: string;
+  status: 'done' | 'failed' | 'cut off';
+}
+
 /**
  * The stored result of a task, whether or not it was accepted. It holds no run id, time or usage, so the same work
  * gives the same reference. `unresolved` and `failures` cover the agent's whole subtree.
@@ -101,6 +115,8 @@ export type Result = Ending &
     /** The ids of the children's claims that the agent left out. They can still be reached through `below`. */
     dropped: string[];
     failures: Failure[];
+    /** For a sub-agent that was not accepted: its last tool calls, and how many it made in all. */
+    progress?: { calls: CallSummary[]; total: number };
     shown: ShownPassages[];
     /** Absent for an agent without sources, and where all that was shown whole lacks something unreadable. */
     reading?: Reading;

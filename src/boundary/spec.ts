@@ -64,8 +64,13 @@ export interface Estimate {
   output?: number;
 }
 
-/** What the `delegate` tool lets an agent do. */
+/** The tools with which an agent hands work to sub-agents. */
+export type DelegationTool = 'delegate' | 'task';
+
+/** What the `delegate` and `task` tools let an agent do. */
 export interface Delegation {
+  /** Which of the two the agent has. By default, only `delegate`. */
+  tools?: DelegationTool[];
   maxChildren: number;
   /** The agent types that it may name. */
   types: string[];

@@ -1,6 +1,6 @@
 import type { Contract } from '../boundary/contract.ts';
 import { toCanonicalJson } from '../boundary/json.ts';
-import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
+import type { AgentType, Delegation, DelegationTool, ToolSpec } from '../boundary/spec.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import { checkCodeTool, isCodeTool } from '../tools/adapt.ts';
 import { findToolSpec } from '../tools/built-in.ts';
@@ -93,15 +93,30 @@ function resolveTools(
   report: ReportFault,
 ): Pick<AgentType, 'tools' | 'delegation'> {
   const specs = new Map<string, ToolSpec>();
-  let delegation: Delegation | undefined;
+  const delegating: DelegationTool[] = [];
+  const limits: number[] = [];
   for (const [index, tool] of written.entries()) {
     const spec = resolveToolSpec(tool, options, prefixFaults(report, index));
     if (specs.has(spec.name)) report([index], `${quote(spec.name)} is listed twice. Keep one of the two.`);
     specs.set(spec.name, spec);
-    if (spec.name === 'delegate') delegation = parseDelegation(spec, prefixFaults(report, index, 'params'));
+    if (!isDelegationTool(spec, options)) continue;
+    const maxChildren = parseMaxChildren(spec, prefixFaults(report, index, 'params'));
+    if (maxChildren !== undefined) limits.push(maxChildren);
+    delegating.push(spec.name as DelegationTool);
   }
-  specs.delete('delegate');
-  return { tools: [...specs.values()], delegation };
+  for (const name of delegating) specs.delete(name);
+  const delegation: Delegation = {
+    maxChildren: limits.length > 0 ? Math.min(...limits) : DEFAULT_MAX_CHILDREN,
+    types: [],
+    grant: [],
+    ...(delegating.includes('task') && { tools: delegating }),
+  };
+  return { tools: [...specs.values()], delegation: delegating.length > 0 ? delegation : undefined };
+}
+
+/** The name `task` is not reserved, so a tool or an MCP server of the user's may have it. */
+function isDelegationTool({ name, inCode }: ToolSpec, { mcpServers = {} }: AgentTypeOptions): boolean {
+  return name === 'delegate' || (name === 'task' && !inCode && !isKnownTool(name) && !Object.hasOwn(mcpServers, name));
 }
 
 function resolveToolSpec(
@@ -121,20 +136,21 @@ function resolveToolSpec(
     return { name: tool.name, inCode: true };
   }
   const spec = typeof tool === 'string' ? { name: tool } : withoutUndefined(tool);
-  if (!isResolved && !isKnownTool(spec.name) && !Object.hasOwn(mcpServers, spec.name)) {
+  if (!isResolved && spec.name !== 'task' && !isKnownTool(spec.name) && !Object.hasOwn(mcpServers, spec.name)) {
     const fix = suggest(spec.name, [...listKnownTools(), ...Object.keys(mcpServers)]);
     report([], `There is no tool ${quote(spec.name)}. ${fix} Your own tools come from \`modules\` or \`mcpServers\`.`);
   }
   return spec;
 }
 
-function parseDelegation({ params = {} }: ToolSpec, report: ReportFault): Delegation {
-  const { maxChildren = DEFAULT_MAX_CHILDREN, ...others } = params;
+function parseMaxChildren({ params = {} }: ToolSpec, report: ReportFault): number | undefined {
+  const { maxChildren, ...others } = params;
   for (const key of Object.keys(others)) report([key], `is not a known key. ${suggest(key, ['maxChildren'])}`);
+  if (maxChildren === undefined) return undefined;
   if (!Number.isInteger(maxChildren) || Number(maxChildren) < 1) {
     report(['maxChildren'], `must be a whole number, at least 1, got ${JSON.stringify(maxChildren)}.`);
   }
-  return { maxChildren: Number(maxChildren), types: [], grant: [] };
+  return Number(maxChildren);
 }
 
 /** Drops undefined values, because a setup is stored as JSON and must be the same when it is read back. */

@@ -85,7 +85,13 @@ export type RecordedEvent =
   | ({ type: 'tool.started' } & ToolCallOrigin)
   | ({ type: 'tool.ended'; output: Ref<ToolOutput>; isError?: true } & ToolCallOrigin)
   /** A message for an agent that is at work. It reads it at its next turn or, if it is `queued`, as its next task. */
-  | { type: 'message.sent'; boundaryId: string; text: string; queued?: true }
+  | { type: 'message.sent'; boundaryId: string; text: string; queued?: true; from?: string }
+  /** An agent looked at its `running` background tasks at its step `key`, and took the results of the `ended` ones. */
+  | { type: 'tasks.checked'; boundaryId: string; key: string; readIn: string; running: string[]; ended: string[] }
+  /** An agent's next turn brings it the results of these sub-agents, which it had not asked for. */
+  | { type: 'results.delivered'; boundaryId: string; from: string[] }
+  /** The parent of this background task has stopped it. Unless that is `final`, the task goes on after a resume. */
+  | { type: 'task.cancelled'; boundaryId: string; final: boolean }
   | {
       type: 'return.checked';
       boundaryId: string;

@@ -147,6 +147,10 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
     case 'boundary.ended': {
       const { outcome, state, reused, at } = event;
       Object.assign(boundary, { status: outcome.status, outcome, state, reused, endedAt: at });
+      const isWithdrawn = outcome.status === 'cancelled' && outcome.cause.byParent;
+      for (const { id, boundaryId } of isWithdrawn ? record.approvals.values() : []) {
+        if (boundaryId === boundary.id) record.approvals.delete(id);
+      }
       break;
     }
     case 'agents.spawned':

@@ -33,7 +33,7 @@ export async function createMcpService(
   const jobs = new ClientJobs(options, serverLimits);
   // As the root, the client needs `read_result` for a sub-agent's result that was cut to fit.
   const offers = [
-    describeDelegateTool(maxChildren, (await loadAgentFiles(workspace)).agents),
+    describeDelegateTool({ maxChildren, types: (await loadAgentFiles(workspace)).agents }, { background: false }),
     ...describeRuntimeTools(['read_result']),
   ];
 

@@ -1,7 +1,7 @@
 import type { Claim } from '../boundary/claim.ts';
 import type { Contract } from '../boundary/contract.ts';
 import { isObject } from '../boundary/json.ts';
-import { type Result, stripLimitFigures } from '../boundary/outcome.ts';
+import { keepLimitName, type Result, stripLimitFigures } from '../boundary/outcome.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { displayValue } from '../claims/amount.ts';
 import { summarizeReturn } from '../contracts/kinds.ts';
@@ -10,14 +10,15 @@ import { getSourceUri } from '../sources/uri.ts';
 
 /**
  * Presents children's results to their parent. `reader` is the parent's contract, which decides how claims are
- * formatted.
+ * formatted. With `namesLimits`, a failure says which limit it met.
  */
-export function buildResultSections(trees: ResultTree[], reader: Contract): Section[] {
+export function buildResultSections(trees: ResultTree[], reader: Contract, { namesLimits = false } = {}): Section[] {
   const claims = indexClaims(trees);
+  const shortenLimits = namesLimits ? keepLimitName : stripLimitFigures;
   return listResultsForParent(trees).map((result) => ({
     tag: 'result',
     attributes: { id: result.boundaryId, status: result.status },
-    text: stripLimitFigures(describeResult(result, claims, reader).join('\n')),
+    text: shortenLimits(describeResult(result, claims, reader).join('\n')),
   }));
 }
 
@@ -46,7 +47,8 @@ export function buildTableSection(claims: Iterable<Claim>): Section {
 function describeResult(result: Result, claims: Map<string, Claim>, reader: Contract): string[] {
   if (result.status !== 'accepted') {
     return [
-      `Failed: ${result.cause.message}`,
+      `${result.cause.byParent ? 'Stopped' : 'Failed'}: ${result.cause.message}`,
+      ...describeProgress(result),
       ...(result.below.length > 0 ? ['The results from below it follow.'] : []),
     ];
   }
@@ -60,4 +62,12 @@ function describeResult(result: Result, claims: Map<string, Claim>, reader: Cont
     ...listed.flatMap((id) => claims.get(id) ?? []).map((claim) => formatClaimLine(claim, reader)),
     ...unresolved.map((entry) => `Unresolved: ${entry}`),
   ].filter((line) => line !== '');
+}
+
+function describeProgress({ progress }: Result): string[] {
+  if (!progress) return [];
+  const { calls, total } = progress;
+  const which = calls.length < total ? `${total} tool calls, the last of them these` : 'these tool calls';
+  const lines = calls.map(({ tool, input, status }) => `- ${tool} ${input}: ${status}`);
+  return [`It had made ${which}, and nothing that they did was undone:`, ...lines];
 }

@@ -19,3 +19,14 @@ export function formatCutMark(shown: number, length: number, whole?: string): st
   const more = whole ? `; read_result ${JSON.stringify({ ref: whole, offset: shown })} gives more` : '';
   return `[cut: ${shown} of ${length} characters shown${more}]`;
 }
+
+export const RESULTS_ARRIVED = 'These background tasks have ended.';
+
+export function quoteParent(message: string): string {
+  return `A message from the agent that gave you this task:\n${message}`;
+}
+
+export function describeLateMessages(id: string, messages: string[]): string {
+  const quoted = messages.map((message) => JSON.stringify(message)).join(', ');
+  return `${id} ended before it read ${quoted}. If that still matters, give it as a new task.`;
+}

@@ -39,5 +39,5 @@ export function announceConstraints(constraints: Constraint[]): string {
 }
 
 function listConstraints(constraints: Constraint[]): string {
-  return formatBullets(constraints.map(({ text }) => text));
+  return formatBullets([...new Set(constraints.map(({ text }) => text))]);
 }

@@ -27,12 +27,20 @@ const Reply = z.object({
 });
 type Reply = z.infer<typeof Reply>;
 
+/** What timing decided about background tasks, which a replay must decide in the same way. */
+const Background = z.object({
+  arrivals: z.array(z.object({ boundaryId: z.string(), key: z.string(), ended: z.array(z.string()) })),
+  cancelled: z.array(z.object({ boundaryId: z.string(), message: z.string() })),
+});
+type Background = z.infer<typeof Background>;
+
 const Recording = z.object({
   format: z.number(),
   model: z.string(),
   replies: z.record(z.string(), z.array(Reply)),
   // The claims only help to update ids, so a recording that was written by hand needs none.
   claims: z.array(RecordedClaim).catch([]),
+  background: Background.default({ arrivals: [], cancelled: [] }),
 });
 
 /** Builds a recording: the run's result, with the model's replies by boundary and turn. */
@@ -46,7 +54,24 @@ export async function buildRecording(run: StoredRun): Promise<object> {
     name: run.setup.name,
     startedAt: new Date(run.record.startedAt).toISOString(),
   };
-  return { ...about, ...summariseRun(run), replies: Object.fromEntries(replies) };
+  return {
+    ...about,
+    ...summariseRun(run),
+    replies: Object.fromEntries(replies),
+    background: await loadBackground(run),
+  };
+}
+
+async function loadBackground({ store, record }: StoredRun): Promise<Background | undefined> {
+  const arrivals: Background['arrivals'] = [];
+  for await (const { event } of readRows(store, record.id)) {
+    if (event.type === 'tasks.checked')
+      arrivals.push({ boundaryId: event.boundaryId, key: event.key, ended: event.ended });
+  }
+  const cancelled = [...record.boundaries.values()].flatMap(({ id, outcome }) =>
+    outcome?.status === 'cancelled' && outcome.cause.byParent ? { boundaryId: id, message: outcome.cause.message } : [],
+  );
+  return arrivals.length + cancelled.length > 0 ? { arrivals, cancelled } : undefined;
 }
 
 async function loadReplies({ store, blobs, record }: StoredRun): Promise<Map<string, Reply[]>> {
@@ -82,7 +107,8 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
     .catch((error) => refuse(getErrorMessage(error)));
   if (z.object({ format: z.number().gt(FORMAT_VERSION) }).safeParse(json).success)
     refuse('a newer brieftree recorded it');
-  const { model, replies, claims } = Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
+  const { model, replies, claims, background } =
+    Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
   const byBoundary = new Map(Object.entries(replies));
   const ids = new ReplayIds(claims);
   const getAnswer: Replay['getAnswer'] = (boundaryId, turn, shown) => {
@@ -92,5 +118,11 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
     const parts = reply.parts.map((part) => ids.updatePart(part, shown));
     return { ok: true, parts, stop, usage: { calls: 1, inputTokens, outputTokens, usd: 0 } };
   };
-  return { model, replay: { getAnswer, addClaims: (made) => ids.addClaims(made) } };
+  const getArrivals: Replay['getArrivals'] = (id, key) =>
+    background.arrivals.findLast((arrival) => arrival.boundaryId === id && arrival.key === key)?.ended;
+  const getCancellation: Replay['getCancellation'] = (id) => {
+    const message = background.cancelled.find(({ boundaryId }) => boundaryId === id)?.message;
+    return message === undefined ? undefined : { code: 'cancelled', message, byParent: true };
+  };
+  return { model, replay: { getAnswer, getArrivals, getCancellation, addClaims: (made) => ids.addClaims(made) } };
 }

@@ -49,6 +49,8 @@ interface LibraryOptions extends Pick<ReadOptions, 'env'> {
 export const MAX_CONCURRENT_READS = 8;
 const MAX_CACHED_INDEXES = 32;
 
+const CANCELLED: ReadResult = { error: 'it was cancelled' };
+
 /** A run's sources. Each is read once, however many agents ask, and a resumed run sees it as it was then. */
 export class SourceLibrary {
   readonly #journal: Journal;
@@ -142,11 +144,13 @@ export class SourceLibrary {
     this.#indexes.clear();
   }
 
-  #read(spec: SourceSpec, signal: AbortSignal): Promise<ReadResult> {
+  async #read(spec: SourceSpec, signal: AbortSignal): Promise<ReadResult> {
     const key = digest(`source ${toCanonicalJson(spec)}`);
     const reading = this.#readings.get(key) ?? this.#limit(() => this.#readOnce(spec, key, signal));
     this.#readings.set(key, reading);
-    return reading;
+    const result = await reading;
+    // Agents share a reading, so the one that was cancelled may be another.
+    return result === CANCELLED && !signal.aborted ? this.#read(spec, signal) : result;
   }
 
   async #readOnce(spec: SourceSpec, key: string, signal: AbortSignal): Promise<ReadResult> {
@@ -178,7 +182,7 @@ export class SourceLibrary {
       // A failure is not remembered: the next agent that asks tries again.
       this.#readings.delete(key);
       if (error instanceof BrieftreeError && error.code === 'store') throw error;
-      return { error: signal.aborted ? 'it was cancelled' : getErrorMessage(error) };
+      return signal.aborted ? CANCELLED : { error: getErrorMessage(error) };
     }
   }
 }

@@ -1,3 +1,4 @@
+import { listDelegationTools } from '../agent/commands.ts';
 import type { AgentSpec, Task } from '../agent/context.ts';
 import type { JsonObject, Ref } from '../boundary/json.ts';
 import type { PromptHead, ToolDefinition } from '../boundary/message.ts';
@@ -12,7 +13,7 @@ import { fillHeaders } from '../models/requests/settings.ts';
 import { Availability } from '../models/scheduling/availability.ts';
 import { watchSaturation } from '../models/scheduling/saturation.ts';
 import { Scheduler } from '../models/scheduling/scheduler.ts';
-import { describeDelegateTool, describeFinishTool } from '../prompts/loop-tool-definitions.ts';
+import { describeDelegationTools, describeFinishTool } from '../prompts/loop-tool-definitions.ts';
 import type { TokenBounds } from '../prompts/messages.ts';
 import { describeRuntimeTools, isRuntimeTool, READING_TOOLS } from '../prompts/runtime-tool-definitions.ts';
 import { buildSystemPrompt } from '../prompts/system-prompt.ts';
@@ -125,7 +126,7 @@ export class ResourceCache {
     ];
     if (agent.delegation) {
       const types = agent.delegation.types.map((name) => ({ name, description: this.#findType(name)?.description }));
-      definitions.push(describeDelegateTool(agent.delegation.maxChildren, types));
+      definitions.push(...describeDelegationTools(listDelegationTools(agent), { ...agent.delegation, types }));
     }
     // Runtime tools and citable ones fit their output to the window. The output of any other tool may have to be cut.
     const mayBeCut = tools.some(({ citable }) => !citable) || agent.delegation !== undefined;

@@ -5,11 +5,12 @@ import type { EventOfType } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Row } from '../journal/rows.ts';
 import { findLastReceipt, loadTranscript } from '../journal/transcripts.ts';
+import { quoteParent } from '../prompts/notices.ts';
 
 // A mailbox holds the messages that were sent to an agent during one task. Its name is the journal key of their rows.
 // The agent's transcript says how many of them it has received, so each arrives exactly once, also after a resume.
 
-export type SentMessage = Pick<EventOfType<'message.sent'>, 'boundaryId' | 'text' | 'queued'>;
+export type SentMessage = Pick<EventOfType<'message.sent'>, 'boundaryId' | 'text' | 'queued' | 'from'>;
 
 /** Names the root's mailbox for the task that starts from `state`. */
 export function getRootMailbox(state: Ref | undefined): string {
@@ -41,7 +42,9 @@ export async function receiveMessages(
 ): Promise<Entry[]> {
   const unread = await listUnreadMessages(journal, { mailbox, rows: await journal.findLatest(mailbox), transcript });
   const firstQueued = unread.findIndex(({ queued }) => queued);
-  return unread
-    .slice(0, firstQueued === -1 ? undefined : firstQueued)
-    .map(({ text, number }) => ({ role: 'user', text, receipt: { mailbox, number } }));
+  return unread.slice(0, firstQueued === -1 ? undefined : firstQueued).map(({ text, from, number }) => ({
+    role: 'user',
+    text: from ? quoteParent(text) : text,
+    receipt: { mailbox, number },
+  }));
 }

@@ -2,7 +2,7 @@ import type { Task } from '../agent/context.ts';
 import type { Claim } from '../boundary/claim.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Message, Part } from '../boundary/message.ts';
-import type { Result } from '../boundary/outcome.ts';
+import type { Cause, Result } from '../boundary/outcome.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { EventWithContent } from '../journal/event-content.ts';
 import type { Approval } from '../journal/events.ts';
@@ -26,6 +26,10 @@ export interface Replay {
   getAnswer(boundaryId: string, turn: number, shown: LocatedPassage[]): Answer | undefined;
   /** Takes note of claims that this run has made, which later replies may cite by their recorded ids. */
   addClaims(claims: Claim[]): void;
+  /** Looks up the background tasks that had ended at one step of their parent. */
+  getArrivals(boundaryId: string, key: string): string[] | undefined;
+  /** Looks up the cause with which a boundary was cancelled by its parent, if it was. */
+  getCancellation(boundaryId: string): Cause | undefined;
 }
 
 /** Takes the root's turns in place of a model, as an MCP client does. It receives the response to its previous turn. */
@@ -86,7 +90,7 @@ export interface StepContext {
 
 /** Returns the signal that aborts when this agent must stop. The signal's reason is a `Cause`. */
 export function getStopSignal({ runtime, task }: StepContext): AbortSignal {
-  return runtime.stops.getSignal(task.above.length);
+  return runtime.stops.getSignal(task.above.length, task.within);
 }
 
 export interface RuntimeToolContext extends StepContext {

@@ -96,6 +96,12 @@ export function listModels(setup: Setup, types: AgentType[] = Object.values(setu
   return [...new Set(choices.flatMap(({ model, fallback = [] }) => [model, ...fallback]))];
 }
 
+/** Whether the root, the supervisors or the workers run on this model. */
+export function isModelOfRole(setup: Setup, model: string): boolean {
+  const { root, supervisor, worker } = setup.types;
+  return [root, supervisor, worker].some((type) => type && resolveModel(setup, type).model === model);
+}
+
 /** The secrets that the job's headers and providers take from the environment. The journal masks them. */
 export function findJobSecrets({ settings, types, web, sandbox, providers = {} }: Setup, env: Env): string[] {
   const maps = [

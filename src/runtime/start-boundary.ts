@@ -1,8 +1,9 @@
-import type { AgentState, Task, TaskResult } from '../agent/context.ts';
+import { type AgentState, ARRIVALS, type Task, type TaskResult } from '../agent/context.ts';
 import { type Ref, toCanonicalJson } from '../boundary/json.ts';
 import { isOwnFault } from '../boundary/outcome.ts';
 import { digest } from '../journal/refs.ts';
 import type { Row } from '../journal/rows.ts';
+import { applyCancellations } from './cancellations.ts';
 import type { AttemptId, Runtime } from './runtime.ts';
 import { getStepKey } from './step-record.ts';
 
@@ -37,10 +38,10 @@ export async function startBoundary(
   const last = (await journal.findInThisRun(id)).at(-1);
   if (last?.step && last.event.type === 'boundary.ended') {
     const { outcome, state } = last.event;
-    const isRead = await wasReadByParent(runtime, last, parent && task.readIn && getStepKey(parent, task.readIn));
+    const isRead = await wasReadByParent(runtime, { task, parent, ended: last });
     const settled =
       (outcome.status === 'accepted' && (await journal.get(outcome.result)).failures.length === 0) ||
-      (isRead && (outcome.status === 'accepted' || outcome.status === 'failed'));
+      (isRead && (outcome.status === 'accepted' || outcome.status === 'failed' || outcome.cause.byParent === true));
     if (settled) return { ended: { outcome, state: state as Ref<AgentState> } };
     const closed = last.step.result as EndedAttempt;
     const cause = outcome.status === 'failed' ? outcome.cause : undefined;
@@ -48,6 +49,7 @@ export async function startBoundary(
     attempt = closed.attempt + (cause && isOwnFault(cause) && !hasMoreTurns ? 1 : 0);
   }
 
+  if (task.within) await applyCancellations(runtime);
   const agent = { agentType: task.agent.type, model: task.agent.model };
   journal.record({
     type: 'boundary.started',
@@ -69,10 +71,12 @@ export async function startBoundary(
  */
 async function wasReadByParent(
   { journal }: Runtime,
-  failure: Row,
-  readingStepKey: string | undefined,
+  { task, parent, ended }: { task: Task; parent: AttemptId | undefined; ended: Row },
 ): Promise<boolean> {
-  return (
-    readingStepKey !== undefined && (await journal.findInThisRun(readingStepKey)).some(({ seq }) => seq > failure.seq)
-  );
+  if (!parent || task.readIn === undefined) return false;
+  const findRows = (key: string): Promise<Row[]> => journal.findInThisRun(getStepKey(parent, key));
+  const findTurn = ({ event }: Row): string | [] =>
+    event.type === 'tasks.checked' && event.ended.includes(task.brief.boundaryId) ? event.readIn : [];
+  const turns = task.readIn === ARRIVALS ? (await findRows(ARRIVALS)).flatMap(findTurn) : [task.readIn];
+  return (await Promise.all(turns.map(findRows))).flat().some(({ seq }) => seq > ended.seq);
 }

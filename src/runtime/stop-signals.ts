@@ -9,14 +9,25 @@ const MAX_SECONDS_PER_LEVEL = 120;
 const MAX_SHARE = 0.5;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** The abort signals that end a run's steps early, one for each depth. Each signal's reason is a `Cause`. */
+interface Stop {
+  controller: AbortController;
+  timer?: NodeJS.Timeout;
+  within: string[];
+}
+
+/**
+ * The abort signals that end a run's steps early: one for each depth, and within each background task. Each signal's
+ * reason is a `Cause`.
+ */
 export class StopSignals {
   /** Why the whole run was stopped, if it was. */
   cause: Cause | undefined;
   readonly #seconds: number | undefined;
   /** When the run would have started had it never paused. */
   #startedAt = Date.now();
-  readonly #byDepth = new Map<number, { controller: AbortController; timer?: NodeJS.Timeout }>();
+  readonly #stops = new Map<string, Stop>();
+  /** The cancelled background tasks, by mailbox. */
+  readonly #cancelled = new Map<string, Cause>();
 
   constructor(seconds: number | undefined) {
     this.#seconds = seconds;
@@ -27,24 +38,39 @@ export class StopSignals {
     this.#startedAt = Date.now() - usedSeconds * 1000;
   }
 
-  /** Returns the signal for agents at this depth. Deeper agents run out of time first. */
-  getSignal(depth: number): AbortSignal {
-    const known = this.#byDepth.get(depth);
+  /** Whether a step of a background task has run in this process. */
+  get hasBackgroundTasks(): boolean {
+    return [...this.#stops.values()].some(({ within }) => within.length > 0);
+  }
+
+  /** Returns the signal for agents at this depth, within these background tasks. Deeper agents run out of time first. */
+  getSignal(depth: number, within: string[] = []): AbortSignal {
+    const key = `${depth} ${within.at(-1) ?? ''}`;
+    const known = this.#stops.get(key);
     if (known) return known.controller.signal;
     const controller = new AbortController();
     setMaxListeners(0, controller.signal);
+    const cancelled = within.map((mailbox) => this.#cancelled.get(mailbox)).find(Boolean);
+    if (cancelled) controller.abort(cancelled);
     if (this.cause) controller.abort(toBystanderCause(this.cause));
-    this.#byDepth.set(depth, { controller, timer: this.#scheduleDeadline(depth, controller) });
+    this.#stops.set(key, { controller, within, timer: this.#scheduleDeadline(depth, controller) });
     return controller.signal;
   }
 
   stop(cause: Cause): void {
     this.cause ??= cause;
-    for (const { controller } of this.#byDepth.values()) controller.abort(toBystanderCause(this.cause));
+    for (const { controller } of this.#stops.values()) controller.abort(toBystanderCause(this.cause));
+  }
+
+  /** Stops one background task, and every agent below it. */
+  cancel(mailbox: string, cause: Cause): void {
+    if (this.#cancelled.has(mailbox)) return;
+    this.#cancelled.set(mailbox, cause);
+    for (const { controller, within } of this.#stops.values()) if (within.includes(mailbox)) controller.abort(cause);
   }
 
   close(): void {
-    for (const { timer } of this.#byDepth.values()) clearTimeout(timer);
+    for (const { timer } of this.#stops.values()) clearTimeout(timer);
   }
 
   #scheduleDeadline(depth: number, controller: AbortController): NodeJS.Timeout | undefined {

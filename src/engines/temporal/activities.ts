@@ -10,6 +10,7 @@ import { Blobs } from '../../journal/blobs.ts';
 import { DatabaseFault } from '../../journal/postgres/database.ts';
 import { createRunRecord } from '../../journal/record.ts';
 import { createMasker, findSecrets } from '../../models/secrets.ts';
+import { applyCancellations } from '../../runtime/cancellations.ts';
 import { CANCELLED, createRootTask } from '../../runtime/run-lifecycle.ts';
 import { getStopSignal, type StepContext } from '../../runtime/runtime.ts';
 import { RUNTIME_TOOLS } from '../../runtime/runtime-tools.ts';
@@ -33,8 +34,8 @@ import {
   WorkerUnavailableError,
 } from './worker-runtime.ts';
 
-/** Running one of these steps twice at once would pay twice, repeat a side effect or count an agent twice. */
-const EXCLUSIVE_STEPS: (keyof Steps)[] = ['model', 'tool', 'admit'];
+/** Running one of these steps twice at once would pay twice, repeat a side effect or a message, or count an agent twice. */
+const EXCLUSIVE_STEPS: (keyof Steps)[] = ['model', 'tool', 'admit', 'send'];
 const POLL_MS = 250;
 
 /** Exposes the runtime's steps as Temporal activities, and coordinates them with the other workers. */
@@ -113,7 +114,8 @@ export class ActivityDispatcher {
   ): Promise<StepOutput<K>> {
     return this.#runInSession(session, async ({ runtime, agents }) => {
       const context = { runtime, attemptId: place, task: await runtime.journal.get(task) };
-      const { brief, agent } = context.task;
+      const { brief, agent, within } = context.task;
+      if (within) await applyCancellations(runtime);
       const keepsState = name === 'tool' && agent.tools.some((tool) => !RUNTIME_TOOLS.has(tool.name));
       const elsewhere = keepsState && (await agents.claimOrFindOwner(getAgentId(brief.boundaryId)));
       if (elsewhere) return { elsewhere };

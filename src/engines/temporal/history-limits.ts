@@ -2,7 +2,7 @@ import { condition, workflowInfo } from '@temporalio/workflow';
 import pLimit from 'p-limit';
 
 /** Starts an activity or a child, unless an earlier execution of this workflow has its result. */
-export type RunOnce = <T>(key: string, start: () => Promise<T>) => Promise<T>;
+export type RunOnce = <T>(key: string, start: () => Promise<T>, options?: { inBackground: boolean }) => Promise<T>;
 
 /** The results of activities and children, by key. They are kept as JSON because the loop may mutate a result. */
 export type SavedResults = Record<string, string>;
@@ -13,6 +13,12 @@ export type SavedResults = Record<string, string>;
  */
 const MAX_PENDING = 100;
 const MAX_HISTORY_EVENTS = 1000;
+/**
+ * Background tasks have places of their own, so that their parent can still take steps. A new execution must wait for
+ * them, so their parent goes on with a much longer history.
+ */
+const MAX_IN_BACKGROUND = 1000;
+const MAX_HISTORY_EVENTS_WITH_BACKGROUND = 20_000;
 
 const waitForever = (): Promise<never> => new Promise(() => {});
 
@@ -26,8 +32,11 @@ export async function runWithinHistoryLimits<T>(
   work: (once: RunOnce) => Promise<T>,
 ): Promise<{ value: T } | { done: SavedResults }> {
   const limitPending = pLimit(MAX_PENDING);
+  const limitBackground = pLimit(MAX_IN_BACKGROUND);
   const isFull = (): boolean =>
-    workflowInfo().historyLength > MAX_HISTORY_EVENTS || workflowInfo().continueAsNewSuggested;
+    limitBackground.activeCount > 0
+      ? workflowInfo().historyLength > MAX_HISTORY_EVENTS_WITH_BACKGROUND
+      : workflowInfo().historyLength > MAX_HISTORY_EVENTS || workflowInfo().continueAsNewSuggested;
   let pending = 0;
   let isPaused = false;
   let ended: { value: T } | { error: unknown } | undefined;
@@ -46,7 +55,9 @@ export async function runWithinHistoryLimits<T>(
     return done[key];
   };
 
-  work(async (key, start) => JSON.parse(done[key] ?? (await limitPending(launch, key, start)))).then((value) => {
+  const once: RunOnce = async (key, start, options) =>
+    JSON.parse(done[key] ?? (await (options?.inBackground ? limitBackground : limitPending)(launch, key, start)));
+  work(once).then((value) => {
     ended ??= { value };
   }, fail);
   await condition(() => ended !== undefined || (isPaused && pending === 0));

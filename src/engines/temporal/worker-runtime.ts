@@ -11,6 +11,7 @@ import { parseRow } from '../../journal/rows.ts';
 import { RUN_KEY } from '../../journal/runs.ts';
 import type { Env } from '../../models/model.ts';
 import { createMasker } from '../../models/secrets.ts';
+import { applyCancellations } from '../../runtime/cancellations.ts';
 import { openRuntime } from '../../runtime/open-runtime.ts';
 import { preflight } from '../../runtime/run-lifecycle.ts';
 import type { Runtime, RuntimeOptions } from '../../runtime/runtime.ts';
@@ -166,13 +167,15 @@ export class WorkerRuntime {
     return { runtime, budget, agents, state: start.state };
   }
 
-  async #watchSession({ stops }: Runtime): Promise<void> {
+  async #watchSession(runtime: Runtime): Promise<void> {
+    const { stops } = runtime;
     for (await sleep(POLL_MS); !this.#closing; await sleep(POLL_MS)) {
       // A database error is ignored here. Steps that need the database fail by themselves, and steps that are waiting
       // for a model may still succeed.
       const state = await findSession(this.#resources.store.database, this.#session.runId).catch(() => null);
       if (state !== null && state?.id !== this.#session.id) throw this.#createEndedError();
       if (state?.stop) stops.stop(state.stop);
+      if (this.#running.size > 0 && stops.hasBackgroundTasks) await applyCancellations(runtime).catch(() => {});
       if (this.#running.size === 0 && Date.now() - this.#usedAt > IDLE_MS)
         throw new WorkerUnavailableError('The run is idle.');
     }

@@ -8,7 +8,14 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import pLimit from 'p-limit';
-import type { LoopContext, StepResult, Steps, Task, TaskResult } from '../../agent/context.ts';
+import {
+  ARRIVALS,
+  type LoopContext,
+  type StepResult,
+  type Steps,
+  type Task,
+  type TaskResult,
+} from '../../agent/context.ts';
 import { runAgent } from '../../agent/loop.ts';
 import type { AttemptId } from '../../runtime/runtime.ts';
 import { type RunOnce, runWithinHistoryLimits, type SavedResults } from './history-limits.ts';
@@ -103,7 +110,7 @@ function createChildRunner({
 }): RunChildren {
   const inOrder = pLimit(1);
   return async (tasks) => {
-    const key = `enter ${tasks[0]?.brief.boundaryId}`;
+    const key = `enter ${nameTask(tasks[0] as Task)}`;
     const all = await inOrder(() => once(key, () => anyWorker.enter({ shift: session, parent, tasks })));
     const open = all.flatMap((entered, i) => ('ended' in entered ? [] : [{ task: tasks[i] as Task, entered }]));
     const ends = (await executeChildren(session, open, once)).reverse();
@@ -113,7 +120,7 @@ function createChildRunner({
 
 async function executeChildren(session: RunSession, children: Child[], once: RunOnce): Promise<TaskResult[]> {
   const start = <T>({ task }: Child, execute: (workflowId: string) => Promise<T>): Promise<T> =>
-    once(`child ${task.brief.boundaryId}`, () => execute(createWorkflowId(task)));
+    once(`child ${nameTask(task)}`, () => execute(createWorkflowId(task)), { inBackground: task.readIn === ARRIVALS });
   if (children.length <= MAX_DIRECT_CHILDREN) {
     return Promise.all(
       children.map((child) =>
@@ -132,6 +139,10 @@ async function executeChildren(session: RunSession, children: Child[], once: Run
   return groups.flat();
 }
 
+function nameTask({ brief, isRestarted }: Task): string {
+  return isRestarted ? `${brief.boundaryId} again` : brief.boundaryId;
+}
+
 /**
  * Creates an id by which people can find a workflow. It stays short however deep the tree is, and its random suffix
  * keeps it distinct from the ids of earlier sessions.
@@ -142,7 +153,8 @@ function createWorkflowId({ brief }: Task): string {
 
 /**
  * Collects the children that are requested in one tick into a batch. This works because a parent requests all the
- * siblings of a hand-off before it awaits any of them.
+ * siblings of a hand-off before it awaits any of them. A background task goes alone, since it must not wait for
+ * its siblings.
  */
 function batchChildren(start: RunChildren): LoopContext['child'] {
   let batch: { tasks: Task[]; ended: Promise<TaskResult[]> } | undefined;
@@ -151,6 +163,7 @@ function batchChildren(start: RunChildren): LoopContext['child'] {
     return start(tasks);
   };
   return async (_key, task) => {
+    if (task.readIn === ARRIVALS) return (await start([task]))[0] as TaskResult;
     const tasks = batch?.tasks ?? [];
     batch ??= { tasks, ended: Promise.resolve(tasks).then(close) };
     const position = tasks.push(task) - 1;

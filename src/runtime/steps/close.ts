@@ -5,6 +5,7 @@ import type { Ref } from '../../boundary/json.ts';
 import { type Ending, type Result, toEnding } from '../../boundary/outcome.ts';
 import type { Entry } from '../../boundary/transcript.ts';
 import { collectShownPassages, listUsedTools, loadTranscript } from '../../journal/transcripts.ts';
+import { summarizeProgress } from '../progress.ts';
 import type { StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import type { EndedAttempt } from '../start-boundary.ts';
@@ -58,6 +59,7 @@ async function storeResult(context: StepContext, args: StepArgs<'close'>, ending
   // A tool of the user's may have the name of a runtime tool.
   const usedOwnTool =
     used.length > 0 && [...(await resources.get(context)).tools.keys()].some((name) => used.includes(name));
+  const isUnfinishedSubAgent = task.readIn !== undefined && ending.status !== 'accepted';
   return journal.put<Result>({
     boundaryId,
     type: task.agent.type,
@@ -68,6 +70,7 @@ async function storeResult(context: StepContext, args: StepArgs<'close'>, ending
     claims: checked?.claims ?? [],
     refused: checked?.refused ?? [],
     ...carryUp({ boundaryId, scope, ending, checked }, children),
+    progress: isUnfinishedSubAgent ? summarizeProgress([...entries, ...args.unread]) : undefined,
     shown: await collectShownPassages(journal, entries),
     reading: args.opening?.reading && (entries.some(wasCut) ? 'searched' : args.opening.reading),
     below: args.below,

@@ -1,15 +1,19 @@
-import type { StepArgs, StepResult, SubAgentType } from '../../agent/context.ts';
+import type { Delivery, StepArgs, StepResult, SubAgentType } from '../../agent/context.ts';
 import type { Section } from '../../boundary/transcript.ts';
+import { digest } from '../../journal/refs.ts';
 import { loadTrees } from '../../journal/results.ts';
 import { buildResultSections } from '../../prompts/child-results.ts';
 import { fitResults } from '../../prompts/first-message.ts';
 import { measureMessageRoom } from '../../prompts/messages.ts';
+import { describeLateMessages } from '../../prompts/notices.ts';
 import { renderSection } from '../../prompts/sections.ts';
 import { estimateWriteUp } from '../budget/write-up.ts';
 import { callHookOnce } from '../hooks.ts';
+import { listUnreadMessages } from '../mailbox.ts';
 import type { StepContext } from '../runtime.ts';
-import { StepRecord } from '../step-record.ts';
-import { defineRecordedStep, type Performed, type Step } from './recorded-step.ts';
+import { getStepKey, StepRecord } from '../step-record.ts';
+import { findClient } from './client.ts';
+import { defineRecordedStep, type Step } from './recorded-step.ts';
 import { loadToolCall, restoreOutput, saveOutput } from './tool.ts';
 
 // The steps behind the `delegate` tool. What a command means is decided in agent/.
@@ -27,10 +31,12 @@ export async function request(context: StepContext, args: StepArgs<'request'>): 
   };
   const { tokens } = await journal.get(args.transcript);
   return {
+    id: digest(getStepKey(context.attemptId, JSON.stringify(args))),
     input: (await loadToolCall(context, args)).input,
     types: types.flatMap(describeType),
     writeUp: await estimateWriteUp(context, { children: Array(Math.min(maxChildren, 20)).fill('a sub-agent'), tokens }),
     hasHook: bindings.hooks.beforeDelegate && true,
+    isClient: findClient(context) && true,
   };
 }
 
@@ -72,32 +78,52 @@ export async function release(
   return null;
 }
 
-/** Stores the result of a tool call that the loop handled itself: a text, and perhaps children's results. */
-export const observe: Step<'observe'> = defineRecordedStep<'observe', 'tool.ended'>({
+/**
+ * Stores the result of a tool call that the loop handled itself: a text, and perhaps children's results. A refusal
+ * keeps the words that it was recorded with, so that a new wording makes no later turn happen again.
+ */
+export const observe: Step<'observe'> = async (context, args, key) => {
+  const rows = args.isError ? await context.runtime.journal.findInThisRun(getStepKey(context.attemptId, key)) : [];
+  for (const { event } of rows) {
+    if (event.type !== 'tool.ended' || !event.isError || event.callId !== args.callId) continue;
+    if ((event.transcript ?? args.transcript) === args.transcript) return restoreOutput(context, args, { event });
+  }
+  return observeOnce(context, args, key);
+};
+
+const observeOnce = defineRecordedStep<'observe', 'tool.ended'>({
   type: 'tool.ended',
-  perform: describeResults,
+  async perform(context, args) {
+    const text = await describeResults(context, args.text, args.results ?? []);
+    return saveOutput(context, { ...args, call: await loadToolCall(context, args) }, { text, isError: args.isError });
+  },
   restore: restoreOutput,
 });
 
-async function describeResults(
-  context: StepContext,
-  args: StepArgs<'observe'>,
-): Promise<Performed<'observe', 'tool.ended'>> {
+/** Writes sub-agents' results under a heading, cut to fit their parent's window. */
+export async function describeResults(context: StepContext, heading: string, results: Delivery[]): Promise<string> {
   const { journal, resources } = context.runtime;
   const sections: Section[] = [];
-  for (const { name, result } of args.results ?? []) {
+  const notes: string[] = [];
+  for (const { name, result, inbox } of results) {
+    const trees = await loadTrees(journal, [result]);
     // A model knows its own sub-agents by the ids that it gave them.
-    const [own, ...fromBelow] = buildResultSections(await loadTrees(journal, [result]), context.task.brief.contract);
+    const [own, ...fromBelow] = buildResultSections(trees, context.task.brief.contract, { namesLimits: true });
     if (own) sections.push({ ...own, attributes: { ...own.attributes, id: name } }, ...fromBelow);
+    const late = inbox ? await listLateMessages(context, inbox) : [];
+    if (late.length > 0) notes.push(describeLateMessages(name, late));
   }
   const agentResources = await resources.get(context);
-  const fitted = fitResults(
-    journal,
-    agentResources.head,
-    sections,
-    measureMessageRoom(agentResources, agentResources.head) * RESULTS_SHARE,
+  const room = measureMessageRoom(agentResources, agentResources.head) * RESULTS_SHARE;
+  return [heading, ...fitResults(journal, agentResources.head, sections, room).map(renderSection), ...notes].join(
+    '\n\n',
   );
-  const call = await loadToolCall(context, args);
-  const text = [args.text, ...fitted.map(renderSection)].join('\n\n');
-  return saveOutput(context, { ...args, call }, { text, isError: args.isError });
+}
+
+async function listLateMessages(
+  { runtime: { journal } }: StepContext,
+  { mailbox, state }: NonNullable<Delivery['inbox']>,
+): Promise<string[]> {
+  const [rows, { transcript }] = [await journal.findLatest(mailbox), await journal.get(state)];
+  return (await listUnreadMessages(journal, { mailbox, rows, transcript })).map(({ text }) => text);
 }

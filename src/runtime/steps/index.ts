@@ -1,6 +1,7 @@
 import type { StepArgs, StepResult, Steps } from '../../agent/context.ts';
 import type { StepContext } from '../runtime.ts';
 import { assign } from './assign.ts';
+import { arrive, cancelTasks, deliver, send } from './background.ts';
 import { check } from './check.ts';
 import { close } from './close.ts';
 import { admit, observe, release, request, vet } from './delegation.ts';
@@ -19,6 +20,10 @@ const STEPS: { [K in keyof Steps]: Step<K> } = {
   admit,
   release,
   observe,
+  arrive,
+  deliver,
+  send,
+  cancelTasks,
   check,
   close,
 };

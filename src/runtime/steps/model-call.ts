@@ -12,6 +12,7 @@ import type { AgentModel, AgentResources } from '../agent-resources.ts';
 import { reserveCall } from '../budget/reserve-call.ts';
 import type { FallbackRoute } from '../fallback.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
+import { isModelOfRole } from '../setup.ts';
 
 export type Caller = Pick<Model, 'call' | 'addedTokens'>;
 export type CallEnded = Extract<RecordedEvent, { type: 'call.ended' }>;
@@ -157,15 +158,18 @@ async function send(
   return answer;
 }
 
-/** A fatal failure stops the run only when the call has no other model to go to. */
+/**
+ * A fatal failure stops the run only when the call has no other model to go to, and one of the run's roles needs the
+ * model. If only a type of sub-agent names it, that sub-agent fails and the others go on.
+ */
 function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
   const { turn, model } = attempt;
-  const { resources, journal, stops } = turn.context.runtime;
+  const { resources, journal, stops, setup } = turn.context.runtime;
   const becameUnavailable = resources.getAvailability(model.facts.id).recordFailure(failure);
   if (turn.route.hasAlternative(model)) {
     if (becameUnavailable)
       journal.emit({ type: 'warning', message: `Calls go to a fallback model. ${failure.message}` });
-  } else if (failure.kind === 'fatal') {
+  } else if (failure.kind === 'fatal' && isModelOfRole(setup, turn.context.task.agent.model)) {
     turn.fatal = { code: 'fatal', message: failure.message };
     stops.stop(turn.fatal);
   }

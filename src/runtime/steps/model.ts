@@ -1,3 +1,4 @@
+import { listDelegationTools } from '../../agent/commands.ts';
 import type { Reply, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import type { Cause } from '../../boundary/outcome.ts';
@@ -71,7 +72,8 @@ async function openCaller(
     const shown = await runtime.library.loadShown(await collectShownPassages(runtime.journal, [...entries, ...add]));
     const answer = runtime.replay.getAnswer(task.brief.boundaryId, turn, shown);
     if (answer) return { call: async () => answer };
-    return { stopped: { code: 'model', message: `the recording has no reply for its turn ${turn}` } };
+    const missing = { code: 'model', message: `the recording has no reply for its turn ${turn}` } as const;
+    return { stopped: runtime.replay.getCancellation(task.brief.boundaryId) ?? missing };
   }
   try {
     // A sub-agent's model is opened only now, so this is also where a variable of its headers is found missing.
@@ -86,10 +88,11 @@ async function openCaller(
 async function loadReply(context: StepContext, { transcript, stop }: CallEnded): Promise<Reply> {
   const { runtime } = context;
   const agentResources = await runtime.resources.get(context);
+  const delegating = ['delegate', ...listDelegationTools(context.task.agent)];
   const calls = filterToolCalls(await loadLastReply(runtime.journal, transcript)).map(({ id, name }) => ({
     id,
     name,
-    readOnly: agentResources.tools.get(name)?.readOnly ?? (name === 'delegate' || RUNTIME_TOOLS.has(name)),
+    readOnly: agentResources.tools.get(name)?.readOnly ?? (delegating.includes(name) || RUNTIME_TOOLS.has(name)),
   }));
   return { transcript, stop, calls };
 }
