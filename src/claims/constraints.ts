@@ -28,7 +28,20 @@ export function findForbiddingConstraint(
   constraints: Constraint[],
   questionId: string | null,
 ): Constraint | undefined {
-  return constraints.find(({ check }) => check && appliesToQuestion(check, questionId) && checkSource(source, check));
+  return constraints.find(({ check }) => check && appliesToQuestion(check, questionId) && forbids(check, source));
+}
+
+const verdicts = new WeakMap<ConstraintCheck, WeakMap<SourceSpec, boolean>>();
+
+/** The answer is remembered, because every worker asks about every shared source. */
+function forbids(check: ConstraintCheck, source: SourceSpec): boolean {
+  let known = verdicts.get(check);
+  if (!known) {
+    known = new WeakMap();
+    verdicts.set(check, known);
+  }
+  if (!known.has(source)) known.set(source, checkSource(source, check) !== undefined);
+  return known.get(source) === true;
 }
 
 function appliesToQuestion({ questions }: ConstraintCheck, question: string | null): boolean {

@@ -227,6 +227,10 @@ export const jobDefinition = closedObject({
     z.union([text, z.array(source), namedMap(oneOrMore(source))]),
     'Files, folders, globs or URLs: one list for all, or a map by item. {item} and {COLUMN} are filled in.',
   ),
+  aliases: optional(
+    z.union([text, z.array(text), namedMap(oneOrMore(text))]),
+    'Other names of the items, such as tickers: a map by item, or one list for all in which {COLUMN} is filled in.',
+  ),
   notes: optional(namedMap(oneOrMore(text)), 'Corrections by item. They reach only the agents that own it.'),
   model: optional(model, 'provider/name, such as anthropic/claude-opus-5.'),
   settings: optional(settings, "How every agent's model is called."),

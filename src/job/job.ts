@@ -119,6 +119,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   questions?: Readonly<Record<string, string | { ask: string; terms?: OneOrMore<string> }>>;
   /** One list for all items, or a map by item. `{item}`, `{group}` and `{COLUMN}` are filled in. */
   sources?: string | readonly JobSource[] | Readonly<Record<string, OneOrMore<JobSource>>>;
+  /** Other names of the items, such as tickers: a map by item, or one list for all in which `{COLUMN}` is filled in. */
+  aliases?: OneOrMore<string> | Readonly<Record<string, OneOrMore<string>>>;
   /** Corrections by item. They reach only the agents that own it. */
   notes?: Readonly<Record<string, OneOrMore<string>>>;
   /** `provider/name`, or any AI SDK language model. */

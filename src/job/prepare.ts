@@ -11,6 +11,7 @@ import { type Bindings, createEmptyBindings, listModels, type Setup } from '../r
 import { quote, suggest } from '../text/suggestions.ts';
 import { isTakenName, loadModules } from '../tools/registry.ts';
 import { withoutUndefined } from './agent-type.ts';
+import { resolveAliases } from './aliases.ts';
 import { buildConstraints, dropUnusableChecks } from './constraints.ts';
 import { FaultCollector, formatFault, prefixFaults, type ReportFault } from './faults.ts';
 import { tryStat } from './files.ts';
@@ -92,7 +93,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const scope = await loadScope(job, types.root?.contract.kind === 'findings', shared);
   // If the scope could not be read, stop here: every item and placeholder would be reported as unknown.
   if (job.scope && scope.members.length === 0) faults.throwIfAny();
-  const { members, items, findItem } = selectItems(scope, options.only);
+  const { members, items, all, findItem } = selectItems(scope, options.only);
   const tree = buildDeclaredTree(job, { ...scope, members }, options, report);
   const placeholders = scope.itemNames;
   const sources = resolveSources(job.sources, {
@@ -103,6 +104,9 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     report: prefixFaults(report, 'sources'),
     warn,
   });
+  const aliases =
+    job.aliases && resolveAliases(job.aliases, { items: all, placeholders, report: prefixFaults(report, 'aliases') });
+  const leftOut = sources.all.length > 0 && items !== all ? all.filter((item) => !items.includes(item)) : undefined;
   const notes = collectNotes(job, findItem, prefixFaults(report, 'notes'));
   const workspace = resolve(baseDir, job.workspace ?? '.');
   const sandbox =
@@ -126,6 +130,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     ...(job.hooks && { hooks: Object.keys(bindings.hooks) as HookName[] }),
     modelObjects: [...bindings.models.keys()],
     sources,
+    ...withoutUndefined({ aliases: aliases || undefined, otherItems: leftOut?.map(({ name }) => name) }),
     notes,
     readingTokens: job.readingTokens ?? DEFAULT_READING_TOKENS,
     limits: withoutUndefined(job.limits ?? {}),
@@ -198,6 +203,8 @@ function isCsv(scope: Groups | CsvScope): scope is CsvScope {
 interface ItemSelection {
   members: ScopeEntry[];
   items: ScopeEntry[];
+  /** The items that will run, and those that will not. */
+  all: ScopeEntry[];
   findItem(key: string, report: ReportFault): ScopeEntry | undefined;
 }
 
@@ -216,8 +223,8 @@ function selectItems(scope: DeclaredScope, only: string | undefined): ItemSelect
     return kept && item !== kept ? undefined : item;
   };
   return kept
-    ? { members: pruneToItem(scope.members, kept), items: [kept], findItem }
-    : { members: scope.members, items: all, findItem };
+    ? { members: pruneToItem(scope.members, kept), items: [kept], all, findItem }
+    : { members: scope.members, items: all, all, findItem };
 }
 
 function buildDeclaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOptions, report: ReportFault): TreeNode {

@@ -98,7 +98,7 @@ async function measurePrompt(
     ownTokens,
     childTokens,
     cut: Math.max(0, childTokens - room),
-    unreadable: first.unreadable,
+    unreadable: [...first.unreadable, ...(first.unreadableForAll ?? [])],
     hasReadingTools: first.head === resources.readingHead,
   };
 }

@@ -2,6 +2,7 @@ import type { Claim } from '../boundary/claim.ts';
 import type { Contract } from '../boundary/contract.ts';
 import { isObject } from '../boundary/json.ts';
 import { keepLimitName, type Result, stripLimitFigures } from '../boundary/outcome.ts';
+import { createSubjectFinder } from '../boundary/scope.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { displayValue } from '../claims/amount.ts';
 import { summarizeReturn } from '../contracts/kinds.ts';
@@ -15,11 +16,21 @@ import { getSourceUri } from '../sources/uri.ts';
 export function buildResultSections(trees: ResultTree[], reader: Contract, { namesLimits = false } = {}): Section[] {
   const claims = indexClaims(trees);
   const shortenLimits = namesLimits ? keepLimitName : stripLimitFigures;
+  const shown = new Set<string>();
   return listResultsForParent(trees).map((result) => ({
     tag: 'result',
     attributes: { id: result.boundaryId, status: result.status },
-    text: shortenLimits(describeResult(result, claims, reader).join('\n')),
+    text: shortenLimits(describeResult(dropRepeatedEntries(result, shown), claims, reader).join('\n')),
   }));
+}
+
+/** An entry that is about none of a child's items, such as a shared file that could not be read, is shown only once. */
+function dropRepeatedEntries(result: Result, shown: Set<string>): Result {
+  if (result.scope.length === 0 || result.unresolved.length === 0) return result;
+  const findSubject = createSubjectFinder(result.scope);
+  const unresolved = result.unresolved.filter((entry) => findSubject(entry) !== undefined || !shown.has(entry));
+  for (const entry of unresolved) shown.add(entry);
+  return { ...result, unresolved };
 }
 
 export function formatClaimLine(claim: Claim, reader: Contract): string {

@@ -9,12 +9,13 @@ import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Section } from '../boundary/transcript.ts';
 import type { Journal } from '../journal/journal.ts';
 import { indexClaims, listResultsForParent, loadTrees } from '../journal/results.ts';
-import type { SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
+import { interleave } from '../retrieval/interleave.ts';
+import type { ScopeSources, SourceLibrary } from '../retrieval/source-library.ts';
 import { buildResultSections, buildTableSection } from './child-results.ts';
 import { formatBullets } from './lists.ts';
 import type { TokenBounds } from './messages.ts';
 import { measureMessageRoom, renderUserEntry } from './messages.ts';
-import { type FittedPassages, fitPassages, selectBestPassages } from './passages.ts';
+import { type FittedPassages, fitPassages, getSearchScope, listPassages, selectBestPassages } from './passages.ts';
 import { classifyReading, fitOutlineAndPassages, fitWholeSources } from './reading.ts';
 import { READING_TOOLS } from './runtime-tool-definitions.ts';
 import { estimateSectionTokens, fitSections } from './sections.ts';
@@ -22,7 +23,7 @@ import { estimateSectionTokens, fitSections } from './sections.ts';
 /** What a first message is made from. */
 export interface MessageContext {
   task: Task;
-  job: { questions: Question[]; notes: [item: string, notes: string[]][]; hasSharedSources: boolean };
+  job: { questions: Question[]; notes: [item: string, notes: string[]][] };
   head: PromptHead;
   /** The head with the reading tools, for an agent that gets them when its sources are not shown whole. */
   readingHead?: PromptHead;
@@ -42,6 +43,8 @@ export interface FirstMessage {
   /** All of the agent's sources, shown or not. */
   sources: Ref<Source>[];
   unreadable: string[];
+  /** The shared sources that could not be read, and that are no more this agent's concern than any other's. */
+  unreadableForAll?: string[];
   reading?: Reading;
 }
 
@@ -49,7 +52,9 @@ export interface FirstMessage {
  * The share of the available tokens that each part may take. An agent with tools keeps more free for later turns, and
  * every agent keeps some for a repair.
  */
-const SHARES = { withTools: 0.5, withoutTools: 0.75, scope: 0.15, notes: 0.15 };
+const SHARES = { withTools: 0.5, withoutTools: 0.75, scope: 0.15, notes: 0.15, own: 0.7 };
+/** Every worker is told of the shared sources that could not be read, so the list is kept short. */
+const MAX_SHARED_FAILURES = 3;
 
 /** Builds an agent's first message, from its declared children's results or else from its sources. */
 export async function buildFirstMessage(
@@ -68,7 +73,10 @@ export async function buildFirstMessage(
 async function buildLeafMessage(context: MessageContext): Promise<FirstMessage | { stopped: Cause }> {
   const { library, job } = context;
   const { scope, contract } = context.task.brief;
-  const { stored, unreadable } = await library.loadForScope(scope, context.signal);
+  const loaded = await library.loadForScope(scope, context.signal);
+  const { stored } = loaded;
+  const gaps = { unreadable: loaded.unreadable, unreadableForAll: loaded.unreadableForAll };
+  const unreadable = [...gaps.unreadable, ...shortenList(gaps.unreadableForAll)];
   if (stored.length === 0 && unreadable.length > 0 && !canLookElsewhere(context)) {
     return { stopped: { code: 'source', message: unreadable.join(' ') } };
   }
@@ -78,49 +86,58 @@ async function buildLeafMessage(context: MessageContext): Promise<FirstMessage |
   const { entry } = buildFrame(context, context.head, { questions, unreadable });
   const sources = stored.map(({ ref }) => ref);
   if (stored.every(({ source }) => source.passages.length === 0))
-    return { head: context.head, entry, sources, unreadable };
+    return { head: context.head, entry, sources, ...gaps };
 
-  const { head, ...material } = showSources(context, stored, { questions, unreadable });
+  const { head, ...material } = await showSources(context, loaded, { questions, unreadable });
   const reading = classifyReading(stored, material);
   const hasGaps = unreadable.length > 0 || stored.some(({ source }) => source.warnings?.length);
   return {
     head,
     entry: { ...entry, ...material },
     sources,
-    unreadable,
+    ...gaps,
     reading: reading === 'whole' && hasGaps ? undefined : reading,
   };
 }
 
-/** Shows small sources whole. Of large ones it shows the best passages, under an outline if the agent can read on. */
-function showSources(
+function shortenList(lines: string[]): string[] {
+  const others = lines.length - MAX_SHARED_FAILURES;
+  return others > 1 ? [...lines.slice(0, MAX_SHARED_FAILURES), `${others} more sources cannot be read.`] : lines;
+}
+
+/**
+ * Shows small sources whole. Of large ones it shows the best passages, under an outline if the agent can read on. Of a
+ * large shared folder, the documents about the agent's own items are still shown whole if they are small.
+ */
+async function showSources(
   context: MessageContext,
-  stored: StoredSource[],
+  { stored, own }: ScopeSources,
   frame: { questions: Question[]; unreadable: string[] },
-): FittedPassages & { head: PromptHead } {
+): Promise<FittedPassages & { head: PromptHead }> {
   const {
     library,
-    job,
     readingTokens,
     bounds: { contextTokens },
   } = context;
-  const { scope, constraints, task } = context.task.brief;
+  const { constraints, task } = context.task.brief;
   const room = buildFrame(context, context.head, frame).tokens;
   const whole = readingTokens ? fitWholeSources(stored, { readingTokens, contextTokens, room }) : undefined;
   if (whole) return { head: context.head, ...whole };
 
-  const passages = selectBestPassages(library, stored, {
+  const ranked = await selectBestPassages(library, stored, {
     questions: frame.questions.length > 0 ? frame.questions : [{ id: '', ask: task }],
-    item: job.hasSharedSources && context.task.above.length > 0 ? scope.join(' ') : undefined,
+    scope: getSearchScope(context.task),
     constraints,
     contextTokens,
   });
   // With many questions, the best passages may be all that there are.
-  const best = fitPassages(passages, room);
+  const best = fitPassages(ranked, room);
   if (readingTokens === undefined || classifyReading(stored, best) === 'whole') return { head: context.head, ...best };
 
   const head = context.readingHead ?? context.head;
   const { tokens } = buildFrame(context, head, frame);
+  const isOwnSmall = fitWholeSources(own, { readingTokens, contextTokens, room: tokens * SHARES.own }) !== undefined;
+  const passages = isOwnSmall ? interleave([[...listPassages(own), ...ranked]]) : ranked;
   const hasOutline = head.tools.some(({ name }) => READING_TOOLS.includes(name));
   return { head, ...(hasOutline ? fitOutlineAndPassages(stored, passages, tokens) : fitPassages(passages, tokens)) };
 }
@@ -185,7 +202,7 @@ function canLookElsewhere({ task: { agent } }: MessageContext): boolean {
 
 /** A first message without its sections, and the tokens that are left for them. */
 function buildFrame(
-  { job, task, bounds }: MessageContext,
+  { job, task, bounds, library }: MessageContext,
   head: PromptHead,
   { questions = [], unreadable = [] }: { questions?: Question[]; unreadable?: string[] } = {},
 ): { entry: FirstMessage['entry']; tokens: number } {
@@ -196,10 +213,16 @@ function buildFrame(
   const notes = task.hasDeclaredChildren ? fitNotes(owned, room * SHARES.notes) : owned;
   const listed = task.hasDeclaredChildren ? fitScope(scope, room * SHARES.scope) : { scope };
   const brief = { boundaryId, parentId, ...listed, task: task.brief.task };
-  const entry = { role: 'user', brief, text: writeClosingText({ notes, unreadable, questions }) } as const;
+  const aliases = task.hasDeclaredChildren ? [] : scope.flatMap((item) => describeAliases(library, item));
+  const entry = { role: 'user', brief, text: writeClosingText({ aliases, notes, unreadable, questions }) } as const;
   const share = head.tools.length > 0 ? SHARES.withTools : SHARES.withoutTools;
   // The run id is left out of the count, because its length must not decide what is shown.
   return { entry, tokens: (room - estimateTokens(renderUserEntry(entry, ''))) * share };
+}
+
+function describeAliases({ items }: SourceLibrary, item: string): string[] {
+  const aliases = items.listAliases(item);
+  return aliases.length > 0 ? [`${item}: ${aliases.join('; ')}`] : [];
 }
 
 /** A declared parent's scope may be too long to list. Code checks its coverage, so the model can do without the rest. */
@@ -224,12 +247,18 @@ function findFirstOverflow(texts: string[], tokens: number): number {
 }
 
 /** Writes the text that follows the brief and the sections. */
-function writeClosingText(parts: { notes: string[]; unreadable: string[]; questions: Question[] }): string {
+function writeClosingText(parts: {
+  aliases: string[];
+  notes: string[];
+  unreadable: string[];
+  questions: Question[];
+}): string {
   const list = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`${title}\n${formatBullets(lines)}`] : [];
   const questions = parts.questions.map(({ id, ask }) => `${id}: ${ask}`);
   return [
     ...list('These sources could not be read:', parts.unreadable),
+    ...list('Other names that the sources may use:', parts.aliases),
     ...list("The user's notes and corrections:", parts.notes),
     ...list('Questions:', questions),
   ].join('\n\n');

@@ -1,8 +1,11 @@
+import type { Task } from '../agent/context.ts';
 import type { ShownPassages } from '../boundary/claim.ts';
 import type { Constraint } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
+import type { Scope } from '../boundary/scope.ts';
 import type { Section } from '../boundary/transcript.ts';
 import { findForbiddingConstraint } from '../claims/constraints.ts';
+import { interleave } from '../retrieval/interleave.ts';
 import type { LocatedPassage, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import { estimateSectionTokens } from './sections.ts';
@@ -42,39 +45,39 @@ export function fitPassages(located: LocatedPassage[], tokens: number): FittedPa
   return { sections, shown: [...shown].map(([source, passages]) => ({ source, passages })) };
 }
 
+/** The root owns every item, so it prefers none. */
+export function getSearchScope({ above, brief }: Task): Scope | undefined {
+  return above.length > 0 ? brief.scope : undefined;
+}
+
 interface PassageQuery {
   questions: Question[];
-  /** Added to each query when the sources are about other items too. */
-  item?: string;
+  /** The items to prefer where the sources are about other items too. */
+  scope?: Scope;
   constraints: Constraint[];
   contextTokens: number;
 }
 
 /** Selects the best passages for each question. */
-export function selectBestPassages(
+export async function selectBestPassages(
   library: SourceLibrary,
   stored: StoredSource[],
-  wanted: PassageQuery,
-): LocatedPassage[] {
-  const top = wanted.contextTokens > SMALL_WINDOW ? TOP.large : TOP.small;
+  { questions, scope, constraints, contextTokens }: PassageQuery,
+): Promise<LocatedPassage[]> {
+  const top = contextTokens > SMALL_WINDOW ? TOP.large : TOP.small;
   const all = stored.reduce((sum, { source }) => sum + source.passages.length, 0);
-  if (all <= top * wanted.questions.length) return listPassages(stored);
+  if (all <= top * questions.length) return listPassages(stored);
 
-  const ranked = wanted.questions.map(({ id, ask, terms }) => {
-    const query = wanted.item === undefined ? ask : `${wanted.item} ${ask}`;
-    const allowed = stored.filter(({ source }) => !findForbiddingConstraint(source, wanted.constraints, id));
+  const ranked: LocatedPassage[][] = [];
+  for (const { id, ask, terms } of questions) {
     // Excluded sources are searched apart, so that they cannot crowd out the others. Their best passage lets the agent
     // say why it has no answer.
-    const excluded = stored.filter((one) => !allowed.includes(one));
-    return [...library.search(allowed, query, { top, terms }), ...library.search(excluded, query, { top: 1, terms })];
-  });
-  const best = interleavePassages(ranked);
-  return best.length > 0 ? best : listPassages(stored).slice(0, top);
-}
-
-/** Merges rankings without repeats, so that each has its best passage before any has its second. */
-export function interleavePassages(rankings: LocatedPassage[][]): LocatedPassage[] {
-  const length = Math.max(0, ...rankings.map((list) => list.length));
-  const inTurns = Array.from({ length }, (_, rank) => rankings.flatMap((list) => list[rank] ?? [])).flat();
-  return [...new Map(inTurns.map((located) => [located.passage.id, located])).values()];
+    const excluded = new Set(stored.filter(({ source }) => findForbiddingConstraint(source, constraints, id)));
+    const allowed = excluded.size > 0 ? stored.filter((one) => !excluded.has(one)) : stored;
+    const best = await library.search(allowed, ask, { top, terms, scope });
+    const bestExcluded = await library.search([...excluded], ask, { top: 1, terms, scope });
+    ranked.push([...best, ...bestExcluded.slice(0, 1)]);
+  }
+  const best = interleave(ranked);
+  return best.length > 0 ? best : listPassages(stored.slice(0, top)).slice(0, top);
 }

@@ -3,8 +3,7 @@ import pLimit from 'p-limit';
 import type { ShownPassages, Source, SourceSpec } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type Ref, toCanonicalJson } from '../boundary/json.ts';
-import type { Passage } from '../boundary/passage.ts';
-import { foldName, type Scope } from '../boundary/scope.ts';
+import { createItemFinder, foldName, type Scope } from '../boundary/scope.ts';
 import type { Journal } from '../journal/journal.ts';
 import { digest } from '../journal/refs.ts';
 import type { FileStorage } from '../sources/file-storage.ts';
@@ -12,18 +11,13 @@ import { restorePassages } from '../sources/format-1.ts';
 import type { ReadOptions } from '../sources/read.ts';
 import type { CitableResult } from '../sources/tool-result.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
-import { SourceIndex } from './source-index.ts';
+import { interleave } from './interleave.ts';
+import { ItemDirectory, type ItemSetup } from './item-directory.ts';
+import { createRanker, type Ranker, type SearchOptions } from './ranker.ts';
+import { SharedReader, type SharedReading } from './shared-reader.ts';
+import { CANCELLED, type LocatedPassage, listRefs, type ReadResult, type StoredSource } from './stored-source.ts';
 
-export interface StoredSource {
-  ref: Ref<Source>;
-  source: Source;
-}
-
-export interface LocatedPassage extends StoredSource {
-  passage: Passage;
-}
-
-export type ReadResult = { ref: Ref<Source> } | { error: string };
+export type { LocatedPassage, ReadResult, StoredSource };
 
 export type ReadSource = (spec: SourceSpec, options: ReadOptions) => Promise<Source>;
 
@@ -31,7 +25,7 @@ export const readSourceInProcess: ReadSource = async (spec, options) =>
   (await import('../sources/read.ts')).readSource(spec, options);
 
 /** The part of a run's setup that says where its sources are. */
-export interface SourceSetup {
+export interface SourceSetup extends ItemSetup {
   /** The sources, with globs already expanded. A worker gets those in `all` and those of its own item. */
   sources: { all: SourceSpec[]; byItem: [item: string, sources: SourceSpec[]][] };
   /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
@@ -46,10 +40,20 @@ interface LibraryOptions extends Pick<ReadOptions, 'env'> {
   files?: FileStorage;
 }
 
-export const MAX_CONCURRENT_READS = 8;
-const MAX_CACHED_INDEXES = 32;
+/** The sources that the job gives to one agent. */
+export interface ScopeSources {
+  /** All of them, starting with `own`. */
+  stored: StoredSource[];
+  /** Those that are given to the agent's items, and the shared ones that are about those items. */
+  own: StoredSource[];
+  /** Why some of its own could not be read. */
+  unreadable: string[];
+  /** Why some shared ones could not be read, which are no more this agent's concern than any other's. */
+  unreadableForAll: string[];
+}
 
-const CANCELLED: ReadResult = { error: 'it was cancelled' };
+export const MAX_CONCURRENT_READS = 8;
+const MAX_CACHED_RANKERS = 32;
 
 /** A run's sources. Each is read once, however many agents ask, and a resumed run sees it as it was then. */
 export class SourceLibrary {
@@ -66,7 +70,9 @@ export class SourceLibrary {
   readonly #soleOwners = new Map<string | undefined, string | null>();
   readonly #readings = new Map<string, Promise<ReadResult>>();
   readonly #limit = pLimit(MAX_CONCURRENT_READS);
-  readonly #indexes = new LRUCache<string, SourceIndex>({ max: MAX_CACHED_INDEXES, dispose: (index) => index.close() });
+  readonly #rankers = new LRUCache<string, Ranker>({ max: MAX_CACHED_RANKERS, dispose: (ranker) => ranker.close() });
+  #items: ItemDirectory | undefined;
+  #shared: SharedReader | undefined;
 
   constructor(journal: Journal, setup: SourceSetup, options: LibraryOptions = {}) {
     this.#journal = journal;
@@ -84,13 +90,32 @@ export class SourceLibrary {
     }
   }
 
+  get items(): ItemDirectory {
+    this.#items ??= new ItemDirectory(this.#setup, this.#setup.sources.all);
+    return this.#items;
+  }
+
   /** Loads the sources that the job gives to an agent with this scope. */
-  async loadForScope(scope: Scope, signal: AbortSignal): Promise<{ stored: StoredSource[]; unreadable: string[] }> {
-    const specs = [...scope.flatMap((item) => this.#byItem.get(foldName(item)) ?? []), ...this.#setup.sources.all];
-    const readings = await Promise.all(specs.map((spec) => this.#read(spec, signal)));
-    const refs = new Set(readings.flatMap((reading) => ('ref' in reading ? [reading.ref] : [])));
+  async loadForScope(scope: Scope, signal: AbortSignal): Promise<ScopeSources> {
+    const specs = scope.flatMap((item) => this.#byItem.get(foldName(item)) ?? []);
+    const [readings, shared] = await Promise.all([
+      Promise.all(specs.map((spec) => this.#read(spec, signal))),
+      this.#setup.sources.all.length > 0 ? this.#loadShared(signal) : undefined,
+    ]);
+    const given = await this.load(listRefs(readings));
     const unreadable = readings.flatMap((reading) => ('error' in reading ? [reading.error] : []));
-    return { stored: await this.load([...refs]), unreadable };
+    if (!shared) return { stored: given, own: given, unreadable, unreadableForAll: [] };
+
+    const about = shared.index.listAbout(scope).flatMap((source) => shared.bySource.get(source) ?? []);
+    const own = new Map([...given, ...about].map((one) => [one.ref, one]));
+    const stored = [...own.values()].concat(shared.stored.filter(({ ref }) => !own.has(ref)));
+    const findInScope = createItemFinder(shared.failures.length > 0 ? scope : []);
+    const unreadableForAll: string[] = [];
+    for (const { error, items } of shared.failures) {
+      if (this.#setup.tree.scope.length <= 1 || items.some(findInScope)) unreadable.push(error);
+      else if (items.length === 0 || stored.length === 0) unreadableForAll.push(error);
+    }
+    return { stored, own: [...own.values()], unreadable, unreadableForAll };
   }
 
   /** Whether the job gives this source to this item and to no other. */
@@ -129,19 +154,49 @@ export class SourceLibrary {
     });
   }
 
-  search(stored: StoredSource[], query: string, options: { top: number; terms?: string[] }): LocatedPassage[] {
+  /**
+   * Returns the best passages first. The shared sources are ranked apart from the others, with a preference for what is
+   * about the `scope`, so there may be more than `top`.
+   */
+  async search(
+    stored: StoredSource[],
+    query: string,
+    { scope, ...options }: { top: number; terms?: string[]; scope?: Scope },
+  ): Promise<LocatedPassage[]> {
+    const shared = this.#shared?.latest;
+    const others = shared ? stored.filter(({ source }) => !shared.bySource.has(source)) : stored;
+    const found = await this.#searchApart(others, query, options);
+    if (!shared || others.length === stored.length) return found;
+    const hasAll = stored.length - others.length === shared.stored.length;
+    const within = hasAll ? undefined : new Set(stored.map(({ source }) => source));
+    const hits = await shared.index.search(query, { ...options, scope, within });
+    const located = hits.map(({ source, passage }) => ({ ...(shared.bySource.get(source) as StoredSource), passage }));
+    return interleave([found, located]);
+  }
+
+  close(): void {
+    this.#rankers.clear();
+    this.#shared?.latest?.index.close();
+  }
+
+  async #searchApart(stored: StoredSource[], query: string, options: SearchOptions): Promise<LocatedPassage[]> {
     if (stored.length === 0) return [];
     const key = stored.map(({ ref }) => ref).join();
-    const index = this.#indexes.get(key) ?? new SourceIndex(stored.map(({ source }) => source));
-    this.#indexes.set(key, index);
-    return index.search(query, options).flatMap(({ source, passage }) => {
+    const ranker = this.#rankers.get(key) ?? createRanker(stored.map(({ source }) => source));
+    this.#rankers.set(key, ranker);
+    return (await ranker.search(query, options)).flatMap(({ source, passage }) => {
       const found = stored.find((one) => one.source.name === source.name && one.source.hash === source.hash);
       return found ? [{ ...found, passage }] : [];
     });
   }
 
-  close(): void {
-    this.#indexes.clear();
+  #loadShared(signal: AbortSignal): Promise<SharedReading> {
+    this.#shared ??= new SharedReader(this.#setup.sources.all, {
+      items: this.items,
+      read: (spec, signal) => this.#read(spec, signal),
+      load: (refs) => this.load(refs),
+    });
+    return this.#shared.load(signal);
   }
 
   async #read(spec: SourceSpec, signal: AbortSignal): Promise<ReadResult> {

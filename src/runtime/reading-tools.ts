@@ -2,9 +2,10 @@ import { foldName } from '../boundary/scope.ts';
 import type { ToolOutput } from '../boundary/transcript.ts';
 import { collectShownPassages, loadTranscript } from '../journal/transcripts.ts';
 import { pageOutline } from '../prompts/outline.ts';
-import { fitPassages, interleavePassages, listPassages } from '../prompts/passages.ts';
+import { fitPassages, getSearchScope, listPassages } from '../prompts/passages.ts';
 import { DEFAULT_TOP } from '../prompts/runtime-tool-definitions.ts';
 import { renderSection } from '../prompts/sections.ts';
+import { interleave } from '../retrieval/interleave.ts';
 import { buildOutline } from '../retrieval/outline.ts';
 import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
@@ -26,8 +27,9 @@ export const search: RuntimeTool = {
     const wanted = query ? [query, ...queries] : queries;
     if (wanted.length === 0) throw new Error('Give `query` or `queries`.');
     const stored = await loadReadableSources(call, source);
-    const options = { top: Math.min(top || DEFAULT_TOP, MAX_TOP) };
-    const found = interleavePassages(wanted.map((words) => call.runtime.library.search(stored, words, options)));
+    const options = { top: Math.min(top || DEFAULT_TOP, MAX_TOP), scope: getSearchScope(call.task) };
+    const rankings = await Promise.all(wanted.map((words) => call.runtime.library.search(stored, words, options)));
+    const found = interleave(rankings.map((ranking) => ranking.slice(0, options.top)));
     return found.length > 0 ? renderPassages(found, call) : { text: 'No passage matches. Try other words.' };
   },
 };
@@ -70,7 +72,7 @@ export const fetchPage: RuntimeTool = {
     if ('error' in reading) throw new Error(reading.error);
     const stored = await library.load([reading.ref]);
     const all = listPassages(stored);
-    const best = query && all.length > PAGE_PASSAGES ? library.search(stored, query, { top: DEFAULT_TOP }) : [];
+    const best = query && all.length > PAGE_PASSAGES ? await library.search(stored, query, { top: DEFAULT_TOP }) : [];
     const output = renderPassages(best.length > 0 ? best : all.slice(skip, skip + PAGE_PASSAGES), call, all.length);
     // The page is recorded even when no passage was shown, so that `reuse` checks whether it has changed.
     return output.shown?.length ? output : { ...output, shown: [{ source: reading.ref, passages: [] }] };

@@ -31,7 +31,7 @@ export function createMessageContext(context: StepContext, agentResources: Agent
   const { journal, library, resources, setup } = context.runtime;
   return {
     task,
-    job: { questions: setup.questions, notes: setup.notes, hasSharedSources: setup.sources.all.length > 0 },
+    job: { questions: setup.questions, notes: setup.notes },
     head: agentResources.head,
     bounds: agentResources,
     readingHead: agentResources.readingHead,
@@ -80,9 +80,13 @@ async function openBoundary(
   const hooks = Object.values(bindings.hooks).map(String);
   const opening = {
     inputs: digest(JSON.stringify([transcript, first.sources, args.below, predicates, ...hooks])),
-    unresolved: first.unreadable.flatMap((cause) =>
-      (scope.length > 0 ? scope : [boundaryId]).map((item) => `${item}: ${cause}`),
-    ),
+    unresolved: [
+      ...first.unreadable.flatMap((cause) =>
+        (scope.length > 0 ? scope : [boundaryId]).map((item) => `${item}: ${cause}`),
+      ),
+      // These entries name no item, so those of all workers become one on their way up.
+      ...(first.unreadableForAll ?? []),
+    ],
     // A result is hashed into its parent's steps, so it gains no key in a run of the first release.
     reading: setup.readingTokens === undefined ? undefined : first.reading,
   };
