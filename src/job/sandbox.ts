@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { getErrorMessage } from '../boundary/errors.ts';
 import type { SandboxSettings } from '../boundary/spec.ts';
 import { fillVariables } from '../boundary/variables.ts';
+import { isWithin } from '../tools/workspace.ts';
 import { withoutUndefined } from './agent-type.ts';
 import type { ReportFault } from './faults.ts';
 import { tryStat } from './files.ts';
@@ -20,6 +21,12 @@ export function resolveSandbox(
         given.replace(/^~(?=$|\/)/, () => env.HOME ?? homedir()),
       );
       if (!tryStat(path)) report([key, index], `${path} does not exist. Make it, or remove it from the list.`);
+      else if (isWithin(workspace, path)) {
+        report(
+          [key, index],
+          `${path} is in the workspace, which commands may change already. For a link, name its target.`,
+        );
+      }
       return path;
     });
   for (const [name, value] of Object.entries(written.env ?? {})) {

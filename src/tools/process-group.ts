@@ -19,23 +19,29 @@ const WITH_WATCHER = '( (read _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 
  */
 const DRAIN_MS = 200;
 
+/** The program's descriptor for the first of its channels. */
+export const FIRST_CHANNEL = 4;
+
 /** A program and every process that it starts. They end together, never keep Node alive, and never outlive it. */
 export class ProcessGroup {
   readonly child: ChildProcessWithoutNullStreams;
+  /** Sockets to the program, besides its standard streams. */
+  readonly channels: Socket[];
   /** Resolves after the last output, with the exit code or else the reason why the program ended. */
   readonly ended: Promise<number | string>;
   #signalled = false;
 
-  constructor({ command, args, cwd, env }: Program) {
+  constructor({ command, args, cwd, env }: Program, { channels = 0 } = {}) {
     const child = spawn('/bin/sh', ['-c', WITH_WATCHER, 'sh', command, ...args], {
       cwd,
       env,
       detached: true,
-      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      stdio: Array<'pipe'>(FIRST_CHANNEL + channels).fill('pipe'),
     });
     this.child = child;
     child.unref();
     const pipes = child.stdio as unknown as Socket[];
+    this.channels = pipes.slice(FIRST_CHANNEL);
     // A broken pipe means that the program has ended, which `ended` reports.
     for (const pipe of pipes) pipe.on('error', () => {}).unref();
 
@@ -67,6 +73,10 @@ export class ProcessGroup {
     kill(-this.child.pid);
     for (const pid of listSessionProcesses(this.child.pid)) kill(pid);
   }
+}
+
+export function quoteForShell(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 function kill(id: number): void {

@@ -3,6 +3,9 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Program } from './process-group.ts';
+import { listProjectFolders } from './repository.ts';
+import { listRepositoryPaths, withGitIdentity } from './sandbox-git.ts';
+import { containsSecret } from './shell-environment.ts';
 import type { AgentContext } from './tool.ts';
 import { isWithin, resolveRealPath } from './workspace.ts';
 
@@ -29,9 +32,6 @@ const HOME_SECRETS = [
   ...['.netrc', '.npmrc', '.pypirc', '.git-credentials', '.cargo/credentials.toml'],
 ];
 
-/** Shorter secrets are ignored, because a placeholder key such as "x" or "none" would match almost any text. */
-const MIN_SECRET_LENGTH = 8;
-
 interface Mount {
   at: string;
   args: string[];
@@ -39,12 +39,12 @@ interface Mount {
 
 const probes = new Map<string, Promise<boolean>>();
 
+type Place = Pick<AgentContext, 'workspace' | 'env' | 'sandbox'>;
+
 /** Returns the path of bubblewrap, if it is installed, works here and is not switched off. */
-export async function findSandbox(workspace: string): Promise<string | undefined> {
-  if (process.env.BRIEFTREE_SANDBOX === 'off') return undefined;
-  const bwrap = listTrustedPathFolders(workspace)
-    .map((folder) => join(folder, 'bwrap'))
-    .find((file) => existsSync(file));
+export async function findSandbox(place: Place): Promise<string | undefined> {
+  if ((place.env ?? process.env).BRIEFTREE_SANDBOX === 'off') return undefined;
+  const bwrap = findProgram('bwrap', place);
   if (!bwrap) return undefined;
   const probe = probes.get(bwrap) ?? probeSandbox(bwrap);
   probes.set(bwrap, probe);
@@ -60,60 +60,86 @@ function probeSandbox(bwrap: string): Promise<boolean> {
  * Wraps a program in bubblewrap. Bubblewrap itself also gets the program's filtered environment, because the sandbox
  * can read bubblewrap's environment in /proc/1/environ.
  */
-export function wrapInSandbox(program: Program, bwrap: string, context: AgentContext): Program {
+export async function wrapInSandbox(program: Program, bwrap: string, context: AgentContext): Promise<Program> {
+  const cwd = resolveRealPath(context.workspace);
+  const git = findProgram('git', context);
+  const inner = git ? await withGitIdentity(program, git, { ...process.env, ...context.env }) : program;
+  const args = [
+    ...ISOLATION,
+    ...(allowsNetwork(context) ? ['--share-net'] : []),
+    ...buildMountArguments(context, program.env),
+    ...['--chdir', cwd, '--', inner.command, ...inner.args],
+  ];
+  return { command: bwrap, args, cwd, env: { ...inner.env, ...(!context.sandbox?.env?.TMPDIR && { TMPDIR: '/tmp' }) } };
+}
+
+export function allowsNetwork({ sandbox, env = process.env }: Pick<AgentContext, 'sandbox' | 'env'>): boolean {
+  return sandbox?.network ?? env.BRIEFTREE_SANDBOX === 'network';
+}
+
+function buildMountArguments(context: AgentContext, { HOME, PATH }: Record<string, string>): string[] {
   const workspace = resolveRealPath(context.workspace);
-  const store = resolveRealPath(context.home);
-  const readable = dropNestedPaths(
-    [...SYSTEM, ...listToolchainPaths(context.workspace)].filter((path) => existsSync(path)),
+  const homes = [...new Set([homedir(), HOME ?? homedir()])];
+  const { read = [], write = [] } = context.sandbox ?? {};
+  const resolveAll = (paths: readonly string[]): string[] => paths.map((path) => resolveRealPath(path));
+  const granted = { read: resolveAll(read), write: resolveAll(write) };
+  const repository = listRepositoryPaths(workspace, resolveAll(homes));
+
+  const toolchains = listToolchainPaths(context.workspace, { home: HOME ?? homedir(), path: PATH });
+  const readable = [
+    ...dropNestedPaths([...SYSTEM, ...toolchains, ...granted.read].filter((path) => existsSync(path))),
+    ...repository.read.filter((path) => existsSync(path)),
+  ].filter((path) => !granted.write.some((folder) => isWithin(folder, path)));
+  const writable = [workspace, ...granted.write, ...repository.write].filter((path) => existsSync(path));
+  const isShown = (path: string): boolean => [...writable, ...readable].some((folder) => isWithin(folder, path));
+  const secret = listSecretPaths(workspace, homes, context.secrets).filter(
+    (path) => !granted.read.includes(path) && !granted.write.includes(path),
   );
-  const isShown = (path: string): boolean => [workspace, ...readable].some((folder) => isWithin(folder, path));
-  const hidden = dropNestedPaths([store, ...listSecretPaths(workspace, context.secrets)].filter(isShown));
-  const scratch = ['/tmp', homedir()].filter((folder) => folder !== '/' && !isShown(folder));
+  const hidden = dropNestedPaths([resolveRealPath(context.home), ...secret].filter(isShown));
+  const scratch = ['/tmp', ...homes].filter((folder) => folder !== '/' && !isShown(folder));
+  const pinned = writable.flatMap((folder) => [...listAncestorFolders(hidden, folder)]);
+  const links = [context.workspace, ...read, ...write].filter((path) => existsSync(path) && !isShown(path));
 
   const mounts: Mount[] = [
     ...scratch.map((at) => ({ at, args: ['--tmpfs', at] })),
     ...readable.map((at) => ({ at, args: ['--ro-bind', at, at] })),
-    ...[workspace, ...listAncestorFolders(hidden, workspace)].map((at) => ({ at, args: ['--bind', at, at] })),
+    ...[...writable, ...pinned].map((at) => ({ at, args: ['--bind', at, at] })),
     ...hidden.map((at) => ({ at, args: isFile(at) ? ['--ro-bind', '/dev/null', at] : ['--tmpfs', at] })),
+    ...dropNestedPaths(links).map((at) => ({ at, args: ['--symlink', resolveRealPath(at), at] })),
     { at: '/proc', args: ['--proc', '/proc'] },
     { at: '/dev', args: ['--dev', '/dev'] },
   ];
-  if (!isShown(context.workspace)) {
-    mounts.push({ at: context.workspace, args: ['--symlink', workspace, context.workspace] });
-  }
   // For root, the kernel's settings under /proc/sys are writable even without capabilities.
   const sealed = ['/', '/proc', ...hidden.filter((path) => !isFile(path))].filter((path) => path !== workspace);
-
-  const args = [
-    ...ISOLATION,
-    ...(process.env.BRIEFTREE_SANDBOX === 'network' ? ['--share-net'] : []),
+  return [
     // A folder must be mounted before what lies below it.
     ...mounts.sort((a, b) => a.at.length - b.at.length).flatMap((mount) => mount.args),
     ...sealed.flatMap((path) => ['--remount-ro', path]),
-    ...['--chdir', workspace, '--', program.command, ...program.args],
   ];
-  return { command: bwrap, args, cwd: workspace, env: { ...program.env, TMPDIR: '/tmp' } };
 }
 
-export function containsSecret(text: string, secrets: string[]): boolean {
-  return secrets.some((secret) => secret.length >= MIN_SECRET_LENGTH && text.includes(secret));
+/** Finds a program that will run outside the sandbox, so it may not lie where a command can write. */
+function findProgram(name: string, { workspace, env, sandbox }: Place): string | undefined {
+  return listTrustedPathFolders(workspace, env?.PATH ?? process.env.PATH)
+    .filter((folder) => !sandbox?.write?.some((path) => isWithin(resolveRealPath(path), resolveRealPath(folder))))
+    .map((folder) => join(folder, name))
+    .find((file) => existsSync(file));
 }
 
 /**
  * Lists the folders on PATH, except those that an agent can write to, such as the node_modules/.bin that `npx` adds.
  */
-function listTrustedPathFolders(workspace: string): string[] {
+function listTrustedPathFolders(workspace: string, path = ''): string[] {
   const root = resolveRealPath(workspace);
-  return (process.env.PATH ?? '')
+  return path
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && existsSync(folder))
     .map((folder) => resolve(folder))
     .filter((folder) => !isWithin(workspace, folder) && !isWithin(root, resolveRealPath(folder)));
 }
 
-function listToolchainPaths(workspace: string): string[] {
-  const home = homedir();
-  const folders = listTrustedPathFolders(workspace).filter(
+function listToolchainPaths(workspace: string, { home, path }: { home: string; path?: string }): string[] {
+  const folders = listTrustedPathFolders(workspace, path).filter(
     (folder) => !isWithin(resolveRealPath(folder), resolveRealPath(home)),
   );
   const prefixes = folders
@@ -127,25 +153,24 @@ function listToolchainPaths(workspace: string): string[] {
   ].filter((path) => !isWithin(workspace, path));
 }
 
-function listSecretPaths(workspace: string, secrets: string[]): string[] {
-  const keyFiles = readdirSync(workspace)
-    .filter((name) => name.startsWith('.env'))
-    .map((name) => join(workspace, name))
+function listSecretPaths(workspace: string, homes: string[], secrets: string[]): string[] {
+  const keyFiles = listProjectFolders(workspace)
+    .flatMap((folder) => readdirSync(folder).flatMap((name) => (name.startsWith('.env') ? join(folder, name) : [])))
     .filter((file) => isFile(file) && containsSecret(readFileSync(file, 'utf8'), secrets));
-  return [...SYSTEM_SECRETS, ...HOME_SECRETS.map((name) => join(homedir(), name)), ...keyFiles]
+  return [...SYSTEM_SECRETS, ...homes.flatMap((home) => HOME_SECRETS.map((name) => join(home, name))), ...keyFiles]
     .filter((path) => existsSync(path))
     .map((path) => resolveRealPath(path))
     .filter((path) => !isWithin(path, workspace));
 }
 
 /**
- * Lists the workspace's folders that contain a hidden path. They are made mount points so that they cannot be renamed,
- * which would uncover the path.
+ * Lists the folders below a writable one that contain a hidden path. They are made mount points so that they cannot be
+ * renamed, which would uncover the path.
  */
-function listAncestorFolders(hidden: string[], workspace: string): Set<string> {
+function listAncestorFolders(hidden: string[], top: string): Set<string> {
   const folders = new Set<string>();
   for (const path of hidden) {
-    for (let at = dirname(path); at !== workspace && isWithin(workspace, at); at = dirname(at)) {
+    for (let at = dirname(path); at !== top && isWithin(top, at); at = dirname(at)) {
       if (existsSync(at)) folders.add(at);
     }
   }

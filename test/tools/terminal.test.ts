@@ -12,7 +12,7 @@ import type { AgentContext } from '../../src/tools/tool.ts';
 import { folder } from '../support/folder.ts';
 import { agentIn, isRunning } from './agent.ts';
 
-const hasSandbox = (await findSandbox(process.cwd())) !== undefined;
+const hasSandbox = (await findSandbox({ workspace: process.cwd() })) !== undefined;
 const KEY = 'sk-test-0123456789';
 const PATIENT = { timeout: 5000 };
 

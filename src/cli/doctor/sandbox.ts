@@ -1,4 +1,4 @@
-import { findSandbox } from '../../tools/sandbox.ts';
+import { allowsNetwork, findSandbox } from '../../tools/sandbox.ts';
 import type { CheckContext, Diagnosis } from './check.ts';
 
 const APPROVAL = 'each command of the terminal tool needs approval, and then runs with all of your rights';
@@ -7,9 +7,10 @@ export async function checkSandbox({ env, run }: CheckContext): Promise<Diagnosi
   if (env.BRIEFTREE_SANDBOX === 'off') {
     return [{ status: 'note', message: `BRIEFTREE_SANDBOX is off, so ${APPROVAL}.` }];
   }
-  const subject = await findSandbox(run?.setup.workspace ?? process.cwd());
+  const place = { workspace: run?.setup.workspace ?? process.cwd(), sandbox: run?.setup.sandbox, env };
+  const subject = await findSandbox(place);
   if (subject) {
-    const network = env.BRIEFTREE_SANDBOX === 'network' ? 'with' : 'without';
+    const network = allowsNetwork(place) ? 'with' : 'without';
     return [{ status: 'ok', subject, message: `Commands of the terminal tool run in it, ${network} the network.` }];
   }
 
