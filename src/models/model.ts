@@ -52,6 +52,8 @@ export interface ModelRequest {
   /** `head.output` narrowed to this agent's own names and ids. Only the embedded model uses it. */
   grammar?: () => JsonObject | Promise<JsonObject>;
   signal: AbortSignal;
+  /** Receives the headers of each response, and the wait that it asks for if it is a refusal. */
+  onHeaders?: (headers: Readonly<Record<string, unknown>>, retryAfterMs?: number) => void;
   /** Called once, when the reply begins. */
   onBegin?: () => void;
   onText?: (delta: string) => void;

@@ -24,6 +24,7 @@ import { toCallOptions } from './requests/call-options.ts';
 import { type Dialect, selectDialect } from './requests/dialects.ts';
 import { type AdaptedHead, adaptHead } from './requests/head.ts';
 import { readAddedBudget } from './requests/reasoning.ts';
+import type { ResponseHeaders } from './scheduling/rate-limits.ts';
 
 export interface SdkModelOptions {
   facts: PricedFacts;
@@ -113,6 +114,7 @@ export class SdkModel {
       markResponded();
       const diagnosis = diagnose(error, mask, this.#dialect.ifNotFound);
       const { failure, report, adjustable } = diagnosis;
+      request.onHeaders?.(report.headers, report.retryAfterMs);
       if (options && adjustable && !listener.hasOutput && tried.length < MAX_ADJUSTMENTS) {
         const adjustment = findAdjustment(report, {
           level: exchange.body === undefined ? 'options' : 'body',
@@ -170,6 +172,7 @@ export class SdkModel {
         if (!call.begun) call.request.onBegin?.();
         call.begun = true;
       },
+      onHeaders: (headers: ResponseHeaders = {}): void => call.request.onHeaders?.(headers),
       onWarnings: (warnings: SharedV3Warning[]): void => {
         if (call.request.settings) this.#learnt.warnOfDropped(warnings);
       },
@@ -211,6 +214,7 @@ export class SdkModel {
       if (askedForStream) this.#streams = false;
       return reply;
     }
+    listener.onHeaders(started.response?.headers);
     const reader = started.stream.getReader();
     const stopReading = (): void => void reader.cancel().catch(() => {});
     if (exchange.ended) stopReading();

@@ -11,6 +11,8 @@ import { isLocalModel } from '../models/local/facts.ts';
 import type { Env, Model, ModelFacts } from '../models/model.ts';
 import { fillHeaders } from '../models/requests/settings.ts';
 import { Availability } from '../models/scheduling/availability.ts';
+import { Pacer } from '../models/scheduling/pacer.ts';
+import type { RateLimit } from '../models/scheduling/rate-limits.ts';
 import { watchSaturation } from '../models/scheduling/saturation.ts';
 import { Scheduler } from '../models/scheduling/scheduler.ts';
 import { describeDelegationTools, describeFinishTool } from '../prompts/loop-tool-definitions.ts';
@@ -63,6 +65,7 @@ export class ResourceCache {
   readonly #resources = new Map<string, Promise<AgentResources>>();
   readonly #models = new Map<string, Promise<Model>>();
   readonly #availabilities = new Map<string, Availability>();
+  readonly #pacers = new Map<string, Pacer>();
   readonly #schedulers = new Map<string, Scheduler>();
 
   constructor(options: ResourceOptions) {
@@ -102,6 +105,14 @@ export class ResourceCache {
 
   getAvailability(id: string): Availability {
     return getOrCreate(this.#availabilities, id, () => new Availability());
+  }
+
+  getPacer(id: string): Pacer {
+    const warn = ({ limit, name }: RateLimit): void => {
+      const message = `Calls to ${id} are slowed to stay within its rate limit of ${limit} ${name.replaceAll('-', ' ')}.`;
+      this.#options.journal.emit({ type: 'warning', message });
+    };
+    return getOrCreate(this.#pacers, id, () => new Pacer(warn));
   }
 
   getScheduler(id: string): Scheduler {

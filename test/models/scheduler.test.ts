@@ -56,12 +56,12 @@ const lastAt = (results) => Math.max(...results.map(({ at }) => at));
 
 describe('a limit that the provider does not declare', () => {
   it.each([undefined, 1000])(
-    'of 8 loses none of 400 calls, in 1.25 times the ideal and 50 refusals (Retry-After: %s)',
+    'of 8 loses none of 400 calls, in 1.1 times the ideal and 50 refusals (Retry-After: %s)',
     async (asked) => {
       const server = provider({ refuses: ({ running }) => running >= 8, retryAfterMs: () => asked });
       const results = await runAll(times(400, () => server.attempt));
       expect(lost(results)).toBe(0);
-      expect(lastAt(results)).toBeLessThanOrEqual(12_500);
+      expect(lastAt(results)).toBeLessThanOrEqual(11_000);
       expect(server.refusals).toBeLessThanOrEqual(50);
     },
   );
@@ -75,7 +75,7 @@ describe('a limit that the provider does not declare', () => {
     const server = provider({ refuses: ({ running }) => running >= limit, ms });
     const results = await runAll(times(limit * 50, () => server.attempt));
     expect(lost(results)).toBe(0);
-    expect(lastAt(results)).toBeLessThanOrEqual(1.25 * 50 * ms);
+    expect(lastAt(results)).toBeLessThanOrEqual(1.1 * 50 * ms);
   });
 
   it('is not imagined when three calls in ten are refused at random', async () => {
@@ -83,6 +83,26 @@ describe('a limit that the provider does not declare', () => {
     const results = await runAll(times(400, () => server.attempt));
     expect(lost(results)).toBe(0);
     expect(lastAt(results)).toBeLessThanOrEqual((400 / 8) * 20_000);
+  });
+
+  it.each([100, undefined])(
+    'is not imagined when 15 percent are refused at random (Retry-After: %s)',
+    async (asked) => {
+      for (let round = 0; round < 5; round++) {
+        const started = Date.now();
+        const server = provider({ refuses: () => Math.random() < 0.15, retryAfterMs: () => asked });
+        const results = await runAll(times(400, () => server.attempt));
+        // With no refusals, these calls take four rounds.
+        expect(lastAt(results) - started).toBeLessThanOrEqual(2 * 4 * 200);
+        expect([lost(results), server.most > 100]).toEqual([0, true]);
+      }
+    },
+  );
+
+  it('is found when other calls are refused at random too', async () => {
+    const server = provider({ refuses: ({ running }) => running >= 8 || Math.random() < 0.15 });
+    expect(lastAt(await runAll(times(400, () => server.attempt)))).toBeLessThanOrEqual(11_000);
+    expect(server.refusals).toBeLessThanOrEqual(150);
   });
 
   it('is not lowered by a few calls that are always refused', async () => {

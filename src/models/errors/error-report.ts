@@ -16,6 +16,7 @@ export interface ErrorReport {
   codes: string[];
   /** The request's fields that the error names as its subject, such as `reasoning.effort`. */
   params: string[];
+  headers: Record<string, unknown>;
   retryAfterMs?: number;
 }
 
@@ -64,7 +65,7 @@ export function readError(error: unknown): ErrorReport {
   if (headers['x-amzn-errortype']) codes.push(String(headers['x-amzn-errortype']));
   if (messages.length > 0) message = [...new Set(messages)].join(': ');
   const retryAfterMs = readRetryAfter(headers) ?? found.retryAfterMs;
-  return { accepted, status, message: message.slice(0, MAX_SEARCHED), codes, params, retryAfterMs };
+  return { accepted, status, message: message.slice(0, MAX_SEARCHED), codes, params, headers, retryAfterMs };
 }
 
 /** Tells a package's error, which also holds the request, from the plain JSON that a server sent. */

@@ -24,6 +24,7 @@ export interface ReplyListener {
    * Until there has been output, the provider may still refuse the request.
    */
   onPart(written: string | undefined): void;
+  onHeaders(headers: Record<string, string> | undefined): void;
   onText(delta: string): void;
   onReasoning(delta: string): void;
   /** Receives the warnings in which the provider's package says what it left out of the request. */
@@ -96,6 +97,7 @@ function readWritten(event: LanguageModelV3StreamPart): string | undefined {
 }
 
 export function readWhole(result: LanguageModelV3GenerateResult, listener: ReplyListener): Reply {
+  listener.onHeaders(result.response?.headers);
   listener.onWarnings(result.warnings ?? []);
   listener.onPart('');
   const parts: Part[] = [];

@@ -12,6 +12,8 @@ const MAX_ROUNDS = 64;
  */
 export class Capacity {
   slots: number;
+  /** The room that the provider was last found to have, until probes have gone well past it. */
+  knownLimit = Infinity;
   readonly #maxSlots: number;
   readonly #isSaturated: () => boolean;
   #everFull = false;
@@ -34,7 +36,10 @@ export class Capacity {
       return;
     }
     if (--this.#answersToProbe > 0) return;
-    if (this.#step > 1) this.#rounds = 2;
+    if (this.#step > 1) {
+      this.#rounds = 2;
+      this.knownLimit = Infinity;
+    }
     this.#step = Math.min(this.#step * 2 || 1, this.#maxSlots);
     this.slots = Math.min(this.slots + this.#step, this.#maxSlots);
     this.#answersToProbe = this.slots * 2;
@@ -47,6 +52,7 @@ export class Capacity {
     this.#everFull = true;
     this.#step = 0;
     this.slots = Math.max(1, Math.min(this.slots, room));
+    this.knownLimit = this.slots;
     this.#answersToProbe = this.slots * this.#rounds;
   }
 }

@@ -2,6 +2,8 @@ import { cancelledFailure, onAbort } from '../abort.ts';
 import type { CallFailure } from '../model.ts';
 import { Backoff } from './backoff.ts';
 import { Capacity } from './capacity.ts';
+import { Queue } from './queue.ts';
+import { RefusalLog, type SentRequest } from './refusals.ts';
 
 export interface ScheduleOptions {
   signal: AbortSignal;
@@ -13,24 +15,19 @@ export interface ScheduleOptions {
 }
 
 /** A slot for one attempt. */
-interface Slot {
-  ok: true;
-  /** How many calls in a row were refused in this slot, each on its first try. */
-  streak: number;
-  /** The scheduler's count of answers at the time when the last of those calls was sent. */
-  answers?: number;
-}
+const SLOT = { ok: true } as const;
+type Slot = typeof SLOT;
 
 /** Ends one call's wait, with a slot or a failure. */
 type Waiter = (result: Slot | CallFailure) => void;
 
-const MIN_STREAK = 2;
 /** Siblings wait no longer than this for the first call to warm the cache. */
 const MAX_WARM_UP_MS = 10_000;
 
 /** Schedules a tree's calls to one model: how many run at once, in what order, and when a failed call is retried. */
 export class Scheduler {
   readonly #capacity: Capacity;
+  readonly #refusals = new RefusalLog();
   readonly #retries = new Queue<Waiter>();
   readonly #urgent = new Queue<Waiter>();
   readonly #fresh = new Queue<Waiter>();
@@ -45,13 +42,6 @@ export class Scheduler {
   #inFlight = 0;
   #replying = 0;
   #answers = 0;
-  /**
-   * The number of refusals in a row that shows the provider to be full. It rises when a shorter streak proves to be
-   * chance.
-   */
-  #conclusiveStreak = MIN_STREAK;
-  /** The call that was refused last, unless an answer has come since. */
-  #lastRefused: Backoff | undefined;
   /** The backoff of the whole queue, which is set while no call gets through. */
   #outage: Backoff | undefined;
   /** The failure that refused calls end with once an outage has lasted too long. The next answer clears it. */
@@ -81,12 +71,14 @@ export class Scheduler {
     let turn = await this.#wait(signal, held ?? (options.urgent ? this.#urgent : this.#fresh));
     let answers = this.#answers;
     while (turn.ok) {
-      const result = await this.#attempt(attempt, { slot: turn, backoff, signal, onBegin: releaseSiblings });
+      const result = await this.#attempt(attempt, { backoff, signal, onBegin: releaseSiblings });
       if (result.ok) return result;
       if (signal.aborted) return cancelledFailure(result.maybeBilled);
-      if (this.#answers > answers || this.#replying > 0) backoff.renewPatience();
+      const progressed = this.#answers > answers || this.#replying > 0;
+      if (progressed) backoff.renewPatience();
       answers = this.#answers;
-      const next = (result.kind === 'busy' && this.#outageFailure) || backoff.after(result);
+      const mayBeChance = (progressed || this.#inFlight > 0) && this.#inFlight <= this.#capacity.knownLimit;
+      const next = (result.kind === 'busy' && this.#outageFailure) || backoff.after(result, { mayBeChance });
       if (typeof next !== 'number') return next;
       onRetry?.(result, next);
       turn = await this.#wait(signal, this.#retries, next);
@@ -119,20 +111,18 @@ export class Scheduler {
 
   async #attempt<T extends { ok: true } | CallFailure>(
     attempt: (begun: () => void) => Promise<T>,
-    call: { slot: Slot; backoff: Backoff; signal: AbortSignal; onBegin: () => void },
+    call: { backoff: Backoff; signal: AbortSignal; onBegin: () => void },
   ): Promise<T | CallFailure> {
     let state: 'sent' | 'replying' | 'ended' = 'sent';
     let result: T | CallFailure | undefined;
     const answersBefore = this.#answers;
+    // A call that is refused again may itself be at fault, so it counts only where a refusal is to be expected anyway.
+    const counts = !call.backoff.wasRefused || this.#inFlight === 1 || this.#inFlight > this.#capacity.knownLimit;
+    const request = counts ? this.#refusals.recordRequest(call.backoff, this.#capacity.slots) : undefined;
     const begun = (): void => {
       if (state !== 'sent') return;
       state = 'replying';
       this.#replying++;
-      // The provider accepted this call although no answer has made room since this slot's last refusal, so that streak
-      // was chance.
-      if (call.slot.answers === this.#answers) {
-        this.#conclusiveStreak = Math.max(this.#conclusiveStreak, call.slot.streak + MIN_STREAK);
-      }
       call.onBegin();
     };
     try {
@@ -143,38 +133,27 @@ export class Scheduler {
       if (!neverBegan) this.#replying--;
       state = 'ended';
       this.#inFlight--;
-      let streak = 0;
       if (result?.ok) this.#recordAnswer();
-      else if (result?.kind === 'busy') streak = this.#recordRefusal(result, call);
+      else if (result?.kind === 'busy') this.#recordRefusal(result, request);
       else if (result?.kind === 'fatal') this.#endWaiting(result);
       else if (result?.stalled && neverBegan) this.#recordStall(this.#answers - answersBefore);
       call.onBegin();
-      this.#fillSlots(streak > 0 ? { ok: true, streak, answers: answersBefore } : undefined);
+      this.#fillSlots();
     }
   }
 
   #recordAnswer(): void {
     this.#answers++;
-    this.#lastRefused = this.#outage = this.#outageFailure = undefined;
+    this.#outage = this.#outageFailure = undefined;
     if (this.#retries.size + this.#urgent.size + this.#fresh.size > 0) this.#capacity.grow();
   }
 
-  /**
-   * Records a refusal, and returns the slot's new streak. One refusal may be chance or the call's own fault, so it
-   * takes two calls to show that the provider is full. A provider that is known to refuse at random must refuse a whole
-   * streak.
-   */
-  #recordRefusal(failure: CallFailure, { slot, backoff }: { slot: Slot; backoff: Backoff }): number {
-    const firstTry = backoff.refusals === 0;
-    const streak = slot.streak + Number(firstTry);
-    const followsAnother = this.#lastRefused !== undefined && this.#lastRefused !== backoff;
-    const twoSuffice = (firstTry && this.#conclusiveStreak === MIN_STREAK) || this.#inFlight === 0;
-    this.#lastRefused = backoff;
-    if (streak >= this.#conclusiveStreak || (followsAnother && twoSuffice)) {
-      this.#capacity.shrink(this.#inFlight);
-      if (this.#inFlight === 0) this.#pauseAll(failure);
-    }
-    return streak;
+  #recordRefusal(failure: CallFailure, request: SentRequest | undefined): void {
+    const { knownLimit } = this.#capacity;
+    const room = request && this.#refusals.recordRefusal(request, { inFlight: this.#inFlight, knownLimit });
+    if (room === undefined) return;
+    this.#capacity.shrink(room);
+    if (this.#inFlight === 0) this.#pauseAll(failure);
   }
 
   /**
@@ -213,7 +192,7 @@ export class Scheduler {
     this.#fillSlots();
   }
 
-  #fillSlots(slot: Slot = { ok: true, streak: 0 }): void {
+  #fillSlots(): void {
     while (!this.#pause && this.#inFlight < this.#capacity.slots) {
       // In an outage, untried calls go first: the fault may lie with those that were refused.
       const waiter = this.#outage
@@ -222,26 +201,7 @@ export class Scheduler {
       if (!waiter) return;
       if (!this.#waiting.has(waiter)) continue;
       this.#inFlight++;
-      waiter(slot);
+      waiter(SLOT);
     }
-  }
-}
-
-/** A first-in, first-out queue with amortised constant time. `Array.shift` is slower than that on long arrays. */
-class Queue<T> {
-  #incoming: T[] = [];
-  #outgoing: T[] = [];
-
-  get size(): number {
-    return this.#incoming.length + this.#outgoing.length;
-  }
-
-  push(item: T): void {
-    this.#incoming.push(item);
-  }
-
-  shift(): T | undefined {
-    if (this.#outgoing.length === 0) [this.#outgoing, this.#incoming] = [this.#incoming.reverse(), this.#outgoing];
-    return this.#outgoing.pop();
   }
 }

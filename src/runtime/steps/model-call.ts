@@ -6,6 +6,7 @@ import { buildGrammar } from '../../contracts/kinds.ts';
 import type { RecordedEvent } from '../../journal/events.ts';
 import { collectShownPassages } from '../../journal/transcripts.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
+import type { ReportHeaders } from '../../models/scheduling/pacer.ts';
 import { buildPrompt, type Prompt } from '../../prompts/build-prompt.ts';
 import { measureHead } from '../../prompts/messages.ts';
 import type { AgentModel, AgentResources } from '../agent-resources.ts';
@@ -43,7 +44,15 @@ interface Attempt {
   fallback: string | undefined;
 }
 
+interface SendOptions {
+  prompt: Prompt;
+  maxOutputTokens: number;
+  onBegin: () => void;
+  onHeaders: ReportHeaders | undefined;
+}
+
 const PROMPT_SCALES = [1, 0.6, 0.3];
+const BYTES_PER_TOKEN = 4;
 
 /** Ends a call's wait for its model, because a fallback can take it. The scheduler never retries this kind. */
 const HANDED_OVER: CallFailure = {
@@ -106,11 +115,12 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
   const reserved = await reserveCall(context, { model, size: prompt.size, addedTokens, fresh: !isUnderWay(turn) });
   if ('code' in reserved) return { ok: true, refused: reserved };
   const { maxOutputTokens, worst, lowered } = reserved;
+  const onHeaders = await keepPace(attempt, prompt);
 
   // The start is recorded before sending, so that the call counts against the limits even if this process dies.
   journal.record({ type: 'call.started', boundaryId, worst, model: fallback });
   await journal.flush();
-  const answer = await send(attempt, { prompt, maxOutputTokens, onBegin });
+  const answer = await send(attempt, { prompt, maxOutputTokens, onBegin, onHeaders });
 
   const usage = reserved.charge(answer);
   turn.usage = addUsage(turn.usage, usage);
@@ -128,9 +138,19 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
   return result;
 }
 
+/** Waits for room under the provider's rate limits. A call that has a fallback does not: a refusal hands it over. */
+async function keepPace({ turn, model }: Attempt, { size }: Prompt): Promise<ReportHeaders | undefined> {
+  if (turn.route.hasAlternative(model)) return undefined;
+  return turn.context.runtime.resources.getPacer(model.facts.id).wait({
+    tokens: size.counted + size.bytes / BYTES_PER_TOKEN,
+    signal: getStopSignal(turn.context),
+    urgent: isUnderWay(turn),
+  });
+}
+
 async function send(
   { turn: { context }, model, caller }: Attempt,
-  { prompt, maxOutputTokens, onBegin }: { prompt: Prompt; maxOutputTokens: number; onBegin: () => void },
+  { prompt, maxOutputTokens, onBegin, onHeaders }: SendOptions,
 ): Promise<Answer | CallFailure> {
   const { resources, journal } = context.runtime;
   const { brief } = context.task;
@@ -147,6 +167,7 @@ async function send(
       return buildGrammar({ brief, messages: prompt.messages, passages: shown.map(({ passage }) => passage) });
     },
     signal: getStopSignal(context),
+    onHeaders,
     onBegin() {
       endReply ??= resources.getAvailability(model.facts.id).trackReply();
       onBegin();
