@@ -1,5 +1,6 @@
 import type { Assertion } from '../src/boundary/claim.ts';
-import { type AssertionContext, checkAssertion } from '../src/claims/check-assertion.ts';
+import { checkClaim } from '../src/claims/check-claim.ts';
+import type { ClaimContext } from '../src/claims/context.ts';
 import { readSource } from '../src/sources/read.ts';
 import { countriesIn, FILING_QUESTIONS, filingsIn, METRICS, type Metric, POPULATION_QUESTION } from './data.ts';
 
@@ -16,7 +17,7 @@ export type CheckerFigures = Record<'filings' | 'countries', Record<Kind | 'chan
 
 /** One known figure, and a passage that prints it. */
 interface Fact {
-  where: AssertionContext;
+  where: ClaimContext;
   names: string[];
   amount: number;
   money: boolean;
@@ -32,12 +33,7 @@ interface Written {
 }
 
 type Pick = <T>(choices: T[]) => T;
-export type OnMistake = (mistake: {
-  kind: Kind;
-  assertion: Assertion;
-  where: AssertionContext;
-  reason?: string;
-}) => void;
+export type OnMistake = (mistake: { kind: Kind; assertion: Assertion; where: ClaimContext; reason?: string }) => void;
 
 /** What a statement may call each figure, and the labels of the rows that print it. */
 const WORDING: Record<Metric, { names: string[]; label: RegExp }> = {
@@ -81,10 +77,10 @@ function tally(facts: Fact[], rounds: number, onMistake?: OnMistake): CheckerFig
         const assertion = generate(fact, kind, pick);
         // Half are checked as `verify` would, with no question to help.
         const where = pick([fact.where, { ...fact.where, question: undefined }]);
-        const verdict = checkAssertion(assertion, where);
-        if (verdict.supported) accepted++;
-        const reason = verdict.supported ? undefined : verdict.reason;
-        if (verdict.supported !== (kind === 'right')) onMistake?.({ kind, assertion, where, reason });
+        const { verdict, faults } = checkClaim(assertion, where);
+        if (verdict === 'found') accepted++;
+        if ((verdict === 'found') !== (kind === 'right'))
+          onMistake?.({ kind, assertion, where, reason: faults[0]?.reason });
       }
     }
     return { statements: facts.length * rounds, accepted };
@@ -182,7 +178,7 @@ async function filingFacts(dataDir: string): Promise<Fact[]> {
       const passages = source.passages.filter(({ text }) => text.split('\n').some(prints));
       if (passages.length === 0) throw new Error(`No table of ${path} prints ${printed} in a row for ${metric}.`);
       for (const passage of passages) {
-        const where = { passage, source, item, question: FILING_QUESTIONS[metric] };
+        const where = { cited: [{ passage, source }], item, question: { ask: FILING_QUESTIONS[metric] } };
         facts.push({ where, names, amount: value, money: true, year: Number(asOf.slice(0, 4)), asOf });
       }
     }
@@ -196,7 +192,7 @@ async function countryFacts(dataDir: string): Promise<Fact[]> {
     const source = await readSource({ path }, { baseDir: '.' });
     const passage = source.passages.find(({ text }) => text.includes(amount.toLocaleString('en-US')));
     if (!passage) throw new Error(`No passage of ${path} prints the population of ${item}.`);
-    const where = { passage, source, item, question: POPULATION_QUESTION };
+    const where = { cited: [{ passage, source }], item, question: { ask: POPULATION_QUESTION } };
     facts.push({ where, names: ['population', 'total population'], amount, money: false, year, asOf: String(year) });
   }
   return facts;

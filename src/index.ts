@@ -14,6 +14,7 @@ export type { Cause, Outcome } from './boundary/outcome.ts';
 export type { Location as SourceLocation, Passage } from './boundary/passage.ts';
 export type { Estimate, Limits, SandboxSettings, ToolSpec } from './boundary/spec.ts';
 export type { Usage } from './boundary/usage.ts';
+export type { Cell } from './cells/cell.ts';
 export type {
   CsvScope,
   Groups as ScopeGroups,
@@ -22,6 +23,7 @@ export type {
   JobAgentType,
   JobCheck,
   JobConstraint,
+  JobQuestion,
   JobSource,
   JobTool,
   Returns as ReturnSchema,

@@ -12,6 +12,7 @@ const ROWS = [
   ['runtime'],
   ['prompts'],
   ['contracts'],
+  ['cells'],
   ['claims', 'retrieval'],
   ['sources', 'models', 'tools', 'journal'],
   ['agent'],

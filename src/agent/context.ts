@@ -248,7 +248,8 @@ export interface Steps {
   /** Stores the task's result and records its outcome, however the task ended. */
   close: {
     args: Omit<AgentState, 'result'> & {
-      end: { checked: Ref<CheckedReturn> } | { reused: ReusedResult } | Stopped;
+      /** `passed` is the valid part of a return whose repair was interrupted. Its claims are not lost. */
+      end: { checked: Ref<CheckedReturn> } | { reused: ReusedResult } | (Stopped & { passed?: Ref<CheckedReturn> });
       below: Ref<Result>[];
       opening?: Opening;
       usage: Usage;
@@ -266,6 +267,8 @@ export interface Opening {
   /** An entry for each source that could not be read. */
   unresolved: string[];
   reading?: Reading;
+  /** The cause of each, if there are any. */
+  unreadable?: string[];
 }
 
 /** Identifies the earlier run that first made a reused result. */

@@ -71,8 +71,9 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
     progress.usage = addUsage(progress.usage, reply.usage);
     if ('stopped' in reply) {
       // The budget holds back only one call for a parent. If a limit refuses its repair, its first return is kept.
-      const keepsValidPart = reply.stopped.code === 'limit' && children.listResults().length > 0;
-      return keepsValidPart ? giveUp(reply.stopped) : { stopped: reply.stopped };
+      const { code } = reply.stopped;
+      const isFinal = code === 'model' || (code === 'limit' && children.listResults().length > 0);
+      return isFinal ? giveUp(reply.stopped) : { stopped: reply.stopped, passed: validPart };
     }
 
     const { transcript, stop, calls } = reply;
@@ -106,7 +107,7 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
     const readIn = `turn ${turn + 1}`;
     const { answers, stopped } = await executeToolCalls(context, { task, reply, key, readIn, children });
     progress.unread = answers.map(({ entry }) => entry);
-    if (stopped) return { stopped };
+    if (stopped) return { stopped, passed: validPart };
 
     fingerprints.push(answers.map(({ print }) => print).join());
     const repetitions = countRepetitions(fingerprints);

@@ -1,10 +1,29 @@
 import type { JsonObject } from './json.ts';
 
+export const QUESTION_TYPES = ['number', 'money', 'percent', 'date', 'boolean', 'choice', 'text'] as const;
+
 export interface Question {
   id: string;
   ask: string;
   /** More words to search for. */
   terms?: string[];
+  type?: (typeof QUESTION_TYPES)[number];
+  /** The heading of its column. Default: the id. */
+  label?: string;
+  choices?: string[];
+  /** Set when the answer is a list of named values. */
+  many?: true;
+  /** Arithmetic over other questions' ids. Code computes it, and no model is asked. */
+  formula?: string;
+}
+
+export function getLabel({ id, label }: Question): string {
+  return label ?? id;
+}
+
+/** Whether a question is answered with a figure. */
+export function asksForFigure(question: Pick<Question, 'type'> | undefined): boolean {
+  return question?.type === 'number' || question?.type === 'money' || question?.type === 'percent';
 }
 
 /** The user's own schema, closed, with `unresolved` added. */

@@ -68,6 +68,8 @@ export interface Refusal {
   question: string | null;
   statement: string;
   reason: string;
+  /** Set when it was the reviewer, and not code, that turned it down. */
+  byReviewer?: true;
 }
 
 /** The part of a result that comes from the agent's own checked return. */
@@ -78,6 +80,10 @@ export interface CheckedReturn {
   unresolved: string[];
   /** The claims that this agent made itself, each checked against its source. */
   claims: Claim[];
+  /** The claims that this agent made and that are in doubt. Absent if there are none. */
+  doubted?: Claim[];
+  /** Why each question that has no claim was left open. */
+  gaps?: { question: string; reason: string }[];
   /** The ids of the claims that the agent passes to its parent. */
   kept: string[];
   refused: Refusal[];
@@ -120,6 +126,8 @@ export type Result = Ending &
     shown: ShownPassages[];
     /** Absent for an agent without sources, and where all that was shown whole lacks something unreadable. */
     reading?: Reading;
+    /** Why each source that could not be read was not. Absent if all were read. */
+    unreadable?: string[];
     /** The results of the agent's children. */
     below: Ref<Result>[];
     /** The result of this agent's previous task. */

@@ -19,7 +19,7 @@ export function readStatementFigures(statement: string, names: string[] = []): M
  * Reads the figures of an assertion's `value` in the light of its `unit`. A text may have none, and a range has two.
  */
 export function readValueFigures({ value, unit }: Assertion, names: string[] = []): Mention[] {
-  if (value === null || value === undefined) return [];
+  if (value === null || value === undefined || typeof value === 'boolean') return [];
   const figures =
     typeof value === 'number'
       ? [numberToMention(value)]
@@ -131,6 +131,7 @@ export function normalizeText(text: string): string {
 /** Formats the value with its unit and every digit. The statement is shown if the value alone would mislead. */
 export function displayValue(assertion: Assertion): string {
   const { statement, value } = assertion;
+  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   const text = typeof value === 'number' ? formatNumber(value) : (value ?? '').trim();
   if (!text) return statement;
   const [figure] = readValueFigures(assertion);

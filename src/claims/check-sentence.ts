@@ -25,7 +25,11 @@ const MEAN = /\b(?:average\w*|mean)\b/i;
 const GAP =
   /\b(?:more|less|fewer|\w{2,12}er than|higher|lower|cheaper|gap|differ\w+|spread|ahead|behind|above|below|exceed\w*|lead\w*|trail\w*|by|up|down|rose|fell|grew|growth|increase\w*|decrease\w*|decline\w*|drop\w*|premium|discount|sav\w+|extra|change\w*)\b/i;
 const SHARE = /\b(?:of|share|margin|ratio|accounts?|represent\w*|makes? up)\b/i;
-const TIMES = /^(?: ?[x×]\b| ?×| times\b|-?fold\b|:1\b| to 1\b)/i;
+const RATIO = /\b(?:ratio|per|factor|multiple)\b/i;
+/** The words by which a sentence says that a figure was calculated. */
+export const OPERATION_WORDS = { sum: SUM, mean: MEAN, gap: GAP, share: SHARE, ratio: RATIO };
+export const TIMES = /^(?: ?[x×]\b| ?×| times\b|-?fold\b|:1\b| to 1\b)/i;
+const RANKED = /\b(?:top|bottom|all|of(?: the)?|other|remaining|these) $/i;
 const COUNTED =
   /^(?: of(?: the| these| those)?\b|(?: [a-z-]+)? (?:companies|firms|vendors|countries|items|sectors|regions|groups|sources|claims|questions|competitors|providers|products|others|filings)\b)/i;
 
@@ -38,9 +42,9 @@ export function checkSentence(text: string, context: SentenceContext): string | 
 }
 
 /** Redacts the amounts that no claim supports from text that cannot be refused, such as an `unresolved` entry. */
-export function redactUnsupportedFigures(text: string, context: SentenceContext): string {
+export function redactUnsupportedFigures(text: string, context: SentenceContext, { everyNumber = false } = {}): string {
   const amounts = [...findUnsupportedFigures(text, context)].filter(
-    ({ figure }) => !isUnitless(figure) || figure.digits >= 1000,
+    ({ figure }) => everyNumber || !isUnitless(figure) || figure.digits >= 1000,
   );
   return amounts.reduceRight(
     (rest, { figure }) => rest.slice(0, figure.start) + WITHHELD + rest.slice(figure.end),
@@ -81,10 +85,7 @@ function* findUnsupportedFigures(
 function explainUnsupported({ text }: Mention, equal: Mention[], known: Mention[]): string {
   if (equal.length > 0) return `"${text}" has the opposite sign in the cited claim.`;
   if (known.length === 0) return `"${text}" is in no cited claim; cite the claim that has it, or leave it out.`;
-  const has = dedupeAmounts(known)
-    .slice(0, 6)
-    .map((other) => other.text);
-  return `"${text}" is neither in the cited claims (${has.join('; ')}) nor computed from them.`;
+  return `"${text}" is neither in the cited claims nor computed from them.`;
 }
 
 function checkRate({ text, per }: Mention, equal: Mention[]): string | undefined {
@@ -121,8 +122,15 @@ function isCount(figure: Mention, text: string, items: number): boolean {
   if (figure.denominator) return true;
   if (!isUnitless(figure) || figure.step < 1 || figure.minus || TIMES.test(after)) return false;
   if (figure.digits <= SMALL_COUNT) return true;
-  const ranked = /\b(?:top|bottom|all|of(?: the)?|other|remaining|these) $/i.test(sliceBefore(text, figure.start));
+  const ranked = RANKED.test(sliceBefore(text, figure.start));
   return (ranked || COUNTED.test(after)) && figure.digits <= Math.max(items, COUNTED.test(after) && ranked ? 200 : 0);
+}
+
+/** Whether a number plainly counts items, as in "3 of the 6 companies". */
+export function isItemCount(figure: Mention, text: string, items: number): boolean {
+  const isRanked = RANKED.test(sliceBefore(text, figure.start));
+  const isWhole = isUnitless(figure) && figure.step >= 1 && !figure.minus;
+  return isWhole && figure.digits <= items && (isRanked || COUNTED.test(text.slice(figure.end, figure.end + 40)));
 }
 
 function isSameKind(a: Figure, b: Figure): boolean {
@@ -135,7 +143,7 @@ function hasCompatibleSign(figure: Mention, claimed: Mention): boolean {
   return !isNegative(claimed) || (!figure.tone && !claimed.minus);
 }
 
-function isGiven(figure: Figure, given: string[]): boolean {
+export function isGiven(figure: Figure, given: string[]): boolean {
   let bySize = givenFigures.get(given);
   if (!bySize) {
     bySize = new Map();
@@ -158,7 +166,7 @@ function dedupeAmounts(figures: Mention[]): Mention[] {
   return [...new Map(amounts.map((figure) => [`${toSignedAmount(figure)} ${figure.percent}`, figure])).values()];
 }
 
-function countSignificantDigits({ digits, step }: Figure): number {
+export function countSignificantDigits({ digits, step }: Figure): number {
   return String(Math.round(digits / step)).length;
 }
 
@@ -239,7 +247,6 @@ function deriveFromPair(
     if (GAP.test(text) && direction) results.push(growth);
     if (SHARE.test(text) && a < b && figure.tone !== 'rise' && figure.tone !== 'fall') results.push((100 * a) / b);
   }
-  if (!figure.percent && /\b(?:ratio|per|factor|multiple)\b/i.test(text) && countSignificantDigits(figure) > 1)
-    results.push(a / b);
+  if (!figure.percent && RATIO.test(text) && countSignificantDigits(figure) > 1) results.push(a / b);
   return results;
 }

@@ -4,22 +4,37 @@ import type { Constraint, ConstraintCheck, Predicate } from '../boundary/constra
 import { getErrorMessage } from '../boundary/errors.ts';
 import { formatDate, parseDate } from '../text/dates.ts';
 
-/** Returns one fault for each constraint that a claim breaks. Each fault quotes its constraint. */
+/** Why constraints keep a claim out. */
+export interface Violation {
+  /** It quotes each constraint that the claim breaks. */
+  reason: string;
+  /** Set when the caller's own check threw. That is no fault of the claim's author, who cannot mend it. */
+  isCallersError?: true;
+}
+
 export async function checkClaimConstraints(
   claim: Claim,
   constraints: Constraint[],
   predicates: Map<string, Predicate>,
-): Promise<string[]> {
+): Promise<Violation | undefined> {
   const faults: string[] = [];
+  const errors: string[] = [];
   for (const { text, check } of constraints) {
     if (!check || !appliesToQuestion(check, claim.question)) continue;
-    const fault =
-      checkSource(claim.source, check) ??
-      checkAsOfDate(claim.asOf, check.asOfFrom) ??
-      (check.predicate ? await runPredicate(claim, predicates.get(text)) : undefined);
-    if (fault) faults.push(`Breaks the constraint "${text}": ${fault}`);
+    try {
+      const fault =
+        checkSource(claim.source, check) ??
+        checkAsOfDate(claim.asOf, check.asOfFrom) ??
+        (check.predicate ? await runPredicate(claim, predicates.get(text)) : undefined);
+      if (fault) faults.push(`Breaks the constraint "${text}": ${fault}`);
+    } catch (error) {
+      errors.push(
+        `Your check of the constraint "${text}" threw an error, so the claim was kept out: ${getErrorMessage(error)}`,
+      );
+    }
   }
-  return faults;
+  if (faults.length > 0) return { reason: faults.join(' ') };
+  return errors.length > 0 ? { reason: errors.join(' '), isCallersError: true } : undefined;
 }
 
 /** Finds the first constraint that forbids citing this source for this question. */
@@ -94,11 +109,6 @@ function checkAsOfDate(asOf: string | null | undefined, from: string | undefined
 
 async function runPredicate(claim: Claim, predicate: Predicate | undefined): Promise<string | undefined> {
   if (!predicate) return 'its check is a function that this process was not given.';
-  try {
-    const result = await predicate(structuredClone(claim));
-    if (result === true) return undefined;
-    return result || 'its check refused the claim.';
-  } catch (error) {
-    return `its check threw: ${getErrorMessage(error)}`;
-  }
+  const result = await predicate(structuredClone(claim));
+  return result === true ? undefined : result || 'its check refused the claim.';
 }

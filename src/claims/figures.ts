@@ -225,3 +225,9 @@ export function isUnitless(figure: Figure): boolean {
 export function isIncidental(figure: Figure): boolean {
   return Boolean(figure.denominator) || (figure.spelled && isUnitless(figure) && figure.digits <= 12);
 }
+
+/** Whether a number is part of a name, as in "the Halden 7200". */
+export function isName(figure: Figure, text: string): boolean {
+  const isBare = isUnitless(figure) && !figure.measure && /^\d+$/.test(figure.text);
+  return isBare && /\S \p{Lu}[\p{L}&]+ $/u.test(sliceBefore(text, figure.start));
+}

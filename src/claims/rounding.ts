@@ -33,5 +33,19 @@ function inferPrecision({ digits, step, hedge }: Figure): number {
 
 /** Whether either figure is a rounding of the other. */
 export function agreeWithinRounding(a: Figure, b: Figure): boolean {
-  return isRoundedFrom(a, toMagnitude(b)) || isRoundedFrom(b, toMagnitude(a));
+  const factor = getConversion(b, a);
+  return isRoundedFrom(a, toMagnitude(b) * factor) || isRoundedFrom(b, toMagnitude(a) / factor);
+}
+
+/** Returns the factor that turns one figure's unit of measure into another's, or 1 if they do not convert. */
+export function getConversion({ measure: from }: Figure, { measure: to }: Figure): number {
+  return from && to && from.dimension === to.dimension ? from.factor / to.factor : 1;
+}
+
+/** Whether a claimed figure is a fair rounding of a printed one, read at a scale. */
+export function hasAmount(claimed: Figure, printed: Figure & { yearLike?: boolean }, scale: number): boolean {
+  if (printed.yearLike) return toMagnitude(claimed) === printed.digits;
+  const factor = getConversion(printed, claimed);
+  const isCopied = claimed.text === printed.text && (claimed.scale ?? 1) === scale && factor === 1;
+  return isCopied || isRoundedFrom(claimed, toMagnitude({ digits: printed.digits, scale }) * factor);
 }

@@ -3,7 +3,7 @@ import { findCurrency } from '../text/currencies.ts';
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
 import { findStatedScale, findTableScale } from '../text/scales.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
-import { PERCENT } from '../text/units.ts';
+import { type Measure, PERCENT, parseMeasure } from '../text/units.ts';
 import { type Figure, type FiguresAndDates, readFiguresAndDates } from './figures.ts';
 import { type Mention, readMentions, readPolarity } from './mentions.ts';
 import { type Cell, findColumn, readCells } from './table-cells.ts';
@@ -12,9 +12,17 @@ import { type Cell, findColumn, readCells } from './table-cells.ts';
 export interface SourceFigure extends Mention {
   /** The scales at which it may be read. */
   scales: number[];
+  /** Whether its own words, row, column or caption leave no doubt about the scale. */
+  scaleStated?: boolean;
   /** Whether a heading or another row says "%", so that the figure may be a percentage without the sign. */
   maybePercent?: boolean;
   countsShares?: boolean;
+  /** The currency that the source declares for all its amounts, where the figure's own is open. */
+  declaredCurrency?: string;
+  /** Whether it is a dash in a table, which stands for zero. */
+  nil?: boolean;
+  /** Whether it is the result of a formula, and so is printed nowhere. */
+  isCalculated?: boolean;
   /** The label or JSON key of its row, the heading above that row, and the name of its column unless that is a date. */
   row?: { label: string; heading: string; column: string };
   /** Whether the number reads as a year, in which case it cannot support a claimed quantity. */
@@ -25,6 +33,7 @@ export interface SourceFigure extends Mention {
 interface TableState {
   caption: string;
   scale?: number;
+  scaleInferred?: boolean;
   currency?: string;
   header: Cell[][];
   heading: string;
@@ -45,6 +54,7 @@ const SUB_ROW = /^\W*(?:basic|diluted|class|continuing|discontinued)\b/i;
 const NO_MONEY = /\b(?:employees|headcount|number of|stores|ratio|price|average revenue|per \w+)\b/i;
 /** Matches a column whose numbers refer to the notes of a financial statement and are not amounts. */
 const NOTE_COLUMN = /^notes?(?: ref\w*\.?)?(?: number| no\.)?$/i;
+const NIL = /^\p{Sc}? ?(?:[-–—−]{1,2}|nil) ?%?$/iu;
 const DATED_KEY = /\b(?:year|date|founded|established|since|period|as of)\b/i;
 
 export function readSourceFigures({ text, table: grid }: Passage): SourceFigure[] {
@@ -53,6 +63,7 @@ export function readSourceFigures({ text, table: grid }: Passage): SourceFigure[
   const rows = new Map((grid ? [...listHeaderRows(grid), ...grid.rows] : []).map((row) => [row.start, row]));
   const table: TableState = {
     caption: '',
+    scaleInferred: grid?.scaleInferred,
     header: [],
     heading: '',
     sectionDates: [],
@@ -72,7 +83,8 @@ export function readSourceFigures({ text, table: grid }: Passage): SourceFigure[
     const cells = readCells(row, reading);
     const [label, ...rest] = cells;
     if (!label) return [];
-    if (rest.some((cell) => holdsAmount(cell, table, cells))) return readRow(text, cells, table);
+    if (rest.some((cell) => holdsAmount(cell, table, cells) || (table.hasRows && NIL.test(cell.text))))
+      return readRow(text, cells, table);
     readCaption(table, words);
     if (rest.every((cell) => !cell.text || cell.text === label.text)) readHeading(table, label);
     else if (!table.hasRows) table.header.push(cells);
@@ -86,7 +98,7 @@ export function readSourceFigures({ text, table: grid }: Passage): SourceFigure[
 }
 
 function toSourceFigure(mention: Mention): SourceFigure {
-  return { ...mention, scales: [mention.scale ?? 1] };
+  return { ...mention, scales: [mention.scale ?? 1], scaleStated: Boolean(mention.scale || mention.percent) };
 }
 
 function readCaption(table: TableState, line: string): void {
@@ -129,20 +141,26 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
     if (NOTE_COLUMN.test(column.name) && /^\d\d?$/.test(cell.text)) return [];
     const about = `${label} ${column.words}`;
     if (cell.figures.some(({ percent }) => percent)) table.percentColumns.add(i);
-    const mentions = readMentions(text, cell, cell).map((mention): SourceFigure => {
+    const nil = NIL.test(cell.text);
+    const mentions = (nil ? [readNil(cell)] : readMentions(text, cell, cell)).map((mention): SourceFigure => {
       const labelledPercent = PERCENT.test(`${about} ${table.heading}`.replace(/except[^)]{0,80}/gi, ''));
       const maybePercent =
         !mention.currency && mention.digits < 1000 && (labelledPercent || table.percentColumns.has(i));
       const periods =
         [mention.periods, column.periods, rowDates, table.sectionDates].find((dates) => dates.length > 0) ?? [];
+      const scales = inferScales(mention, { table, named, about, countsShares, maybePercent });
+      const isCaptioned = Boolean(findStatedScale(about) ?? (table.scaleInferred ? undefined : table.scale));
       return {
         ...mention,
+        measure: mention.measure ?? (mention.currency ? undefined : findLabelledMeasure(about)),
         subject: `${table.heading} ${about}`,
         tone: mention.tone ?? (mention.percent || countsShares || readPolarity(named) !== 'loss' ? undefined : 'loss'),
         currency: mention.currency ?? findCurrency(about) ?? (mention.percent ? undefined : table.currency),
         periods,
-        scales: inferScales(mention, { table, named, about, countsShares, maybePercent }),
-        maybePercent,
+        scales,
+        scaleStated: Boolean(mention.scale || mention.percent) || (isCaptioned && scales.length === 1),
+        maybePercent: maybePercent || nil,
+        nil,
         countsShares: countsShares && !mention.currency && mention.step !== 0.01,
         row: { label, heading: table.heading, column: findDates(column.name).length > 0 ? '' : column.name },
       };
@@ -161,6 +179,27 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
     ...readYearsAsFigures(text, first.dates),
     ...printed,
   ];
+}
+
+function readNil({ start, end, text }: Cell): Mention {
+  return {
+    start,
+    end,
+    text,
+    digits: 0,
+    step: 1,
+    spelled: false,
+    percent: false,
+    minus: false,
+    subject: '',
+    periods: [],
+  };
+}
+
+/** Reads a unit that a label gives in brackets, as in "Weight (kg)". */
+function findLabelledMeasure(label: string): Measure | undefined {
+  const unit = /[([](?:in )?(\p{L}{2,}|g)[)\]]/u.exec(label)?.[1];
+  return unit && unit !== 'mm' ? parseMeasure(unit) : undefined;
 }
 
 interface RowFacts {
@@ -217,6 +256,10 @@ function readProse(text: string, line: Span, reading: FiguresAndDates, table: Ta
     return {
       ...mention,
       scales: fixed ? [mention.scale ?? 1] : scales.slice(0, tableLike ? 1 : 2),
+      // A count in a sentence has no scale but its own. Money may have one that is stated pages away.
+      scaleStated: Boolean(
+        fixed || ownScale || (!mention.currency && !table.scale && /^ ?\p{L}/u.test(text.slice(mention.end))),
+      ),
       currency: mention.currency ?? (isValue ? findCurrency(key) : undefined),
       maybePercent: keyed && PERCENT.test(key),
       periods: isValue ? ownDates : mention.periods,

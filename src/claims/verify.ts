@@ -3,54 +3,89 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import type { Assertion, Source, SourceSpec } from '../boundary/claim.ts';
+import type { Answer, Derivation, Source, SourceSpec } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
-import type { Passage } from '../boundary/passage.ts';
+import type { JsonObject } from '../boundary/json.ts';
+import { type Location, locateOffset } from '../boundary/passage.ts';
+import { estimateTokens } from '../boundary/tokens.ts';
 import { cleanText } from '../sources/document.ts';
 import { readSource } from '../sources/read.ts';
-import { type AssertionCheck, checkAssertion, findSupport } from './check-assertion.ts';
-import { findQuotation } from './quotation.ts';
+import { isPointed, readAssertion } from './assertion.ts';
+import { type ClaimCheck, checkClaim } from './check-claim.ts';
+import { listPlaces, type Place } from './context.ts';
+import { findQuotation } from './pointers/quotation.ts';
+import { describeClaim, listEvidence, type Opinion, type Opinions, type ReviewCase, settleDoubts } from './review.ts';
+import type { Verdict } from './verdict.ts';
+import { measureWordOverlap } from './wording.ts';
 
+/** What `brieftree verify --json` prints for one line. */
 export interface Verification {
+  /** True only for the verdict `found`. */
   supported: boolean;
   reason: string;
+  verdict: Verdict;
+  /** The id of the rule that refused or doubted the claim. */
+  rule: string | null;
+  /** The value as code read or calculated it. */
+  value: Answer['value'];
+  location: Location | null;
+  derivation: Derivation | null;
+  /** Set when a model was asked to review the claim. It is false if the model gave no opinion. */
+  reviewed?: boolean;
 }
 
 interface VerifyOptions {
   /** Reads a source. The default uses no cache. */
   read?: (spec: SourceSpec) => Promise<Source>;
+  review?: (cases: ReviewCase[]) => Promise<Opinions>;
 }
 
-const AsOf = z.union([z.string(), z.number().transform(String)]).nullish();
+const Text = z.union([z.string(), z.number().transform(String)]).nullish();
+const Pointer = { passage: z.string().nullish(), quote: Text, row: Text, column: Text };
 const Line = z.object({
   statement: z.string(),
   source: z.string().trim().min(1),
-  passage: z.string().nullish(),
-  value: z.union([z.number(), z.string()]).nullish(),
+  value: z.union([z.number(), z.string(), z.boolean()]).nullish(),
   unit: z.string().nullish(),
-  asOf: AsOf,
-  as_of: AsOf,
+  asOf: Text,
+  as_of: Text,
+  ...Pointer,
+  name: Text.catch(null),
+  question: z.string().nullish().catch(null),
+  formula: z.string().nullish(),
+  inputs: z.array(z.object({ name: z.string(), ...Pointer })).nullish(),
 });
 type Line = z.infer<typeof Line>;
 
+/** A line that code has checked, with what a reviewer would be shown of it. */
+interface CheckedLine {
+  check: ClaimCheck;
+  describe?(): Omit<ReviewCase, 'id'>;
+}
+
+/** A claim that cites a whole source is reviewed against this much of it. */
+const MAX_EVIDENCE_TOKENS = 6000;
 const PASSAGE_ID = /^p[0-9a-f]{8}$/;
 
 /** Checks each line of a JSONL file against its source, in order. No source is read if a line is malformed. */
 export async function verifyClaims(
   file: string,
-  { read = readCitedSource }: VerifyOptions = {},
+  { read = readCitedSource, review }: VerifyOptions = {},
 ): Promise<Verification[]> {
   const lines = await readLines(file);
   const sources = new Map<string, Promise<Source>>();
-  const results: Verification[] = [];
+  const checked: CheckedLine[] = [];
   for (const line of lines) {
     const key = isUrl(line.source) ? line.source : resolveSourcePath(line.source, dirname(file));
     const reading = sources.get(key) ?? read(isUrl(key) ? { url: key } : { path: key });
     sources.set(key, reading);
-    const unreadable = (error: unknown): Verification => ({ supported: false, reason: getErrorMessage(error) });
-    results.push(await reading.then((source) => verifyLine(line, source), unreadable));
+    const unreadable = (error: unknown): CheckedLine => refuseLine('source', getErrorMessage(error));
+    checked.push(await reading.then((source) => checkLine(line, source), unreadable));
   }
-  return results;
+  const opinions = await review?.(
+    checked.flatMap(({ describe }, i) => (describe ? { id: `${i}`, ...describe() } : [])),
+  );
+  return checked.map(({ check }, i) => toVerification(check, opinions?.[i]));
 }
 
 async function readLines(file: string): Promise<Line[]> {
@@ -97,30 +132,74 @@ function readCitedSource(spec: SourceSpec): Promise<Source> {
   return readSource(spec, { baseDir: '.', reach: 'any' });
 }
 
-function verifyLine(line: Line, source: Source): Verification {
-  const { statement, value, unit } = line;
-  const assertion: Assertion = { statement, value, unit, asOf: line.asOf ?? line.as_of };
-  const cited = line.passage?.trim();
-  if (!cited) {
-    const support = findSupport(assertion, { passages: source.passages, source });
-    return support.supported ? reportFound(support.passage) : support;
+function checkLine(line: Line, source: Source): CheckedLine {
+  const assertion = readAssertion(line as JsonObject);
+  const passage = line.passage?.trim() ?? '';
+  const cited = findCitedPlaces(passage, source);
+  if (cited.length === 0 && passage && !isPointed(assertion)) {
+    return PASSAGE_ID.test(passage)
+      ? refuseLine('passage', `${line.source} has no passage ${passage}; \`brieftree search\` lists the ids.`)
+      : refuseLine('quote', `The quotation is not in ${line.source}.`);
   }
-  const isId = PASSAGE_ID.test(cited);
-  const places = isId
-    ? source.passages.filter(({ id }) => id === cited).map((passage) => ({ passage }))
-    : findQuotation(cited, source.passages);
-  let refusal: AssertionCheck | undefined;
-  for (const place of places) {
-    const result = checkAssertion(assertion, { ...place, source });
-    if (result.supported) return reportFound(place.passage);
-    refusal ??= result;
-  }
-  const missing = isId
-    ? `${line.source} has no passage ${cited}; \`brieftree search\` lists the ids.`
-    : `The quotation is not in ${line.source}.`;
-  return refusal?.supported === false ? refusal : { supported: false, reason: missing };
+  const context = { cited, sources: [source], question: line.question ? { ask: line.question } : undefined };
+  const check = checkClaim(assertion, context);
+  if (check.verdict === 'refused') return { check };
+  const describe = (): Omit<ReviewCase, 'id'> => ({
+    about: describeClaim(assertion, check, context),
+    evidence: listEvidence(
+      passage || isPointed(assertion) ? (check.inputs ?? [check.place]) : selectEvidence(line.statement, check.place),
+    ),
+  });
+  return { check, describe };
 }
 
-function reportFound({ id }: Passage): Verification {
-  return { supported: true, reason: `found in source, passage ${id}` };
+/** A line cites a passage by its id or by its words. With neither, it cites the whole source. */
+function findCitedPlaces(passage: string, source: Source): Place[] {
+  const places = listPlaces(source);
+  if (!passage) return places;
+  return PASSAGE_ID.test(passage)
+    ? places.filter((place) => place.passage.id === passage)
+    : findQuotation(passage, places);
+}
+
+/** Selects the passages that have most in common with a statement, in the order of the source. */
+function selectEvidence(statement: string, found: Place): Place[] {
+  const places = listPlaces(found.source);
+  let left = MAX_EVIDENCE_TOKENS;
+  const best = places
+    .map(({ passage }) => ({
+      passage,
+      fit: passage === found.passage ? 2 : measureWordOverlap(statement, passage.text),
+    }))
+    .sort((a, b) => b.fit - a.fit)
+    .filter(({ passage }) => {
+      left -= estimateTokens(passage.text);
+      return left >= 0;
+    });
+  return places.filter(({ passage }) => best.some((one) => one.passage === passage));
+}
+
+function refuseLine(rule: string, reason: string): CheckedLine {
+  return { check: { verdict: 'refused', faults: [{ rule, verdict: 'refused', reason }] } };
+}
+
+function toVerification(check: ClaimCheck, opinion: Opinion | null | undefined): Verification {
+  if (check.verdict === 'refused') {
+    const reason = check.faults.map((fault) => fault.reason).join(' ');
+    const rule = check.faults[0]?.rule ?? null;
+    return { supported: false, reason, verdict: 'refused', rule, value: null, location: null, derivation: null };
+  }
+  const { place, answer, found, derivation = null } = check;
+  const doubt = settleDoubts(check.faults, opinion);
+  const location = locateOffset(place.passage, found[0]?.start ?? 0);
+  return {
+    supported: !doubt,
+    reason: doubt?.reason ?? `found in source, passage ${place.passage.id}`,
+    verdict: doubt ? 'doubted' : 'found',
+    rule: doubt?.rule ?? null,
+    value: answer.value,
+    location,
+    derivation,
+    ...(opinion !== undefined && { reviewed: opinion !== null }),
+  };
 }

@@ -3,12 +3,13 @@ import type { Task } from '../agent/context.ts';
 import type { Brief } from '../boundary/brief.ts';
 import type { ShownPassages } from '../boundary/claim.ts';
 import type { Predicate } from '../boundary/constraint.ts';
-import type { Contract } from '../boundary/contract.ts';
+import type { Contract, Question } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Message } from '../boundary/message.ts';
 import type { CheckedReturn } from '../boundary/outcome.ts';
 import type { Passage } from '../boundary/passage.ts';
 import type { Scope } from '../boundary/scope.ts';
+import type { Opinions, ReviewCase } from '../claims/review.ts';
 import type { ResultTree } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
 
@@ -17,6 +18,8 @@ export interface ContractKind<C extends Contract = Contract> {
   /** What the system prompt tells the agent to return. */
   instructions(contract: C): string;
   schema(contract: C): JsonObject;
+  /** Evens out spellings that mean the same, before the schema is applied. */
+  normalize?(value: Json): Json;
   /** Checks a return that has passed the schema. */
   check(returned: ReturnContext, contract: C): CheckResult | Promise<CheckResult>;
   /**
@@ -47,6 +50,10 @@ export interface ReturnContext {
   library: SourceLibrary;
   /** Every item of the job, and not only this agent's. */
   allItems: Scope;
+  /** Every question of the job, with those that a formula answers. */
+  questions: Question[];
+  /** What the reviewer has said so far. It is absent if the job has no reviewer. */
+  opinions?: Opinions;
   /** The caller's own checks of constraints, by the constraint's text. */
   predicates: Map<string, Predicate>;
   /** The caller's own schema, which runs after the JSON Schema. */
@@ -59,4 +66,8 @@ export interface CheckResult {
    * The part of the return that is kept if the faults are not repaired. It is absent after a schema or coverage fault.
    */
   checked?: CheckedReturn;
+  /** What the reviewer has yet to read. If there is any, the return is checked again afterwards. */
+  toReview?: ReviewCase[];
+  /** Errors in the caller's own code. */
+  warnings?: string[];
 }

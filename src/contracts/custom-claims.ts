@@ -2,13 +2,15 @@ import type { Assertion, Claim, SourceSpec } from '../boundary/claim.ts';
 import { isObject, type Json, type JsonObject, toCanonicalJson } from '../boundary/json.ts';
 import { findValuesAtPath } from '../boundary/json-path.ts';
 import { createItemFinder, foldName } from '../boundary/scope.ts';
-import { findSupport } from '../claims/check-assertion.ts';
+import { isPointed, readAssertion } from '../claims/assertion.ts';
 import { flattenResults, indexClaims } from '../journal/results.ts';
-import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
+import { ClaimChecker } from './claim-checker.ts';
 import type { ReturnContext } from './contract-kind.ts';
-import { listPossibleOwners, makeClaim } from './make-claim.ts';
-import { findConstraintViolation, Refusals } from './refusals.ts';
+import { findViolation } from './refusals.ts';
+
+const NOT_A_COPY =
+  "It is not a claim that a child made. Copy a child's claim unchanged, under the same item, or leave it out.";
 
 interface Paths {
   claims: string;
@@ -22,7 +24,7 @@ interface Paths {
 export async function checkCustomClaims(
   returned: ReturnContext,
   paths: Paths,
-): Promise<{ value: Json; claims: Claim[]; kept: string[]; refusals: Refusals }> {
+): Promise<{ value: Json; kept: string[]; checker: ClaimChecker }> {
   const trees = [...returned.previous, ...returned.below];
   const fromBelow = new Map<string, Claim[]>();
   for (const claim of indexClaims(trees).values())
@@ -34,63 +36,40 @@ export async function checkCustomClaims(
   const read = await returned.library.loadShown([...returned.shown, ...unclaimed.flatMap(({ shown }) => shown)]);
   const itemAt = createItemLookup(returned, paths);
 
-  const claims = new Map<string, Claim>();
+  const checker = new ClaimChecker(returned, read);
+  const checkFields = async (at: string, fields: JsonObject): Promise<Claim | undefined> => {
+    const item = itemAt(at);
+    const subject = { item, question: null, statement: String(fields.statement) };
+    const copied = fromBelow.get(subject.statement)?.find((claim) => isCopy(fields, item, claim));
+    if (copied) {
+      const violation = await findViolation(returned, copied);
+      if (violation) checker.refusals.keepOut(at, subject, violation);
+      return violation ? undefined : copied;
+    }
+    const cited = read.filter(({ source }) => citesSource(fields.source_url, source));
+    if (cited.length > 0) return checker.check({ at, assertion: toAssertion(fields), item, cited, fields });
+    const unread = `Its source, ${JSON.stringify(fields.source_url)}, was never read. Cite only a source that you were shown or fetched.`;
+    checker.refusals.refuse(at, subject, fromBelow.size > 0 ? NOT_A_COPY : unread);
+    return undefined;
+  };
+
   const kept = new Set<string>();
-  const refused = new Set<Json>();
-  const refusals = new Refusals();
+  const left = new Set<Json>();
   for (const { at, value } of findValuesAtPath(returned.value, paths.claims)) {
     if (!isObject(value)) continue;
-    const item = itemAt(at);
-    const statement = String(value.statement);
-    const copied = fromBelow.get(statement)?.find((claim) => isCopy(value, item, claim));
-    const claim = copied ?? buildCheckedClaim(returned, value, { item, read, hasChildren: fromBelow.size > 0 });
-    const reason = typeof claim === 'string' ? claim : await findConstraintViolation(returned, claim);
-    if (reason !== undefined) {
-      refusals.add(reason === claim ? 'claims' : 'constraints', at, { item, question: null, statement, reason });
-      refused.add(value);
-    } else if (typeof claim !== 'string') {
-      kept.add(claim.id);
-      if (!copied) claims.set(claim.id, claim);
-    }
+    const claim = await checkFields(at, value);
+    if (claim) kept.add(claim.id);
+    else left.add(value);
   }
-  return { value: removeValues(returned.value, refused), claims: [...claims.values()], kept: [...kept], refusals };
+  return { value: removeValues(returned.value, left), kept: [...kept], checker };
 }
 
-/** Returns the claim if its source supports it, and otherwise the reason for refusing it. */
-function buildCheckedClaim(
-  returned: ReturnContext,
-  fields: JsonObject,
-  where: { item: string | null; read: LocatedPassage[]; hasChildren: boolean },
-): Claim | string {
-  const { item, read, hasChildren } = where;
-  const passages = read.filter(({ source }) => citesSource(fields.source_url, source));
-  const [first] = passages;
-  if (!first) {
-    return hasChildren
-      ? "It is not a claim that a child made. Copy a child's claim unchanged, under the same item, or leave it out."
-      : `Its source, ${JSON.stringify(fields.source_url)}, was never read. Cite only a source that you were shown or fetched.`;
-  }
-  const assertion = toAssertion(fields);
-  const found = findSupport(assertion, {
-    passages: passages.map(({ passage }) => passage),
-    source: first.source,
-    item: item ?? undefined,
-    items: listPossibleOwners(returned, item, first.source),
-  });
-  return found.supported
-    ? makeClaim({ item, question: null, ...assertion, fields }, { ...first, passage: found.passage })
-    : found.reason;
-}
-
-function toAssertion({ statement, value, unit, as_of }: JsonObject): Assertion {
-  const readText = (field: Json | undefined): string | null =>
-    typeof field === 'string' && field !== '' ? field : null;
-  return {
-    statement: String(statement),
-    value: typeof value === 'number' ? value : readText(value),
-    unit: readText(unit),
-    asOf: readText(as_of),
-  };
+/** Without a pointer, `name`, `asOf` and a boolean `value` are the user's own fields, and mean nothing to code. */
+function toAssertion(fields: JsonObject): Assertion {
+  const assertion = readAssertion(fields);
+  if (isPointed(assertion)) return assertion;
+  const { statement = null, value = null, unit = null, as_of: asOf = null } = fields;
+  return readAssertion({ statement, value: typeof value === 'boolean' ? null : value, unit, asOf });
 }
 
 function isCopy(fields: JsonObject, item: string | null, claim: Claim): boolean {

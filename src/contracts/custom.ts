@@ -10,7 +10,7 @@ import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.t
 import { checkCustomClaims } from './custom-claims.ts';
 import { buildCustomGrammar } from './grammar/custom.ts';
 import { mergeEarlierRefusals } from './refusals.ts';
-import { redactUnresolved } from './unresolved.ts';
+import { describeDoubt, redactUnresolved } from './unresolved.ts';
 
 const INSTRUCTIONS = `Answer each item of your scope once, and nothing outside it. Put what you could not establish in unresolved, as \
 "ITEM: reason", and never invent it. If you have results from children, cover exactly the items that they answered.`;
@@ -50,24 +50,34 @@ async function checkCustom(returned: ReturnContext, contract: CustomContract): P
       checked: { value, answered, unresolved, claims: [], kept: listChildClaimIds(returned), refused: [] },
     };
 
-  const { refusals, ...found } = await checkCustomClaims(returned, {
-    claims: contract.claims,
-    covers: contract.covers,
-  });
+  const { checker, ...found } = await checkCustomClaims(returned, { claims: contract.claims, covers: contract.covers });
+  const { refusals, toReview } = checker;
+  const [claims, doubted] = [[...checker.found.values()], [...checker.doubted.values()]];
   checks.push(...refusals.toChecks(returned));
-  // Without its refused claims the return must still be valid: the schema may ask for at least one.
-  const stillValid = async (): Promise<boolean> =>
-    (await compileSchema(contract.schema))(found.value).length +
-      (await runValidator(returned.validator, found.value)).length ===
-    0;
-  if (refusals.all.length > 0 && !(await stillValid())) return { checks };
+  const outcome = { checks, toReview, warnings: refusals.warnings };
+  const gaps = [
+    ...refusals.all.map(
+      ({ item, reason }) => `${item ?? boundaryId}: a claim was refused: ${redactQuotedFigures(reason)}`,
+    ),
+    ...doubted.map((claim) => `${claim.item ?? boundaryId}: ${describeDoubt(claim)}`),
+  ];
+  // Without the claims that did not pass, the return must still be valid: the schema may ask for at least one.
+  const faults =
+    gaps.length > 0
+      ? [
+          ...(await compileSchema(contract.schema))(found.value),
+          ...(await runValidator(returned.validator, found.value)),
+        ]
+      : [];
+  if (faults.length > 0) {
+    const isSentBack = checks.some((check) => check.faults.length > 0);
+    return isSentBack ? outcome : { ...outcome, checks: [...checks, { name: 'schema', faults: [...gaps, ...faults] }] };
+  }
 
-  const gaps = refusals.all.map(
-    ({ item, reason }) => `${item ?? boundaryId}: a claim was refused: ${redactQuotedFigures(reason)}`,
-  );
-  const said = redactUnresolved(returned, unresolved, [...found.claims, ...indexClaims(returned.below).values()]);
+  const said = redactUnresolved(returned, unresolved, [...claims, ...indexClaims(returned.below).values()]);
   const refused = mergeEarlierRefusals(returned, refusals.all);
-  return { checks, checked: { ...found, answered, unresolved: [...said, ...gaps], refused } };
+  const held = doubted.length > 0 && { doubted };
+  return { ...outcome, checked: { ...found, claims, ...held, answered, unresolved: [...said, ...gaps], refused } };
 }
 
 export async function runValidator(validator: StandardSchemaV1 | undefined, value: Json): Promise<string[]> {

@@ -3,19 +3,17 @@ import type { FindingsContract, Question } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Refusal } from '../boundary/outcome.ts';
 import { foldName } from '../boundary/scope.ts';
-import { checkAssertion } from '../claims/check-assertion.ts';
-import { checkSentence, redactQuotedFigures } from '../claims/check-sentence.ts';
-import { findForbiddingConstraint } from '../claims/constraints.ts';
-import { measureWordOverlap } from '../claims/wording.ts';
+import { isPointed, readAssertion } from '../claims/assertion.ts';
+import { redactUnsupportedFigures } from '../claims/check-sentence.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
-import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import { listChildClaimIds } from './child-results.ts';
+import { ClaimChecker } from './claim-checker.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
+import { buildFindingsSchema, normalizeFindings } from './findings-schema.ts';
+import { explainGap } from './gaps.ts';
 import { buildFindingsGrammar } from './grammar/findings.ts';
-import { listPossibleOwners, makeClaim } from './make-claim.ts';
-import { findConstraintViolation, mergeEarlierRefusals, Refusals } from './refusals.ts';
-import { DROPPED_SENTENCE } from './sentences.ts';
-import { parseUnresolved, redactUnresolved } from './unresolved.ts';
+import { mergeEarlierRefusals } from './refusals.ts';
+import { describeDoubt, parseUnresolved, redactUnresolved } from './unresolved.ts';
 
 export interface FindingsReturn {
   claims: (Assertion & { question: string; passage: string })[];
@@ -23,152 +21,133 @@ export interface FindingsReturn {
   summary: string;
 }
 
-const INSTRUCTIONS = `Answer each question from the passages. Give a claim that cites the passage which states the answer, and copy \
-its figures exactly: code checks them against that passage. Where no passage answers a question within the rules, put it \
+const INSTRUCTIONS = `Answer each question from the passages, with a claim that points to its evidence. Code reads the answer at that \
+place, and compares your statement and value with it. Point in one of three ways:
+- row and column: the labels of a table's cell, as printed. Put a repeated row label after its section: "Diluted > Net income".
+- quote: the few words that carry the answer, copied exactly.
+- formula and inputs, for an answer that must be calculated. Each input has a name, a passage, and a row and column or a \
+quote with one figure. Inputs count in whole units, with their printed sign. A formula has + - * / ^, brackets, abs, min, max, sum and avg. \
+Code does the arithmetic, so leave value null and the result out of the statement.
+A yes or no, a choice or a text is your judgement: give it as the value, with the quote that it rests on, or the formula if it \
+rests on a calculation. Keep other figures out of the statement. Where no passage answers a question within the rules, put it \
 in unresolved with the reason. That is a good answer, and a guess is not.`;
 
-/** A worker's contract: for each question, a claim that cites a passage, or the reason why there is none. */
+/** A worker's contract: for each question, a claim that points to its evidence, or the reason why there is none. */
 export const findings: ContractKind<FindingsContract> = {
   instructions: () => INSTRUCTIONS,
-  schema: buildSchema,
+  schema: buildFindingsSchema,
+  normalize: normalizeFindings,
   check: checkFindings,
   grammar: ({ questions }, request) => buildFindingsGrammar(questions, request),
   summarize: (value) => (value as unknown as FindingsReturn).summary,
 };
 
-function buildSchema({ questions }: FindingsContract): JsonObject {
-  const claim = objectSchema({
-    question: { type: 'string', enum: questions.map(({ id }) => id) },
-    passage: { type: 'string', description: 'Id of the passage that states it.' },
-    statement: { type: 'string', description: 'The answer, as one sentence that can stand alone.' },
-    value: { type: ['number', 'string', 'null'], description: 'The figure as printed, or a short answer in words.' },
-    unit: { type: ['string', 'null'], description: 'With the scale that the passage states, as in "USD millions".' },
-    asOf: { type: ['string', 'null'], description: 'When it holds or its period ends: YYYY-MM-DD, YYYY-MM or YYYY.' },
-  });
-  return objectSchema({
-    claims: arraySchema(claim, 'One for each question that the passages answer.'),
-    unresolved: arraySchema(STRING_SCHEMA, '"QUESTION_ID: reason" for each question that they do not.'),
-    summary: { type: 'string', description: 'One or two sentences.' },
-  });
-}
-
-/** The segmenter is created on first use, because creating it loads its rules. */
-let segmenter: Intl.Segmenter | undefined;
-
-/** Checks each of a worker's claims against the passage that it cites, and that no question was skipped. */
+/** Checks each of a worker's claims at the place that it points to, and that no question was skipped. */
 async function checkFindings(returned: ReturnContext, { questions }: FindingsContract): Promise<CheckResult> {
   const value = returned.value as unknown as FindingsReturn;
   const { scope } = returned.task.brief;
   const item = scope[0] ?? '';
   const shown = await returned.library.loadShown(returned.shown);
-  const { accepted, refusals } = await checkClaims(returned, { item, questions, shown });
+  const checker = await checkClaims(returned, { item, questions, shown });
+  const { refusals, toReview } = checker;
 
-  const gaps = parseUnresolved(redactUnresolved(returned, value.unresolved, accepted), item, questions);
-  const isOpen = (id: string | null): boolean => !accepted.some(({ question }) => question === id);
-  const findStatedReason = (id: string | null): string | undefined => gaps.byQuestion.get(id ?? '') ?? gaps.general[0];
-  // A repair often resends only the faulty claims, so earlier valid claims are kept unless it replaces or withdraws
-  // them.
-  const standing = returned.earlier?.claims.filter(
-    ({ question }) => isOpen(question) && !gaps.byQuestion.has(question ?? ''),
+  const said = parseUnresolved(
+    redactUnresolved(returned, value.unresolved, [...checker.found.values()]),
+    item,
+    questions,
   );
-  const claims = [...(standing ?? []), ...accepted];
-  const refused = mergeEarlierRefusals(returned, refusals.all);
+  const findStatedReason = (id: string): string | undefined => said.byQuestion.get(id) ?? said.general[0];
+  const { claims, doubted } = mergeEarlierClaims(returned, checker, { questions, withdrawn: said.byQuestion });
+  const withdrawn = (returned.earlier?.doubted ?? []).filter(({ question }) => said.byQuestion.has(question ?? ''));
+  const refused = mergeEarlierRefusals(returned, [...withdrawn.map(toRefusal), ...refusals.all]);
 
-  const open = questions.filter(({ id }) => !claims.some(({ question }) => question === id));
-  const missed = open.filter(
-    ({ id }) => findStatedReason(id) === undefined && !refusals.all.some(({ question }) => question === id),
+  const answered = new Set([...claims, ...doubted].map(({ question }) => question));
+  const open = questions.filter(({ id }) => !answered.has(id));
+  const gaps = open.map((question) =>
+    explainGap(returned, { question, said: findStatedReason(question.id), refused, shown }),
   );
   const unresolved = [
-    ...open.map(
-      ({ id, ask }) =>
-        `${item}: ${id}: ${explainUnresolved(returned, { id, ask, said: findStatedReason(id), refused, shown })}`,
-    ),
-    ...[...gaps.byQuestion].flatMap(([id, said]) =>
-      open.some((one) => one.id === id) ? [] : [`${item}: ${id}: ${said}`],
-    ),
-    ...gaps.general.slice(open.some(({ id }) => !gaps.byQuestion.has(id)) ? 1 : 0).map((said) => `${item}: ${said}`),
+    ...gaps.map(({ question, entry }) => `${item}: ${question}: ${entry}`),
+    ...doubted.map((claim) => `${item}: ${claim.question}: ${describeDoubt(claim)}`),
+    ...[...said.byQuestion].flatMap(([id, reason]) => (answered.has(id) ? `${item}: ${id}: ${reason}` : [])),
+    ...said.general
+      .slice(open.some(({ id }) => !said.byQuestion.has(id)) ? 1 : 0)
+      .map((reason) => `${item}: ${reason}`),
   ];
-  const listed = claims.map(({ id, question, passage, statement, value, unit, asOf }) => {
-    return { id, question, passage: passage.id, statement, value, unit, asOf };
-  });
-  const faults = missed.map(
-    ({ id }) => `Question "${id}" has neither a claim nor an entry "${id}: REASON" in unresolved.`,
+  const faults = open
+    .filter(({ id }) => findStatedReason(id) === undefined && !refusals.all.some(({ question }) => question === id))
+    .map(({ id }) => `Question "${id}" has neither a claim nor an entry "${id}: REASON" in unresolved.`);
+  const summary = redactUnsupportedFigures(
+    value.summary,
+    { cited: claims, names: [item], given: [] },
+    { everyNumber: true },
   );
   return {
     checks: [...refusals.toChecks(returned), { name: 'questions', faults }],
     checked: {
-      value: { claims: listed, unresolved, summary: dropUnsupportedSentences(value.summary, claims, item) } as Json,
+      value: { claims: claims.map(listClaim), unresolved, summary },
       answered: claims.length > 0 ? scope : [],
       unresolved,
       claims,
+      ...(doubted.length > 0 && { doubted }),
+      ...(gaps.length > 0 && { gaps: gaps.map(({ question, reason }) => ({ question, reason })) }),
       kept: [...claims.map(({ id }) => id), ...listChildClaimIds(returned)],
       refused,
     },
+    toReview,
+    warnings: refusals.warnings,
   };
 }
 
 async function checkClaims(
   returned: ReturnContext,
   { item, questions, shown }: { item: string; questions: Question[]; shown: LocatedPassage[] },
-): Promise<{ accepted: Claim[]; refusals: Refusals }> {
-  const accepted = new Map<string, Claim>();
-  const refusals = new Refusals();
+): Promise<ClaimChecker> {
+  const checker = new ClaimChecker(returned, shown);
   for (const [i, made] of (returned.value as unknown as FindingsReturn).claims.entries()) {
-    const { question, statement } = made;
-    const refuse = (check: 'claims' | 'constraints', reason: string): void =>
-      refusals.add(check, `claims[${i}] (${question})`, { item, question, statement, reason });
-
-    const located = shown.find(({ passage }) => passage.id === made.passage.trim());
-    if (!located) {
-      refuse('claims', `It cites "${made.passage}", which is not the id of a passage that was shown.`);
-      continue;
+    const at = `claims[${i}] (${made.question})`;
+    const assertion = readAssertion(made as unknown as JsonObject);
+    const cited = shown.filter(({ passage }) => passage.id === made.passage.trim()).slice(0, 1);
+    if (cited.length > 0 || isPointed(assertion)) {
+      await checker.check({ at, assertion, item, question: questions.find(({ id }) => id === made.question), cited });
+    } else {
+      const reason = `It cites "${made.passage}", which is not the id of a passage that was shown.`;
+      checker.refusals.refuse(at, { item, question: made.question, statement: made.statement }, reason);
     }
-    const assertion = {
-      statement,
-      value: made.value === '' ? null : made.value,
-      unit: made.unit || null,
-      asOf: made.asOf || null,
-    };
-    const claim = makeClaim({ item, question, ...assertion }, located);
-    // A rule comes first: no wording can mend a claim whose source or date is ruled out.
-    const rule = await findConstraintViolation(returned, claim);
-    const found = checkAssertion(assertion, {
-      ...located,
-      item,
-      items: listPossibleOwners(returned, item, located.source),
-      question: questions.find(({ id }) => id === question)?.ask,
-    });
-    if (rule) refuse('constraints', rule);
-    else if (!found.supported) refuse('claims', found.reason);
-    else accepted.set(claim.id, claim);
   }
-  return { accepted: [...accepted.values()], refusals };
+  return checker;
 }
 
-/** Explains why a question is unresolved, from the agent's own reason and any refusal or constraint that applies. */
-function explainUnresolved(
-  { task }: ReturnContext,
-  open: { id: string; ask: string; said?: string; refused: Refusal[]; shown: LocatedPassage[] },
-): string {
-  const refusal = open.refused.findLast(({ question }) => question === open.id);
-  if (refusal)
-    return [open.said?.replace(/\.?$/, '.'), `A claim was refused: ${redactQuotedFigures(refusal.reason)}`]
-      .filter(Boolean)
-      .join(' ');
-
-  const said = open.said ?? 'it was not answered';
-  for (const { source } of open.shown.filter(({ passage }) => measureWordOverlap(open.ask, passage.text) > 0)) {
-    const rule = findForbiddingConstraint(source, task.brief.constraints, open.id);
-    if (rule && !foldName(said).includes(foldName(rule.text)))
-      return `${said} (${source.name} may not be used: "${rule.text}")`;
-  }
-  return said;
+/** A repair often resends only the faulty claims, so an earlier one stands unless it is replaced or withdrawn. */
+function mergeEarlierClaims(
+  { earlier }: ReturnContext,
+  checker: ClaimChecker,
+  { questions, withdrawn }: { questions: Question[]; withdrawn: Map<string, string> },
+): { claims: Claim[]; doubted: Claim[] } {
+  const [found, doubted] = [[...checker.found.values()], [...checker.doubted.values()]];
+  const lists = new Set(questions.flatMap(({ id, many }) => (many ? id : [])));
+  const getSlot = ({ question, name }: Claim): string =>
+    JSON.stringify([question, lists.has(question ?? '') && foldName(name ?? '')]);
+  const listStanding = (before: Claim[], replacements: Claim[]): Claim[] => {
+    const replaced = new Set(replacements.map(getSlot));
+    return before.filter((claim) => !replaced.has(getSlot(claim)) && !withdrawn.has(claim.question ?? ''));
+  };
+  return {
+    claims: [...listStanding(earlier?.claims ?? [], found), ...found],
+    doubted: [...listStanding(earlier?.doubted ?? [], [...found, ...doubted]), ...doubted],
+  };
 }
 
-/** Drops each sentence of a summary whose figures the worker's claims do not support. A repair would cost too much. */
-function dropUnsupportedSentences(summary: string, claims: Claim[], item: string): string {
-  const context = { cited: claims, names: [item], given: [] };
-  segmenter ??= new Intl.Segmenter('en', { granularity: 'sentence' });
-  const sentences = [...segmenter.segment(summary)].map(({ segment }) => segment.trim());
-  return sentences.map((text) => (checkSentence(text, context) === undefined ? text : DROPPED_SENTENCE)).join(' ');
+/** A doubt that made the author take its claim back is the reason for the gap. */
+function toRefusal({ item, question, statement, doubt }: Claim): Refusal {
+  return { kind: 'claim', item, question, statement, reason: doubt?.reason ?? '' };
+}
+
+function listClaim(claim: Claim): Json {
+  return {
+    id: claim.id,
+    question: claim.question,
+    passage: claim.passage.id,
+    ...readAssertion(claim as unknown as JsonObject),
+  } as unknown as Json;
 }

@@ -36,8 +36,9 @@ export async function checkReturn(returned: ReturnContext, schema: JsonObject): 
   // A plain reply has already been reduced to text, so there is no object to check against a schema.
   if (contract.kind === 'plain') return kind.check(returned, contract);
 
-  const schemaCheck = { name: 'schema', faults: (await compileSchema(schema))(returned.value) };
+  const value = kind.normalize?.(returned.value) ?? returned.value;
+  const schemaCheck = { name: 'schema', faults: (await compileSchema(schema))(value) };
   if (schemaCheck.faults.length > 0) return { checks: [schemaCheck] };
-  const { checks, checked } = await kind.check(returned, contract);
-  return { checks: [schemaCheck, ...checks], checked };
+  const result = await kind.check({ ...returned, value }, contract);
+  return { ...result, checks: [schemaCheck, ...result.checks] };
 }

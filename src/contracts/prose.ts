@@ -9,7 +9,7 @@ export interface ProseReturn {
   unresolved: string[];
 }
 
-const INSTRUCTIONS = `Write up the results for a busy reader, leading with what matters most. Code adds the table, the sources and \
+const INSTRUCTIONS = `Write up the results for a busy reader, leading with what matters most. Compare the items and draw conclusions. Code adds the table, the sources and \
 what is unresolved, so do not list them. ${CITING_INSTRUCTIONS}`;
 
 const SCHEMA = objectSchema({
@@ -33,6 +33,6 @@ async function checkProse(returned: ReturnContext): Promise<CheckResult> {
   const checker = new SentenceChecker(returned);
   const paragraphs: Sentence[][] = [];
   for (const [i, paragraph] of value.paragraphs.entries())
-    paragraphs.push(await checker.check(paragraph, `paragraphs[${i}]`));
+    paragraphs.push(await checker.check(paragraph, `paragraphs[${i}]`, { isReviewed: true }));
   return checker.toResult({ paragraphs: paragraphs.filter(({ length }) => length > 0), unresolved: value.unresolved });
 }

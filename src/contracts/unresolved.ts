@@ -1,7 +1,7 @@
 import type { Claim } from '../boundary/claim.ts';
 import type { Question } from '../boundary/contract.ts';
 import { createSubjectFinder } from '../boundary/scope.ts';
-import { findFigureSpans, redactUnsupportedFigures } from '../claims/check-sentence.ts';
+import { findFigureSpans, redactQuotedFigures, redactUnsupportedFigures } from '../claims/check-sentence.ts';
 import type { ReturnContext } from './contract-kind.ts';
 
 /** Redacts unsupported amounts from an agent's `unresolved` entries, which reach the report without being refused. */
@@ -15,6 +15,12 @@ export function redactUnresolved({ task: { brief } }: ReturnContext, entries: st
     const cited = claims.filter((claim) => item === undefined || claim.item === item);
     return redactUnsupportedFigures(entry, { cited, names: brief.scope.filter((name) => entry.includes(name)), given });
   });
+}
+
+/** Says that a claim is in doubt. Its figures are left out, since a parent that reads this must not repeat them. */
+export function describeDoubt({ doubt }: Claim): string {
+  const reason = redactQuotedFigures(doubt?.reason ?? '');
+  return `An answer needs review: ${redactUnsupportedFigures(reason, { cited: [], names: [], given: [] })}`;
 }
 
 /** Reads `QUESTION_ID: reason`, with or without the item's name before it. Any other entry is about the whole item. */

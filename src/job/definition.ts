@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { QUESTION_TYPES } from '../boundary/contract.ts';
 import type { Hooks } from '../boundary/hooks.ts';
 import { isObject } from '../boundary/json.ts';
 import { type ModelSettings, REASONING_EFFORTS } from '../boundary/model-settings.ts';
@@ -67,8 +68,13 @@ const checkedConstraint = closedObject({
 const constraints = z.array(z.union([text, checkedConstraint]));
 
 const question = closedObject({
-  ask: text.describe('The question.'),
+  ask: optional(text, 'The question.'),
   terms: optional(oneOrMore(text), 'More words to search for.'),
+  type: optional(z.enum(QUESTION_TYPES), 'The kind of answer.'),
+  label: optional(text, 'The heading of its column.'),
+  choices: optional(z.array(z.union([text, z.number()])), 'The answers that a choice may have.'),
+  many: optional(z.boolean(), 'Makes the answer a list of named values.'),
+  formula: optional(text, 'Arithmetic over the ids of other questions. Code calculates it, and no model is asked.'),
 });
 
 const sourceWithOrigin = closedObject({

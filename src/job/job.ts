@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Predicate } from '../boundary/constraint.ts';
+import type { Question } from '../boundary/contract.ts';
 import type { Hooks } from '../boundary/hooks.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
@@ -52,6 +53,24 @@ export interface JobCheck {
 
 /** A rule in your own words. Without a check, the model is only told. */
 export type JobConstraint = string | { text: string; check?: JobCheck | Predicate };
+
+/** A question, or a column that code calculates from other questions. */
+export type JobQuestion =
+  | string
+  | {
+      ask?: string;
+      /** More words to search for. */
+      terms?: OneOrMore<string>;
+      type?: Question['type'];
+      /** The heading of its column. */
+      label?: string;
+      /** The answers that a question of the type `choice` may have. */
+      choices?: readonly (string | number)[];
+      /** Makes the answer a list of named values. */
+      many?: boolean;
+      /** Arithmetic over the ids of other questions, such as `netIncome / revenue * 100`. */
+      formula?: string;
+    };
 
 /** A file, folder, glob or URL. With both `path` and `url`, the file is read and the URL is its origin. */
 export type JobSource = string | { path?: string; url?: string; date?: string | Date };
@@ -115,8 +134,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   shape?: 'flat' | 'tree' | 'auto';
   /** Rules that are copied unchanged into every agent's system prompt. */
   constraints?: readonly JobConstraint[];
-  /** The questions by id. Each is asked of every item. `terms` are more words to search for. */
-  questions?: Readonly<Record<string, string | { ask: string; terms?: OneOrMore<string> }>>;
+  /** The questions by id. Each is asked of every item. */
+  questions?: Readonly<Record<string, JobQuestion>>;
   /** One list for all items, or a map by item. `{item}`, `{group}` and `{COLUMN}` are filled in. */
   sources?: string | readonly JobSource[] | Readonly<Record<string, OneOrMore<JobSource>>>;
   /** Other names of the items, such as tickers: a map by item, or one list for all in which `{COLUMN}` is filled in. */

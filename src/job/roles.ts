@@ -8,7 +8,7 @@ import {
   withDelegationOptions,
 } from './agent-type.ts';
 import { prefixFaults, type ReportFault } from './faults.ts';
-import { type Job, toArray } from './job.ts';
+import type { Job } from './job.ts';
 import { listOrderedEntries } from './key-order.ts';
 
 export interface RoleOptions extends AgentTypeOptions {
@@ -18,21 +18,6 @@ export interface RoleOptions extends AgentTypeOptions {
   userEnv?: NodeJS.ProcessEnv;
   report: ReportFault;
   warn(message: string): void;
-}
-
-/** Builds the job's questions. Without `questions`, the job's task is the only one. */
-export function buildQuestions(job: Job, report: ReportFault): Question[] {
-  if (!job.questions) return [{ id: 'answer', ask: job.task }];
-  const entries = listOrderedEntries(job.questions);
-  if (entries.length === 0) report(['questions'], 'is empty. Add a question, or remove it.');
-  return entries.map(([id, question]) => {
-    // An `unresolved` entry puts the id between colons, so the id cannot contain one.
-    if (id === '' || id !== id.trim() || /[:\p{Cc}]/u.test(id)) {
-      report(['questions', id], 'cannot be an id. Use a short name without a colon, such as revenue.');
-    }
-    if (typeof question === 'string') return { id, ask: question };
-    return { id, ask: question.ask, ...(question.terms && { terms: toArray(question.terms) }) };
-  });
 }
 
 /** Builds a job's agent types: its roles and, if any type can delegate, its `agentTypes` and the agent files. */
@@ -67,7 +52,7 @@ export async function buildAgentTypes(job: Job, options: RoleOptions): Promise<R
 
 async function buildRoles(job: Job, options: RoleOptions): Promise<Map<string, AgentType>> {
   const { questions, report, warn } = options;
-  const findings: Contract = { kind: 'findings', questions };
+  const findings: Contract = { kind: 'findings', questions: questions.filter(({ formula }) => !formula) };
   const roles = new Map<string, AgentType>();
   const add = async (name: 'root' | 'supervisor' | 'worker', contract: Contract): Promise<AgentType> => {
     const role = { ...job[name], tools: job[name]?.tools ?? [] };

@@ -1,10 +1,12 @@
 import type { Claim } from '../boundary/claim.ts';
-import type { Contract } from '../boundary/contract.ts';
+import type { Contract, Question } from '../boundary/contract.ts';
 import { isObject } from '../boundary/json.ts';
 import { keepLimitName, type Result, stripLimitFigures } from '../boundary/outcome.ts';
 import { createSubjectFinder } from '../boundary/scope.ts';
 import type { Section } from '../boundary/transcript.ts';
-import { displayValue } from '../claims/amount.ts';
+import type { Table } from '../cells/cell.ts';
+import { formatTable } from '../cells/format-table.ts';
+import { isPointed } from '../claims/assertion.ts';
 import { summarizeReturn } from '../contracts/kinds.ts';
 import { indexClaims, listResultsForParent, type ResultTree } from '../journal/results.ts';
 import { getSourceUri } from '../sources/uri.ts';
@@ -44,15 +46,15 @@ export function formatClaimLine(claim: Claim, reader: Contract): string {
     return `${subject}: ${JSON.stringify(fields)}`;
   }
   const source = reader.kind === 'selection' || reader.kind === 'prose' ? '' : ` (${getSourceUri(claim.source)})`;
-  return `[${claim.id}] ${subject}: ${claim.statement}${claim.asOf ? ` (as of ${claim.asOf})` : ''}${source}`;
+  // A claim that points may leave its figure to code.
+  const answer =
+    isPointed(claim) && claim.answer && claim.answer.value !== null ? ` Answer: ${claim.answer.display}` : '';
+  return `[${claim.id}] ${subject}: ${claim.statement}${answer}${claim.asOf ? ` (as of ${claim.asOf})` : ''}${source}`;
 }
 
 /** Every answer in the subtree, kept or not, so that the root can compare across supervisors. */
-export function buildTableSection(claims: Iterable<Claim>): Section {
-  const rows = [...claims].map((claim) =>
-    [claim.item, claim.question, displayValue(claim), claim.asOf, claim.id].join(' | '),
-  );
-  return { tag: 'table', attributes: {}, text: ['item | question | value | as of | claim', ...rows].join('\n') };
+export function buildTableSection(table: Table, questions: Question[]): Section {
+  return { tag: 'table', attributes: {}, text: formatTable(table, questions) };
 }
 
 function describeResult(result: Result, claims: Map<string, Claim>, reader: Contract): string[] {

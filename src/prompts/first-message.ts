@@ -7,8 +7,9 @@ import type { Cause, Reading, Result } from '../boundary/outcome.ts';
 import { createItemFinder, type Scope } from '../boundary/scope.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry, Section } from '../boundary/transcript.ts';
+import { buildTable } from '../cells/table.ts';
 import type { Journal } from '../journal/journal.ts';
-import { indexClaims, listResultsForParent, loadTrees } from '../journal/results.ts';
+import { listResultsForParent, loadTrees } from '../journal/results.ts';
 import { interleave } from '../retrieval/interleave.ts';
 import type { ScopeSources, SourceLibrary } from '../retrieval/source-library.ts';
 import { buildResultSections, buildTableSection } from './child-results.ts';
@@ -16,6 +17,7 @@ import { formatBullets } from './lists.ts';
 import type { TokenBounds } from './messages.ts';
 import { measureMessageRoom, renderUserEntry } from './messages.ts';
 import { type FittedPassages, fitPassages, getSearchScope, listPassages, selectBestPassages } from './passages.ts';
+import { formatQuestion } from './questions.ts';
 import { classifyReading, fitOutlineAndPassages, fitWholeSources } from './reading.ts';
 import { READING_TOOLS } from './runtime-tool-definitions.ts';
 import { estimateSectionTokens, fitSections } from './sections.ts';
@@ -82,7 +84,8 @@ async function buildLeafMessage(context: MessageContext): Promise<FirstMessage |
   }
 
   const isWorker = context.task.agent.type === 'worker';
-  const questions = contract.kind === 'findings' ? contract.questions : isWorker ? job.questions : [];
+  const questions =
+    contract.kind === 'findings' ? contract.questions : isWorker ? job.questions.filter(({ formula }) => !formula) : [];
   const { entry } = buildFrame(context, context.head, { questions, unreadable });
   const sources = stored.map(({ ref }) => ref);
   if (stored.every(({ source }) => source.passages.length === 0))
@@ -157,9 +160,10 @@ async function buildParentMessage(
 
   let head = context.head;
   const sections = buildResultSections(trees, contract);
-  const claims = contract.kind === 'prose' ? indexClaims(trees) : undefined;
-  if (claims?.size) {
-    const table = buildTableSection(claims.values());
+  const { questions } = context.job;
+  const answers = contract.kind === 'prose' ? buildTable(trees, questions) : undefined;
+  if (answers?.claims.size) {
+    const table = buildTableSection(answers, questions);
     const { tokens } = buildFrame(context, head);
     // Each result may be cut to make way for the table, but not to less than its frame and a line.
     const fits =
@@ -255,7 +259,7 @@ function writeClosingText(parts: {
 }): string {
   const list = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`${title}\n${formatBullets(lines)}`] : [];
-  const questions = parts.questions.map(({ id, ask }) => `${id}: ${ask}`);
+  const questions = parts.questions.map(formatQuestion);
   return [
     ...list('These sources could not be read:', parts.unreadable),
     ...list('Other names that the sources may use:', parts.aliases),

@@ -1,34 +1,44 @@
 import type { Claim } from '../boundary/claim.ts';
+import type { Question } from '../boundary/contract.ts';
 import { getAgentId, ROOT } from '../boundary/ids.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { disagree } from '../claims/amount.ts';
+import type { Cell, Table } from '../cells/cell.ts';
+import { areInConflict, hasPair } from '../cells/compare.ts';
+import { buildTable } from '../cells/table.ts';
 import { flattenResults, type ResultTree } from '../journal/results.ts';
+import type { Setup } from '../runtime/setup.ts';
+import type { StoredRun } from './stored-run.ts';
 
-/** Every claim about one item and question, whether or not a supervisor kept it. */
-export interface Cell {
-  item: string;
-  question: string;
-  claims: Claim[];
-  /** Whether two of the claims disagree. Reports show both and prefer neither. */
-  conflict: boolean;
+const tables = new WeakMap<StoredRun, Table>();
+
+/** Lists the columns of a run's table. A run whose workers have a contract of the user's own has none. */
+export function listColumns({ types, questions }: Setup): Question[] {
+  const contract = (types.worker ?? types.root)?.contract;
+  if (contract?.kind !== 'findings') return [];
+  return questions.length > 0 ? questions : contract.questions;
 }
 
-export function cellKey(item: string | null, question: string | null): string {
-  return JSON.stringify([item, question]);
+/** Returns a run's cells and claims. Every report, export and diff is built from them. */
+export function getTable(run: StoredRun): Table {
+  const table = tables.get(run) ?? buildTable([run.tree], listColumns(run.setup), run.setup.tree.scope);
+  tables.set(run, table);
+  return table;
 }
 
-/** Groups claims by item and question, keyed by `cellKey`. A cell without a claim is absent. */
-export function groupIntoCells(claims: Iterable<Claim>): Map<string, Cell> {
-  const cells = new Map<string, Cell>();
-  for (const claim of claims) {
-    const { item, question } = claim;
-    if (item === null || question === null) continue;
-    const cell = cells.get(cellKey(item, question)) ?? { item, question, claims: [], conflict: false };
-    cell.conflict ||= cell.claims.some((other) => disagree(claim, other));
-    cell.claims.push(claim);
-    cells.set(cellKey(item, question), cell);
-  }
-  return cells;
+/** Lists a cell's claims, whether found or doubted. */
+export function listCellClaims(cell: Cell, { claims, doubted }: Table): Claim[] {
+  return cell.claims.flatMap((id) => claims.get(id) ?? doubted.get(id) ?? []);
+}
+
+/** Whether a cell has found claims that give different answers for the same name and period. */
+export function hasConflict(cell: Cell, table: Table): boolean {
+  return (
+    cell.status === 'review' &&
+    hasPair(
+      cell.claims.flatMap((id) => table.claims.get(id) ?? []),
+      areInConflict,
+    )
+  );
 }
 
 /** Returns each worker's accepted result by item. A sub-agent that owns no items is keyed by its own id. */

@@ -1,7 +1,11 @@
 import Papa from 'papaparse';
+import { formatLocation } from '../boundary/citation.ts';
 import type { Claim } from '../boundary/claim.ts';
+import { getLabel } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
 import { createSubjectFinder } from '../boundary/scope.ts';
+import { getCellKey } from '../cells/cell.ts';
+import { getAnswer } from '../claims/answer.ts';
 import { RUNTIME_FIELDS } from './markdown.ts';
 import type { Report } from './report.ts';
 import { replaceControlCharacters } from './text.ts';
@@ -17,23 +21,41 @@ const COLUMNS = [
   'source',
   'url',
   'claim',
+  'label',
+  'name',
+  'cell_status',
+  'cell_value',
+  'currency',
+  'display',
+  'location',
+  'quote',
+  'calculation',
+  'reason',
 ] as const;
 
 type Row = Partial<Record<(typeof COLUMNS)[number], Json>>;
+type CellRow = Row & { item?: string | null; question?: string | null };
+
+const FOUND = 'found in source';
 
 /** Matches text that a spreadsheet would run as a formula. A negative number does not match. */
 const FORMULA = /^(?!-\d[\d.,]*$)\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]/;
 
 /** Writes one row for each claim, each field of a custom return, and each unresolved entry. */
 export function renderCsv(report: Report): string {
-  const conflicting = new Set(
-    report.rows.flatMap(({ cells }) => cells.flatMap((cell) => (cell.conflict ? cell.claims : []))),
-  );
+  const cells = new Map(report.rows.flatMap((row) => row.cells).map((cell) => [getCellKey(cell), cell]));
+  const labels = new Map(report.questions.map((question) => [question.id, getLabel(question)]));
+  const addCell = (row: CellRow): Row => {
+    const cell = cells.get(getCellKey({ item: row.item ?? null, question: row.question ?? null }));
+    if (!cell) return row;
+    const status = cell.conflict && row.status === FOUND ? `${FOUND}, in conflict` : row.status;
+    return { ...row, status, label: labels.get(cell.question), cell_status: cell.status, reason: cell.reason };
+  };
   const rows = [
-    ...report.claims.map((claim) => buildClaimRow(claim, conflicting.has(claim))),
+    ...[...report.claims, ...report.doubted].map(buildClaimRow).map(addCell),
     ...report.items.flatMap(({ name, value }) => buildFieldRows(name, value, '')),
     ...(report.output === undefined ? [] : buildFieldRows(null, report.output, '')),
-    ...buildUnresolvedRows(report),
+    ...buildUnresolvedRows(report).map(addCell),
   ];
   const data = rows.map((row) => COLUMNS.map((column) => sanitiseCell(row[column])));
   // Without the byte-order mark, Excel reads UTF-8 as a local code page.
@@ -44,12 +66,13 @@ function sanitiseCell(value: Json | undefined): Json {
   return typeof value === 'string' ? replaceControlCharacters(value) : (value ?? '');
 }
 
-function buildClaimRow({ id, item, question, value, unit, asOf, statement, source }: Claim, conflict: boolean): Row {
-  const status = conflict ? 'found in source, in conflict' : 'found in source';
+function buildClaimRow(claim: Claim): CellRow {
+  const { id, item, question, value, unit, asOf, statement, source, derivation, doubt } = claim;
+  const answer = getAnswer(claim);
   return {
     item,
     question,
-    status,
+    status: doubt ? 'needs review' : derivation ? 'calculated' : FOUND,
     value,
     unit,
     as_of: asOf,
@@ -57,6 +80,13 @@ function buildClaimRow({ id, item, question, value, unit, asOf, statement, sourc
     source: source.name,
     url: source.redirectedTo ?? source.url,
     claim: id,
+    name: claim.name,
+    cell_value: answer.value,
+    currency: answer.currency,
+    display: answer.display,
+    location: formatLocation(claim.location ?? {}),
+    quote: claim.quote,
+    calculation: derivation?.text,
   };
 }
 
@@ -68,7 +98,7 @@ function buildFieldRows(item: string | null, value: Json, path: string): Row[] {
   );
 }
 
-function buildUnresolvedRows({ unresolved, scope, questions }: Report): Row[] {
+function buildUnresolvedRows({ unresolved, scope, questions }: Report): CellRow[] {
   const findItem = createSubjectFinder(scope);
   const findQuestion = createSubjectFinder(questions.map(({ id }) => id));
   return unresolved.map((statement) => {

@@ -1,10 +1,12 @@
 import type { Claim } from '../boundary/claim.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { checkAssertion } from '../claims/check-assertion.ts';
-import { indexClaims, type ResultTree } from '../journal/results.ts';
+import { checkClaim } from '../claims/check-claim.ts';
+import type { Blobs } from '../journal/blobs.ts';
+import type { ResultTree } from '../journal/results.ts';
 import { restorePassages } from '../sources/format-1.ts';
 import type { Span } from '../text/spans.ts';
+import { getTable } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 import type { FoundClaim } from './summary.ts';
 
@@ -29,12 +31,13 @@ export interface Crossing {
 }
 
 /** Finds the claim whose id is `name` or starts with `name`. */
-export function findClaim({ record, tree }: StoredRun, name: string): Claim {
+export function findClaim(run: StoredRun, name: string): Claim {
+  const { claims, doubted } = getTable(run);
   const start = name.toLowerCase().replace(/[[\]`\s]/g, '');
-  const matches = [...indexClaims([tree]).values()].filter(({ id }) => start !== '' && id.startsWith(start));
+  const matches = [...claims.values(), ...doubted.values()].filter(({ id }) => start !== '' && id.startsWith(start));
   if (matches[0] && matches.length === 1) return matches[0];
   const problem = matches.length === 0 ? `no claim "${name}"` : `${matches.length} claims that start with "${name}"`;
-  throw new BrieftreeError('not-found', `Run ${record.id} has ${problem}. Its report's footnotes give their ids.`);
+  throw new BrieftreeError('not-found', `Run ${run.record.id} has ${problem}. Its report's footnotes give their ids.`);
 }
 
 /** Returns a function that explains any claim of this run. */
@@ -42,7 +45,7 @@ export function createClaimExplainer({ record, blobs, tree }: StoredRun): (claim
   const paths = new Map<string, Result[]>();
   const walk = ({ result, previous, below }: ResultTree, above: Result[]): void => {
     if (previous) walk(previous, above);
-    for (const { id } of result.claims) paths.set(id, [result, ...above]);
+    for (const { id } of [...result.claims, ...(result.doubted ?? [])]) paths.set(id, [result, ...above]);
     for (const child of below) walk(child, [result, ...above]);
   };
   walk(tree, []);
@@ -55,17 +58,25 @@ export function createClaimExplainer({ record, blobs, tree }: StoredRun): (claim
 
   return async (claim) => {
     const { ref, ...source } = claim.source;
-    const stored = restorePassages(await blobs.get(ref));
-    const passage = stored.passages.find(({ id }) => id === claim.passage.id) ?? claim.passage;
-    const verdict = checkAssertion(claim, { passage, source: stored, item: claim.item ?? undefined });
     const readAt = record.readAt.get(ref);
     return {
       runId: record.id,
       ...claim,
       source,
-      found: verdict.supported ? verdict.found : [],
+      found: claim.found ?? (await locateFigures(claim, blobs)),
       readAt: readAt === undefined ? undefined : new Date(readAt).toISOString(),
-      boundaries: (paths.get(claim.id) ?? []).map((result, level) => crossing(result, claim.id, level)),
+      // A doubted claim stays with its author.
+      boundaries: (paths.get(claim.id) ?? [])
+        .slice(0, claim.doubt ? 1 : undefined)
+        .map((result, level) => crossing(result, claim.id, level)),
     };
   };
+}
+
+/** A claim of format 1 does not say where its figures are, so they are looked for again. */
+async function locateFigures(claim: Claim, blobs: Blobs): Promise<Span[]> {
+  const source = restorePassages(await blobs.get(claim.source.ref));
+  const passage = source.passages.find(({ id }) => id === claim.passage.id) ?? claim.passage;
+  const check = checkClaim(claim, { cited: [{ source, passage }], item: claim.item ?? undefined });
+  return check.verdict === 'refused' ? [] : check.found;
 }

@@ -1,16 +1,18 @@
-import type { Claim, Sentence, SourceSpec } from '../boundary/claim.ts';
+import { formatLocation } from '../boundary/citation.ts';
+import type { Claim, Derivation, Sentence, SourceSpec } from '../boundary/claim.ts';
+import { getLabel } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
-import { displayValue } from '../claims/amount.ts';
-import type { Cell } from './answers.ts';
-import type { Report } from './report.ts';
+import { labelAnswer } from '../cells/answered.ts';
+import type { Report, ReportCell } from './report.ts';
 import { formatEnforcement, renderMarkdownTable, replaceControlCharacters, escapeMarkdown as text } from './text.ts';
 
 /** The fields of a custom return that the runtime defines. Reports do not list them with the user's own fields. */
 export const RUNTIME_FIELDS: ReadonlySet<string> = new Set(['unresolved', 'boundary_id']);
 
 export function renderMarkdown(report: Report): string {
-  const notes = new Footnotes(report.claims);
-  const sentence = ({ text: words, cites }: Sentence): string => text(words) + notes.renderMarks(cites);
+  const notes = new Footnotes([...report.claims, ...report.doubted]);
+  const sentence = (one: Sentence): string =>
+    text(one.text) + notes.renderMarks(one.cites) + notes.renderCalculations(one);
   const rule = ({ text: words, checked }: Report['constraints'][number]): string =>
     `${text(words)} (${formatEnforcement(checked)})`;
   const blocks = [
@@ -41,12 +43,15 @@ export function renderMarkdown(report: Report): string {
 }
 
 function renderFindingsTable({ questions, rows }: Report, notes: Footnotes): string {
-  const renderCell = ({ claims, conflict }: Cell): string => {
-    const values = claims.map((claim) => text(displayValue(claim)) + notes.renderMarks([claim.id]));
-    return conflict ? `**Conflict:** ${values.join(' or ')}` : values.join('; ') || '*unresolved*';
+  const renderCell = ({ status, evidence, conflict }: ReportCell, column: number): string => {
+    if (evidence.length === 0) return status === 'failed' ? '*failed*' : '*unresolved*';
+    const many = questions[column]?.many;
+    const values = evidence.map((claim) => text(labelAnswer(claim, evidence, many)) + notes.renderMarks([claim.id]));
+    if (status !== 'review') return values.join('; ');
+    return `**${conflict ? 'Conflict' : 'Review'}:** ${values.join(many ? '; ' : ' or ')}`;
   };
   return renderMarkdownTable([
-    ['Item', ...questions.map(({ id }) => text(id))],
+    ['Item', ...questions.map((question) => text(getLabel(question)))],
     ...rows.map(({ item, cells }) => [text(item), ...cells.map(renderCell)]),
   ]);
 }
@@ -100,28 +105,56 @@ export function renderMarkdownSource({ name, url, redirectedTo }: SourceSpec & {
 /** Numbers claims in the order in which the report first cites them. */
 class Footnotes {
   readonly #claims: Map<string, Claim>;
-  readonly #numbers = new Map<Claim, number>();
+  readonly #numbers = new Map<Claim | Derivation, number>();
 
   constructor(claims: Claim[]) {
     this.#claims = new Map(claims.map((claim) => [claim.id, claim]));
   }
 
   renderMarks(ids: string[]): string {
-    const mark = (claim: Claim): string => {
-      this.#numbers.set(claim, this.#numbers.get(claim) ?? this.#numbers.size + 1);
-      return `[^${this.#numbers.get(claim)}]`;
-    };
     return ids
       .flatMap((id) => this.#claims.get(id) ?? [])
-      .map(mark)
+      .map((claim) => this.#renderMark(claim))
       .join('');
   }
 
+  /** Adds a note for each figure of a sentence that code calculated. */
+  renderCalculations({ figures = [] }: Sentence): string {
+    return figures.flatMap(({ derivation }) => (derivation ? this.#renderMark(derivation) : [])).join('');
+  }
+
+  #renderMark(note: Claim | Derivation): string {
+    this.#numbers.set(note, this.#numbers.get(note) ?? this.#numbers.size + 1);
+    return `[^${this.#numbers.get(note)}]`;
+  }
+
   renderDefinitions(): string {
-    const lines = [...this.#numbers].map(([{ id, item, statement, asOf, source }, n]) => {
-      const said = text(item ? `${item}: ${statement}` : statement);
-      return `[^${n}]: ${said}${asOf ? ` (as of ${text(asOf)})` : ''} Found in source: ${renderMarkdownSource(source)}. Claim \`${id}\`.`;
-    });
+    // A calculation cites its inputs, so the map grows while it is read.
+    const lines: string[] = [];
+    for (const [claim, n] of this.#numbers) {
+      if (!('id' in claim)) {
+        lines.push(`[^${n}]: Calculated: ${text(claim.text)}.`);
+        continue;
+      }
+      const { id, item, statement, asOf, doubt } = claim;
+      const said = text(item ? `${item}: ${statement}` : statement) + (asOf ? ` (as of ${text(asOf)})` : '');
+      const held = doubt ? ` **Needs review:** ${text(doubt.reason)}` : '';
+      lines.push(`[^${n}]: ${said} ${this.#renderEvidence(claim)}.${held} Claim \`${id}\`.`);
+    }
     return lines.join('\n');
+  }
+
+  #renderEvidence({ derivation, quote, source, location, doubt }: Claim): string {
+    const cite = (origin: string, place: Claim['location'] = {}): string =>
+      [origin, text(formatLocation(place))].filter(Boolean).join(', ');
+    if (!derivation) {
+      const words = quote ? `“${text(quote)}”, ` : '';
+      return `${doubt ? 'Source' : 'Found in source'}: ${words}${cite(renderMarkdownSource(source), location)}`;
+    }
+    const marks = this.renderMarks(derivation.inputs.flatMap(({ claim }) => claim ?? []));
+    const places = new Set(
+      derivation.inputs.flatMap(({ evidence }) => (evidence ? cite(text(evidence.source), evidence.location) : [])),
+    );
+    return `Calculated: ${text(derivation.text)}${marks}${places.size > 0 ? `, from ${[...places].join(' and ')}` : ''}`;
   }
 }

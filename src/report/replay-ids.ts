@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Claim } from '../boundary/claim.ts';
 import { isObject, type Json, toCanonicalJson } from '../boundary/json.ts';
 import type { Part } from '../boundary/message.ts';
-import { checkAssertion } from '../claims/check-assertion.ts';
+import { checkClaim } from '../claims/check-claim.ts';
 import { measureWordOverlap } from '../claims/wording.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 
@@ -11,7 +11,7 @@ export const RecordedClaim = z.object({
   item: z.string().nullable(),
   question: z.string().nullable(),
   statement: z.string(),
-  value: z.union([z.number(), z.string()]).nullish(),
+  value: z.union([z.number(), z.string(), z.boolean()]).nullish(),
   unit: z.string().nullish(),
   asOf: z.string().nullish(),
   passage: z.object({ id: z.string(), text: z.string() }),
@@ -95,7 +95,9 @@ export class ReplayIds {
     const claim = citing.find((one) => one.statement === statement);
     const supporting =
       claim &&
-      candidates.find((located) => checkAssertion(claim, { ...located, item: claim.item ?? undefined }).supported);
+      candidates.find(
+        (located) => checkClaim(claim, { cited: [located], item: claim.item ?? undefined }).verdict === 'found',
+      );
     return (supporting ?? candidates[0])?.passage.id;
   }
 }

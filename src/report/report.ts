@@ -3,12 +3,13 @@ import type { Question } from '../boundary/contract.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Json } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
+import type { Cell } from '../cells/cell.ts';
 import { findFigureSpans } from '../claims/check-sentence.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
-import { flattenResults, indexClaims } from '../journal/results.ts';
-import { type Cell, cellKey, collectWorkerResults, groupIntoCells } from './answers.ts';
+import { flattenResults } from '../journal/results.ts';
+import { collectWorkerResults, getTable, hasConflict, listCellClaims, listColumns } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 import { listDescendants } from './summary.ts';
 
@@ -28,16 +29,24 @@ export interface Report {
   scope: string[];
   questions: Question[];
   /** Under the findings contract, there is one row for each item, with one cell for each question. */
-  rows: { item: string; cells: Cell[] }[];
+  rows: { item: string; cells: ReportCell[] }[];
   /** The returns of workers that do not use the findings contract, with the claims made in them. */
   items: { name: string; value: Json; claims: Claim[] }[];
   claims: Claim[];
+  /** The claims that are held for review. */
+  doubted: Claim[];
   unresolved: string[];
   /** Claims that a constraint refused, where `unresolved` does not already say so. */
   keptOut: string[];
   constraints: { text: string; checked: boolean }[];
   /** Every source that an agent was shown. */
   sources: ReportSource[];
+}
+
+export interface ReportCell extends Cell {
+  /** Its claims, found or doubted. */
+  evidence: Claim[];
+  conflict: boolean;
 }
 
 export interface ReportSource extends SourceSpec {
@@ -50,7 +59,8 @@ export interface ReportSource extends SourceSpec {
 export async function buildReport(run: StoredRun): Promise<Report> {
   const { record, setup, tree } = run;
   const results = flattenResults([tree]);
-  const claims = [...indexClaims([tree]).values()];
+  const claims = [...getTable(run).claims.values()];
+  const doubted = [...getTable(run).doubted.values()];
   const { unresolved } = tree.result;
   const items = [...collectWorkerResults(tree)].filter(([, { contract }]) => contract !== 'findings');
   return {
@@ -61,13 +71,14 @@ export async function buildReport(run: StoredRun): Promise<Report> {
     notices: [...formatRunNotices(run), ...formatUncheckedNotice(tree.result, claims)],
     ...extractRootReturn(tree.result),
     scope: setup.tree.scope,
-    ...buildFindingsTable(run, claims),
+    ...buildFindingsTable(run),
     items: items.map(([name, { value = null, claims }]) => ({ name, value, claims })),
     claims,
+    doubted,
     unresolved,
     keptOut: listKeptOutClaims(run, results),
     constraints: setup.constraints.map(({ text, check }) => ({ text, checked: check !== undefined })),
-    sources: await loadReportSources(run, results, claims),
+    sources: await loadReportSources(run, results, [...claims, ...doubted]),
   };
 }
 
@@ -78,19 +89,15 @@ function extractRootReturn({ contract, value, claims }: Result): Pick<Report, 'p
   return { prose: [[{ text: (value as unknown as FindingsReturn).summary, cites: claims.map(({ id }) => id) }]] };
 }
 
-function buildFindingsTable({ setup, tree }: StoredRun, claims: Claim[]): Pick<Report, 'questions' | 'rows'> {
-  const contract = (setup.types.worker ?? setup.types.root)?.contract;
-  if (contract?.kind !== 'findings') return { questions: [], rows: [] };
-  const cells = groupIntoCells(claims);
-  const asked = flattenResults([tree]).filter((result) => result.contract === 'findings');
-  const items = new Set([...setup.tree.scope, ...asked.flatMap(({ scope }) => scope)]);
-  const findCell = (item: string, question: string): Cell =>
-    cells.get(cellKey(item, question)) ?? { item, question, claims: [], conflict: false };
-  const { questions } = contract;
-  return {
-    questions,
-    rows: [...items].map((item) => ({ item, cells: questions.map(({ id }) => findCell(item, id)) })),
-  };
+function buildFindingsTable(run: StoredRun): Pick<Report, 'questions' | 'rows'> {
+  const table = getTable(run);
+  const rows = new Map<string, ReportCell[]>();
+  for (const cell of table.cells) {
+    const cells = rows.get(cell.item) ?? [];
+    cells.push({ ...cell, evidence: listCellClaims(cell, table), conflict: hasConflict(cell, table) });
+    rows.set(cell.item, cells);
+  }
+  return { questions: listColumns(run.setup), rows: [...rows].map(([item, cells]) => ({ item, cells })) };
 }
 
 function formatRunNotices({ record, tree }: StoredRun): string[] {
@@ -142,10 +149,13 @@ function listKeptOutClaims({ setup, tree }: StoredRun, results: Result[]): strin
 
 async function loadReportSources({ blobs }: StoredRun, results: Result[], claims: Claim[]): Promise<ReportSource[]> {
   const cited = new Set(claims.map(({ source }) => source.ref));
+  const inputs = new Set(
+    claims.flatMap(({ derivation }) => derivation?.inputs.map(({ evidence }) => evidence?.hash) ?? []),
+  );
   const sources: ReportSource[] = [];
   for (const ref of new Set(results.flatMap(({ shown }) => shown.map(({ source }) => source)))) {
     const { name, path, url, redirectedTo, date, hash } = await blobs.get(ref);
-    sources.push({ name, path, url, redirectedTo, date, hash, cited: cited.has(ref) });
+    sources.push({ name, path, url, redirectedTo, date, hash, cited: cited.has(ref) || inputs.has(hash) });
   }
   return sources;
 }

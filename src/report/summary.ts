@@ -3,10 +3,10 @@ import { ROOT } from '../boundary/ids.ts';
 import type { Json } from '../boundary/json.ts';
 import type { Cause } from '../boundary/outcome.ts';
 import type { Usage } from '../boundary/usage.ts';
+import type { Cell } from '../cells/cell.ts';
 import type { Approval } from '../journal/events.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
-import { indexClaims } from '../journal/results.ts';
-import { collectWorkerResults, groupIntoCells } from './answers.ts';
+import { collectWorkerResults, getTable, hasConflict } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 
 /** The result of a run. The command line prints the same object with `--json`. */
@@ -27,8 +27,12 @@ export interface RunResult<Output = unknown, Item = unknown> {
   usageByModel?: Record<string, Usage>;
   /** The boundaries below the root, with each parent before its children. */
   boundaries: BoundarySummary[];
-  /** Every claim that was found in its source, kept by the agents above it or not. */
+  /** One for each item and question, in the job's order. */
+  cells: Cell[];
+  /** Every claim that was found in its source or calculated, kept by the agents above it or not. */
   claims: FoundClaim[];
+  /** The claims that are held for review, each with its `doubt`. */
+  doubted: FoundClaim[];
   /** Claims, by id, that disagree about one item and question. */
   conflicts: { item: string; question: string; claims: string[] }[];
   /** If `checked` is true, code applies the constraint to every claim. Otherwise the model is only told about it. */
@@ -58,8 +62,9 @@ export interface BoundarySummary {
 /** A claim that was found in its source, as a run's result gives it. */
 export type FoundClaim = Omit<Claim, 'source'> & { source: SourceSpec & { name: string; hash: string } };
 
-export function summariseRun({ record, setup, tree }: StoredRun): RunResult<Json, Json> {
-  const claims = [...indexClaims([tree]).values()];
+export function summariseRun(run: StoredRun): RunResult<Json, Json> {
+  const { record, setup, tree } = run;
+  const table = getTable(run);
   const usedOtherModels = [...record.usageByModel.keys()].some((model) => model !== setup.model);
   return {
     runId: record.id,
@@ -72,14 +77,24 @@ export function summariseRun({ record, setup, tree }: StoredRun): RunResult<Json
     usage: record.usage,
     ...(usedOtherModels && { usageByModel: Object.fromEntries(record.usageByModel) }),
     boundaries: listDescendants(record).map(summariseBoundary),
-    claims: claims.map(({ source: { ref: _, ...source }, ...claim }) => ({ ...claim, source })),
-    conflicts: [...groupIntoCells(claims).values()]
-      .filter(({ conflict }) => conflict)
-      .map(({ item, question, claims }) => ({ item, question, claims: claims.map(({ id }) => id) })),
+    cells: table.cells,
+    claims: [...table.claims.values()].map(toFoundClaim),
+    doubted: [...table.doubted.values()].map(toFoundClaim),
+    conflicts: table.cells
+      .filter((cell) => hasConflict(cell, table))
+      .map(({ item, question, claims }) => ({
+        item,
+        question,
+        claims: [...table.claims.keys()].filter((id) => claims.includes(id)),
+      })),
     constraints: setup.constraints.map(({ text, check }) => ({ text, checked: check !== undefined })),
     approvals: record.status === 'waiting' ? [...record.approvals.values()] : [],
     ...(record.start?.replay && { replay: true }),
   };
+}
+
+function toFoundClaim({ source: { ref: _, ...source }, ...claim }: Claim): FoundClaim {
+  return { ...claim, source };
 }
 
 /** Lists the boundaries below `id`, with each parent before its children. */

@@ -32,8 +32,7 @@ async function isStillValid(context: StepContext, result: Result): Promise<boole
     if (!now || !('ref' in now) || now.ref !== ref) return false;
   }
   for (const claim of result.claims) {
-    if ((await checkClaimConstraints(claim, context.task.brief.constraints, bindings.predicates)).length > 0)
-      return false;
+    if (await checkClaimConstraints(claim, context.task.brief.constraints, bindings.predicates)) return false;
   }
   return (
     (await runValidator(bindings.validators.get(context.task.agent.type ?? ''), result.value ?? null)).length === 0

@@ -1,6 +1,7 @@
 import { foldName } from '../boundary/scope.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
-import { indexClaims, loadTrees } from '../journal/results.ts';
+import { buildTable } from '../cells/table.ts';
+import { loadTrees } from '../journal/results.ts';
 import { formatClaimLine } from '../prompts/child-results.ts';
 import { describeTranscript } from '../prompts/compact.ts';
 import { takeFittingLines } from '../prompts/lists.ts';
@@ -16,7 +17,12 @@ const recall: RuntimeTool = {
     const is = (wanted: string | undefined, value: string | null): boolean =>
       !wanted || foldName(wanted) === foldName(value ?? '');
     const words = foldName(query.text ?? '').split(/\s+/);
-    const lines = [...indexClaims(await loadTrees(journal, [...previous, ...call.below])).values()]
+    const lines = [
+      ...buildTable(
+        await loadTrees(journal, [...previous, ...call.below]),
+        call.runtime.setup.questions,
+      ).claims.values(),
+    ]
       .filter((claim) => is(query.item, claim.item) && is(query.question, claim.question))
       .map((claim) => formatClaimLine(claim, call.task.brief.contract))
       .filter((line) => words.every((word) => foldName(line).includes(word)));

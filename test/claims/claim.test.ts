@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { disagree, displayValue, readAmount } from '../../src/claims/amount.ts';
-import { checkAssertion, findSupport } from '../../src/claims/check-assertion.ts';
 import { restorePassage } from '../../src/sources/format-1.ts';
 import { readPlainText } from '../../src/sources/formats/plain-text.ts';
 import { splitIntoPassages } from '../../src/sources/passages.ts';
+import { checkAgainst } from '../support/check-claim.ts';
 
 const INCOME = `(In millions, except per share data; shares in thousands)
  | Year Ended Jan 26, 2025 | Year Ended Jan 28, 2024
@@ -48,7 +48,7 @@ const GERMAN = 'Der Umsatz lag bei 1.234,5 Mio. € und die Marge bei 12,5 %. Es
 function check(text, assertion, { more = '', ...where } = {}) {
   const passage = restorePassage({ id: 'p00000001', text });
   const source = { name: 'a.md', hash: '', passages: [passage, { id: 'p00000002', text: more }] };
-  return checkAssertion(typeof assertion === 'string' ? { statement: assertion } : assertion, {
+  return checkAgainst(typeof assertion === 'string' ? { statement: assertion } : assertion, {
     passage,
     source,
     ...where,
@@ -187,9 +187,9 @@ test('a year that ends in January is named as its source names it', () => {
 test('figures spread over a source are joined, each at its own scale', () => {
   const passages = [INCOME, PEOPLE, LOSSES].map((text, i) => ({ id: `p0000000${i}`, text }));
   const where = { passages, source: { name: 'a.md', hash: '', passages } };
-  const support = findSupport({ statement: 'Revenue was $130.5 billion and the population is 85,370.' }, where);
+  const support = checkAgainst({ statement: 'Revenue was $130.5 billion and the population is 85,370.' }, where);
   expect(support.found.map(({ start, end }) => support.passage.text.slice(start, end))).toEqual(['$130,497', '85,370']);
-  expect(findSupport({ statement: 'The population is 85,370 million.' }, where).reason).toMatch(/wrong scale/);
+  expect(checkAgainst({ statement: 'The population is 85,370 million.' }, where).reason).toMatch(/wrong scale/);
 });
 
 test('answers disagree only beyond rounding and spelling', () => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { measureChecker } from '../../eval/checker.ts';
 import { measureRetrieval } from '../../eval/retrieval.ts';
-import { checkAssertion } from '../../src/claims/check-assertion.ts';
 import { parseSource } from '../../src/sources/read.ts';
+import { checkAgainst } from '../support/check-claim.ts';
 import { folder } from '../support/folder.ts';
 import { FILINGS, filingFiles, filingText } from './filings.ts';
 
@@ -39,7 +39,7 @@ async function check(name, question, statement, value) {
   const { style, truth } = FILINGS[item];
   const source = await parseSource({ path: `filing.${style.extension}` }, Buffer.from(filingText(item)));
   const passage = source.passages.find(({ text }) => text.includes(truth[0]));
-  return checkAssertion({ statement, value }, { passage, source, item, question });
+  return checkAgainst({ statement, value }, { passage, source, item, question });
 }
 
 test.each([
@@ -61,7 +61,7 @@ test.each([
   ['Tolliver', EPS, 'Diluted loss per share was 94 cents in 2024.', -0.94],
   ['Minnow', INCOME, 'Minnow had a net loss of $1.9 million in 2024.', -1906254],
 ])('%s: a right answer in a model’s words passes (%#)', async (name, question, statement, value?) => {
-  expect(await check(name, question, statement, value)).toEqual({ supported: true, found: expect.any(Array) });
+  expect(await check(name, question, statement, value)).toMatchObject({ supported: true, found: expect.any(Array) });
 });
 
 test.each([
@@ -85,16 +85,21 @@ test.each([
   ['Minnow', REVENUE, 'Revenue was $3.48 billion in 2024.', 3482917e3, 'wrong scale'],
 ])('%s: a likely mistake is refused (%#)', async (name, question, statement, value, reason) => {
   const verdict = await check(name, question, statement, value);
-  expect(verdict).toEqual({ supported: false, reason: expect.stringContaining(reason) });
+  expect(verdict).toMatchObject({ supported: false, reason: expect.stringContaining(reason) });
 });
 
 test.each([
   [REVENUE, 'Revenue | 100% | 100%', 'Revenue was 100%.', 'an amount was asked for'],
-  [EPS, 'Net income | $6,197 | $4,136', 'Net income was $6,197 million.', 'not the amount per share'],
-  [EPS, 'Diluted shares outstanding | 974 | 984', 'Diluted shares were 974 million.', 'not the amount per share'],
+  [EPS, 'Net income | $6,197 | $4,136', 'Net income was $6,197 million.', 'an amount per share was asked for'],
+  [
+    EPS,
+    'Diluted shares outstanding | 974 | 984',
+    'Diluted shares were 974 million.',
+    'an amount per share was asked for',
+  ],
 ])('%s is not answered by %s', async (question, row, statement, reason) => {
   const source = await parseSource({ path: 'a.txt' }, Buffer.from(`(in millions)\n\n | 2024 | 2023\n${row}`));
   const where = { passage: source.passages[0], source };
-  expect(checkAssertion({ statement }, where).supported).toBe(true);
-  expect(checkAssertion({ statement }, { ...where, question }).reason).toContain(reason);
+  expect(checkAgainst({ statement }, where).supported).toBe(true);
+  expect(checkAgainst({ statement }, { ...where, question }).reason).toContain(reason);
 });

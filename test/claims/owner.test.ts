@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { checkAssertion } from '../../src/claims/check-assertion.ts';
 import { checkSentence } from '../../src/claims/check-sentence.ts';
 import { restorePassage } from '../../src/sources/format-1.ts';
+import { checkAgainst } from '../support/check-claim.ts';
 
 const items = ['Acme', 'Brix', 'Corveil', 'Guinea', 'Papua New Guinea', 'Target'];
 const REVENUE = { statement: 'Revenue was $101.5 million.', value: '$101.5 million' };
@@ -9,7 +9,7 @@ const REVENUE = { statement: 'Revenue was $101.5 million.', value: '$101.5 milli
 function asBrix(text, assertion = REVENUE, { name = 'market.md', ...where } = {}) {
   const passage = restorePassage({ id: 'p00000001', text });
   const source = { name, hash: '', passages: [passage] };
-  return checkAssertion(assertion, { passage, source, item: 'Brix', items, question: 'What was revenue?', ...where });
+  return checkAgainst(assertion, { passage, source, item: 'Brix', items, question: 'What was revenue?', ...where });
 }
 
 describe('in a source about several items', () => {

@@ -32,7 +32,9 @@ test('claims are checked in order, by id, by quotation or against the whole sour
     [{ ...right, source: 'gone.md' }, /Cannot read/],
   ];
   const results = await verify(`\uFEFF${cases.map(([line]) => JSON.stringify(line)).join('\r\n\r\n')}`);
-  expect(results).toEqual(cases.map(([, reason], i) => ({ supported: i < 3, reason: expect.stringMatching(reason) })));
+  expect(results).toMatchObject(
+    cases.map(([, reason], i) => ({ supported: i < 3, reason: expect.stringMatching(reason) })),
+  );
 });
 
 test.each([

@@ -26,7 +26,6 @@ describe('a claim', () => {
     ['changed digits', { statement: 'Revenue was $110.5 million.', value: '$110.5 million' }],
     ['another scale', { statement: 'Revenue was $101.5 billion.', value: '$101.5 billion' }],
     ['a passage that was never shown (case 21)', { passage: 'p00000000' }],
-    ['a date that nothing supports', { asOf: '2019-03-31' }],
     ['a figure in its unit', { unit: 'USD, up 45%' }],
     ['changed digits in another script', { statement: 'Acme reported revenue of $١١٠٫٥ million.', value: null }],
   ])("with %s is refused, and its author's other claim is kept", async (_, change) => {
@@ -35,6 +34,18 @@ describe('a claim', () => {
     expect(callsOf(model, 'root>acme')).toHaveLength(3);
     expect(result).toMatchObject({ status: 'complete', claims: [{ question: 'price', value: '$21' }] });
     expect(result.unresolved).toEqual([expect.stringMatching(/^Acme: revenue: A claim was refused/)]);
+  });
+
+  it('with a date that nothing supports keeps its repairs, and is then held for review', async () => {
+    const worker = (call) =>
+      findings([quoting(call, 'revenue', /revenue/, { asOf: '2019-03-31' }), quoting(call, 'price', /price/)]);
+    const { result, model } = await ran(findingsJob({ scope: ['Acme'] }), except({ 'root>acme': worker }));
+    expect(callsOf(model, 'root>acme')).toHaveLength(3);
+    expect(result).toMatchObject({
+      claims: [{ question: 'price' }],
+      cells: [{ status: 'review', value: 101.5e6 }, { status: 'found' }],
+    });
+    expect(result.unresolved).toEqual([expect.stringMatching(/^Acme: revenue: An answer needs review/)]);
   });
 
   it("cannot take another item's figure from a source that they share", async () => {

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { checkAssertion } from '../../src/claims/check-assertion.ts';
 import { listCandidates } from '../../src/contracts/grammar/candidates.ts';
 import { buildGrammar, getReturnSchema } from '../../src/contracts/kinds.ts';
 import { buildTableSection, formatClaimLine } from '../../src/prompts/child-results.ts';
@@ -7,6 +6,7 @@ import { writeRepairRequest } from '../../src/prompts/repair-request.ts';
 import { fitSections, renderSection } from '../../src/prompts/sections.ts';
 import { compileSchema } from '../../src/schema/validator.ts';
 import { restorePassage } from '../../src/sources/format-1.ts';
+import { checkAgainst } from '../support/check-claim.ts';
 
 const TABLE = `Statements of operations
 (In thousands, except per share data)
@@ -63,7 +63,7 @@ describe('the candidates for a question', () => {
     const judged = listCandidates(REVENUE, [where.passage]).map((candidate) => [
       candidate.statement,
       candidate.asOf,
-      checkAssertion(candidate, where).supported,
+      checkAgainst(candidate, where).supported,
     ]);
     expect(judged).toEqual([
       ['Net sales: $8,100 thousand', '2025-06-30', false],
@@ -192,7 +192,12 @@ describe("a parent's grammar", () => {
     const long = result(
       formatClaimLine({ ...claims[0], statement: 'It is not cheap. '.repeat(40) }, { kind: 'prose' }),
     );
-    const messages = [user(...fitSections([long], 60), buildTableSection(claims.slice(0, 1)))];
+    const messages = [
+      user(
+        ...fitSections([long], 60),
+        buildTableSection({ cells: [], claims: new Map([[claims[0].id, claims[0]]]) }, []),
+      ),
+    ];
     expect(texts(await returnsOf({ kind: 'prose' }, messages))).toEqual(['A, price: $11.']);
   });
 

@@ -2,10 +2,20 @@ import { expect, it } from 'vitest';
 import { enterJobFolder, readFixture } from './fixture.ts';
 import { SCENARIOS } from './scenarios.ts';
 
-// Compared as text, so that the order of keys counts too. Only the run's id is left out.
-// A passage of a PDF now names its page, and the delegate tool has more to offer.
-const asText = (requests) =>
-  JSON.stringify(requests, dropBackground, 1).replaceAll('.pdf\\" page=\\"1\\">', '.pdf\\">');
+// What a released script reads must stay as it was: the calls, their order, the tools, and the briefs, passages and results.
+// Instructions, the schema of a claim and the wording of a fault may improve. A passage of a PDF names its page, the root's
+// table has more lines at its end, and the delegate tool has more to offer.
+function asText(requests) {
+  const read = requests.map(({ name, sent: { messages, tools } }) => ({
+    name,
+    tools: tools?.map((tool) => (tool.function.name === 'finish' ? 'finish' : tool)),
+    messages: messages.filter(({ role }) => role !== 'system'),
+  }));
+  return JSON.stringify(read, dropBackground, 1)
+    .replaceAll('.pdf\\" page=\\"1\\">', '.pdf\\">')
+    .replace(/, where the nearest is .*?\)\./g, '.')
+    .replace(/\\n\\n(?:Not settled|The questions were):.*?(?=\\n<\/table>)/g, '');
+}
 
 /** Cuts the delegate tool down to its released commands and arguments, without their descriptions. */
 function dropBackground(_key, value) {
@@ -16,7 +26,7 @@ function dropBackground(_key, value) {
 }
 
 it.each(['finished', 'waiting', 'conversation'])(
-  'sends the messages, tools and schemas that the release sent, in a new run of the job "%s"',
+  'sends the messages and tools that the release sent, in a new run of the job "%s"',
   async (name) => {
     const [brieftree, released] = [enterJobFolder(), readFixture(name, 'requests.json')];
     const started = await SCENARIOS[name].start(brieftree);

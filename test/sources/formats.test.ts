@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { findSupport } from '../../src/claims/check-assertion.ts';
 import { parseSource } from '../../src/sources/read.ts';
+import { checkAgainst } from '../support/check-claim.ts';
 import { pdf, source, table, texts } from './documents.ts';
 
 describe('HTML', () => {
@@ -225,7 +225,7 @@ test.each(['1249.5', '1.249,50', '1 249,50', '1.2495E+03', '1,2495E+03', '１２
   async (cell) => {
     const read = await source('a.csv', `Plan;Price\nTeam;${cell}`);
     const supports = (price) =>
-      findSupport({ statement: `The Team price is ${price}.` }, { source: read, passages: read.passages }).supported;
+      checkAgainst({ statement: `The Team price is ${price}.` }, { source: read, passages: read.passages }).supported;
     expect(['1,249.50', '1.2495', '32 million', '９９９'].map(supports)).toEqual([true, false, false, false]);
   },
 );

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkAssertion } from '../../src/claims/check-assertion.ts';
+import { checkAgainst } from '../support/check-claim.ts';
 import { source, table, texts } from './documents.ts';
 
 const sentence = (i) => `Paragraph ${i} tells of ${'one thing and another, '.repeat(2 + ((i * 7) % 9))}and ends.`;
@@ -94,7 +94,7 @@ describe("a table's scale", () => {
   async function supports(above, amount) {
     const read = await source('a.html', `${pages}${above}${table('|2024|2023', 'Net income|$4,321|$3,210')}`);
     const passage = read.passages.at(-1);
-    return checkAssertion({ statement: `Net income was ${amount} in 2024.` }, { passage, source: read }).supported;
+    return checkAgainst({ statement: `Net income was ${amount} in 2024.` }, { passage, source: read }).supported;
   }
 
   test.each([

@@ -95,6 +95,7 @@ function chooseDisplayValue(fact: Fact, question: string | null): Fact {
   return question === null && fact.statement ? { ...fact, value: fact.statement } : fact;
 }
 
-function formatFact({ value, asOf }: Fact): string {
-  return asOf ? `${value} (as of ${asOf})` : value;
+function formatFact({ value, asOf, doubt }: Fact): string {
+  const notes = [asOf && `as of ${asOf}`, doubt && 'needs review'].filter(Boolean);
+  return notes.length > 0 ? `${value} (${notes.join(', ')})` : value;
 }

@@ -1,8 +1,9 @@
 import type { Claim, Source } from '../../boundary/claim.ts';
 import { type Json, type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import { foldName } from '../../boundary/scope.ts';
-import { displayValue } from '../../claims/amount.ts';
+import { getAnswer } from '../../claims/answer.ts';
 import { readRows } from '../../journal/rows.ts';
+import { getTable } from '../answers.ts';
 import type { StoredRun } from '../stored-run.ts';
 import { collectItemFacts, type ItemFacts } from './facts.ts';
 import { buildRunHeading, type RunHeading } from './heading.ts';
@@ -45,6 +46,8 @@ export interface Fact {
   asOf?: string | null;
   passage?: string;
   source?: { name: string; url?: string; hash: string };
+  /** Why the claim needs review, if it does. */
+  doubt?: string;
 }
 
 type ChangeCause = Pick<Change, 'cause' | 'reason'>;
@@ -119,8 +122,10 @@ async function explainPassageChange(
   is: Side,
 ): Promise<ChangeCause | undefined> {
   const cited = [
-    ...after.map((claim) => ({ claim, other: was, lacking: 'is new' })),
-    ...before.map((claim) => ({ claim, other: is, lacking: 'was not read this time' })),
+    ...after.flatMap((claim) => listRead(claim, is)).map((claim) => ({ claim, other: was, lacking: 'is new' })),
+    ...before
+      .flatMap((claim) => listRead(claim, was))
+      .map((claim) => ({ claim, other: is, lacking: 'was not read this time' })),
   ];
   for (const { claim, other, lacking } of cited) {
     const { name } = claim.source;
@@ -138,6 +143,14 @@ async function explainPassageChange(
     if (date !== claim.source.date) return { cause: 'source', reason: `the date of ${name} changed` };
   }
   return undefined;
+}
+
+/** Lists the claims that were read for this one: itself or, for a formula column, its inputs. */
+function listRead(claim: Claim, side: Side): Claim[] {
+  const inputs = (claim.derivation?.inputs ?? []).flatMap(
+    (input) => getTable(side.run).claims.get(input.claim ?? '') ?? [],
+  );
+  return inputs.length > 0 ? inputs.flatMap((input) => listRead(input, side)) : [claim];
 }
 
 /** A field cites no passage, so this compares all the sources that its worker was shown. */
@@ -180,7 +193,8 @@ function collectInstructions(side: Side, question: string | null): Record<string
 function findQuestionText({ run }: Side, id: string): string | undefined {
   const contracts = Object.values(run.setup.types).map(({ contract }) => contract);
   const asked = contracts.flatMap((contract) => (contract.kind === 'findings' ? contract.questions : []));
-  return asked.find((question) => question.id === id)?.ask;
+  const question = [...run.setup.questions.filter(({ formula }) => formula), ...asked].find((one) => one.id === id);
+  return question?.formula ?? question?.ask;
 }
 
 function createSourceLoader({ store, record }: StoredRun): Side['sources'] {
@@ -201,7 +215,9 @@ function createSourceLoader({ store, record }: StoredRun): Side['sources'] {
 function claimToFact(claim: Claim): Fact {
   const { id, statement, asOf, passage } = claim;
   const { name, url, hash } = claim.source;
-  return { value: displayValue(claim), claim: id, statement, asOf, passage: passage.text, source: { name, url, hash } };
+  const value = `${claim.name ? `${claim.name}: ` : ''}${getAnswer(claim).display}`;
+  const doubt = claim.doubt && { doubt: claim.doubt.reason };
+  return { value, claim: id, statement, asOf, passage: passage.text, source: { name, url, hash }, ...doubt };
 }
 
 function fieldToFacts(value: Json | undefined): Fact[] {

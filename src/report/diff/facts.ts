@@ -3,7 +3,7 @@ import { isObject, type Json, toCanonicalJson } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
 import { foldName } from '../../boundary/scope.ts';
 import { flattenResults } from '../../journal/results.ts';
-import { collectWorkerResults } from '../answers.ts';
+import { collectWorkerResults, getTable } from '../answers.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
 import type { StoredRun } from '../stored-run.ts';
 
@@ -20,7 +20,8 @@ export interface ItemFacts {
 }
 
 /** Returns a run's items keyed by normalised name, so that a change of case or spacing does not make a new item. */
-export function collectItemFacts({ setup, tree }: StoredRun): Map<string, ItemFacts> {
+export function collectItemFacts(run: StoredRun): Map<string, ItemFacts> {
+  const { setup, tree } = run;
   const items = new Map<string, ItemFacts>();
   const ensureItem = (name: string): ItemFacts => {
     const item = items.get(foldName(name)) ?? { name, claims: [], fields: new Map() };
@@ -30,8 +31,10 @@ export function collectItemFacts({ setup, tree }: StoredRun): Map<string, ItemFa
   for (const name of setup.tree.scope) ensureItem(name).failure = 'it never started';
   for (const result of flattenResults([tree])) {
     if (result.status !== 'accepted') for (const name of result.scope) ensureItem(name).failure = result.cause.message;
-    for (const claim of result.claims) ensureItem(claim.item ?? setup.name).claims.push(claim);
   }
+  const { claims, doubted } = getTable(run);
+  for (const claim of [...claims.values(), ...doubted.values()])
+    ensureItem(claim.item ?? setup.name).claims.push(claim);
   const workers = tree.below.length > 0 ? collectWorkerResults(tree) : treatRootAsWorker(tree.result, setup.name);
   for (const [name, result] of workers) {
     const contract = setup.types[result.type ?? '']?.contract;

@@ -1,5 +1,8 @@
 import type { Claim } from '../../boundary/claim.ts';
-import { disagree, normalizeText, readAnswerFigures, toSignedAmount } from '../../claims/amount.ts';
+import { foldName } from '../../boundary/scope.ts';
+import { differ } from '../../cells/compare.ts';
+import { normalizeText, readAnswerFigures, toSignedAmount } from '../../claims/amount.ts';
+import { isPointed } from '../../claims/assertion.ts';
 
 /** The claims that two runs make about one fact. Either side may be empty. */
 export interface ClaimPair {
@@ -38,7 +41,10 @@ function covers(these: Claim[], those: Claim[]): boolean {
  * has changed, the difference may come from the source, so the answers must match exactly.
  */
 function isSameFact(a: Claim, b: Claim): boolean {
-  if (disagree(a, b)) return false;
+  if (differ(a, b) || foldName(a.name ?? '') !== foldName(b.name ?? '') || !a.doubt !== !b.doubt) return false;
+  // Code read or calculated these answers, so any difference is the source's.
+  if (isPointed(a) && isPointed(b) && typeof a.answer?.value === 'number')
+    return a.answer.value === b.answer?.value || (!a.derivation && a.passage.text === b.passage.text);
   if (a.passage.text === b.passage.text) return true;
   const [rateA, rateB] = [findRatePeriod(a), findRatePeriod(b)];
   return normaliseAnswer(a) === normaliseAnswer(b) && (rateA === rateB || rateA === '' || rateB === '');

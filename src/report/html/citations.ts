@@ -1,4 +1,4 @@
-import type { Claim } from '../../boundary/claim.ts';
+import type { Claim, ProseFigure } from '../../boundary/claim.ts';
 import { readAnswerFigures, readStatementFigures } from '../../claims/amount.ts';
 import { isIncidental, isUnitless, toMagnitude } from '../../claims/figures.ts';
 import type { Mention } from '../../claims/mentions.ts';
@@ -39,11 +39,21 @@ export class Citations {
     return marks.length > 0 && html`<sup class="notes">${marks}</sup>`;
   }
 
-  /**
-   * Renders a sentence with notes for the claims that it cites. A figure computed from several claims is not linked.
-   */
-  renderCitedText(text: string, claims: Claim[]): Html {
-    return html`${this.#linkFigures(text, claims, { isUncited: false, lead: '' })}${this.renderNotes(claims)}`;
+  /** Renders a sentence with notes for the claims that it cites. `figures` are those that code wrote or matched. */
+  renderCitedText(text: string, claims: Claim[], figures: ProseFigure[] = []): Html {
+    const linkOthers = (start: number, end?: number): Content[] =>
+      this.#linkFigures(text.slice(start, end), claims, { isUncited: false, lead: text.slice(0, start) });
+    const pieces = figures.map((figure, i) => [
+      linkOthers(figures[i - 1]?.end ?? 0, figure.start),
+      this.#renderProseFigure(text.slice(figure.start, figure.end), figure),
+    ]);
+    return html`${pieces}${linkOthers(figures.at(-1)?.end ?? 0)}${this.renderNotes(claims)}`;
+  }
+
+  #renderProseFigure(text: string, { claims, derivation }: ProseFigure): Content {
+    const [claim] = this.find(claims);
+    if (derivation) return html`<abbr class="calculated" title="${derivation.text}">${text}</abbr>`;
+    return claim ? this.renderFigure(claim, text) : text;
   }
 
   /** Renders text that has no citations. A figure is linked only if exactly one claim can be its origin. */

@@ -1,8 +1,7 @@
 import type { Sentence } from '../../boundary/claim.ts';
-import { displayValue } from '../../claims/amount.ts';
-import { DROPPED_SENTENCE } from '../../contracts/sentences.ts';
-import type { Cell } from '../answers.ts';
-import type { Report, ReportSource } from '../report.ts';
+import { labelAnswer } from '../../cells/answered.ts';
+import { isDropped } from '../../contracts/sentences.ts';
+import type { Report, ReportCell, ReportSource } from '../report.ts';
 import { formatEnforcement } from '../text.ts';
 import type { Citations } from './citations.ts';
 import { formatDay, formatHeading } from './labels.ts';
@@ -32,9 +31,9 @@ export function renderReportBody(report: Report, citations: Citations): Html[] {
   ];
 }
 
-export function renderSentence({ text, cites }: Sentence, citations: Citations): Html {
-  if (text === DROPPED_SENTENCE) return html`<span class="dropped-sentence">${text}</span> `;
-  return html`${citations.renderCitedText(text, citations.find(cites))} `;
+export function renderSentence(sentence: Sentence, citations: Citations): Html {
+  if (isDropped(sentence)) return html`<span class="dropped-sentence">${sentence.text}</span> `;
+  return html`${citations.renderCitedText(sentence.text, citations.find(sentence.cites), sentence.figures)} `;
 }
 
 export function renderConstraint({ text, checked }: Report['constraints'][number]): Html {
@@ -44,18 +43,29 @@ export function renderConstraint({ text, checked }: Report['constraints'][number
 function renderFindings({ questions, rows }: Report, citations: Citations): Html[] {
   return renderTable({
     corner: 'Item',
-    columns: questions.map(({ id, ask }) => ({ label: formatHeading(id), hint: ask })),
-    rows: rows.map(({ item, cells }) => ({ name: item, cells: cells.map((cell) => renderCell(cell, citations)) })),
+    columns: questions.map(({ id, ask, label }) => ({ label: label ?? formatHeading(id), hint: ask })),
+    rows: rows.map(({ item, cells }) => ({
+      name: item,
+      cells: cells.map((cell, i) => renderCell(cell, questions[i]?.many, citations)),
+    })),
   });
 }
 
-function renderCell({ claims, conflict }: Cell, citations: Citations): Content {
-  if (claims.length === 0) return html`<span class="quiet">Unresolved</span>`;
-  const answers = claims.map((claim) => {
+function renderCell(
+  { status, evidence, conflict, reason }: ReportCell,
+  many: boolean | undefined,
+  citations: Citations,
+): Content {
+  if (evidence.length === 0)
+    return html`<span class="quiet" title="${reason}">${status === 'failed' ? 'Failed' : 'Unresolved'}</span>`;
+  const answers = evidence.map((claim) => {
     const asOf = claim.asOf && html`<small>${formatDay(claim.asOf)}</small>`;
-    return html`<div>${citations.renderFigure(claim, displayValue(claim))}${citations.renderNotes([claim])}${asOf}</div>`;
+    return html`<div>${citations.renderFigure(claim, labelAnswer(claim, evidence, many))}${citations.renderNotes([claim])}${asOf}</div>`;
   });
-  return [conflict && html`<span class="tag warn">Conflict</span>`, answers];
+  return [
+    status === 'review' && html`<span class="tag warn" title="${reason}">${conflict ? 'Conflict' : 'Review'}</span>`,
+    answers,
+  ];
 }
 
 /**

@@ -24,6 +24,7 @@ export const check: Step<'check'> = defineRecordedStep<'check', 'return.checked'
     const outcome = await unlessStopped(checking, getStopSignal(context));
     if ('stopped' in outcome) return { result: outcome };
     context.runtime.replay?.addClaims(outcome.checked?.claims ?? []);
+    for (const message of outcome.warnings ?? []) context.runtime.journal.emit({ type: 'warning', message });
     const { boundaryId } = context.task.brief;
     const save: SavedCheck = {
       event: { type: 'return.checked', boundaryId, transcript: args.transcript, checks: outcome.checks },
@@ -57,6 +58,7 @@ async function runChecks(context: StepContext, args: StepArgs<'check'>): Promise
     earlier: args.earlier && (await journal.get(args.earlier)),
     library,
     allItems: setup.tree.scope,
+    questions: setup.questions,
     predicates: bindings.predicates,
     validator: bindings.validators.get(task.agent.type ?? ''),
   };
@@ -70,7 +72,11 @@ async function applyReturnHook(context: StepContext, result: CheckResult): Promi
   const decision = await callHook(context, 'afterReturn', { task: context.task.brief.task, value: checked.value });
   if ('stopped' in decision) return decision;
   const faults = decision.fault === undefined ? [] : [decision.fault];
-  return { checks: [...checks, { name: 'afterReturn', faults }], checked: faults.length > 0 ? undefined : checked };
+  return {
+    ...result,
+    checks: [...checks, { name: 'afterReturn', faults }],
+    checked: faults.length > 0 ? undefined : checked,
+  };
 }
 
 /** A return that came as a tool call is answered as one, since providers refuse a call that has no result. */

@@ -53,6 +53,7 @@ async function storeResult(context: StepContext, args: StepArgs<'close'>, ending
   const { boundaryId, scope, contract } = task.brief;
   const own = 'checked' in args.end ? await journal.get(args.end.checked) : undefined;
   const checked = own && { ...own, unresolved: [...own.unresolved, ...(args.opening?.unresolved ?? [])] };
+  const passed = own ?? ('stopped' in args.end && args.end.passed ? await journal.get(args.end.passed) : undefined);
   const children = await journal.all(args.below);
   const entries = args.transcript ? (await loadTranscript(journal, args.transcript)).entries : [];
   const used = listUsedTools(entries);
@@ -67,8 +68,11 @@ async function storeResult(context: StepContext, args: StepArgs<'close'>, ending
     contract: contract.kind,
     ...ending,
     value: checked?.value,
-    claims: checked?.claims ?? [],
-    refused: checked?.refused ?? [],
+    claims: passed?.claims ?? [],
+    doubted: passed?.doubted,
+    gaps: checked?.gaps,
+    refused: passed?.refused ?? [],
+    unreadable: args.opening?.unreadable,
     ...carryUp({ boundaryId, scope, ending, checked }, children),
     progress: isUnfinishedSubAgent ? summarizeProgress([...entries, ...args.unread]) : undefined,
     shown: await collectShownPassages(journal, entries),

@@ -80,6 +80,7 @@ async function openBoundary(
   const hooks = Object.values(bindings.hooks).map(String);
   const opening = {
     inputs: digest(JSON.stringify([transcript, first.sources, args.below, predicates, ...hooks])),
+    ...(first.unreadable.length > 0 && { unreadable: first.unreadable }),
     unresolved: [
       ...first.unreadable.flatMap((cause) =>
         (scope.length > 0 ? scope : [boundaryId]).map((item) => `${item}: ${cause}`),

@@ -1,0 +1,38 @@
+import type { Source } from '../boundary/claim.ts';
+import type { Passage } from '../boundary/passage.ts';
+import { currenciesAgree, findCurrency, isCurrencyCode } from '../text/currencies.ts';
+import { findStatedScale } from '../text/scales.ts';
+import { splitAt } from '../text/spans.ts';
+import { SENTENCE_END } from './mentions.ts';
+
+// A source often states its currency or its scale once, far from the figures. What is found here is never certain.
+
+const DECLARES_CURRENCY =
+  /\b(?:amounts|figures|statements|prices|results)\b[^.\n]{0,60}\b(?:in|are)\b[^.\n]{1,40}|\b(?:reporting|presentation) currency[^.\n]{1,60}|所有金[額额][^。\n]{1,30}/gi;
+const SCALE_REACH = 3;
+
+const currencies = new WeakMap<Source, string[]>();
+
+/** Finds the currency that a source declares for its amounts, among those that a sign such as `$` may stand for. */
+export function findDeclaredCurrency(source: Source, sign: string | undefined): string | undefined {
+  const declared =
+    currencies.get(source) ??
+    source.passages
+      .flatMap(({ text }) => text.match(DECLARES_CURRENCY) ?? [])
+      .filter((words) => !/\d/.test(words.replace(/000|\d{4}/g, '')))
+      .map(findCurrency)
+      .filter(isCurrencyCode);
+  currencies.set(source, declared);
+  const fitting = new Set(declared.filter((currency) => currenciesAgree(currency, sign)));
+  return fitting.size === 1 ? [...fitting][0] : undefined;
+}
+
+/** Lists the scales that the passages around one state, nearest first. */
+export function listNearbyScales({ passages }: Source, passage: Passage): number[] {
+  const index = passages.findIndex(({ id }) => id === passage.id);
+  const near = Array.from({ length: SCALE_REACH }, (_, i) => [passages[index - i - 1], passages[index + i + 1]]).flat();
+  const sentences = [passage, ...near].flatMap((one) =>
+    one ? splitAt(one.text, SENTENCE_END).map(({ start, end }) => one.text.slice(start, end)) : [],
+  );
+  return [...new Set(sentences.flatMap((sentence) => findStatedScale(sentence) ?? []))];
+}

@@ -1,0 +1,13 @@
+import { checkClaim } from '../../src/claims/check-claim.ts';
+
+/** Checks a claim against one passage, or several, and sums up the verdict. */
+export function checkAgainst(assertion, { passage, passages = [passage], source, item, items, question }) {
+  const check = checkClaim(assertion, {
+    cited: passages.map((one) => ({ source, passage: one })),
+    item,
+    question: typeof question === 'string' ? { ask: question } : question,
+    listOwners: () => items,
+  });
+  const reason = check.faults.map((fault) => fault.reason).join(' ') || undefined;
+  return { ...check, supported: check.verdict === 'found', reason, rules: check.faults.map(({ rule }) => rule) };
+}
