@@ -71,8 +71,12 @@ export function unreadableError(cause: string): BrieftreeError {
   return new BrieftreeError('bad-source', cause);
 }
 
+/** Most text is printable ASCII with single spaces, and needs no cleaning. */
+const PLAIN_LINE = /^(?! |.* (?: |$))[ -~]*$/;
+
 /** Reduces text to one line, without colour codes, control characters or the invisible characters that split words. */
 export function cleanText(text: string): string {
+  if (PLAIN_LINE.test(text)) return text;
   return stripVTControlCharacters(text)
     .replace(/[\u00AD\u200B\uFEFF]/g, '')
     .replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, ' ')

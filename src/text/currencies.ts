@@ -54,12 +54,15 @@ const loadNames = once(() => {
   const byName = new Map([...CODES].map((code) => [toKey(english.of(code) ?? code), code]));
   for (const [currency, names] of Object.entries(SPELLINGS))
     for (const name of names) byName.set(toKey(name), currency);
-  const patterns = [...byName.keys()]
+  const names = [...byName.keys()]
     .sort((a, b) => b.length - a.length)
-    .map((name) => {
-      const literal = name.replace(/[$.()]/g, '\\$&').replace('us\\$', 'us ?\\$');
-      return `${/^[a-z]/.test(name) ? '(?<![a-z])' : ''}${literal}${/[a-z]$/.test(name) ? 's?(?![a-z])' : ''}`;
-    });
+    .map(
+      (name) =>
+        name.replace(/[$.()]/g, '\\$&').replace('us\\$', 'us ?\\$') + (/[a-z]$/.test(name) ? 's?(?![a-z])' : ''),
+    );
+  const isWord = (name: string): boolean => /^[a-z]/.test(name);
+  // The words share one lookbehind, since one for each would be tried at every character.
+  const patterns = [`(?<![a-z])(?:${names.filter(isWord).join('|')})`, ...names.filter((name) => !isWord(name))];
   // A code may have its scale attached, as in MSEK and EURm.
   const code = '(?<=(?:^|[^a-z])[mkt]?)[a-z]{3}(?=(?:m|k|bn|mn)?(?![a-z]))';
   return { byName, pattern: new RegExp(`${patterns.join('|')}|${code}`, 'gi') };
