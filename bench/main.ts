@@ -9,6 +9,7 @@ import { kill } from './scenarios/kill.ts';
 import { longAgent } from './scenarios/long-agent.ts';
 import { rateLimit } from './scenarios/rate-limit.ts';
 import { scale } from './scenarios/scale.ts';
+import { sharedFolder } from './scenarios/shared-folder.ts';
 import { startUp } from './scenarios/start-up.ts';
 import { streaming } from './scenarios/streaming.ts';
 
@@ -21,6 +22,7 @@ const SCENARIOS = new Map<string, (rounds: number) => Promise<Report>>([
   ['start-up', startUp],
   ['rate-limit', rateLimit],
   ['kill', kill],
+  ['shared-folder', sharedFolder],
 ]);
 
 const { values, positionals } = parseArgs({
