@@ -4,6 +4,7 @@ import { getErrorMessage } from '../src/boundary/errors.ts';
 import { measureChecker, type Tally } from './checker.ts';
 import { measureReading, type Reading } from './reading.ts';
 import { measureRetrieval, type Recall } from './retrieval.ts';
+import { measureSharedFolder } from './shared-folder.ts';
 
 const USAGE = 'Usage: npm run eval -- DATA_DIR [--model MODEL] [--jobs JOBS_DIR] [--countries N]';
 
@@ -74,6 +75,18 @@ async function main(): Promise<void> {
   print('Questions whose figure is found', [
     ...recall('Filings', found.filings, 0.94),
     ...recall('Countries', found.countries, 0.99),
+  ]);
+
+  const { workers, shown, found: ranked, wrong, passed } = await measureSharedFolder(dataDir);
+  print('Countries in one shared folder', [
+    {
+      name: 'Shown their own figure',
+      value: share(shown, workers),
+      target: '97% or more',
+      met: shown >= 0.97 * workers,
+    },
+    { name: 'The same, by search alone', value: share(ranked, workers) },
+    { name: "Another country's figure accepted", value: share(passed, wrong), target: 'none', met: passed === 0 },
   ]);
 
   const checked = await measureChecker(dataDir);

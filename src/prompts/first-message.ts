@@ -93,13 +93,12 @@ async function buildLeafMessage(context: MessageContext): Promise<FirstMessage |
 
   const { head, ...material } = await showSources(context, loaded, { questions, unreadable });
   const reading = classifyReading(stored, material);
-  const hasGaps = unreadable.length > 0 || stored.some(({ source }) => source.warnings?.length);
   return {
     head,
     entry: { ...entry, ...material },
     sources,
     ...gaps,
-    reading: reading === 'whole' && hasGaps ? undefined : reading,
+    reading: reading === 'whole' && unreadable.length > 0 ? undefined : reading,
   };
 }
 
@@ -142,7 +141,10 @@ async function showSources(
   const isOwnSmall = fitWholeSources(own, { readingTokens, contextTokens, room: tokens * SHARES.own }) !== undefined;
   const passages = isOwnSmall ? interleave([[...listPassages(own), ...ranked]]) : ranked;
   const hasOutline = head.tools.some(({ name }) => READING_TOOLS.includes(name));
-  return { head, ...(hasOutline ? fitOutlineAndPassages(stored, passages, tokens) : fitPassages(passages, tokens)) };
+  return {
+    head,
+    ...(hasOutline ? fitOutlineAndPassages({ stored, own }, passages, tokens) : fitPassages(passages, tokens)),
+  };
 }
 
 async function buildParentMessage(

@@ -9,10 +9,10 @@ import { takeFittingLines } from './lists.ts';
 const MAX_OUTLINED_SOURCES = 6;
 
 /**
- * Outlines the first few sources within a number of tokens, for a first message. Where a source has too many entries,
- * those that cover the most passages are kept, so that the outline still spans the whole source.
+ * Outlines the first few of an agent's `total` sources within a number of tokens, for a first message. Where a source has
+ * too many entries, those that cover the most passages are kept, so that the outline still spans the whole source.
  */
-export function summarizeSources(sources: Source[], tokens: number): Section[] {
+export function summarizeSources(sources: Source[], total: number, tokens: number): Section[] {
   const outlined = sources.slice(0, MAX_OUTLINED_SOURCES);
   const sections = outlined.map((source) => {
     const entries = buildOutline(source);
@@ -23,7 +23,7 @@ export function summarizeSources(sources: Source[], tokens: number): Section[] {
     const mark = kept.size < entries.length ? [`[cut: ${kept.size} of ${entries.length} entries shown]`] : [];
     return toSection(source, [...lines, ...mark]);
   });
-  const others = sources.length - outlined.length;
+  const others = total - outlined.length;
   const text = `You have ${others} more ${others === 1 ? 'source' : 'sources'}.`;
   return others > 0 ? [...sections, { tag: 'outline', attributes: {}, text }] : sections;
 }

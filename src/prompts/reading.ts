@@ -1,6 +1,6 @@
 import type { Reading } from '../boundary/outcome.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
-import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
+import type { LocatedPassage, ScopeSources, StoredSource } from '../retrieval/source-library.ts';
 import { summarizeSources } from './outline.ts';
 import { type FittedPassages, fitPassages, listPassages } from './passages.ts';
 import { estimateSectionTokens } from './sections.ts';
@@ -31,15 +31,27 @@ export function fitWholeSources(
   return fitted.sections.length === all.length ? fitted : undefined;
 }
 
-/** An outline of the sources, and then as many of the best passages as fit. The sources of those are outlined first. */
-export function fitOutlineAndPassages(stored: StoredSource[], best: LocatedPassage[], tokens: number): FittedPassages {
-  const sources = [...new Map([...best, ...stored].map(({ ref, source }) => [ref, source])).values()];
-  const outline = summarizeSources(sources, Math.min(MAX_OUTLINE_TOKENS, tokens * OUTLINE_SHARE));
+/**
+ * An outline of the sources, and then as many of the best passages as fit. The sources of those are outlined first. An
+ * agent with sources of its own gets no outline of the others, which may be about other items.
+ */
+export function fitOutlineAndPassages(
+  { stored, own }: Pick<ScopeSources, 'stored' | 'own'>,
+  best: LocatedPassage[],
+  tokens: number,
+): FittedPassages {
+  const outlined = [...best, ...(own.length > 0 ? own : stored)];
+  const sources = [...new Map(outlined.map(({ ref, source }) => [ref, source])).values()];
+  const outline = summarizeSources(sources, stored.length, Math.min(MAX_OUTLINE_TOKENS, tokens * OUTLINE_SHARE));
   const { sections, shown } = fitPassages(best, tokens - estimateSectionTokens(outline));
   return { sections: [...outline, ...sections], shown };
 }
 
 export function classifyReading(stored: StoredSource[], { shown }: FittedPassages): Reading {
-  const all = stored.reduce((sum, { source }) => sum + source.passages.length, 0);
-  return shown.reduce((sum, { passages }) => sum + passages.length, 0) === all ? 'whole' : 'searched';
+  let left = shown.reduce((sum, { passages }) => sum + passages.length, 0);
+  for (const { source } of stored) {
+    left -= source.passages.length;
+    if (left < 0) return 'searched';
+  }
+  return 'whole';
 }

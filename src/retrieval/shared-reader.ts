@@ -2,21 +2,27 @@ import type { Source, SourceSpec } from '../boundary/claim.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { ItemDirectory } from './item-directory.ts';
 import { SharedIndex } from './shared-index.ts';
-import { CANCELLED, listRefs, type ReadResult, type StoredSource } from './stored-source.ts';
+import { CANCELLED, describeUnreadParts, listRefs, type ReadResult, type StoredSource } from './stored-source.ts';
 
 /** The sources that all items share, as far as they could be read. They stay in memory for the whole run. */
 export interface SharedReading {
   stored: StoredSource[];
   bySource: Map<Source, StoredSource>;
   index: SharedIndex;
+  /** The sources that could not be read at all. */
   failures: Failure[];
+  /** The failures, and the parts that could not be read of the other sources. */
+  gaps: Gap[];
 }
 
-interface Failure {
-  spec: SourceSpec;
+interface Gap {
   error: string;
-  /** The items that the source is named after. */
+  /** The items that the source is known to be about. */
   items: string[];
+}
+
+interface Failure extends Gap {
+  spec: SourceSpec;
 }
 
 interface SharedReaderOptions {
@@ -57,11 +63,14 @@ export class SharedReader {
     });
     const refs = listRefs(readings);
     const readable = this.latest?.stored.length === refs.length ? this.latest : await this.#index(refs);
-    this.latest = { ...readable, failures };
+    const partial = readable.stored.flatMap(({ source }) =>
+      describeUnreadParts(source).map((error) => ({ error, items: items.findSubjects(source).about })),
+    );
+    this.latest = { ...readable, failures, gaps: [...failures, ...partial] };
     return this.latest;
   }
 
-  async #index(refs: Ref<Source>[]): Promise<Omit<SharedReading, 'failures'>> {
+  async #index(refs: Ref<Source>[]): Promise<Omit<SharedReading, 'failures' | 'gaps'>> {
     const stored = await this.#options.load(refs);
     const bySource = new Map(stored.map((one) => [one.source, one]));
     return { stored, bySource, index: await SharedIndex.create([...bySource.keys()], this.#options.items) };

@@ -15,7 +15,14 @@ import { interleave } from './interleave.ts';
 import { ItemDirectory, type ItemSetup } from './item-directory.ts';
 import { createRanker, type Ranker, type SearchOptions } from './ranker.ts';
 import { SharedReader, type SharedReading } from './shared-reader.ts';
-import { CANCELLED, type LocatedPassage, listRefs, type ReadResult, type StoredSource } from './stored-source.ts';
+import {
+  CANCELLED,
+  describeUnreadParts,
+  type LocatedPassage,
+  listRefs,
+  type ReadResult,
+  type StoredSource,
+} from './stored-source.ts';
 
 export type { LocatedPassage, ReadResult, StoredSource };
 
@@ -46,7 +53,7 @@ export interface ScopeSources {
   stored: StoredSource[];
   /** Those that are given to the agent's items, and the shared ones that are about those items. */
   own: StoredSource[];
-  /** Why some of its own could not be read. */
+  /** Why some of its own could not be read, or only in part. */
   unreadable: string[];
   /** Why some shared ones could not be read, which are no more this agent's concern than any other's. */
   unreadableForAll: string[];
@@ -103,15 +110,18 @@ export class SourceLibrary {
       this.#setup.sources.all.length > 0 ? this.#loadShared(signal) : undefined,
     ]);
     const given = await this.load(listRefs(readings));
-    const unreadable = readings.flatMap((reading) => ('error' in reading ? [reading.error] : []));
+    const unreadable = [
+      ...readings.flatMap((reading) => ('error' in reading ? [reading.error] : [])),
+      ...given.flatMap(({ source }) => describeUnreadParts(source)),
+    ];
     if (!shared) return { stored: given, own: given, unreadable, unreadableForAll: [] };
 
     const about = shared.index.listAbout(scope).flatMap((source) => shared.bySource.get(source) ?? []);
     const own = new Map([...given, ...about].map((one) => [one.ref, one]));
     const stored = [...own.values()].concat(shared.stored.filter(({ ref }) => !own.has(ref)));
-    const findInScope = createItemFinder(shared.failures.length > 0 ? scope : []);
+    const findInScope = createItemFinder(shared.gaps.length > 0 ? scope : []);
     const unreadableForAll: string[] = [];
-    for (const { error, items } of shared.failures) {
+    for (const { error, items } of shared.gaps) {
       if (this.#setup.tree.scope.length <= 1 || items.some(findInScope)) unreadable.push(error);
       else if (items.length === 0 || stored.length === 0) unreadableForAll.push(error);
     }
@@ -232,6 +242,7 @@ export class SourceLibrary {
       });
       const ref = this.#journal.put(source);
       this.#journal.record({ type: 'source.read', name: source.name, hash: source.hash, source: ref }, { key });
+      for (const message of describeUnreadParts(source)) this.#journal.emit({ type: 'warning', message });
       return { ref };
     } catch (error) {
       // A failure is not remembered: the next agent that asks tries again.

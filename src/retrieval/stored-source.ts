@@ -19,3 +19,8 @@ export const CANCELLED = { error: 'it was cancelled' };
 export function listRefs(readings: ReadResult[]): Ref<Source>[] {
   return [...new Set(readings.flatMap((reading) => ('ref' in reading ? [reading.ref] : [])))];
 }
+
+/** Says what could not be read of a source that was otherwise readable, such as its scanned pages. */
+export function describeUnreadParts({ name, warnings = [] }: Source): string[] {
+  return warnings.map((warning) => `Cannot read all of ${name}: ${warning}`);
+}

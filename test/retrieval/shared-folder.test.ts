@@ -147,6 +147,23 @@ describe('a file that cannot be read', () => {
   });
 });
 
+it.each([
+  ['shared', 'docs', [/^Acme: Cannot read all of docs\/acme.md: Page 2/, /^Cannot read all of docs\/rules.md: Page 2/]],
+  ['given to one item', 'docs/{item}.md', [/^acme: Cannot read all of docs\/acme.md: Page 2/]],
+])('reports once what could not be read of a file that is %s', async (_, sources, entries) => {
+  const { readSource } = reader;
+  spyOn(reader, 'readSource').mockImplementation(async (spec, options) => ({
+    ...(await readSource(spec, options)),
+    ...(/acme|rules/.test(spec.path) && { warnings: ['Page 2 is a scan.'] }),
+  }));
+  const scope = sources === 'docs' ? ['Acme', 'Brix'] : ['acme', 'brix'];
+  const job = sharedJob({ ...RIVALS, 'acme.md': report(11), 'rules.md': 'None.' }, { scope, sources });
+  const events = [];
+  const result = await run(job, isolated({ model: scriptedModel(diligent), onEvent: (event) => events.push(event) }));
+  expect(result.unresolved).toEqual(entries.map((entry) => expect.stringMatching(entry)));
+  expect(events.filter(({ type }) => type === 'warning')).toHaveLength(entries.length);
+});
+
 describe('aliases', () => {
   it('come from a column of the scope', async () => {
     const files = { 'acm.md': report(11), 'anvils.md': report(11), 'brix.md': report(22) };
