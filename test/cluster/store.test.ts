@@ -3,9 +3,10 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { run } from '../../src/index.ts';
 import { MIGRATIONS } from '../../src/journal/postgres/migrations.ts';
 import { openPostgresStore } from '../../src/journal/postgres/store.ts';
-import { computeRef } from '../../src/journal/refs.ts';
+import { computeRef, findRefs } from '../../src/journal/refs.ts';
 import { openSqliteStore } from '../../src/journal/sqlite-store.ts';
 import { scriptedModel } from '../../src/testing.ts';
+import { enterJobFolder, readFixture } from '../released/fixture.ts';
 import { cli } from '../support/cli.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
@@ -183,6 +184,33 @@ describe('PostgreSQL', () => {
     );
     expect(await versionsAt(url)).toEqual(MIGRATIONS.map((_, i) => i + 1));
     expect(bodiesIn(await stores[0].rows('a', ALL))).toEqual(['"kept"']);
+  });
+
+  it("opens the release's finished run whole from tables of format 1", async () => {
+    const { shown } = readFixture('finished', 'results.json');
+    const { api } = enterJobFolder('finished');
+    const released = closedLater(openSqliteStore('.brieftree', { create: false }));
+    const found = await released.rows(shown.runId, ALL);
+    const blobs = new Map();
+    const collect = async (text) => {
+      for (const ref of findRefs(text)) {
+        const body = blobs.has(ref) ? undefined : await released.blob(ref);
+        if (body !== undefined) await collect(blobs.set(ref, body).get(ref));
+      }
+    };
+    for (const { body } of found) await collect(body);
+    const url = await newDatabase();
+    const store = closedLater(await openPostgresStore(url, { create: true }));
+    await store.append(shown.runId, { rows: found.map(({ body }) => ({ body })), blobs: [...blobs] });
+    await sql(
+      url,
+      `DROP TABLE brieftree.file_data; UPDATE brieftree.store SET format = 1;
+       DELETE FROM brieftree.migrations WHERE version = 3`,
+    );
+
+    const exported = await api.exportRun(shown.runId, { format: 'json', env: { BRIEFTREE_DATABASE_URL: url } });
+    expect(JSON.parse(exported)).toMatchObject(readFixture('finished', 'recording.json'));
+    expect(await sql(url, 'SELECT format FROM brieftree.store')).toEqual([{ format: 2 }]);
   });
 
   it.each(['INSERT INTO brieftree.migrations VALUES (99)', 'UPDATE brieftree.store SET format = 99'])(
