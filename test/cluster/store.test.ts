@@ -1,12 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { run } from '../../src/index.ts';
+import { decompressBlob } from '../../src/journal/compression.ts';
 import { MIGRATIONS } from '../../src/journal/postgres/migrations.ts';
 import { openPostgresStore } from '../../src/journal/postgres/store.ts';
-import { computeRef, findRefs } from '../../src/journal/refs.ts';
+import { computeRef } from '../../src/journal/refs.ts';
 import { openSqliteStore } from '../../src/journal/sqlite-store.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { enterJobFolder, readFixture } from '../released/fixture.ts';
+import { withJournal } from '../runtime/journals.ts';
 import { cli } from '../support/cli.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
@@ -189,19 +191,16 @@ describe('PostgreSQL', () => {
   it("opens the release's finished run whole from tables of format 1", async () => {
     const { shown } = readFixture('finished', 'results.json');
     const { api } = enterJobFolder('finished');
-    const released = closedLater(openSqliteStore('.brieftree', { create: false }));
-    const found = await released.rows(shown.runId, ALL);
-    const blobs = new Map();
-    const collect = async (text) => {
-      for (const ref of findRefs(text)) {
-        const body = blobs.has(ref) ? undefined : await released.blob(ref);
-        if (body !== undefined) await collect(blobs.set(ref, body).get(ref));
-      }
-    };
-    for (const { body } of found) await collect(body);
+    const batch = withJournal('.brieftree', (database) => ({
+      rows: database.prepare('SELECT key, body FROM rows ORDER BY seq').all(),
+      blobs: database
+        .prepare('SELECT ref, body FROM blobs')
+        .all()
+        .map(({ ref, body }) => [ref, decompressBlob(body)]),
+    }));
     const url = await newDatabase();
     const store = closedLater(await openPostgresStore(url, { create: true }));
-    await store.append(shown.runId, { rows: found.map(({ body }) => ({ body })), blobs: [...blobs] });
+    await store.append(shown.runId, batch);
     await sql(
       url,
       `DROP TABLE brieftree.file_data; UPDATE brieftree.store SET format = 1;
