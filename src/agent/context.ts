@@ -175,6 +175,12 @@ export interface Stopped {
   stopped: Cause;
 }
 
+export interface Verdict {
+  faults: string[];
+  checked?: Ref<CheckedReturn>;
+  feedback: Entry[];
+}
+
 /** An agent type, reduced to the fields that the loop needs to create a sub-agent. */
 export type SubAgentType = Omit<AgentType, 'instructions' | 'description' | 'estimate'>;
 
@@ -242,8 +248,16 @@ export interface Steps {
    * coverage there is no valid part. `earlier` is the valid part of an earlier return.
    */
   check: {
-    args: Omit<Reply, 'calls'> & { below: Ref<Result>[]; earlier?: Ref<CheckedReturn> };
-    result: { faults: string[]; checked?: Ref<CheckedReturn>; feedback: Entry[] } | Stopped;
+    args: Omit<Reply, 'calls'> & { below: Ref<Result>[]; earlier?: Ref<CheckedReturn>; opinions?: Ref };
+    result: Verdict | { toReview: Ref } | Stopped;
+  };
+  /**
+   * Has the reviewer read what a check listed in `toReview`. The opinions, added to the `earlier` ones, go into a second
+   * check of the same return.
+   */
+  review: {
+    args: { cases: Ref; earlier?: Ref; turn: number };
+    result: ({ opinions: Ref } | Stopped) & { usage: Usage };
   };
   /** Stores the task's result and records its outcome, however the task ended. */
   close: {

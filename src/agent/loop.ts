@@ -3,7 +3,7 @@ import type { Cause, CheckedReturn } from '../boundary/outcome.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage } from '../boundary/usage.ts';
 import { Children } from './children.ts';
-import type { LoopContext, Opening, StepArgs, Stopped, Task, TaskResult } from './context.ts';
+import type { LoopContext, Opening, StepArgs, Stopped, Task, TaskResult, Verdict } from './context.ts';
 import { holdReturn } from './hold-return.ts';
 import { REPEATING } from './messages.ts';
 import { countRepetitions } from './repetition.ts';
@@ -16,6 +16,8 @@ interface Progress {
   /** The entries that the next model call will add to the transcript. */
   unread: Entry[];
   usage: Usage;
+  /** All that the reviewer has said of this agent's returns, so that it reads nothing twice. */
+  opinions?: Ref;
 }
 
 /**
@@ -93,9 +95,9 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
       continue;
     }
     if (isReturn) {
-      const below = children.listResults();
-      const verdict = await context.step(`${key} check`, 'check', { transcript, stop, below, earlier: validPart });
-      if ('stopped' in verdict) return verdict;
+      const returned = { transcript, stop, below: children.listResults(), earlier: validPart };
+      const verdict = await checkReturn(context, { returned, turn }, progress);
+      if ('stopped' in verdict) return { stopped: verdict.stopped, passed: validPart };
       validPart = verdict.checked ?? validPart;
       if (validPart && verdict.faults.length === 0) return { checked: validPart };
       progress.unread = verdict.feedback;
@@ -119,4 +121,24 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
   }
   const setting = turns < task.limits.turns ? "its type's maxTurns" : 'limits.turns';
   return giveUp({ code: 'turns', message: `it ran out of turns without a valid return (${setting} is ${turns})` });
+}
+
+/** Has code check a return. If the job has a reviewer, that reads whatever code has not refused, and code checks again. */
+async function checkReturn(
+  context: LoopContext,
+  { returned, turn }: { returned: StepArgs<'check'>; turn: number },
+  progress: Progress,
+): Promise<Verdict | Stopped> {
+  for (let key = `turn ${turn} check`; ; key += ' again') {
+    const verdict = await context.step(key, 'check', { ...returned, opinions: progress.opinions });
+    if (!('toReview' in verdict)) return verdict;
+    const review = await context.step(`${key} review`, 'review', {
+      cases: verdict.toReview,
+      earlier: progress.opinions,
+      turn,
+    });
+    progress.usage = addUsage(progress.usage, review.usage);
+    if ('stopped' in review) return review;
+    progress.opinions = review.opinions;
+  }
 }

@@ -115,7 +115,7 @@ export function createProgram(onEnd: (status: number) => void): Command {
 
   addReportCommand('verify <claims.jsonl>', 'check claims from any tool against their sources', async () => {
     return (await import('./commands/verify.ts')).verify;
-  });
+  }).option('--model <model>', 'have this model review each claim that code does not refuse');
 
   addReportCommand(
     'agents [dir]',

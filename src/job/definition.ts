@@ -229,6 +229,16 @@ export const jobDefinition = closedObject({
   shape: optional(z.enum(['flat', 'tree', 'auto']), 'flat: no supervisors. auto: the shallowest tree that fits.'),
   constraints: optional(constraints, "Rules, copied unchanged into every agent's system prompt."),
   questions: optional(namedMap(z.union([text, question])), 'Questions by id, asked of every item.'),
+  reviewer: optional(
+    z.union([
+      z.boolean(),
+      closedObject({
+        model: optional(model, "Default: the run's model."),
+        instructions: optional(text, 'What else it should look for.'),
+      }),
+    ]),
+    "A model that reads each claim against its evidence, and the root's sentences against their claims.",
+  ),
   sources: optional(
     z.union([text, z.array(source), namedMap(oneOrMore(source))]),
     'Files, folders, globs or URLs: one list for all, or a map by item. {item} and {COLUMN} are filled in.',

@@ -136,6 +136,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   constraints?: readonly JobConstraint[];
   /** The questions by id. Each is asked of every item. */
   questions?: Readonly<Record<string, JobQuestion>>;
+  /** A model that reads each claim against its evidence, and the root's sentences against their claims. */
+  reviewer?: boolean | { model?: string | LanguageModel; instructions?: string };
   /** One list for all items, or a map by item. `{item}`, `{group}` and `{COLUMN}` are filled in. */
   sources?: string | readonly JobSource[] | Readonly<Record<string, OneOrMore<JobSource>>>;
   /** Other names of the items, such as tickers: a map by item, or one list for all in which `{COLUMN}` is filled in. */

@@ -5,11 +5,11 @@ import type { AgentType } from '../boundary/spec.ts';
 import { hasVariable } from '../boundary/variables.ts';
 import { BUILT_IN_PREFIXES, parseModelId, toModelId } from '../models/choose.ts';
 import type { CustomProviders, LanguageModel } from '../models/model.ts';
-import type { Bindings } from '../runtime/setup.ts';
+import type { Bindings, Setup } from '../runtime/setup.ts';
 import { quote } from '../text/suggestions.ts';
 import { prefixFaults, type ReportFault, throwFault } from './faults.ts';
 import { checkHeaders, SECRET_ADVICE } from './headers.ts';
-import { type Role, toArray } from './job.ts';
+import { type Job, type Role, toArray } from './job.ts';
 
 export interface ModelOptions {
   bindings: Bindings;
@@ -54,6 +54,12 @@ export function checkModelOptions(
     ...(settings && { settings: checkSettings(settings, prefixFaults(report, 'settings')) }),
     ...(fallback !== undefined && { fallback: ids }),
   };
+}
+
+export function buildReviewer({ reviewer }: Job, options: ModelOptions, report: ReportFault): Setup['reviewer'] {
+  if (typeof reviewer !== 'object') return reviewer ? {} : undefined;
+  const model = reviewer.model && bindModel(reviewer.model, options, prefixFaults(report, 'model'));
+  return { ...(model && { model }), ...(reviewer.instructions && { instructions: reviewer.instructions }) };
 }
 
 export function checkProviders(providers: CustomProviders, report: ReportFault): void {

@@ -5,6 +5,7 @@ import { inheritSettings, isSameProvider } from '../boundary/model-settings.ts';
 import { foldName } from '../boundary/scope.ts';
 import type { TreeNode } from '../boundary/spec.ts';
 import { chooseModel, toModelId } from '../models/choose.ts';
+import { isLocalModel } from '../models/local/facts.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { DEFAULT_READING_TOKENS } from '../prompts/reading.ts';
 import { type Bindings, createEmptyBindings, listModels, type Setup } from '../runtime/setup.ts';
@@ -17,7 +18,7 @@ import { FaultCollector, formatFault, prefixFaults, type ReportFault } from './f
 import { tryStat } from './files.ts';
 import { checkHeaders } from './headers.ts';
 import { type CsvScope, type Groups, type Job, toArray } from './job.ts';
-import { bindModel, checkModelOptions, checkProviders } from './models.ts';
+import { bindModel, buildReviewer, checkModelOptions, checkProviders } from './models.ts';
 import { fillTemplate, parseTemplate } from './placeholders.ts';
 import { loadProjectInstructions } from './project-instructions.ts';
 import { buildQuestions } from './questions.ts';
@@ -74,6 +75,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const named = options.model ?? job.model;
   if (named) bindModel(named, { bindings, providers }, options.model ? throwUsageError : prefixFaults(report, 'model'));
   const { settings, fallback } = checkModelOptions(job, { bindings, providers }, report);
+  const reviewer = buildReviewer(job, { bindings, providers }, prefixFaults(report, 'reviewer'));
   const questions = buildQuestions(job, report);
   const shared = {
     bindings,
@@ -119,6 +121,11 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const model = chooseModel({ flag: options.model, job: job.model, env: options.env, providers });
   // The job's headers were written for the job's model, which `--model` may have replaced.
   const jobModel = { model: job.model ? toModelId(job.model) : model.id, settings };
+  const isTooSmall = reviewer && !reviewer.model && isLocalModel(model.id);
+  if (isTooSmall)
+    warn(
+      'The reviewer is left out, since the embedded model is too small to judge. Name a model for it in `reviewer.model`.',
+    );
   const setup: Setup = {
     kind: 'job',
     name: job.name,
@@ -129,6 +136,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     model: model.id,
     ...withoutUndefined({ settings: inheritSettings(jobModel, { model: model.id }), fallback, providers }),
     ...(job.hooks && { hooks: Object.keys(bindings.hooks) as HookName[] }),
+    ...(reviewer && !isTooSmall && { reviewer }),
     modelObjects: [...bindings.models.keys()],
     sources,
     ...withoutUndefined({ aliases: aliases || undefined, otherItems: leftOut?.map(({ name }) => name) }),

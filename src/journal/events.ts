@@ -26,6 +26,8 @@ interface CallOrigin {
   boundaryId: string;
   /** Set when the call went to a fallback model. Otherwise it went to the model of its `boundary.started`. */
   model?: string;
+  /** Set when it was the reviewer's call, about the agent's return. `model` is then always set. */
+  reviewer?: true;
 }
 
 interface ToolCallOrigin {
@@ -100,6 +102,8 @@ export type RecordedEvent =
       /** Each check that ran, in order. A return passes when none has a fault. */
       checks: { name: string; faults: string[] }[];
     }
+  /** The reviewer was asked about this many claims or sentences. `failure` says why some have no opinion. */
+  | { type: 'return.reviewed'; boundaryId: string; cases: number; failure?: string }
   /** The decision of `afterReturn` is one of the checks in `return.checked` instead. */
   | { type: 'hook.decided'; boundaryId: string; hook: HookName; callId: string; decision: JsonObject }
   | ({ type: 'approval.asked' } & Approval)

@@ -27,6 +27,8 @@ export interface BoundaryRecord extends Omit<EventOfType<'boundary.started'>, 't
   subtreeUsage: Usage;
   /** The input of its largest call, in tokens. */
   largestInput: number;
+  /** The part of `usage` that the reviewer's answers took. */
+  reviewUsage?: Usage;
   toolCalls: number;
   /** The number of returns that failed their checks. */
   refusals: number;
@@ -165,6 +167,10 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
       break;
     case 'call.ended':
       applyCharge(record, boundary, event);
+      if (event.reviewer) {
+        boundary.reviewUsage = addUsage(boundary.reviewUsage ?? NO_USAGE, event.usage);
+        break;
+      }
       if (event.model) boundary.answeredBy = [...new Set([...(boundary.answeredBy ?? []), event.model])];
       boundary.transcript = event.transcript;
       boundary.largestInput = Math.max(boundary.largestInput, event.usage.inputTokens);

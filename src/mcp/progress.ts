@@ -21,7 +21,7 @@ export async function withProgress<T>(
   try {
     return await work((event) => {
       if (event.type === 'run.started') heartbeatMessage = `Working on run ${event.runId}`;
-      if (event.type === 'call.ended') send(`${event.boundaryId}: turn ${event.turn}`);
+      if (event.type === 'call.ended' && !event.reviewer) send(`${event.boundaryId}: turn ${event.turn}`);
       if (event.type === 'boundary.ended') send(`${event.boundaryId}: ${event.outcome.status}`);
     });
   } finally {

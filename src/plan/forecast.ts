@@ -1,5 +1,8 @@
 import type { AgentType, Estimate } from '../boundary/spec.ts';
+import { NO_USAGE, type Usage } from '../boundary/usage.ts';
+import { measureHead } from '../prompts/messages.ts';
 import type { AgentMetrics } from '../report/compare/design.ts';
+import type { AgentResources } from '../runtime/agent-resources.ts';
 import { countOutputUnits, type UsageProfile } from './history.ts';
 import type { SizedAgent } from './prompt-sizes.ts';
 
@@ -7,6 +10,14 @@ import type { SizedAgent } from './prompt-sizes.ts';
 const GUESS = { toolCalls: 3, tokensPerResult: 1000, tokensPerCall: 50 };
 /** An agent that has only the default reading tools has already been shown the best passages, so it needs fewer calls. */
 const READING_GUESS = { ...GUESS, toolCalls: 1, tokensPerResult: 3000 };
+
+const REVIEW_GUESS = {
+  cases: 8,
+  tokensPerPassage: 300,
+  tokensPerClaim: 80,
+  tokensPerOpinion: 45,
+  mostTableTokens: 12_000,
+};
 
 /** Where a forecast figure comes from. `guess` means that an agent with tools has no estimate and no earlier run. */
 export type Basis = 'estimate' | 'runs' | 'prompts' | 'guess';
@@ -49,6 +60,24 @@ export function forecastUsage(agent: SizedAgent, type: AgentType, profile: Usage
     largestInput,
     window: resources.contextTokens,
   };
+}
+
+/** Forecasts the reviewer's call for one agent's return. It reads each claim with a passage, and each sentence with the table. */
+export function forecastReview(
+  { node, childTokens, cut }: SizedAgent,
+  { contract }: AgentType,
+  reviewer: AgentResources,
+): Usage {
+  const isProse = contract.kind === 'prose';
+  const isCustom = contract.kind === 'custom' && contract.claims !== undefined && node.children.length === 0;
+  const cases = contract.kind === 'findings' ? contract.questions.length : isProse || isCustom ? REVIEW_GUESS.cases : 0;
+  if (cases === 0) return NO_USAGE;
+  const evidence = isProse
+    ? Math.min(childTokens - cut, REVIEW_GUESS.mostTableTokens)
+    : cases * REVIEW_GUESS.tokensPerPassage;
+  const inputTokens = measureHead(reviewer.head).tokens + evidence + cases * REVIEW_GUESS.tokensPerClaim;
+  const outputTokens = cases * REVIEW_GUESS.tokensPerOpinion;
+  return { calls: 1, inputTokens, outputTokens, usd: reviewer.facts.price(inputTokens, outputTokens) };
 }
 
 export function determineBasis(

@@ -142,12 +142,15 @@ function summarizeSamples(samples: Sample[]): RoleUsage {
 function averageSamples(samples: Sample[]): UsageProfile {
   const sum = (of: (sample: Sample) => number): number => samples.reduce((total, one) => total + of(one), 0);
   const prompts = sum(({ prompt }) => prompt);
+  // The reviewer is forecast apart from the agents.
+  const sumOwn = (key: 'calls' | 'inputTokens' | 'outputTokens'): number =>
+    sum(({ boundary }) => boundary.usage[key] - (boundary.reviewUsage?.[key] ?? 0));
   return {
-    calls: sum(({ boundary }) => boundary.usage.calls) / samples.length,
+    calls: sumOwn('calls') / samples.length,
     toolCalls: sum(({ boundary }) => boundary.toolCalls) / samples.length,
-    input: sum(({ boundary }) => boundary.usage.inputTokens) / prompts,
+    input: sumOwn('inputTokens') / prompts,
     largest: sum(({ boundary }) => boundary.largestInput) / prompts,
-    output: sum(({ boundary }) => boundary.usage.outputTokens) / sum(({ units }) => units),
+    output: sumOwn('outputTokens') / sum(({ units }) => units),
   };
 }
 

@@ -1,17 +1,20 @@
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import { ROOT } from '../boundary/ids.ts';
 import { toCanonicalJson } from '../boundary/json.ts';
 import type { Estimate, TreeNode } from '../boundary/spec.ts';
+import { addUsage } from '../boundary/usage.ts';
 import type { Job } from '../job/job.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { LanguageModel } from '../models/model.ts';
 import { type AgentMetrics, type Design, summariseDesign } from '../report/compare/design.ts';
+import type { AgentResources } from '../runtime/agent-resources.ts';
 import { resolveLimits } from '../runtime/budget/limits.ts';
 import { findJobSecrets, type Setup } from '../runtime/setup.ts';
 import { withFileCache } from '../sources/file-cache.ts';
 import { type Advice, adviseShape, collectWarnings } from './advice.ts';
 import { type DryRun, withDryRun } from './dry-run.ts';
-import { type Basis, determineBasis, forecastUsage } from './forecast.ts';
+import { type Basis, determineBasis, forecastReview, forecastUsage } from './forecast.ts';
 import { type History, loadHistory, NO_HISTORY } from './history.ts';
 import { prepareShapedJob } from './prepare.ts';
 import { measurePrompts, type SizedAgent, type SizedAgents } from './prompt-sizes.ts';
@@ -95,8 +98,9 @@ export async function planJob(
     const current = await size(setup.tree);
 
     const all = [...sized.values()];
+    const reviewer = setup.reviewer && (await rehearsal.getContext(setup.tree, [ROOT]).runtime.resources.getReviewer());
     const designs = all.map((agents) => ({
-      ...forecastDesign(agents, setup, history),
+      ...forecastDesign(agents, setup, { ...history, reviewer }),
       current: agents === current,
       advised: agents === advised,
     }));
@@ -126,11 +130,14 @@ export async function planJob(
 function forecastDesign(
   agents: SizedAgents,
   setup: Setup,
-  { usageByRole }: History,
+  { usageByRole, reviewer }: History & { reviewer?: AgentResources },
 ): Design & Pick<PlannedDesign, 'range'> {
   const at = (end: 'usual' | 'least' | 'most'): Design => {
-    const forecastAgent = (agent: SizedAgent): AgentMetrics =>
-      forecastUsage(agent, getAgentType(setup, agent.node.type), usageByRole.get(agent.node.type)?.[end]);
+    const forecastAgent = (agent: SizedAgent): AgentMetrics => {
+      const type = getAgentType(setup, agent.node.type);
+      const own = forecastUsage(agent, type, usageByRole.get(agent.node.type)?.[end]);
+      return reviewer ? { ...own, usage: addUsage(own.usage, forecastReview(agent, type, reviewer)) } : own;
+    };
     return summariseDesign(agents.map(forecastAgent), agents[0].node.scope.length);
   };
   const [usual, least, most] = [at('usual'), at('least'), at('most')];

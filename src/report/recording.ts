@@ -7,6 +7,7 @@ import type { Part } from '../boundary/message.ts';
 import { NO_USAGE, type Usage } from '../boundary/usage.ts';
 import { readRows } from '../journal/rows.ts';
 import { loadLastReply, loadTranscript } from '../journal/transcripts.ts';
+import type { Answer } from '../models/model.ts';
 import type { Replay } from '../runtime/runtime.ts';
 import { RecordedClaim, ReplayIds } from './replay-ids.ts';
 import type { StoredRun } from './stored-run.ts';
@@ -38,6 +39,8 @@ const Recording = z.object({
   format: z.number(),
   model: z.string(),
   replies: z.record(z.string(), z.array(Reply)),
+  /** The reviewer's replies by boundary, and then by the turn whose return it read. */
+  reviews: z.record(z.string(), z.record(z.string(), Reply)).default({}),
   // The claims only help to update ids, so a recording that was written by hand needs none.
   claims: z.array(RecordedClaim).catch([]),
   background: Background.default({ arrivals: [], cancelled: [] }),
@@ -58,6 +61,7 @@ export async function buildRecording(run: StoredRun): Promise<object> {
     ...about,
     ...summariseRun(run),
     replies: Object.fromEntries(replies),
+    reviews: await loadReviews(run),
     background: await loadBackground(run),
   };
 }
@@ -77,13 +81,24 @@ async function loadBackground({ store, record }: StoredRun): Promise<Background 
 async function loadReplies({ store, blobs, record }: StoredRun): Promise<Map<string, Reply[]>> {
   const replies = new Map<string, Reply[]>();
   for await (const { event } of readRows(store, record.id)) {
-    if (event.type !== 'call.ended') continue;
+    if (event.type !== 'call.ended' || event.reviewer) continue;
     const reply = buildReply(await loadLastReply(blobs, event.transcript), event.stop, event.usage);
     // A new attempt counts its turns from one again, so its replies replace those of the earlier attempt.
     const before = replies.get(event.boundaryId)?.slice(0, event.turn - 1) ?? [];
     replies.set(event.boundaryId, [...before, reply]);
   }
   return replies;
+}
+
+async function loadReviews({ store, blobs, record, setup }: StoredRun): Promise<object | undefined> {
+  if (!setup.reviewer) return undefined;
+  const reviews = new Map<string, Record<number, Reply>>();
+  for await (const { event } of readRows(store, record.id)) {
+    if (event.type !== 'call.ended' || !event.reviewer) continue;
+    const reply = buildReply(await loadLastReply(blobs, event.transcript), event.stop, event.usage);
+    reviews.set(event.boundaryId, { ...reviews.get(event.boundaryId), [event.turn]: reply });
+  }
+  return Object.fromEntries(reviews);
 }
 
 /** Reads a reused agent's replies from its transcript, which remains even if the original run has been pruned. */
@@ -107,16 +122,18 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
     .catch((error) => refuse(getErrorMessage(error)));
   if (z.object({ format: z.number().gt(FORMAT_VERSION) }).safeParse(json).success)
     refuse('a newer brieftree recorded it');
-  const { model, replies, claims, background } =
+  const { model, replies, reviews, claims, background } =
     Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
   const byBoundary = new Map(Object.entries(replies));
   const ids = new ReplayIds(claims);
   const getAnswer: Replay['getAnswer'] = (boundaryId, turn, shown) => {
     const reply = byBoundary.get(boundaryId)?.[turn - 1];
-    if (!reply) return undefined;
-    const { stop, inputTokens, outputTokens } = reply;
-    const parts = reply.parts.map((part) => ids.updatePart(part, shown));
-    return { ok: true, parts, stop, usage: { calls: 1, inputTokens, outputTokens, usd: 0 } };
+    return reply && toAnswer({ ...reply, parts: reply.parts.map((part) => ids.updatePart(part, shown)) });
+  };
+  const reviewsByBoundary = new Map(Object.entries(reviews));
+  const getReview: Replay['getReview'] = (boundaryId, turn) => {
+    const reply = reviewsByBoundary.get(boundaryId)?.[turn];
+    return reply && toAnswer(reply);
   };
   const getArrivals: Replay['getArrivals'] = (id, key) =>
     background.arrivals.findLast((arrival) => arrival.boundaryId === id && arrival.key === key)?.ended;
@@ -124,5 +141,12 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
     const message = background.cancelled.find(({ boundaryId }) => boundaryId === id)?.message;
     return message === undefined ? undefined : { code: 'cancelled', message, byParent: true };
   };
-  return { model, replay: { getAnswer, getArrivals, getCancellation, addClaims: (made) => ids.addClaims(made) } };
+  return {
+    model,
+    replay: { getAnswer, getReview, getArrivals, getCancellation, addClaims: (made) => ids.addClaims(made) },
+  };
+}
+
+function toAnswer({ parts, stop, inputTokens, outputTokens }: Omit<Reply, 'parts'> & { parts: Part[] }): Answer {
+  return { ok: true, parts, stop, usage: { calls: 1, inputTokens, outputTokens, usd: 0 } };
 }

@@ -17,12 +17,13 @@ import { watchSaturation } from '../models/scheduling/saturation.ts';
 import { Scheduler } from '../models/scheduling/scheduler.ts';
 import { describeDelegationTools, describeFinishTool } from '../prompts/loop-tool-definitions.ts';
 import type { TokenBounds } from '../prompts/messages.ts';
+import { buildReviewHead } from '../prompts/review.ts';
 import { describeRuntimeTools, isRuntimeTool, READING_TOOLS } from '../prompts/runtime-tool-definitions.ts';
 import { buildSystemPrompt } from '../prompts/system-prompt.ts';
 import type { Toolbox } from '../tools/registry.ts';
 import type { Tool } from '../tools/tool.ts';
 import { resolveTokenBounds } from './budget/limits.ts';
-import { type Bindings, findJobSecrets, type Setup } from './setup.ts';
+import { type Bindings, findJobSecrets, resolveReviewer, type Setup } from './setup.ts';
 
 /** One of the models that an agent may call, with the bounds and settings that hold for it. */
 export interface AgentModel extends TokenBounds {
@@ -74,6 +75,15 @@ export class ResourceCache {
 
   get({ task, attemptId }: { task: Task; attemptId: { kit: string } }): Promise<AgentResources> {
     return getOrCreate(this.#resources, attemptId.kit, () => this.#create(task));
+  }
+
+  getReviewer(): Promise<AgentResources> {
+    return getOrCreate(this.#resources, 'reviewer', async () => {
+      const { setup, journal } = this.#options;
+      const head = buildReviewHead(setup.reviewer?.instructions);
+      const models = await this.#describeModels(resolveReviewer(setup));
+      return { ...models, tools: new Map(), schema: head.output ?? {}, head, headRef: journal.put(head) };
+    });
   }
 
   getModel(id: string): Promise<Model> {
@@ -158,15 +168,12 @@ export class ResourceCache {
 
   async #create(task: Task): Promise<AgentResources> {
     const { agent, brief } = task;
-    const own = await this.#describe(agent, agent.model);
-    const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
-    const fallbacks = await Promise.all(others.map((id) => this.#describe(agent, id)));
+    const models = await this.#describeModels(agent);
     const tools = await this.openTools(agent.tools);
     const head = this.buildHead(task, { tools });
     const readsByDefault = this.#findType(agent.type)?.readsByDefault && !isLocalModel(agent.model);
     return {
-      ...own,
-      models: [own, ...fallbacks],
+      ...models,
       tools: new Map(tools.map((tool) => [tool.name, tool])),
       schema: getReturnSchema(brief.contract),
       head,
@@ -175,6 +182,12 @@ export class ResourceCache {
         ? { ...this.buildHead(task, { tools, added: READING_TOOLS, looksFurther: true }), withoutTools: head }
         : undefined,
     };
+  }
+
+  async #describeModels(agent: AgentSpec): Promise<AgentModel & { models: AgentModel[] }> {
+    const own = await this.#describe(agent, agent.model);
+    const others = [...new Set(agent.fallback)].filter((id) => id !== agent.model);
+    return { ...own, models: [own, ...(await Promise.all(others.map((id) => this.#describe(agent, id))))] };
   }
 
   async #describe(agent: AgentSpec, model: string): Promise<AgentModel> {

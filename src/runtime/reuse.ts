@@ -25,6 +25,9 @@ export async function findReusable(context: StepContext, inputs: string): Promis
 async function isStillValid(context: StepContext, result: Result): Promise<boolean> {
   const { library, bindings } = context.runtime;
   if (!result.reusable || wasRefusedInCode(context, result)) return false;
+  // What the reviewer failed to read gets another chance.
+  if (context.runtime.setup.reviewer && [...result.claims, ...(result.doubted ?? [])].some(({ reviewed }) => !reviewed))
+    return false;
   const declared = await library.loadForScope(result.shown.length > 0 ? result.scope : [], getStopSignal(context));
   for (const { ref, source } of await library.load(result.shown.map((shown) => shown.source))) {
     if (declared.stored.some((one) => one.ref === ref)) continue;

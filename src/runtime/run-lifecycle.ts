@@ -10,7 +10,7 @@ import { RUN_KEY } from '../journal/runs.ts';
 import { listDeclaredAgents } from './budget/limits.ts';
 import { getRootMailbox } from './mailbox.ts';
 import type { Runtime, RuntimeOptions } from './runtime.ts';
-import { resolveModel, type Setup } from './setup.ts';
+import { resolveModel, resolveReviewer, type Setup } from './setup.ts';
 import { createAssignment } from './steps/assign.ts';
 
 // How a run begins and ends, under either engine.
@@ -41,6 +41,7 @@ export async function preflight({ setup, resources, replay, stops }: Runtime): P
     if (!stops.cause) await resources.openTools([...(type.tools ?? [])]);
     if (!stops.cause && !replay) await resources.openModels(resolveModel(setup, type));
   }
+  if (setup.reviewer && !stops.cause && !replay) await resources.openModels(resolveReviewer(setup));
 }
 
 /** Records the start of a run, and returns the reference of its stored setup. */

@@ -24,6 +24,8 @@ export type Approve = (approval: Approval) => boolean | undefined | Promise<bool
 export interface Replay {
   /** Looks up the reply for one turn of a boundary, with its ids changed to those of this run. */
   getAnswer(boundaryId: string, turn: number, shown: LocatedPassage[]): Answer | undefined;
+  /** Looks up the reviewer's reply to the return of that turn. */
+  getReview(boundaryId: string, turn: number): Answer | undefined;
   /** Takes note of claims that this run has made, which later replies may cite by their recorded ids. */
   addClaims(claims: Claim[]): void;
   /** Looks up the background tasks that had ended at one step of their parent. */

@@ -28,6 +28,8 @@ export interface Setup extends SourceSetup {
   settings?: ModelSettings;
   fallback?: string[];
   providers?: CustomProviders;
+  /** Absent if the job has none. Its model is the run's, unless it names one. */
+  reviewer?: { model?: string; instructions?: string };
   /** The ids of the models that are objects in the caller's program. */
   modelObjects?: string[];
   /** The hooks that the caller's program has. The run is never resumed without them. */
@@ -85,14 +87,24 @@ export function findMissingBindings(setup: Setup, bindings: Bindings): string[] 
 }
 
 /** The model, settings and fallback models of a declared agent: its type's own, or else the job's. */
-export function resolveModel(setup: Setup, type: AgentType): Pick<AgentSpec, 'model' | 'settings' | 'fallback'> {
+export function resolveModel(
+  setup: Setup,
+  type: Pick<AgentType, 'model' | 'settings' | 'fallback'>,
+): Pick<AgentSpec, 'model' | 'settings' | 'fallback'> {
   const { model = setup.model, settings, fallback = setup.fallback } = type;
   return { model, settings: inheritSettings(setup, { model, settings }), fallback };
 }
 
-/** The id of every model that agents of these types may call, fallback models included. */
+export function resolveReviewer(setup: Setup): AgentSpec {
+  return { ...resolveModel(setup, { model: setup.reviewer?.model }), tools: [] };
+}
+
+/** The id of every model that may be called for agents of these types, with fallback models and the reviewer's. */
 export function listModels(setup: Setup, types: AgentType[] = Object.values(setup.types)): string[] {
-  const choices = types.map((type) => resolveModel(setup, type));
+  const choices = [
+    ...types.map((type) => resolveModel(setup, type)),
+    ...(setup.reviewer ? [resolveReviewer(setup)] : []),
+  ];
   return [...new Set(choices.flatMap(({ model, fallback = [] }) => [model, ...fallback]))];
 }
 

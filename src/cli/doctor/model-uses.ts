@@ -34,6 +34,7 @@ export function listModelUses({ setup: prepared, modelReason }: PreparedJob, env
     const reasons = [
       roles.some(({ type, model }) => !type.model && model === id) && `It is the run's model (${modelReason}).`,
       owners.length > 0 && `The job names it for ${LIST_FORMAT.format(owners)}.`,
+      setup.reviewer?.model === id && 'The job names it for the reviewer.',
       backed.length > 0 && `It is a fallback for ${LIST_FORMAT.format(backed)}.`,
     ];
     const callers = roles.filter(({ model, fallback }) => model === id || fallback?.includes(id));

@@ -35,7 +35,7 @@ import {
 } from './worker-runtime.ts';
 
 /** Running one of these steps twice at once would pay twice, repeat a side effect or a message, or count an agent twice. */
-const EXCLUSIVE_STEPS: (keyof Steps)[] = ['model', 'tool', 'admit', 'send'];
+const EXCLUSIVE_STEPS: (keyof Steps)[] = ['model', 'review', 'tool', 'admit', 'send'];
 const POLL_MS = 250;
 
 /** Exposes the runtime's steps as Temporal activities, and coordinates them with the other workers. */

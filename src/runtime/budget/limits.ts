@@ -62,7 +62,7 @@ export async function resolveLimits(setup: Setup): Promise<ResolvedLimits> {
     const fullCall = Math.max(
       ...listFacts([type]).map((model) => priceFullCall(resolveTokenBounds(agent, model), model)),
     );
-    defaults.usd += fullCall * (1 + (given.repairs ?? DEFAULTS.repairs));
+    defaults.usd += fullCall * (setup.reviewer ? 2 : 1) * (1 + (given.repairs ?? DEFAULTS.repairs));
     defaults.depth = Math.max(defaults.depth, depth + (type.delegation ? 1 : 0));
     defaults.agents += type.delegation?.maxChildren ?? 0;
   }

@@ -2,6 +2,7 @@ import type { StepArgs, StepResult, Stopped } from '../../agent/context.ts';
 import type { Ref } from '../../boundary/json.ts';
 import type { CheckedReturn } from '../../boundary/outcome.ts';
 import type { Entry } from '../../boundary/transcript.ts';
+import type { Opinions } from '../../claims/review.ts';
 import type { CheckResult } from '../../contracts/contract-kind.ts';
 import { checkReturn } from '../../contracts/kinds.ts';
 import { readReturn } from '../../contracts/read-return.ts';
@@ -23,6 +24,7 @@ export const check: Step<'check'> = defineRecordedStep<'check', 'return.checked'
     const checking = runChecks(context, args).then((checked) => applyReturnHook(context, checked));
     const outcome = await unlessStopped(checking, getStopSignal(context));
     if ('stopped' in outcome) return { result: outcome };
+    if (outcome.toReview?.length) return { result: { toReview: context.runtime.journal.put(outcome.toReview) } };
     context.runtime.replay?.addClaims(outcome.checked?.claims ?? []);
     for (const message of outcome.warnings ?? []) context.runtime.journal.emit({ type: 'warning', message });
     const { boundaryId } = context.task.brief;
@@ -59,6 +61,7 @@ async function runChecks(context: StepContext, args: StepArgs<'check'>): Promise
     library,
     allItems: setup.tree.scope,
     questions: setup.questions,
+    opinions: setup.reviewer && (args.opinions ? await journal.get(args.opinions as Ref<Opinions>) : {}),
     predicates: bindings.predicates,
     validator: bindings.validators.get(task.agent.type ?? ''),
   };
@@ -68,7 +71,7 @@ async function runChecks(context: StepContext, args: StepArgs<'check'>): Promise
 /** The hook sees whatever could be accepted. If it finds a fault, no part of the return is kept. */
 async function applyReturnHook(context: StepContext, result: CheckResult): Promise<CheckResult | Stopped> {
   const { checks, checked } = result;
-  if (!checked || !context.runtime.bindings.hooks.afterReturn) return result;
+  if (!checked || result.toReview?.length || !context.runtime.bindings.hooks.afterReturn) return result;
   const decision = await callHook(context, 'afterReturn', { task: context.task.brief.task, value: checked.value });
   if ('stopped' in decision) return decision;
   const faults = decision.fault === undefined ? [] : [decision.fault];

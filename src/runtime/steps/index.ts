@@ -8,6 +8,7 @@ import { admit, observe, release, request, vet } from './delegation.ts';
 import { model } from './model.ts';
 import { open } from './open.ts';
 import type { Step } from './recorded-step.ts';
+import { review } from './review.ts';
 import { tool } from './tool.ts';
 
 const STEPS: { [K in keyof Steps]: Step<K> } = {
@@ -25,6 +26,7 @@ const STEPS: { [K in keyof Steps]: Step<K> } = {
   send,
   cancelTasks,
   check,
+  review,
   close,
 };
 

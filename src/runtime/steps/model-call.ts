@@ -29,6 +29,8 @@ export interface Turn {
   args: StepArgs<'model'>;
   route: FallbackRoute;
   usage: Usage;
+  /** The call is the reviewer's. It is charged to the agent, but is not one of its turns, and cannot stop the run. */
+  isReview?: true;
   /** Set if this call is the one that met an error which stops the run. */
   fatal?: Cause;
 }
@@ -118,7 +120,7 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
   const onHeaders = await keepPace(attempt, prompt);
 
   // The start is recorded before sending, so that the call counts against the limits even if this process dies.
-  journal.record({ type: 'call.started', boundaryId, worst, model: fallback });
+  journal.record({ type: 'call.started', boundaryId, worst, ...describeOrigin(attempt) });
   await journal.flush();
   const answer = await send(attempt, { prompt, maxOutputTokens, onBegin, onHeaders });
 
@@ -127,12 +129,16 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
   // A reply that the budget cut short is not the agent's fault, and must not be replayed after the limit is raised.
   const cutByBudget = answer.ok && answer.stop === 'cut' ? lowered : undefined;
   if (answer.ok && !cutByBudget) {
-    return { ok: true, event: storeAnswer(attempt, prompt, answer), settle: () => reserved.settle(usage, answer) };
+    return {
+      ok: true,
+      event: storeAnswer(attempt, prompt, answer),
+      settle: () => reserved.settle(usage, turn.isReview ? undefined : answer),
+    };
   }
 
   // A failure is handled before the call is settled, since that would let a waiting call start.
   const failure = answer.ok ? (cutByBudget as Cause) : answer;
-  journal.record({ type: 'call.failed', boundaryId, message: failure.message, usage, model: fallback });
+  journal.record({ type: 'call.failed', boundaryId, message: failure.message, usage, ...describeOrigin(attempt) });
   const result: CallResult = 'code' in failure ? { ok: true, refused: failure } : handleFailure(attempt, failure);
   await reserved.settle(usage);
   return result;
@@ -149,7 +155,7 @@ async function keepPace({ turn, model }: Attempt, { size }: Prompt): Promise<Rep
 }
 
 async function send(
-  { turn: { context }, model, caller }: Attempt,
+  { turn: { context, isReview }, model, caller }: Attempt,
   { prompt, maxOutputTokens, onBegin, onHeaders }: SendOptions,
 ): Promise<Answer | CallFailure> {
   const { resources, journal } = context.runtime;
@@ -163,6 +169,7 @@ async function send(
     contextTokens: model.contextTokens,
     settings: model.settings,
     async grammar() {
+      if (isReview) return prompt.head.output ?? {};
       const shown = await context.runtime.library.loadShown(await collectShownPassages(journal, prompt.entries));
       return buildGrammar({ brief, messages: prompt.messages, passages: shown.map(({ passage }) => passage) });
     },
@@ -172,8 +179,10 @@ async function send(
       endReply ??= resources.getAvailability(model.facts.id).trackReply();
       onBegin();
     },
-    onText: (text) => journal.emit({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
-    onReasoning: (text) => journal.emit({ type: 'reasoning.delta', boundaryId: brief.boundaryId, text }),
+    onText: isReview ? undefined : (text) => journal.emit({ type: 'text.delta', boundaryId: brief.boundaryId, text }),
+    onReasoning: isReview
+      ? undefined
+      : (text) => journal.emit({ type: 'reasoning.delta', boundaryId: brief.boundaryId, text }),
   });
   endReply?.(answer.ok);
   return answer;
@@ -190,7 +199,7 @@ function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
   if (turn.route.hasAlternative(model)) {
     if (becameUnavailable)
       journal.emit({ type: 'warning', message: `Calls go to a fallback model. ${failure.message}` });
-  } else if (failure.kind === 'fatal' && isModelOfRole(setup, turn.context.task.agent.model)) {
+  } else if (failure.kind === 'fatal' && !turn.isReview && isModelOfRole(setup, turn.context.task.agent.model)) {
     turn.fatal = { code: 'fatal', message: failure.message };
     stops.stop(turn.fatal);
   }
@@ -198,8 +207,8 @@ function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
 }
 
 /** Whether work has been done that is lost unless this call is made. */
-function isUnderWay({ args, context }: Turn): boolean {
-  return args.turn > 1 || context.task.hasDeclaredChildren === true;
+function isUnderWay({ args, context, isReview }: Turn): boolean {
+  return isReview || args.turn > 1 || context.task.hasDeclaredChildren === true;
 }
 
 function shouldHandOver({ turn, model }: Attempt): boolean {
@@ -208,12 +217,26 @@ function shouldHandOver({ turn, model }: Attempt): boolean {
   );
 }
 
-function storeAnswer({ turn, fallback }: Attempt, { link }: Prompt, { parts, stop, usage }: Answer): CallEnded {
+function describeOrigin({ turn, model, fallback }: Attempt): Pick<CallEnded, 'model' | 'reviewer'> {
+  return turn.isReview ? { model: model.facts.id, reviewer: true } : { model: fallback };
+}
+
+function storeAnswer(attempt: Attempt, { link }: Prompt, { parts, stop, usage }: Answer): CallEnded {
+  const { turn, fallback } = attempt;
   const { context, args } = turn;
   const tokens = usage.estimated ? undefined : usage.inputTokens + usage.outputTokens;
   const entries = [...link.entries, { role: 'assistant', parts, model: fallback } as const];
   const transcript = context.runtime.journal.put<Transcript>({ ...link, entries, tokens });
   const { boundaryId } = context.task.brief;
   const compacted = 'head' in link ? true : undefined;
-  return { type: 'call.ended', boundaryId, turn: args.turn, usage, stop, transcript, compacted, model: fallback };
+  return {
+    type: 'call.ended',
+    boundaryId,
+    turn: args.turn,
+    usage,
+    stop,
+    transcript,
+    compacted,
+    ...describeOrigin(attempt),
+  };
 }

@@ -2,7 +2,7 @@ import { listDelegationTools } from '../../agent/commands.ts';
 import type { Reply, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import type { Cause } from '../../boundary/outcome.ts';
-import { NO_USAGE } from '../../boundary/usage.ts';
+import { NO_USAGE, type Usage } from '../../boundary/usage.ts';
 import { collectShownPassages, filterToolCalls, loadLastReply, loadTranscript } from '../../journal/transcripts.ts';
 import { fillHeaders } from '../../models/requests/settings.ts';
 import { FallbackRoute } from '../fallback.ts';
@@ -28,49 +28,51 @@ async function takeTurn(context: StepContext, args: StepArgs<'model'>): Promise<
     return { result: { ...(await loadReply(context, event)), usage: NO_USAGE }, save: { event } };
   }
 
-  const { resources } = context.runtime;
-  const agentResources = await resources.get(context);
-  const signal = getStopSignal(context);
+  const agentResources = await context.runtime.resources.get(context);
   const { mailbox } = context.task;
   const messages = mailbox ? await receiveMessages(context.runtime.journal, mailbox, args.transcript) : [];
+  const reply = await requestReply({ context, agentResources, args: { ...args, add: [...args.add, ...messages] } });
+  if ('stopped' in reply) return { result: reply };
+  const { event, settle, usage } = reply;
+  return { result: { ...(await loadReply(context, event)), usage }, save: { event }, afterSave: settle };
+}
+
+/** Asks each model in turn until one answers. The caller records the event, and then settles the call. */
+export async function requestReply(
+  request: Omit<Turn, 'route' | 'usage'>,
+): Promise<({ event: CallEnded; settle(): Promise<void> } | Stopped) & { usage: Usage }> {
+  const { context, agentResources } = request;
+  const signal = getStopSignal(context);
   const turn: Turn = {
-    context,
-    agentResources,
-    args: { ...args, add: [...args.add, ...messages] },
-    route: new FallbackRoute(agentResources.models, resources),
+    ...request,
+    route: new FallbackRoute(agentResources.models, context.runtime.resources),
     usage: NO_USAGE,
   };
-  const stop = (stopped: Cause): Performed<'model', 'call.ended'> => ({ result: { stopped, usage: turn.usage } });
+  const stop = (stopped: Cause): Stopped & { usage: Usage } => ({ stopped, usage: turn.usage });
   while (!signal.aborted) {
     const model = turn.route.next();
-    const caller = await unlessStopped(openCaller(context, model.facts.id, args), signal);
+    const caller = await unlessStopped(openCaller(turn, model.facts.id), signal);
     if ('stopped' in caller) return stop(caller.stopped);
 
     const result = await callModel(turn, model, caller);
     if ('refused' in result) return stop(result.refused);
-    if (result.ok) {
-      const { event, settle } = result;
-      return {
-        result: { ...(await loadReply(context, event)), usage: turn.usage },
-        save: { event },
-        afterSave: settle,
-      };
-    }
+    if (result.ok) return { event: result.event, settle: result.settle, usage: turn.usage };
     const goesOn = isUnavailable(result) && turn.route.hasAlternative(model);
     if (!goesOn && !signal.aborted) return stop({ code: 'model', message: result.message });
   }
   return stop(turn.fatal ?? signal.reason);
 }
 
-async function openCaller(
-  { runtime, task }: StepContext,
-  id: string,
-  { transcript, add, turn }: StepArgs<'model'>,
-): Promise<Caller | Stopped> {
+async function openCaller({ context, args, isReview }: Turn, id: string): Promise<Caller | Stopped> {
+  const { runtime, task } = context;
+  const { transcript, add, turn } = args;
   if (runtime.replay) {
     const { entries } = await loadTranscript(runtime.journal, transcript);
     const shown = await runtime.library.loadShown(await collectShownPassages(runtime.journal, [...entries, ...add]));
-    const answer = runtime.replay.getAnswer(task.brief.boundaryId, turn, shown);
+    const { boundaryId } = task.brief;
+    const answer = isReview
+      ? runtime.replay.getReview(boundaryId, turn)
+      : runtime.replay.getAnswer(boundaryId, turn, shown);
     if (answer) return { call: async () => answer };
     const missing = { code: 'model', message: `the recording has no reply for its turn ${turn}` } as const;
     return { stopped: runtime.replay.getCancellation(task.brief.boundaryId) ?? missing };

@@ -79,7 +79,16 @@ async function openBoundary(
   const predicates = constraints.map(({ text }) => bindings.predicates.get(text)?.toString());
   const hooks = Object.values(bindings.hooks).map(String);
   const opening = {
-    inputs: digest(JSON.stringify([transcript, first.sources, args.below, predicates, ...hooks])),
+    inputs: digest(
+      JSON.stringify([
+        transcript,
+        first.sources,
+        args.below,
+        predicates,
+        ...hooks,
+        ...(setup.reviewer ? [setup.reviewer] : []),
+      ]),
+    ),
     ...(first.unreadable.length > 0 && { unreadable: first.unreadable }),
     unresolved: [
       ...first.unreadable.flatMap((cause) =>
