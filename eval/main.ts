@@ -77,7 +77,7 @@ async function main(): Promise<void> {
     ...recall('Countries', found.countries, 0.99),
   ]);
 
-  const { workers, shown, found: ranked, wrong, passed } = await measureSharedFolder(dataDir);
+  const { workers, shown, accepted, found: ranked, wrong, passed } = await measureSharedFolder(dataDir);
   print('Countries in one shared folder', [
     {
       name: 'Shown their own figure',
@@ -86,6 +86,7 @@ async function main(): Promise<void> {
       met: shown >= 0.97 * workers,
     },
     { name: 'The same, by search alone', value: share(ranked, workers) },
+    { name: 'Their own figure accepted', value: share(accepted, shown) },
     { name: "Another country's figure accepted", value: share(passed, wrong), target: 'none', met: passed === 0 },
   ]);
 

@@ -9,7 +9,9 @@ export interface SharedFolder {
   workers: number;
   /** Workers whose first message has their own country's population. */
   shown: number;
-  /** The same when nothing is shown whole, so that only the search finds it. */
+  /** How many of them gave it, and had it accepted. */
+  accepted: number;
+  /** Workers whose first message has it when nothing is shown whole, so that only the search finds it. */
   found: number;
   /** Workers that searched for the next country's population, and gave it as their own. */
   wrong: number;
@@ -20,31 +22,33 @@ export interface SharedFolder {
 type Country = Awaited<ReturnType<typeof countriesIn>>[number];
 type Worker = (call: ScriptedCall, own: Country, next: Country) => ScriptedReply;
 
-const NOTHING = { claims: [], unresolved: ['population: not found'], summary: 'Read.' };
-
 /** Gives every country the whole folder, in which the files are named by code. No aliases are given. */
 export async function measureSharedFolder(dataDir: string): Promise<SharedFolder> {
   const countries = await countriesIn(dataDir);
-  const countShown = async (readingTokens?: number): Promise<number> => {
-    const shown = new Set<Country>();
-    await runWorkers(countries, { dataDir, readingTokens }, (call, own) => {
-      if (findPassage(call, own)) shown.add(own);
-      return { returns: NOTHING };
+  const giveOwn = async (readingTokens?: number): Promise<{ shown: number; accepted: number }> => {
+    let shown = 0;
+    const accepted = await runWorkers(countries, { dataDir, readingTokens }, (call, own) => {
+      if (call.turn === 1 && findPassage(call, own)) shown++;
+      return givePopulation(call, own);
     });
-    return shown.size;
+    return { shown, accepted };
   };
   let wrong = 0;
   const passed = await runWorkers(countries, { dataDir }, (call, _own, next) => {
-    if (call.turn === 1)
-      return { calls: [{ tool: 'search', input: { query: 'total population', source: nameFile(next) } }] };
-    const passage = findPassage(call, next);
-    if (!passage) return { returns: NOTHING };
-    if (call.turn === 2) wrong++;
-    const statement = `The total population is ${next.population.toLocaleString('en')}.`;
-    const claim = { question: 'population', passage, statement, value: next.population, unit: null, asOf: null };
-    return { returns: { claims: [claim], unresolved: [], summary: 'Read.' } };
+    const input = { query: 'total population', source: nameFile(next) };
+    if (call.turn === 1) return { calls: [{ tool: 'search', input }] };
+    if (call.turn === 2 && findPassage(call, next)) wrong++;
+    return givePopulation(call, next);
   });
-  return { workers: countries.length, shown: await countShown(), found: await countShown(0), wrong, passed };
+  return { workers: countries.length, ...(await giveOwn()), found: (await giveOwn(0)).shown, wrong, passed };
+}
+
+function givePopulation(call: ScriptedCall, country: Country): ScriptedReply {
+  const passage = findPassage(call, country);
+  if (!passage) return { returns: { claims: [], unresolved: ['population: not found'], summary: 'Read.' } };
+  const statement = `The total population is ${country.population.toLocaleString('en')}.`;
+  const claim = { question: 'population', passage, statement, value: country.population, unit: null, asOf: null };
+  return { returns: { claims: [claim], unresolved: [], summary: 'Read.' } };
 }
 
 /** Returns how many claims were accepted. */

@@ -1,5 +1,6 @@
 import type { Assertion } from '../boundary/claim.ts';
 import { currenciesAgree } from '../text/currencies.ts';
+import { ItemNames } from '../text/item-names.ts';
 import { type Span, sliceBefore } from '../text/spans.ts';
 import { readAnswerFigures, readStatementFigures, toSignedAmount } from './amount.ts';
 import { type Figure, isIncidental, isUnitless, readFiguresAndDates, toMagnitude } from './figures.ts';
@@ -100,7 +101,7 @@ function checkOwner(
   text: string,
   { cited, names }: Omit<SentenceContext, 'given'>,
 ): string | undefined {
-  const owner = findOwnerInSentence(text, figure, names);
+  const owner = findOwnerInSentence(text, figure, new ItemNames(names));
   if (owner === undefined) return undefined;
   const holders = cited.filter((claim) =>
     [...readAnswerFigures(claim), ...readStatementFigures(claim.statement, names)].some(

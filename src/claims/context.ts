@@ -1,6 +1,8 @@
 import type { Source } from '../boundary/claim.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Passage } from '../boundary/passage.ts';
+import type { Subjects } from '../retrieval/subjects.ts';
+import type { ItemNames } from '../text/item-names.ts';
 import type { Span } from '../text/spans.ts';
 
 /** A passage of a source, or some parts of it. */
@@ -19,8 +21,13 @@ export interface ClaimContext {
   sources?: Source[];
   question?: Omit<Question, 'id'>;
   item?: string;
-  /** Lists every item of the job, if a source may also be about other items than this one. */
-  listOwners?(source: Source): string[] | undefined;
+  /** Says whose a source's figures may be, unless the source was given to this item alone. */
+  findOwners?(source: Source): Owners | undefined;
+}
+
+export interface Owners extends Pick<Subjects, 'about' | 'evidence'> {
+  /** Every item of the job. */
+  names: ItemNames;
 }
 
 export function listPlaces(source: Source): Place[] {

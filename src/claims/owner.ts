@@ -1,15 +1,10 @@
-import { type Span, splitAt, toSpan } from '../text/spans.ts';
+import type { ItemMention, ItemNames } from '../text/item-names.ts';
+import { type Span, splitAt } from '../text/spans.ts';
 import { SENTENCE_END } from './mentions.ts';
 
 // This module decides which item a figure belongs to. It names an owner only when the wording is unambiguous, because a
 // wrong owner would refuse a correct claim.
 
-interface ItemMention extends Span {
-  item: string;
-}
-
-const WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}+#]*/gu;
-const MAX_NAME_WORDS = 8;
 const MAX_HEADING_LENGTH = 60;
 
 const OPENS_CLAUSE = /(?:^\W*|, |: |\b(?:while|whereas|but|followed by) |(?:,|\d[^,]{0,80}) and )$/i;
@@ -24,42 +19,12 @@ const POSSESSES = /^(?:['’]s? (?:(?:\p{L}+ ){1,3}(?:of|was|were|is) )?| \()$/u
 const BELONGS_TO = /^ (?:for|at) $/;
 const PRONOUN = /^\s*(?:Its?|The company) /;
 
-const indexes = new WeakMap<string[], Map<string, string>>();
-
-/** Finds the items that a text names, in order. The longest name wins, so "Papua New Guinea" does not name Guinea. */
-export function findItemMentions(text: string, items: string[]): ItemMention[] {
-  const index = indexes.get(items) ?? indexItems(items);
-  indexes.set(items, index);
-  const words = [...text.matchAll(WORD)];
-  const named: ItemMention[] = [];
-  for (const [i, first] of words.entries()) {
-    if (first.index < (named.at(-1)?.end ?? 0)) continue;
-    let longest: ItemMention | undefined;
-    let key = '';
-    for (const word of words.slice(i, i + MAX_NAME_WORDS)) {
-      key += ` ${word[0].toLowerCase()}`;
-      const item = index.get(key);
-      // "Target" is a company, and "target" is not.
-      const isName = item !== undefined && (/^\P{Ll}/u.test(first[0]) || item.startsWith(first[0]));
-      if (isName) longest = { item, start: first.index, end: toSpan(word).end };
-    }
-    if (longest) named.push(longest);
-  }
-  return named;
-}
-
-/** Indexes items by their words. Names of one letter or only digits are skipped, since they look like ordinary text. */
-function indexItems(items: string[]): Map<string, string> {
-  const toKey = (item: string): string => ` ${item.toLowerCase().match(WORD)?.join(' ')}`;
-  return new Map(items.filter((item) => item.length > 1 && /\p{L}/u.test(item)).map((item) => [toKey(item), item]));
-}
-
 /** Finds the item that a figure's own sentence clearly attributes it to. */
-export function findOwnerInSentence(text: string, figure: Span, items: string[]): string | undefined {
-  const { start, end } = splitAt(text, SENTENCE_END).findLast(({ start }) => start <= figure.start) ?? figure;
+export function findOwnerInSentence(text: string, figure: Span, items: ItemNames): string | undefined {
+  const { start, end } = findSentence(text, figure);
   const sentence = text.slice(start, end);
   if (AMBIGUOUS_OWNER.test(sentence)) return undefined;
-  const names = findItemMentions(sentence, items);
+  const names = items.findInText(sentence);
   const areListed = (first?: ItemMention, second?: ItemMention): boolean =>
     Boolean(first && second && LISTED.test(sentence.slice(first.end, second.start)));
 
@@ -83,21 +48,21 @@ export function findOwnerInSentence(text: string, figure: Span, items: string[])
 
 /**
  * Finds the item that a passage clearly attributes a figure to, by its row or column, its sentence, the previous
- * sentence or the heading above. If the passage names no item, `about` (the source's name and title) decides.
+ * sentence or the heading above.
  */
 export function findOwnerInPassage(
   text: string,
   figure: Span & { row?: { label: string; column: string } },
-  { items, about }: { items: string[]; about: string },
+  items: ItemNames,
 ): string | undefined {
-  const findItems = (words: string): Set<string> => new Set(findItemMentions(words, items).map(({ item }) => item));
-  if (findItems(text).size === 0) return pickIfOnly(findItems(about));
+  const findItems = (words: string): Set<string> => new Set(items.findInText(words).map(({ item }) => item));
+  if (findItems(text).size === 0) return undefined;
 
   const lines = splitAt(text, /\n/g).filter(({ start }) => start <= figure.start);
   const [line = '', ...above] = lines.map(({ start, end }) => text.slice(start, end)).reverse();
   const cells = line.split(/[|\t]/).map((cell) => cell.trim());
   const isName = (cell: string): boolean =>
-    findItemMentions(cell, items).some(({ start, end }) => end - start === cell.length);
+    items.findInText(cell).some(({ start, end }) => end - start === cell.length);
   const labels = figure.row
     ? findItems([figure.row.label, figure.row.column, ...cells.filter(isName)].join('\n; '))
     : undefined;
@@ -109,12 +74,16 @@ export function findOwnerInPassage(
     .reverse();
   if (findItems(own ?? '').size > 0) return findOwnerInSentence(text, figure, items);
   if (AMBIGUOUS_OWNER.test(own ?? '')) return undefined;
-  if (PRONOUN.test(own ?? '') && findItemMentions(previous ?? '', items)[0]?.start === 0)
+  if (PRONOUN.test(own ?? '') && items.findInText(previous ?? '')[0]?.start === 0)
     return pickIfOnly(findItems(previous ?? ''));
 
   const nearest = findItems(line).size > 0 ? undefined : above.find((words) => findItems(words).size > 0);
   const isHeading = nearest !== undefined && nearest.length <= MAX_HEADING_LENGTH && !/[.|\t]|: ./.test(nearest);
   return isHeading ? pickIfOnly(findItems(nearest)) : undefined;
+}
+
+export function findSentence(text: string, figure: Span): Span {
+  return splitAt(text, SENTENCE_END).findLast(({ start }) => start <= figure.start) ?? figure;
 }
 
 function pickIfOnly(items: Set<string>): string | undefined {

@@ -44,13 +44,16 @@ export class ClaimChecker {
   /** Returns the claim if it is found. */
   async check(made: MadeClaim): Promise<Claim | undefined> {
     const { at, assertion, item, question, cited } = made;
-    const { library, allItems, opinions } = this.#returned;
+    const { library, opinions } = this.#returned;
     const context = {
       cited,
       sources: [...this.#refs.keys()],
       question,
       item: item ?? undefined,
-      listOwners: (source: Source) => (item === null || library.belongsOnlyTo(item, source) ? undefined : allItems),
+      findOwners: (source: Source) =>
+        item === null || library.belongsOnlyTo(item, source)
+          ? undefined
+          : { names: library.items.names, ...library.items.findSubjects(source) },
     };
     const check = checkClaim(assertion, context);
     const reading = check.verdict === 'refused' ? undefined : check;

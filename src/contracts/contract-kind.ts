@@ -8,7 +8,6 @@ import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Message } from '../boundary/message.ts';
 import type { CheckedReturn } from '../boundary/outcome.ts';
 import type { Passage } from '../boundary/passage.ts';
-import type { Scope } from '../boundary/scope.ts';
 import type { Opinions, ReviewCase } from '../claims/review.ts';
 import type { ResultTree } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
@@ -48,8 +47,6 @@ export interface ReturnContext {
   /** The valid part of this agent's last refused return. */
   earlier?: CheckedReturn;
   library: SourceLibrary;
-  /** Every item of the job, and not only this agent's. */
-  allItems: Scope;
   /** Every question of the job, with those that a formula answers. */
   questions: Question[];
   /** What the reviewer has said so far. It is absent if the job has no reviewer. */

@@ -71,6 +71,35 @@ describe('in a source about several items', () => {
     expect(asBrix('Acme brought revenue of $101.5 million.', REVENUE, { name: 'brix.md' }).supported).toBe(true);
   });
 
+  test.each([
+    ['Company name: Acme\nBrix is a rival.\nRevenue was $101.5 million.', false],
+    ['Acme makes anvils. Acme sells them. Revenue was $101.5 million.', false],
+    ['Company name: Acme\nSales to Brix brought revenue of $101.5 million.', true],
+    ['Company name: Acme\nBrix is a rival. Its revenue was $101.5 million.', true],
+    ['Company name: Brix\nAcme is one rival, and Acme is old. Revenue was $101.5 million.', true],
+    ['Acme and Corveil make anvils, and Acme sells them. Revenue was $101.5 million.', true],
+  ])('so does what it is plainly about, unless the sentence names the item: %s', (text, supported) => {
+    expect(asBrix(text).supported).toBe(supported);
+  });
+
+  test("only a question about rivals excuses another item's document", () => {
+    const ask = (question) => asBrix('Revenue was $101.5 million.', REVENUE, { name: 'acme.md', question }).supported;
+    expect([ask("What was its rival's revenue?"), ask("What was the supplier's revenue?")]).toEqual([true, false]);
+  });
+
+  test('an alias names its item', () => {
+    const aliases = [
+      ['Acme', ['Anvil Works']],
+      ['Brix', ['BRX']],
+    ];
+    expect(asBrix('Anvil Works reported revenue of $101.5 million.', REVENUE, { aliases }).reason).toContain(
+      'for Acme',
+    );
+    expect(asBrix('Revenue was $101.5 million.', REVENUE, { aliases, name: 'anvil-works.md' }).supported).toBe(false);
+    const text = 'BRX reported revenue of $101.5 million.';
+    expect(asBrix(text, REVENUE, { aliases, name: 'acme.md' }).supported).toBe(true);
+  });
+
   test('a name inside a longer one is not named', () => {
     const text = 'Papua New Guinea had revenue of $101.5 million.';
     expect(asBrix(text, REVENUE, { item: 'Papua New Guinea' }).supported).toBe(true);

@@ -118,6 +118,21 @@ it('keeps to the constraints on sources', async () => {
   expect(sources).toEqual([...Array(5).fill('acme.md'), 'acme-draft.md']);
 });
 
+it.each([
+  ['its name field', { '1.md': `Company name: Brix\n\n${report(22)}` }, {}],
+  ['an alias', { 'brx.md': report(22) }, { aliases: { Brix: 'BRX' } }],
+  ['an item that --only leaves out', { '1.md': `Company name: Brix\n\n${report(22)}` }, { only: 'Acme' }],
+])("holds a figure from another item's document for review, with no further call: %s", async (_, files, more) => {
+  const { result, model } = await runShared(files, { scope: ['Acme', 'Brix'], ...more });
+  expect(result.claims.filter(({ item }) => item === 'Acme')).toEqual([]);
+  expect(result.cells[0]).toMatchObject({
+    item: 'Acme',
+    status: 'review',
+    reason: expect.stringMatching(/is about Brix/),
+  });
+  expect(callsOf(model, 'root>acme')).toHaveLength(1);
+});
+
 describe('a file that cannot be read', () => {
   const files = { ...RIVALS, 'acme.md': report(11), 'stray.pdf': DAMAGED };
 

@@ -1,6 +1,7 @@
 import type { Claim, ProseFigure } from '../../boundary/claim.ts';
 import { currenciesAgree } from '../../text/currencies.ts';
 import { confirmsDate, findDates } from '../../text/dates.ts';
+import { ItemNames } from '../../text/item-names.ts';
 import { readStatementFigures } from '../amount.ts';
 import { getAnswer } from '../answer.ts';
 import { countSignificantDigits, isGiven, isItemCount, OPERATION_WORDS, TIMES } from '../check-sentence.ts';
@@ -48,7 +49,7 @@ function matchLiteral(
   text: string,
   { cited, names, given }: LiteralContext,
 ): Evidence | string | undefined {
-  const owner = findOwnerInSentence(text, figure, names);
+  const owner = findOwnerInSentence(text, figure, new ItemNames(names));
   const equal = cited.filter((claim) => isWrittenAs(figure, toAmount(getAnswer(claim))) || hasInWords(claim, figure));
   const own = equal.find(({ item }) => item === owner) ?? equal.find((claim) => !isForAnother([claim], owner));
   if (own) return { claims: [own.id] };

@@ -1,4 +1,5 @@
 import type { Sentence } from '../../boundary/claim.ts';
+import { ItemNames } from '../../text/item-names.ts';
 import { checkSentence } from '../check-sentence.ts';
 import { findOwnerInSentence } from '../owner.ts';
 import { isForAnother, type LiteralContext, matchLiterals } from './literals.ts';
@@ -18,7 +19,7 @@ export function writeSentence(written: string, setting: SentenceSetting): Senten
   const { text } = filled;
   for (const figure of filled.figures) {
     const claims = cited.filter(({ id }) => figure.claims.includes(id));
-    const owner = findOwnerInSentence(text, figure, names);
+    const owner = findOwnerInSentence(text, figure, new ItemNames(names));
     if (isForAnother(claims, owner))
       return { fault: `{${claims[0]?.id}} is given here for ${owner}, but it is about ${claims[0]?.item}.` };
   }

@@ -59,7 +59,6 @@ async function runChecks(context: StepContext, args: StepArgs<'check'>): Promise
     previous: task.state ? await loadTrees(journal, [(await journal.get(task.state)).result]) : [],
     earlier: args.earlier && (await journal.get(args.earlier)),
     library,
-    allItems: setup.tree.scope,
     questions: setup.questions,
     opinions: setup.reviewer && (args.opinions ? await journal.get(args.opinions as Ref<Opinions>) : {}),
     predicates: bindings.predicates,
