@@ -88,8 +88,8 @@ export interface CallFailure {
 }
 
 export interface Model extends ModelFacts {
-  /** How many tokens a model object has been seen to add to the bound that it is given. */
-  addedTokens?(): number;
+  /** How many tokens a model object has been seen to add to the bound that it is given. Only a call shows it. */
+  addedTokens?(): number | undefined;
   /** Makes one call, and never throws or waits to retry. Only a request that was refused over a field is sent again. */
   call(request: ModelRequest): Promise<Answer | CallFailure>;
 }

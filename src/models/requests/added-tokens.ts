@@ -6,11 +6,14 @@ import { readAddedBudget } from './reasoning.ts';
  * Middleware inside a model object can set a thinking budget, which its package adds to the bound on a reply. Nothing
  * shows that before a request is made, so this reads it from the body of each one.
  */
-export function watchAddedTokens(model: LanguageModelV3): { client: LanguageModelV3; addedTokens(): number } {
-  let added = 0;
+export function watchAddedTokens(model: LanguageModelV3): {
+  client: LanguageModelV3;
+  addedTokens(): number | undefined;
+} {
+  let added: number | undefined;
   const watch = <T extends { request?: { body?: unknown } }>(options: LanguageModelV3CallOptions, result: T): T => {
     const known = Math.max(0, ...Object.values(options.providerOptions ?? {}).map(readAddedBudget));
-    added = Math.max(added, readSentBound(result.request?.body) - (options.maxOutputTokens ?? 0) - known);
+    added = Math.max(added ?? 0, readSentBound(result.request?.body) - (options.maxOutputTokens ?? 0) - known);
     return result;
   };
   const client: LanguageModelV3 = {

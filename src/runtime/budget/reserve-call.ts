@@ -12,8 +12,8 @@ import { boundReturnTokens, callsTools, priceReading } from './write-up.ts';
 interface CallOptions {
   model: AgentModel;
   size: PromptSize;
-  /** The tokens that a model object adds to the bound on its reply. */
-  addedTokens: number;
+  /** The tokens that a model object adds to the bound on its reply, unless that is not known yet. */
+  addedTokens: number | undefined;
   /** It is the first call of an agent that has no results to write up. */
   fresh: boolean;
 }
@@ -53,7 +53,7 @@ export async function reserveCall(context: StepContext, options: CallOptions): P
   // A bound that the user set and the room for reasoning are never lowered.
   const longest = model.maxOutputTokens;
   const shortest = task.agent.maxOutputTokens === undefined ? Math.min(longest, MIN_REPLY_TOKENS) : longest;
-  const fixed = model.reasoningTokens + addedTokens;
+  const fixed = model.reasoningTokens + (addedTokens ?? 0);
 
   const estimate = (inputTokens: number, outputTokens: number): Usage => {
     const usd = runtime.replay ? 0 : model.facts.worstPrice(inputTokens, outputTokens);
@@ -63,7 +63,9 @@ export async function reserveCall(context: StepContext, options: CallOptions): P
     runtime.replay ? 0 : (estimate(input, reply + fixed).usd ?? 0) + priceReading(above, reply);
 
   const wanted = price(mostInput, longest);
-  const call = { usd: wanted, leastUsd: price(safeInput + framing, shortest), above };
+  // A call whose cost is not known keeps all that is left of the user's cap, so that no other starts beside it.
+  const usd = addedTokens === undefined ? Math.max(wanted, runtime.setup.limits.usd ?? 0) : wanted;
+  const call = { usd, leastUsd: price(safeInput + framing, shortest), above };
   const reservation: Reservation = { boundaryId: task.brief.boundaryId, call, fresh };
   const refusal = await runtime.budget.reserve(reservation, getStopSignal(context));
   if (refusal) return refusal;

@@ -113,7 +113,7 @@ async function tryCall(attempt: Attempt, onBegin: () => void): Promise<CallResul
     fallback,
   });
 
-  const addedTokens = attempt.caller.addedTokens?.() ?? 0;
+  const addedTokens = attempt.caller.addedTokens ? attempt.caller.addedTokens() : 0;
   const reserved = await reserveCall(context, { model, size: prompt.size, addedTokens, fresh: !isUnderWay(turn) });
   if ('code' in reserved) return { ok: true, refused: reserved };
   const { maxOutputTokens, worst, lowered } = reserved;
