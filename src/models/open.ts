@@ -63,7 +63,7 @@ async function connect(id: string, options: OpenOptions): Promise<Client> {
   const { env } = options;
   const { provider, apiKey, url } = resolveEndpoint(id, options);
   const path = url.pathname.replace(/\/$/, '') || (provider.path ?? '');
-  const { createFetch } = await import('./providers/transport.ts');
-  const connection = { apiKey, baseURL: url.origin + path, fetch: createFetch(env, url.search) };
+  const { createTransport } = await import('./providers/transport.ts');
+  const connection = { apiKey, baseURL: url.origin + path, ...createTransport(env, url.search) };
   return { client: await provider.load(splitModelId(id).name, connection, env), origin: url.origin };
 }

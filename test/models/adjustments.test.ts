@@ -5,7 +5,7 @@ import { createOpenAI } from '@ai-sdk/openai';
 import { describe, expect, it } from 'vitest';
 import { describeModel } from '../../src/models/facts.ts';
 import { createChatCompletionsModel } from '../../src/models/providers/chat-completions.ts';
-import { createFetch } from '../../src/models/providers/transport.ts';
+import { createTransport } from '../../src/models/providers/transport.ts';
 import { SdkModel } from '../../src/models/sdk-model.ts';
 import { chat, claude, gemini, gpt } from './streams.ts';
 import { after, COMPATIBLE, events, KEY, LOOK_UP, PRICE, request, serve, whole } from './wire.ts';
@@ -29,7 +29,7 @@ const SERVERS = {
 async function setUp(server, refusal, settings = {}) {
   const [create, answer] = SERVERS[server];
   const { url, requests } = await serve((response, { body }) => (refusal(body) || answer)(response));
-  const client = create({ baseURL: url, apiKey: KEY, fetch: createFetch({}, '') });
+  const client = create({ baseURL: url, apiKey: KEY, ...createTransport({}, '') });
   const warnings = [];
   const options = { facts: await describeModel(COMPATIBLE, {}), stallSeconds: 20, mask: (text) => text, origin: url };
   const model = new SdkModel(client, { ...options, onWarning: (warning) => warnings.push(warning) });

@@ -6,30 +6,41 @@ import { readVariable } from '../env.ts';
 import { type Exchange, exchanges } from '../exchange.ts';
 import type { Env } from '../model.ts';
 import { parseJson } from '../replies/restore.ts';
+import type { BodySink, Connection, HttpResponse, Post } from './connection.ts';
 
 /** A call's own stall timeout is the only limit on a slow reply. */
 const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 20_000 };
 
 /**
- * Implements the part of `fetch` that provider packages use, on undici's dispatcher, which costs less CPU. It follows
- * no redirect, so a key never reaches another host. `query` is the base URL's query string, such as `?api-version=1`.
+ * Sends requests on undici's dispatcher, which costs less CPU than `fetch`. It follows no redirect, so a key never
+ * reaches another host. `query` is the base URL's query string, such as `?api-version=1`.
  */
-export function createFetch(env: Env, query: string): typeof fetch {
+export function createTransport(env: Env, query: string): Pick<Connection, 'post' | 'fetch'> {
   const dispatcher = createDispatcher(env);
-  return (input, init = {}) =>
+  const post: Post = ({ url, headers, body: unedited, signal }) =>
     new Promise((resolve, reject) => {
-      init.signal?.throwIfAborted();
-      const exchange = init.signal ? exchanges.get(init.signal) : undefined;
-      if (exchange?.whole !== undefined) return resolve(new Response(exchange.whole));
-      const { origin, pathname, search } = new URL(String(input));
-      const headers = init.headers as Record<string, string>;
+      signal?.throwIfAborted();
+      const exchange = signal ? exchanges.get(signal) : undefined;
+      const { origin, pathname, search } = new URL(url);
       const path = pathname + (search && query ? `${search}&${query.slice(1)}` : search || query);
       // An AWS signature covers the body, so a signed body goes as it is.
       const isSigned = headers.authorization?.startsWith('AWS4-');
-      const body = exchange && !isSigned ? exchange.editBody(String(init.body)) : String(init.body);
+      const body = exchange && !isSigned ? exchange.editBody(unedited) : unedited;
       const request = { origin, path, method: 'POST', headers, body };
       dispatcher.dispatch(request, createResponseHandler({ exchange, resolve, reject }));
     });
+  return { post, fetch: toFetch(post) };
+}
+
+/** Implements the part of `fetch` that provider packages use. */
+function toFetch(post: Post): typeof fetch {
+  return async (input, { headers, body, signal } = {}) => {
+    const whole = signal ? exchanges.get(signal)?.whole : undefined;
+    if (whole !== undefined) return new Response(whole);
+    const request = { url: String(input), headers: headers as Record<string, string>, body: String(body), signal };
+    const { text, read, cancel, ...head } = await post(request);
+    return new Response(text === undefined ? new ReadableStream({ start: read, cancel }) : text || null, head);
+  };
 }
 
 function createDispatcher(env: Env): Dispatcher {
@@ -50,50 +61,59 @@ function readProxyUrl(env: Env, variable: string): string {
 
 function createResponseHandler(call: {
   exchange: Exchange | undefined;
-  resolve: (response: Response) => void;
+  resolve: (response: HttpResponse) => void;
   reject: (error: Error) => void;
 }): Dispatcher.DispatchHandler {
   const { exchange, resolve, reject } = call;
   const buffered: Buffer[] = [];
-  let head: { status: number; statusText?: string; headers: [string, string][] };
-  let stream: ReadableStreamDefaultController<Uint8Array> | undefined;
+  let response: HttpResponse;
+  let isStream = false;
+  let sink: BodySink | undefined;
+  /** Tells a sink how the body ended, once it has. */
+  let end: ((sink: BodySink) => void) | undefined;
+
+  const read = (reader: BodySink): void => {
+    sink = reader;
+    for (const chunk of buffered.splice(0)) sink.enqueue(chunk);
+    end?.(sink);
+  };
+  const endWith = (how: (sink: BodySink) => void): void => {
+    end = how;
+    if (sink) how(sink);
+  };
 
   return {
     onRequestStart(controller) {
       exchange?.onSend(() => controller.abort(new Error('The call has ended')));
     },
-    onResponseStart(controller, status, headers) {
+    onResponseStart(controller, status, received) {
       if (status < 200) return;
-      const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
-      head = { status, statusText: STATUS_CODES[status], headers: pairs };
-      if (status !== 200 || !/event-?stream|ndjson/i.test(String(headers['content-type']))) return;
-      const body = new ReadableStream<Uint8Array>({
-        start: (opened) => {
-          stream = opened;
-        },
-        cancel: () => controller.abort(new Error('The reply is no longer read')),
-      });
-      resolve(new Response(body, head));
+      const headers = Object.fromEntries(Object.entries(received).map(([name, value]) => [name, String(value)]));
+      const cancel = (): void => controller.abort(new Error('The reply is no longer read'));
+      response = { status, statusText: STATUS_CODES[status] ?? '', headers, read, cancel };
+      isStream = status === 200 && /event-?stream|ndjson/i.test(headers['content-type'] ?? '');
+      if (isStream) resolve(response);
     },
     onResponseData(_controller, chunk) {
       if (exchange) exchange.idleChunks++;
-      if (stream) stream.enqueue(chunk);
+      if (sink) sink.enqueue(chunk);
       else buffered.push(chunk);
     },
     onResponseEnd() {
-      if (stream) return stream.close();
+      endWith((reader) => reader.close());
+      if (isStream) return;
       const text = Buffer.concat(buffered).toString();
-      if (head.status === 200 && text.trimStart().startsWith('<')) {
+      if (response.status === 200 && text.trimStart().startsWith('<')) {
         return reject(Object.assign(new Error('it answers with a web page'), { code: 'NOT_A_MODEL_SERVER' }));
       }
-      if (head.status === 200 && exchange?.streamed && isObject(parseJson(text))) {
+      if (response.status === 200 && exchange?.streamed && isObject(parseJson(text))) {
         exchange.whole = text;
         return reject(new Error('The server sent its reply whole'));
       }
-      resolve(new Response(text || null, head));
+      resolve({ ...response, text });
     },
     onResponseError(_controller, error) {
-      if (stream) stream.error(error);
+      if (isStream) endWith((reader) => reader.error(error));
       else reject(error);
     },
   };
