@@ -30,9 +30,9 @@ export async function loadEventContent(blobs: Blobs, event: RunEvent): Promise<E
       return { text: joinTextParts(parts), reasoning, calls, ...event };
     }
     case 'tool.started':
-      return { input: await loadInput(blobs, event), ...event };
+      return { ...event, input: await loadInput(blobs, event) };
     case 'tool.ended':
-      return { input: await loadInput(blobs, event), text: (await blobs.get(event.output)).text, ...event };
+      return { text: (await blobs.get(event.output)).text, ...event, input: await loadInput(blobs, event) };
     case 'boundary.ended':
       return { value: (await blobs.get(event.outcome.result)).value, ...event };
     default:
@@ -41,6 +41,7 @@ export async function loadEventContent(blobs: Blobs, event: RunEvent): Promise<E
 }
 
 async function loadInput(blobs: Blobs, event: EventOfType<'tool.started' | 'tool.ended'>): Promise<Json> {
+  if (event.input !== undefined) return event.input;
   const reply = event.transcript ? await loadLastReply(blobs, event.transcript) : [];
   const call = filterToolCalls(reply).find(({ id }) => id === event.callId);
   return call ? readCallInput(call) : null;

@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { startPostgres, startTemporal } from '../../scripts/cluster.js';
 import { HEARTBEAT_TIMEOUT_MS } from '../../src/engines/temporal/protocol.ts';
+import { following } from '../runtime/agents.ts';
+import { command as delegating, inBackground, listRepeatedResults } from '../support/background.ts';
 import { cli } from '../support/cli.ts';
 import { diligent, seenBy } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
@@ -93,6 +95,39 @@ it('tells an agent that its tool call was cut off with its worker, and does not 
   expect((await client.ended).status).toBe(0);
   expect(stamps()).toBe('stamp\n');
   expect(seenBy(calls[1])).toMatch(/interrupted/i);
+});
+
+it('keeps its background tasks, a message and a cancellation when their worker is killed', async () => {
+  const [started, killed] = [gate(), gate()];
+  const respond = following({
+    root: [
+      inBackground(['a', 'b', 'c']),
+      delegating('wait', { ids: ['a'] }),
+      () => started.opened.then(() => delegating('cancel', { ids: ['c'] })),
+      delegating('send', { ids: ['b'], message: 'Note 1.' }),
+      delegating('wait'),
+    ],
+    'root>b': [() => killed.opened.then(() => delegating('status'))],
+    'root>c': [() => started.open() ?? hanging()],
+  });
+  const { calls, worker, start } = await scene({
+    job: { name: 'mixed', task: 'Go.', root: { tools: ['delegate'] } },
+    respond,
+  });
+  const callsAt = (id) => calls.filter(({ brief }) => brief.boundaryId === id);
+  const doomed = await worker();
+  const client = start();
+  await expect.poll(() => callsAt('root').length).toBe(5);
+  doomed.child.kill('SIGKILL');
+  await doomed.ended;
+  killed.open();
+  await worker();
+
+  const { status, boundaries } = (await client.ended).json();
+  expect([status, ...boundaries.map((one) => one.status)]).toEqual(['complete', 'accepted', 'accepted', 'cancelled']);
+  expect([callsAt('root>a').length, callsAt('root>c').length]).toEqual([1, 1]);
+  expect(seenBy(callsAt('root>b').at(-1))).toContain('Note 1.');
+  expect(calls.flatMap(listRepeatedResults)).toEqual([]);
 });
 
 it('waits for a worker, goes on when its client is killed, and can be followed again', async () => {

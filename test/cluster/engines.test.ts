@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
 import {
   Agent,
@@ -13,9 +13,11 @@ import {
   exportRun,
   resume,
   run,
+  taskTool,
 } from '../../src/index.ts';
 import { startWorker } from '../../src/temporal.ts';
 import { scriptedModel } from '../../src/testing.ts';
+import { command, inBackground } from '../support/background.ts';
 import { callsOf, delegate, diligent, except, seenBy, spawn, together } from '../support/diligent.ts';
 import { folder, write } from '../support/folder.ts';
 import { gate } from '../support/gate.ts';
@@ -39,7 +41,12 @@ const send = defineTool({
   approval: true,
   run: ({ to }) => `Letter ${sent.push(to)} is sent.`,
 });
-const agent = new Agent({ model, tools: [...defaultTools(), send, delegateTool()] });
+/** The hooks of the test that is running. */
+let decide = {};
+const hooks = Object.fromEntries(
+  ['beforeTool', 'afterTool', 'beforeDelegate', 'afterReturn'].map((name) => [name, (at) => decide[name]?.(at)]),
+);
+const agent = new Agent({ model, hooks, tools: [...defaultTools(), send, delegateTool(), taskTool()] });
 const typed = {
   name: 'typed',
   task: 'Count.',
@@ -320,6 +327,91 @@ describe.each(Object.keys(ENGINES))('the %s engine', (engine) => {
     const approve = ({ boundaryId }) => boundaryId === 'root>b';
     const second = await new Conversation({ id: first.runId, agent, workspace, ...stored, approve }).run();
     expect([second.status, second.approvals, sent]).toEqual(['complete', [], ['a', 'b']]);
+    asked.done();
+  });
+
+  it('lets a parent write to, cancel and wait for tasks in the background, and gives each result once', async () => {
+    const [deep, messaged] = [gate(), gate()];
+    const asked = script({
+      root: [
+        inBackground(['a', 'b', 'c']),
+        command('wait', { any: true }),
+        () => deep.opened.then(() => command('cancel', { ids: ['c'] })),
+        command('send', { ids: ['b'], message: 'Use euros.' }),
+        () => messaged.open() ?? command('wait'),
+        'Done.',
+      ],
+      'root>a': ['From a.'],
+      'root>b': [() => messaged.opened.then(() => command('status')), 'From b.'],
+      'root>c': [call('task', { prompt: 'Dig.' })],
+      'c>task-1': [() => deep.open() ?? hanging()],
+    });
+    const result = await converse()('Go.');
+    expect([result.status, statusesOf(result)]).toEqual([
+      'complete',
+      { 'root>a': 'accepted', 'root>b': 'accepted', 'root>c': 'cancelled', 'c>task-1': 'cancelled' },
+    ]);
+    const given = seenBy(callsOf(asked, 'root').at(-1)).match(/(?<=<result id=")\w(?=")/g);
+    expect(given).toEqual(['a', 'c', 'b']);
+    expect(seenBy(callsOf(asked, 'root>b')[1]).match(/Use euros/g)).toHaveLength(1);
+    expect(callsOf(asked, 'c>task-1')[0].signal.aborted).toBe(true);
+    asked.done();
+  });
+
+  it('waits for the approval that one background task needs, and withdraws that of a cancelled one', async () => {
+    sent.length = 0;
+    const waiting = gate();
+    const asked = script({
+      root: [
+        inBackground(['a', 'b']),
+        () => waiting.opened.then(() => command('cancel', { ids: ['b'] })),
+        command('wait'),
+        'Done.',
+      ],
+      'root>a': [call('send', { to: 'a' }), 'Sent.'],
+      'root>b': [call('send', { to: 'b' })],
+    });
+    const onEvent = ({ type, boundaryId }) => type === 'boundary.ended' && boundaryId === 'root>b' && waiting.open();
+    const first = await converse({ onEvent })('Write.');
+    expect([first.status, first.approvals.map(({ boundaryId }) => boundaryId)]).toEqual(['waiting', ['root>a']]);
+    const second = await new Conversation({ id: first.runId, agent, workspace, ...stored, approve: () => true }).run();
+    expect([second.status, sent]).toEqual(['complete', ['a']]);
+    asked.done();
+  });
+
+  it('gives the root a message that is sent while it works', async () => {
+    const conversation = new Conversation({ agent, workspace, ...options });
+    const stored = gate();
+    const asked = script({
+      root: [() => conversation.send('In euros.') ?? stored.opened.then(() => command('status')), 'Done.'],
+    });
+    conversation.send('Go.');
+    for await (const { type } of conversation.stream()) if (type === 'message.sent') stored.open();
+    expect(asked.calls[1].messages.at(-1).text).toBe('In euros.');
+    asked.done();
+  });
+
+  it('applies each hook to a background task, and asks none again after a resume', async () => {
+    sent.length = 0;
+    const seen = [];
+    onTestFinished(() => {
+      decide = {};
+    });
+    decide = {
+      beforeDelegate: ({ child }) => seen.push(child.id) && { task: 'Write to Ann.' },
+      beforeTool: ({ input }) =>
+        seen.push(input.to) && (input.to === 'all' ? { deny: 'No.' } : { input: { to: 'Ann' } }),
+      afterTool: () => ({ output: 'Posted.' }),
+      afterReturn: ({ value }) => (JSON.stringify(value).includes('Maybe') ? { fault: 'Be sure.' } : undefined),
+    };
+    const asked = script({
+      root: [inBackground(['a']), command('wait'), 'Done.'],
+      'root>a': [call('send', { to: 'all' }), call('send', { to: 'ann' }), 'Maybe.', 'Surely.'],
+    });
+    const { runId: id, status } = await converse()('Write.');
+    const second = await new Conversation({ id, agent, workspace, ...stored, approve: () => true }).run();
+    expect([status, second.status, sent, seen]).toEqual(['waiting', 'complete', ['Ann'], ['a', 'all', 'ann']]);
+    expect(seenBy(callsOf(asked, 'root>a').at(-1))).toMatch(/Write to Ann[\s\S]*No\.[\s\S]*Posted\.[\s\S]*Be sure/);
     asked.done();
   });
 

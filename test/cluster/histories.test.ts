@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
 import { run } from '../../src/index.ts';
+import { command, inBackground } from '../support/background.ts';
 import { delegate, diligent, seenBy, spawn, together } from '../support/diligent.ts';
 import { customJob, findingsJob } from '../support/jobs.ts';
 import { modelServer } from '../support/server.ts';
-import { historiesOf, items, newCluster, sql, textIn, workerProcess } from './cluster.ts';
+import { hanging, historiesOf, items, newCluster, sql, textIn, workerProcess } from './cluster.ts';
 
 async function runWithWorker(job, respond, more = {}) {
   const env = await newCluster();
@@ -72,4 +73,21 @@ it('goes on in a new history when an agent works for long, with its sub-agent, a
   expect(ofRoot.length).toBeGreaterThan(1);
   expect(Math.max(...ofRoot.map(({ events }) => events.length))).toBeLessThan(2000);
   expect(['enter', 'model', 'tool'].map((name) => steps.filter((step) => step === name).length)).toEqual([2, 15, 360]);
+});
+
+it('lets an agent work on past the usual length of a history while it has a task in the background', async () => {
+  const searches = (turn) => ({
+    calls: items(30).map((item) => ({ tool: 'search', input: { query: `${item} ${turn}` } })),
+  });
+  const work = Array.from({ length: 9 }, (_, turn) => searches(turn));
+  const turns = [inBackground(['helper']), ...work, command('cancel', { ids: ['helper'] })];
+  const respond = ({ brief, turn }) => (brief.boundaryId === 'root' ? (turns[turn - 1] ?? 'Done.') : hanging());
+  const job = { name: 'long', task: 'Search.', root: { tools: ['search', 'delegate'], contextTokens: 200_000 } };
+  const { result, calls, histories } = await runWithWorker(job, respond);
+  expect([result.status, result.boundaries[0].status, calls.length]).toEqual(['complete', 'cancelled', 13]);
+  const lengths = histories.flatMap(({ workflowId, events }) =>
+    workflowId.split(' ')[1] === 'root' ? events.length : [],
+  );
+  expect(lengths).toHaveLength(2);
+  expect(lengths[0]).toBeGreaterThan(1000);
 });

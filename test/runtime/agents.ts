@@ -11,12 +11,12 @@ export function calling(tool, input = {}) {
 }
 
 /** One turn that spawns a sub-agent for each id, and gives each a task. */
-export function handingOut(ids, scopes) {
+export function handingOut(ids, scopes, more = {}) {
   const tasks = Object.fromEntries(ids.map((id) => [id, `Do ${id}.`]));
   return {
     calls: [
       { tool: 'delegate', input: { command: 'spawn', ids, scopes } },
-      { tool: 'delegate', input: { command: 'delegate', tasks } },
+      { tool: 'delegate', input: { command: 'delegate', tasks, ...more } },
     ],
   };
 }

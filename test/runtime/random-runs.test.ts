@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { createRandom } from '../../eval/cap/random.ts';
 import { defineTool, resume, run } from '../../src/index.ts';
+import { checkBackgroundEvents, followUpAtRandom, listRepeatedResults } from '../support/background.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
 import { customJob, findingsJob, itemsIn } from '../support/jobs.ts';
@@ -47,9 +48,15 @@ it.each(batches)(
 
 /** Runs a random job and resumes it under faults, then once more with no fault and with room. */
 async function checkRun(random, { home, findings, timers }) {
-  const provider = faultyProvider(agent, random);
+  const repeatedResults = [];
+  const respond = (call) => {
+    repeatedResults.push(...listRepeatedResults(call));
+    return agent(call, { random, background: job.name === 'background' });
+  };
+  const provider = faultyProvider(respond, random);
   const effects = [];
-  const job = randomJob(random, { ...provider, findings, effects });
+  const job = { ...randomJob(random, { ...provider, findings, effects }), hooks: randomHooks(random) };
+  const isDelegated = job.scope === undefined;
   const events = [];
   let runId = '';
 
@@ -72,28 +79,60 @@ async function checkRun(random, { home, findings, timers }) {
   const cancelAfter = () => (random.chance(0.3) ? random.int(1, 80) : undefined);
   const first = await drive({}, cancelAfter());
   const onlyMoneyRanOut = provider.rate === 0 && first.status === 'partial' && !job.limits.seconds && !job.limits.turns;
-  if (onlyMoneyRanOut && job.name !== 'delegated') expect(first.output, 'the write-up').not.toBeNull();
+  if (onlyMoneyRanOut && !isDelegated) expect(first.output, 'the write-up').not.toBeNull();
   if (onlyMoneyRanOut && first.output) expect((await drive({})).output, 'the write-up, resumed').not.toBeNull();
   for (let again = random.int(0, 2); again > 0; again--) await drive({}, cancelAfter());
 
   provider.rate = 0;
   const last = await drive(ROOMY);
   // A failure that a delegating model has read is final.
-  if (job.name !== 'delegated') expect(last).toMatchObject({ status: 'complete', unresolved: [] });
+  if (!isDelegated) expect(last).toMatchObject({ status: 'complete', unresolved: [] });
   expect(['complete', 'partial']).toContain(last.status);
   expect(repeatedCalls(events), 'calls that were made again').toEqual([]);
+  expect(repeatedResults, 'results that were given twice').toEqual([]);
+  if (job.name === 'background') checkBackgroundEvents(events);
+  checkHooks(events);
   const started = events.filter(({ type, tool }) => type === 'tool.started' && tool === 'note');
   expect(effects.length).toBeLessThanOrEqual(new Set(started.map(({ callId }) => callId)).size);
 }
 
-function agent(call) {
+function agent(call, { random, background }) {
   const scope = call.brief.scope.length > 0 ? call.brief.scope : call.brief.task.split(',');
-  if (repliesIn(call) > 0) return diligent(call);
-  if (call.tools.includes('delegate') && scope.length > 1) {
+  const delegates = call.tools.includes('delegate') && scope.length > 1;
+  const replies = repliesIn(call);
+  if (delegates && background && replies > 0 && replies < 4) return followUpAtRandom(['left', 'right'], random);
+  if (replies > 0) return diligent(call);
+  if (delegates) {
     const half = Math.ceil(scope.length / 2);
-    return handingOut(['left', 'right'], { left: scope.slice(0, half), right: scope.slice(half) });
+    return handingOut(['left', 'right'], { left: scope.slice(0, half), right: scope.slice(half) }, { background });
   }
   return call.tools.includes('note') ? calling('note') : diligent(call);
+}
+
+/** Hooks that decide anew each time that they are asked, so that a decision which is not taken from the journal shows. */
+function randomHooks(random) {
+  if (!random.chance(0.4)) return undefined;
+  const sentBack = new Set();
+  return {
+    beforeTool: () => random.pick([{ deny: 'Not now.' }, { input: { changed: true } }, undefined]),
+    afterTool: () => (random.chance(0.5) ? { output: 'Hidden.' } : undefined),
+    beforeDelegate: () => ({ constraints: [`Rule ${random.int(1, 1000)}.`] }),
+    afterReturn: ({ boundaryId }) =>
+      sentBack.has(boundaryId) || !sentBack.add(boundaryId) || random.chance(0.7) ? undefined : { fault: 'Again.' },
+  };
+}
+
+function checkHooks(events) {
+  const decisions = events.filter(({ type, hook }) => type === 'hook.decided' && hook === 'beforeTool');
+  const asked = decisions.map(({ callId }) => callId);
+  expect(asked, 'calls that a hook decided twice').toEqual([...new Set(asked)]);
+  for (const { callId, decision } of decisions) {
+    const inputs = events.flatMap((event) =>
+      event.type === 'tool.started' && event.callId === callId ? event.input : [],
+    );
+    if (decision.deny) expect(inputs, 'a denied call that ran').toEqual([]);
+    for (const input of inputs) expect(input).toEqual(decision.input ?? {});
+  }
 }
 
 function randomJob(random, { model, price, findings, effects }) {
@@ -117,8 +156,8 @@ function randomJob(random, { model, price, findings, effects }) {
   const tools = sometimes(() => [note]) ?? [];
   const shared = { model, limits, prices: { 'scripted/model': price } };
 
-  const kind = random.pick(['custom', 'findings', 'delegated']);
-  if (kind === 'delegated') {
+  const kind = random.pick(['custom', 'findings', 'delegated', 'background']);
+  if (kind === 'delegated' || kind === 'background') {
     const { worker, root } = customJob();
     Object.assign(limits, { agents: sometimes(() => random.int(1, 6)), depth: sometimes(() => random.int(1, 3)) });
     const delegating = { ...role, tools: [...tools, 'delegate'] };
@@ -188,8 +227,8 @@ async function checkNothingRuns({ boundaries }, events, { books, timers }) {
 /** A turn may be taken again only in a new attempt, or by a parent whose children have handed up something else. */
 function repeatedCalls(events) {
   const [attempts, results, made] = [new Map(), new Map(), []];
-  for (const { type, boundaryId, attempt, outcome, turn } of events) {
-    if (type === 'boundary.started') attempts.set(boundaryId, attempt);
+  for (const { type, boundaryId, attempt, terms, outcome, turn } of events) {
+    if (type === 'boundary.started') attempts.set(boundaryId, [attempt, terms]);
     if (type === 'boundary.ended') results.set(boundaryId, outcome.result);
     if (type !== 'call.ended') continue;
     const isChild = (id) =>
