@@ -8,7 +8,8 @@ export type MetadataValue =
   | { type: 'bool'; value: boolean }
   | { type: 'string'; value: string }
   | { type: 'string[]'; value: string[] }
-  | { type: 'int32[]'; value: number[] };
+  | { type: 'int32[]' | 'float32[]'; value: number[] }
+  | { type: 'uint8[]'; value: Uint8Array };
 
 export type Metadata = Record<string, MetadataValue>;
 
@@ -19,9 +20,11 @@ export interface TensorInfo {
   type: TensorType;
 }
 
+export const TOKEN_TYPES = { normal: 1, unknown: 2, control: 3, userDefined: 4, unused: 5 };
+
 const VERSION = 3;
 const ALIGNMENT = 32;
-const TYPE_IDS = { uint32: 4, int32: 5, float32: 6, bool: 7, string: 8, array: 9 };
+const TYPE_IDS = { uint8: 0, uint32: 4, int32: 5, float32: 6, bool: 7, string: 8, array: 9 };
 
 /** The header and each tensor are padded with zeros to this length. */
 export function paddedLength(bytes: number): number {
@@ -62,6 +65,10 @@ function encodeValue({ type, value }: MetadataValue): Buffer<ArrayBuffer>[] {
       return [...encodeArrayHeader(TYPE_IDS.string, value.length), Buffer.concat(value.map(encodeString))];
     case 'int32[]':
       return [...encodeArrayHeader(TYPE_IDS.int32, value.length), Buffer.from(Int32Array.from(value).buffer)];
+    case 'float32[]':
+      return [...encodeArrayHeader(TYPE_IDS.float32, value.length), Buffer.from(Float32Array.from(value).buffer)];
+    case 'uint8[]':
+      return [...encodeArrayHeader(TYPE_IDS.uint8, value.length), Buffer.from(value)];
   }
 }
 

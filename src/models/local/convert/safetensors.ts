@@ -35,7 +35,9 @@ let float16Values: Float32Array | undefined;
 export async function listTensors({ name, path }: Shard): Promise<[string, StoredTensor][]> {
   const { text, dataStart, fileBytes } = await readHeader({ name, path });
   const { __metadata__, ...entries } = parseRepositoryFile(`the header of ${name}`, text, Header);
-  return Object.entries(entries).map(([tensor, { dtype, shape, data_offsets }]) => {
+  // Older BERT checkpoints store a list of positions, which is no weight.
+  const weights = Object.entries(entries).filter(([tensor]) => !tensor.endsWith('.position_ids'));
+  return weights.map(([tensor, { dtype, shape, data_offsets }]) => {
     const width = BYTES_PER_WEIGHT.get(dtype);
     if (!width) throw new ConversionError(`${tensor} is stored as ${dtype}, and only BF16, F16 and F32 can be read`);
     const [start, end] = data_offsets;

@@ -1,20 +1,10 @@
 import { z } from 'zod';
 import type { Metadata } from './gguf.ts';
-import { ConversionError, parseRepositoryFile } from './repository-file.ts';
+import { ConversionError, Count, parseRepositoryFile } from './repository-file.ts';
 
-const Count = z
-  .int()
-  .positive()
-  .max(2 ** 31);
 const Positive = z.number().positive();
 /** Of several ids for one role, llama.cpp takes one, and knows the other end tokens by their text. */
 const TokenId = z.union([z.int(), z.array(z.int()).transform(([first]) => first)]).nullish();
-
-const Identity = z.object({
-  architectures: z.array(z.string()).nullish(),
-  model_type: z.string().optional(),
-  quantization_config: z.object({ quant_method: z.string().default('an unnamed method') }).nullish(),
-});
 
 const Rope = z.object({
   rope_type: z.string().optional(),
@@ -60,14 +50,6 @@ export type LlamaConfig = z.infer<typeof Config>;
 
 /** Reads config.json, and refuses by name whatever llama.cpp's Llama would compute differently. */
 export function parseConfig(text: string): LlamaConfig {
-  const { architectures, model_type, quantization_config } = parseRepositoryFile('config.json', text, Identity);
-  const architecture = architectures?.[0] ?? model_type ?? 'not stated';
-  if (!/^llama(ForCausalLM)?$/i.test(architecture)) {
-    throw new ConversionError(`its architecture is ${architecture}, and only LlamaForCausalLM can be converted`);
-  }
-  if (quantization_config) {
-    throw new ConversionError(`its weights are already quantised, by ${quantization_config.quant_method}`);
-  }
   const config = parseRepositoryFile('config.json', text, Config);
   if (config.hidden_act !== 'silu') {
     throw new ConversionError(`its activation is ${config.hidden_act}, and only silu can be converted`);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { LlamaConfig } from './config.ts';
-import type { Metadata } from './gguf.ts';
+import { type Metadata, TOKEN_TYPES } from './gguf.ts';
+import type { LlamaConfig } from './llama-config.ts';
 import { ConversionError, parseRepositoryFile } from './repository-file.ts';
 
 /** The text of tokenizer.json, and of tokenizer_config.json and chat_template.jinja if the repository has them. */
@@ -10,7 +10,6 @@ export interface TokenizerFiles {
   chatTemplate: string | undefined;
 }
 
-const TOKEN_TYPES = { normal: 1, control: 3, userDefined: 4, unused: 5 };
 const LLAMA3_PATTERN = String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`;
 
 /** llama.cpp does not read a tokenizer's rules for splitting text. It has its own copies, which a file names. */
