@@ -1,12 +1,15 @@
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { getErrorMessage } from '../src/boundary/errors.ts';
+import { withVectors } from '../src/cli/with-vectors.ts';
 import { measureChecker, type Tally } from './checker.ts';
+import { isAcrossLanguages, isInOwnLanguage, measureEvidence } from './evidence.ts';
 import { measureReading, type Reading } from './reading.ts';
 import { measureRetrieval, type Recall } from './retrieval.ts';
 import { measureSharedFolder } from './shared-folder.ts';
 
-const USAGE = 'Usage: npm run eval -- DATA_DIR [--model MODEL] [--jobs JOBS_DIR] [--countries N]';
+const USAGE = 'Usage: npm run eval -- DATA_DIR [--embeddings MODEL] [--model MODEL] [--jobs JOBS_DIR] [--countries N]';
 
 /** A line of the report. One without `met` has no target. */
 interface Figure {
@@ -20,10 +23,11 @@ function share(part: number, whole: number): string {
   return `${part} of ${whole} (${((100 * part) / whole).toFixed(2)}%)`;
 }
 
-function recall(name: string, { questions, top1, top3, top5 }: Recall, target: number): Figure[] {
+function recall(name: string, { questions, top1, top3, top5 }: Recall, target = 0): Figure[] {
   const needed = Math.ceil(questions * target);
+  const verdict = target > 0 && { target: `${needed} or more`, met: top5 >= needed };
   return [
-    { name: `${name}: in the top 5`, value: share(top5, questions), target: `${needed} or more`, met: top5 >= needed },
+    { name: `${name}: in the top 5`, value: share(top5, questions), ...verdict },
     { name: `${name}: in the top 3`, value: share(top3, questions) },
     { name: `${name}: first`, value: share(top1, questions) },
   ];
@@ -58,9 +62,33 @@ function print(title: string, figures: Figure[]): void {
   }
 }
 
+async function printEvidence(folder: string, embeddings: string | undefined): Promise<void> {
+  const [analyst, policies, languages] = [join(folder, 'analyst'), join(folder, 'policies'), join(folder, 'languages')];
+  const own = { isWanted: isInOwnLanguage };
+  const across = { isWanted: isAcrossLanguages };
+  print('Questions whose evidence is found by words', [
+    ...recall('Analysts', await measureEvidence(analyst), 0.6),
+    ...recall('Policies', await measureEvidence(policies), 0.66),
+    ...recall('Own language', await measureEvidence(languages, own), 0.95),
+    ...recall('Across languages', await measureEvidence(languages, across)),
+  ]);
+  if (embeddings === undefined) return;
+  const figures = await withVectors(embeddings, async (vectors) => [
+    ...recall('Policies', await measureEvidence(policies, { vectors }), 0.72),
+    ...recall('Own language', await measureEvidence(languages, { ...own, vectors }), 0.95),
+    ...recall('Across languages', await measureEvidence(languages, { ...across, vectors }), 0.8),
+  ]);
+  print(`Questions whose evidence is found with ${embeddings}`, figures);
+}
+
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
-    options: { model: { type: 'string' }, jobs: { type: 'string' }, countries: { type: 'string' } },
+    options: {
+      embeddings: { type: 'string' },
+      model: { type: 'string' },
+      jobs: { type: 'string' },
+      countries: { type: 'string' },
+    },
     allowPositionals: true,
   });
   if (positionals.length !== 1) throw new Error('Name one folder of data.');
@@ -89,6 +117,8 @@ async function main(): Promise<void> {
     { name: 'Their own figure accepted', value: share(accepted, shown) },
     { name: "Another country's figure accepted", value: share(passed, wrong), target: 'none', met: passed === 0 },
   ]);
+
+  if (existsSync(join(dataDir, 'outside'))) await printEvidence(join(dataDir, 'outside'), values.embeddings);
 
   const checked = await measureChecker(dataDir);
   print('Statements that the checker accepts', [

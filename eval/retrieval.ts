@@ -1,5 +1,5 @@
 import type { Source } from '../src/boundary/claim.ts';
-import { SourceIndex } from '../src/retrieval/source-index.ts';
+import { rankPassages } from '../src/retrieval/ranker.ts';
 import { readSource } from '../src/sources/read.ts';
 import { countriesIn, FILING_QUESTIONS, filingsIn, METRICS, POPULATION_QUESTION } from './data.ts';
 
@@ -17,26 +17,24 @@ export async function measureRetrieval(dataDir: string): Promise<{ filings: Reca
   const filings: number[] = [];
   for (const filing of await filingsIn(dataDir)) {
     const source = await readSource({ path: filing.path }, { baseDir: '.' });
-    for (const metric of METRICS) filings.push(rankOf(source, FILING_QUESTIONS[metric], filing[metric].printed));
+    for (const metric of METRICS) filings.push(await rankOf(source, FILING_QUESTIONS[metric], filing[metric].printed));
   }
   const countries: number[] = [];
   for (const { path, population } of await countriesIn(dataDir)) {
     const source = await readSource({ path }, { baseDir: '.' });
-    countries.push(rankOf(source, POPULATION_QUESTION, population.toLocaleString('en')));
+    countries.push(await rankOf(source, POPULATION_QUESTION, population.toLocaleString('en')));
   }
   return { filings: recallOf(filings), countries: recallOf(countries) };
 }
 
 /** From 1, and infinite beyond the fifth. */
-function rankOf(source: Source, question: string, printed: string): number {
-  const index = new SourceIndex([source]);
-  const hits = index.search(question, { top: 5 });
-  index.close();
+async function rankOf(source: Source, question: string, printed: string): Promise<number> {
+  const hits = await rankPassages([source], question, { top: 5 });
   const [digits = printed] = printed.match(DIGITS) ?? [];
   return hits.findIndex(({ passage }) => passage.text.match(DIGITS)?.includes(digits)) + 1 || Infinity;
 }
 
-function recallOf(ranks: number[]): Recall {
+export function recallOf(ranks: number[]): Recall {
   const within = (top: number): number => ranks.filter((rank) => rank <= top).length;
   return { questions: ranks.length, top1: within(1), top3: within(3), top5: within(5) };
 }

@@ -5,7 +5,7 @@ import { buildAgentType } from '../job/agent-type.ts';
 import { buildConstraints } from '../job/constraints.ts';
 import { tryStat } from '../job/files.ts';
 import type { Job } from '../job/job.ts';
-import { bindModel } from '../job/models.ts';
+import { bindEmbeddings, bindModel } from '../job/models.ts';
 import { replaceControlCharacters } from '../report/text.ts';
 import { type Bindings, createEmptyBindings } from '../runtime/setup.ts';
 import type { Agent } from './agent.ts';
@@ -75,6 +75,7 @@ async function bindJobCode(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const bindings = { ...createEmptyBindings(), hooks: job.hooks ?? {} };
   const options = { bindings, mcpServers, questionIds: Object.keys(questions) };
   if (model) bindModel(model, options);
+  bindEmbeddings(job.retrieval ?? {}, options);
   buildConstraints(constraints, options);
   for (const [name, role] of Object.entries({ ...agentTypes, root, supervisor, worker })) {
     if (role) await buildAgentType(name, role, options);

@@ -111,7 +111,9 @@ export function createProgram(onEnd: (status: number) => void): Command {
 
   addReportCommand('search <file> <query>', 'show the passages that a worker would get', async () => {
     return (await import('./commands/search.ts')).search;
-  }).option('--top <n>', 'how many', parsePositiveInteger, 5);
+  })
+    .option('--top <n>', 'how many', parsePositiveInteger, 5)
+    .option('--embeddings <model>', 'also search by meaning, with this embedding model');
 
   addReportCommand('verify <claims.jsonl>', 'check claims from any tool against their sources', async () => {
     return (await import('./commands/verify.ts')).verify;

@@ -132,7 +132,10 @@ export class Progress {
 }
 
 /** Without a progress bar, the percentage moves in steps of ten, so that a log stays short. */
-function formatDownload({ model, doneBytes, totalBytes, stage }: DownloadEvent, withBar: boolean): string {
+export function formatDownload(
+  { model, doneBytes, totalBytes, stage }: Omit<DownloadEvent, 'type' | 'runId' | 'at'>,
+  withBar: boolean,
+): string {
   if (stage === 'waiting') return `Waiting for another run that is fetching ${model}`;
   const work = `${stage ?? 'downloading'} ${model}`;
   if (totalBytes === 0) return `${Math.floor(doneBytes / 1e8) * 100} MB so far: ${work}`;

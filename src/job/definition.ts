@@ -7,7 +7,7 @@ import type { Limits, SandboxSettings } from '../boundary/spec.ts';
 import { isStandardSchema } from '../schema/validator.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import { isCodeTool } from '../tools/adapt.ts';
-import type { Job, JobAgentType, Role } from './job.ts';
+import type { Job, JobAgentType, Retrieval, Role } from './job.ts';
 import { isToolSet } from './tool-list.ts';
 
 /** This message marks a union branch that only a job written in code can match. Users never see it. */
@@ -183,6 +183,13 @@ const price = closedObject({
   cacheWrite: amount.optional(),
 });
 
+const retrieval = closedObject({
+  embeddings: optional(
+    z.union([text, objectWithMethod('doEmbed')]),
+    'Adds a search by meaning: provider/name, such as openai/text-embedding-3-small.',
+  ),
+} satisfies Shape<Retrieval>);
+
 const web = closedObject({
   userAgent: optional(text, 'The User-Agent header. SEC EDGAR asks for a name and an email address.'),
   headers: optional(namedMap(namedMap(z.string())), 'More headers, by host. They are sent to that host alone.'),
@@ -247,6 +254,7 @@ export const jobDefinition = closedObject({
     z.union([text, z.array(text), namedMap(oneOrMore(text))]),
     'Other names of the items, such as tickers: a map by item, or one list for all in which {COLUMN} is filled in.',
   ),
+  retrieval: optional(retrieval, 'How passages are found.'),
   notes: optional(namedMap(oneOrMore(text)), 'Corrections by item. They reach only the agents that own it.'),
   model: optional(model, 'provider/name, such as anthropic/claude-opus-5.'),
   settings: optional(settings, "How every agent's model is called."),

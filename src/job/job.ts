@@ -5,6 +5,7 @@ import type { Hooks } from '../boundary/hooks.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { Estimate, Limits, SandboxSettings } from '../boundary/spec.ts';
+import type { EmbeddingModel } from '../models/embedder.ts';
 import type { CustomProviders, LanguageModel, Prices } from '../models/model.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import type { ChangedTool, CodeTool } from '../tools/adapt.ts';
@@ -83,6 +84,12 @@ export type ToolSet = Readonly<Record<string, AiSdkTool | ChangedTool>>;
 
 export type JobTools = readonly (JobTool | ToolSet)[] | ToolSet;
 
+/** How passages are found. */
+export interface Retrieval {
+  /** Adds a search by meaning to the search by words: `provider/name`, or any AI SDK embedding model. */
+  embeddings?: string | EmbeddingModel;
+}
+
 /** The settings of one kind of agent. */
 export interface Role<Schema extends Returns = Returns> {
   /**
@@ -142,6 +149,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   sources?: string | readonly JobSource[] | Readonly<Record<string, OneOrMore<JobSource>>>;
   /** Other names of the items, such as tickers: a map by item, or one list for all in which `{COLUMN}` is filled in. */
   aliases?: OneOrMore<string> | Readonly<Record<string, OneOrMore<string>>>;
+  /** How passages are found. */
+  retrieval?: Retrieval;
   /** Corrections by item. They reach only the agents that own it. */
   notes?: Readonly<Record<string, OneOrMore<string>>>;
   /** `provider/name`, or any AI SDK language model. */

@@ -4,12 +4,13 @@ import type { ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType } from '../boundary/spec.ts';
 import { hasVariable } from '../boundary/variables.ts';
 import { BUILT_IN_PREFIXES, parseModelId, toModelId } from '../models/choose.ts';
+import type { EmbeddingModel } from '../models/embedder.ts';
 import type { CustomProviders, LanguageModel } from '../models/model.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
 import { quote } from '../text/suggestions.ts';
 import { prefixFaults, type ReportFault, throwFault } from './faults.ts';
 import { checkHeaders, SECRET_ADVICE } from './headers.ts';
-import { type Job, type Role, toArray } from './job.ts';
+import { type Job, type Retrieval, type Role, toArray } from './job.ts';
 
 export interface ModelOptions {
   bindings: Bindings;
@@ -25,20 +26,41 @@ export function bindModel(
   { bindings, providers }: ModelOptions,
   report: ReportFault = throwFault,
 ): string | undefined {
-  let id: string;
-  try {
-    id = toModelId(model);
-    parseModelId(id, providers);
-  } catch (error) {
-    report([], getErrorMessage(error));
-    return undefined;
-  }
-  if (typeof model === 'string') return id;
+  const id = checkModelId(model, providers, report);
+  if (id === undefined || typeof model === 'string') return id;
   if ((bindings.models.get(id) ?? model) !== model) {
     report([], `Two model objects have the id ${quote(id)}. Make the model once, and use that object in both places.`);
   }
   bindings.models.set(id, model);
   return id;
+}
+
+/** Checks the job's embedding model, and returns it as it is stored. A model object is added to `bindings`. */
+export function bindEmbeddings(
+  { embeddings: model }: Retrieval,
+  { bindings, providers }: ModelOptions,
+  report: ReportFault = throwFault,
+): Setup['retrieval'] {
+  const embeddings = model && checkModelId(model, providers, prefixFaults(report, 'embeddings'));
+  if (!embeddings) return undefined;
+  if (typeof model === 'string') return { embeddings };
+  bindings.embeddings = model;
+  return { embeddings, inCode: true };
+}
+
+function checkModelId(
+  model: string | LanguageModel | EmbeddingModel,
+  providers: CustomProviders | undefined,
+  report: ReportFault,
+): string | undefined {
+  try {
+    const id = toModelId(model);
+    parseModelId(id, providers);
+    return id;
+  } catch (error) {
+    report([], getErrorMessage(error));
+    return undefined;
+  }
 }
 
 /** Checks the `settings` and `fallback` of a job or a role, and returns them as they are stored. */

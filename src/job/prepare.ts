@@ -18,7 +18,7 @@ import { FaultCollector, formatFault, prefixFaults, type ReportFault } from './f
 import { tryStat } from './files.ts';
 import { checkHeaders } from './headers.ts';
 import { type CsvScope, type Groups, type Job, toArray } from './job.ts';
-import { bindModel, buildReviewer, checkModelOptions, checkProviders } from './models.ts';
+import { bindEmbeddings, bindModel, buildReviewer, checkModelOptions, checkProviders } from './models.ts';
 import { fillTemplate, parseTemplate } from './placeholders.ts';
 import { loadProjectInstructions } from './project-instructions.ts';
 import { buildQuestions } from './questions.ts';
@@ -76,6 +76,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   if (named) bindModel(named, { bindings, providers }, options.model ? throwUsageError : prefixFaults(report, 'model'));
   const { settings, fallback } = checkModelOptions(job, { bindings, providers }, report);
   const reviewer = buildReviewer(job, { bindings, providers }, prefixFaults(report, 'reviewer'));
+  const retrieval = bindEmbeddings(job.retrieval ?? {}, { bindings, providers }, prefixFaults(report, 'retrieval'));
   const questions = buildQuestions(job, report);
   const shared = {
     bindings,
@@ -141,6 +142,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
     sources,
     ...withoutUndefined({ aliases: aliases || undefined, otherItems: leftOut?.map(({ name }) => name) }),
     notes,
+    ...(retrieval && { retrieval }),
     readingTokens: job.readingTokens ?? DEFAULT_READING_TOKENS,
     limits: withoutUndefined(job.limits ?? {}),
     prices: Object.fromEntries(Object.entries(job.prices ?? {}).map(([id, price]) => [toModelId(id), price])),

@@ -108,6 +108,12 @@ export type RecordedEvent =
   | { type: 'hook.decided'; boundaryId: string; hook: HookName; callId: string; decision: JsonObject }
   | ({ type: 'approval.asked' } & Approval)
   | { type: 'approval.answered'; boundaryId: string; id: string; approved: boolean }
+  /** A call to the embedding model. It belongs to no boundary, because every agent may use its vectors. */
+  | { type: 'embedding.started'; id: string; model: string; worst: Usage }
+  | { type: 'embedding.ended'; id: string; model: string; usage: Usage }
+  /** `vectors` lists the keys of the source's cached vectors, so that `prune` keeps them with the run. */
+  | { type: 'source.embedded'; name: string; vectors: Ref }
+  | { type: 'web.searched'; engine: string; query: string; results: Ref }
   | { type: 'source.read'; name: string; hash: string; source: Ref<Source> };
 
 /** An event that is sent to listeners but never recorded. */

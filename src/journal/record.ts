@@ -67,6 +67,8 @@ export interface RunRecord {
   spent: { usd: number; calls: number; subAgents: number };
   /** The unanswered approvals, by id. */
   approvals: Map<string, Approval>;
+  /** The reservations of the embedding calls in flight, by id. */
+  embedding: Map<string, Required<Charge>>;
   /** When each source was read, by its reference. */
   readAt: Map<string, number>;
 }
@@ -74,7 +76,7 @@ export interface RunRecord {
 export function createRunRecord(id: string): RunRecord {
   const counts = { startedAt: 0, updatedAt: 0, seconds: 0, usage: NO_USAGE, spent: { usd: 0, calls: 0, subAgents: 0 } };
   const maps = { usageByModel: new Map(), boundaries: new Map(), approvals: new Map(), readAt: new Map() };
-  return { id, status: 'running', seq: 0, ...counts, ...maps };
+  return { id, status: 'running', seq: 0, ...counts, ...maps, embedding: new Map() };
 }
 
 export function findParentBoundary(record: RunRecord, boundary: BoundaryRecord): BoundaryRecord | undefined {
@@ -101,7 +103,12 @@ export function applyEvent(record: RunRecord, event: RunEvent): void {
     markInterrupted(record);
     Object.assign(record, { status: event.status, cause: event.cause });
   } else if (event.type === 'source.read') record.readAt.set(event.source, event.at);
-  else if (event.type === 'boundary.started') startBoundary(record, event);
+  else if (event.type === 'embedding.started')
+    record.embedding.set(event.id, { usage: event.worst, model: event.model });
+  else if (event.type === 'embedding.ended') {
+    record.embedding.delete(event.id);
+    chargeRun(record, event);
+  } else if (event.type === 'boundary.started') startBoundary(record, event);
   else if ('boundaryId' in event) {
     const boundary = record.boundaries.get(event.boundaryId);
     if (boundary) applyToBoundary(record, boundary, event);
@@ -123,6 +130,8 @@ export function markInterrupted(record: RunRecord): void {
     if (boundary.status === 'running') boundary.status = 'interrupted';
     applyCharge(record, boundary, boundary.calling);
   }
+  for (const charge of record.embedding.values()) chargeRun(record, charge);
+  record.embedding.clear();
 }
 
 function startBoundary(record: RunRecord, event: EventOfType<'boundary.started'>): void {
@@ -195,13 +204,17 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
 function applyCharge(record: RunRecord, boundary: BoundaryRecord, charge: Charge | undefined): void {
   if (!charge) return;
   const { usage, model = boundary.model } = charge;
-  record.usageByModel.set(model, addUsage(record.usageByModel.get(model) ?? NO_USAGE, usage));
+  chargeRun(record, { usage, model });
   boundary.calling = undefined;
   boundary.usage = addUsage(boundary.usage, usage);
-  record.usage = addUsage(record.usage, usage);
-  record.spent.usd += usage.usd ?? 0;
   if (wasBilled(usage)) record.spent.calls++;
   for (let above: BoundaryRecord | undefined = boundary; above; above = findParentBoundary(record, above)) {
     above.subtreeUsage = addUsage(above.subtreeUsage, usage);
   }
+}
+
+function chargeRun(record: RunRecord, { usage, model }: Required<Charge>): void {
+  record.usageByModel.set(model, addUsage(record.usageByModel.get(model) ?? NO_USAGE, usage));
+  record.usage = addUsage(record.usage, usage);
+  record.spent.usd += usage.usd ?? 0;
 }

@@ -53,7 +53,7 @@ export class ServerLimits {
     const { prices } = setup;
     if (this.#limits.usd === undefined) return prices;
     const listed: string[] = [];
-    for (const id of listModels(setup)) {
+    for (const id of listModels(setup).concat(setup.retrieval?.embeddings ?? [])) {
       if ((await describeModel(id, {})).price(1, 1) !== null) listed.push(id, splitModelId(id).name);
     }
     return Object.fromEntries(Object.entries(prices).filter(([id]) => !listed.includes(id)));

@@ -1,4 +1,5 @@
 import { BrieftreeError } from '../boundary/errors.ts';
+import type { EmbeddingModel } from './embedder.ts';
 import { readVariable } from './env.ts';
 import { DEFAULT_LOCAL_MODEL, NO_MODEL_NAMED } from './local/facts.ts';
 import type { CustomProviders, Env, LanguageModel } from './model.ts';
@@ -49,7 +50,7 @@ export function chooseModel(options: {
  * Returns a model's id as `provider/name`. An object whose provider is `anthropic.messages` gets the prefix
  * `anthropic`.
  */
-export function toModelId(model: string | LanguageModel): string {
+export function toModelId(model: string | LanguageModel | EmbeddingModel): string {
   if (typeof model === 'string') return model.trim().replace(/^[^/]+\//, (prefix) => prefix.toLowerCase());
   if (model.specificationVersion !== 'v3' && model.specificationVersion !== 'v4') {
     const problem = model.specificationVersion ? `has specification ${model.specificationVersion}` : 'is not a model';

@@ -32,7 +32,7 @@ export async function describeModel(id: string, prices: Prices): Promise<PricedF
   const own = key === undefined ? undefined : prices[key];
   const free = prefix === 'local' ? { input: 0, output: 0 } : undefined;
   const given = own ?? free;
-  const rates = given ? completeRates(given, findMaker(prefix, name)) : listed && readListedRates(listed.model_price);
+  const rates = given ? completeRates(given, findMaker(prefix, name)) : listed && readListedRates(listed);
 
   const charge = (tokens: TokenCounts): number | null => (rates ? computeCost(rates, tokens) : null);
   const bounds =
@@ -91,8 +91,9 @@ function completeRates({ input, output, cacheRead, cacheWrite }: Prices[string],
   return { input, output, cacheRead: cacheRead ?? input, cacheWrite: cacheWrite ?? usualWrite };
 }
 
-function readListedRates(price: ModelPrice): Rates | null {
-  const { input_mtok: input, output_mtok: output } = price;
+function readListedRates({ model, model_price: price }: PriceCalculation): Rates | null {
+  // An embedding model writes nothing, so the table has no price for its output.
+  const { input_mtok: input, output_mtok: output = model.id.includes('embed') ? 0 : undefined } = price;
   if (input === undefined || output === undefined) return null;
   return { input, output, cacheRead: price.cache_read_mtok ?? input, cacheWrite: price.cache_write_mtok ?? input };
 }

@@ -2,7 +2,9 @@ import type { LanguageModelV3 } from '@ai-sdk/provider';
 import { parseModelId, splitModelId, toModelId } from './choose.ts';
 import { describeModel } from './facts.ts';
 import type { CustomProviders, Env, LanguageModel, Model, Prices } from './model.ts';
+import type { Connection } from './providers/connection.ts';
 import { resolveEndpoint } from './providers/endpoint.ts';
+import type { Provider } from './providers/provider.ts';
 import { mayAddTokens, watchAddedTokens } from './requests/added-tokens.ts';
 import { applySettings } from './requests/settings.ts';
 import { SdkModel } from './sdk-model.ts';
@@ -60,10 +62,18 @@ function wrapModelObject(model: LanguageModel): Client {
 }
 
 async function connect(id: string, options: OpenOptions): Promise<Client> {
-  const { env } = options;
+  const { provider, connection, origin } = await openConnection(id, options);
+  return { client: await provider.load(splitModelId(id).name, connection, options.env), origin };
+}
+
+/** Finds the provider that a model's id names, and how to reach its server. */
+export async function openConnection(
+  id: string,
+  options: OpenOptions,
+): Promise<{ provider: Provider; connection: Connection; origin: string }> {
   const { provider, apiKey, url } = resolveEndpoint(id, options);
   const path = url.pathname.replace(/\/$/, '') || (provider.path ?? '');
   const { createTransport } = await import('./providers/transport.ts');
-  const connection = { apiKey, baseURL: url.origin + path, ...createTransport(env, url.search) };
-  return { client: await provider.load(splitModelId(id).name, connection, env), origin: url.origin };
+  const connection = { apiKey, baseURL: url.origin + path, ...createTransport(options.env, url.search) };
+  return { provider, connection, origin: url.origin };
 }

@@ -11,12 +11,14 @@ import type { Runtime, StepContext } from '../runtime/runtime.ts';
 import type { Bindings, Setup } from '../runtime/setup.ts';
 import { createAssignment } from '../runtime/steps/assign.ts';
 import type { FileCache } from '../sources/file-cache.ts';
+import { EmbeddingTally } from './embedding-tally.ts';
 
 export interface DryRun {
   /** Returns the context for an agent's steps. `path` has the boundary ids from the root down to the agent's own. */
   getContext(node: TreeNode, path: string[]): StepContext;
   /** The reasons why some tools could not be loaded. The prompts lack those tools' descriptions. */
   leftOut: string[];
+  embeddings: EmbeddingTally;
 }
 
 interface DryRunOptions extends Pick<Runtime, 'onEvent'> {
@@ -37,7 +39,8 @@ export async function withDryRun<T>(
   const store = openSqliteStore(undefined, { create: true });
   const runId = newRunId();
   const options = { runId, setup: { ...setup, limits: {} }, bindings, home: '', env, files: { cache }, onEvent };
-  const runtime = await openRuntime(store, createRunRecord(runId), options);
+  const embeddings = new EmbeddingTally();
+  const runtime = await openRuntime(store, createRunRecord(runId), { ...options, vectors: embeddings });
   try {
     const leftOut = await findUnavailableTools(runtime);
     const getContext = (node: TreeNode, path: string[]): StepContext => {
@@ -49,7 +52,7 @@ export async function withDryRun<T>(
         attemptId: { id: '', kit: node.type, attempt: 1 },
       };
     };
-    return await work({ getContext, leftOut: [...new Set(leftOut.values())] });
+    return await work({ getContext, leftOut: [...new Set(leftOut.values())], embeddings });
   } finally {
     await runtime.journal.flush();
     await runtime.close();

@@ -117,6 +117,7 @@ export async function planJob(
           () => [],
           (error) => [getErrorMessage(error)],
         )),
+        ...(await rehearsal.embeddings.describe(setup)),
         ...collectWarnings(current, designs[all.indexOf(current)] as Design, setup),
       ],
     };

@@ -11,7 +11,8 @@ import { buildTable } from '../cells/table.ts';
 import type { Journal } from '../journal/journal.ts';
 import { listResultsForParent, loadTrees } from '../journal/results.ts';
 import { interleave } from '../retrieval/interleave.ts';
-import type { ScopeSources, SourceLibrary } from '../retrieval/source-library.ts';
+import type { LocatedPassage, ScopeSources, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
+import type { VectorSource } from '../retrieval/vectors.ts';
 import { buildResultSections, buildTableSection } from './child-results.ts';
 import { formatBullets } from './lists.ts';
 import type { TokenBounds } from './messages.ts';
@@ -36,6 +37,9 @@ export interface MessageContext {
   buildHeadWithRecall(): PromptHead;
   journal: Journal;
   library: SourceLibrary;
+  vectors?: VectorSource;
+  /** In a replay, finds the passages that the recorded replies cite. They are shown first. */
+  findRecorded(stored: StoredSource[]): LocatedPassage[];
   signal: AbortSignal;
 }
 
@@ -126,12 +130,14 @@ async function showSources(
   const whole = readingTokens ? fitWholeSources(stored, { readingTokens, contextTokens, room }) : undefined;
   if (whole) return { head: context.head, ...whole };
 
-  const ranked = await selectBestPassages(library, stored, {
+  const selected = await selectBestPassages(library, stored, {
     questions: frame.questions.length > 0 ? frame.questions : [{ id: '', ask: task }],
     scope: getSearchScope(context.task),
     constraints,
     contextTokens,
+    vectors: context.vectors,
   });
+  const ranked = interleave([[...context.findRecorded(stored), ...selected]]);
   // With many questions, the best passages may be all that there are.
   const best = fitPassages(ranked, room);
   if (readingTokens === undefined || classifyReading(stored, best) === 'whole') return { head: context.head, ...best };

@@ -7,6 +7,7 @@ import type { Section } from '../boundary/transcript.ts';
 import { findForbiddingConstraint } from '../claims/constraints.ts';
 import { interleave } from '../retrieval/interleave.ts';
 import type { LocatedPassage, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
+import type { VectorSource } from '../retrieval/vectors.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import { estimateSectionTokens } from './sections.ts';
 
@@ -56,13 +57,14 @@ interface PassageQuery {
   scope?: Scope;
   constraints: Constraint[];
   contextTokens: number;
+  vectors?: VectorSource;
 }
 
 /** Selects the best passages for each question. */
 export async function selectBestPassages(
   library: SourceLibrary,
   stored: StoredSource[],
-  { questions, scope, constraints, contextTokens }: PassageQuery,
+  { questions, scope, constraints, contextTokens, vectors }: PassageQuery,
 ): Promise<LocatedPassage[]> {
   const top = contextTokens > SMALL_WINDOW ? TOP.large : TOP.small;
   const all = stored.reduce((sum, { source }) => sum + source.passages.length, 0);
@@ -74,7 +76,7 @@ export async function selectBestPassages(
     // say why it has no answer.
     const excluded = new Set(stored.filter(({ source }) => findForbiddingConstraint(source, constraints, id)));
     const allowed = excluded.size > 0 ? stored.filter((one) => !excluded.has(one)) : stored;
-    const best = await library.search(allowed, ask, { top, terms, scope });
+    const best = await library.search(allowed, ask, { top, terms, scope, vectors });
     const bestExcluded = await library.search([...excluded], ask, { top: 1, terms, scope });
     ranked.push([...best, ...bestExcluded.slice(0, 1)]);
   }

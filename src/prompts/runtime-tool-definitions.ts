@@ -40,6 +40,14 @@ const DEFINITIONS: ToolDefinition[] = [
     skip: count('For a long page: how many passages to skip.'),
   }),
   describeTool(
+    'web_search',
+    'Finds pages on the web. Its results cannot be cited: fetch a page, and cite that.',
+    ['query'],
+    {
+      query: { ...text('A few words, as for a search engine.'), maxLength: 400 },
+    },
+  ),
+  describeTool(
     'recall',
     'Lists the claims made below you, those that were left out too. Each filter is optional.',
     [],

@@ -141,9 +141,10 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
     const message = background.cancelled.find(({ boundaryId }) => boundaryId === id)?.message;
     return message === undefined ? undefined : { code: 'cancelled', message, byParent: true };
   };
+  const findCited: Replay['findCited'] = (stored, scope) => ids.findCited(stored, scope);
   return {
     model,
-    replay: { getAnswer, getReview, getArrivals, getCancellation, addClaims: (made) => ids.addClaims(made) },
+    replay: { getAnswer, getReview, findCited, getArrivals, getCancellation, addClaims: (made) => ids.addClaims(made) },
   };
 }
 

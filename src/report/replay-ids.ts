@@ -2,9 +2,11 @@ import { z } from 'zod';
 import type { Claim } from '../boundary/claim.ts';
 import { isObject, type Json, toCanonicalJson } from '../boundary/json.ts';
 import type { Part } from '../boundary/message.ts';
+import type { Scope } from '../boundary/scope.ts';
 import { checkClaim } from '../claims/check-claim.ts';
 import { measureWordOverlap } from '../claims/wording.ts';
-import type { LocatedPassage } from '../retrieval/source-library.ts';
+import { listPassages } from '../prompts/passages.ts';
+import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
 
 export const RecordedClaim = z.object({
   id: z.string(),
@@ -51,6 +53,16 @@ export class ReplayIds {
     const update = (text: string): string =>
       this.#updatePassageIds(text, shown).replace(CLAIM_ID, (id) => this.#findClaimId(id));
     return part.type === 'call' ? { ...part, input: update(part.input) } : { ...part, text: update(part.text) };
+  }
+
+  /** Finds, in these sources, the passages that the recorded claims about these items cite. */
+  findCited(stored: StoredSource[], scope: Scope): LocatedPassage[] {
+    const claims = [...this.#recordedById.values()].filter(({ item }) => item === null || scope.includes(item));
+    return claims.flatMap(({ passage: { id }, statement, source }) => {
+      const all = listPassages(stored.filter((one) => one.source.hash === source.hash));
+      const current = this.#findPassageId(id, statement, all) ?? id;
+      return all.find(({ passage }) => passage.id === current) ?? [];
+    });
   }
 
   #findClaimId(id: string): string {

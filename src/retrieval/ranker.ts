@@ -1,33 +1,30 @@
 import type { Source } from '../boundary/claim.ts';
-import { type Hit, SourceIndex, type TextSearchOptions } from './source-index.ts';
+import { matchWords } from './bm25.ts';
+import { fuseRankings, matchMeaning } from './fusion.ts';
+import type { Hit } from './hit.ts';
+import { parseQuery } from './query.ts';
+import { promoteLineItems, scoreByStructure } from './structure.ts';
+import type { VectorSource } from './vectors.ts';
 
 export type { Hit };
 
-export interface SearchOptions extends TextSearchOptions {
-  /** The matches in these sources come first. Those of the other sources only fill the places that are left. */
-  prefer?: Source[];
+export interface SearchOptions {
+  top: number;
+  /** Other words for what the query asks. */
+  terms?: string[];
+  /** Adds a ranking by meaning to the one by words. */
+  vectors?: VectorSource;
 }
 
-/** Ranks the passages of some sources. A search names sources by the very objects that the ranker was given. */
-export interface Ranker {
-  /** Returns the best passages first, or none if nothing matches. */
-  search(query: string, options: SearchOptions): Promise<Hit[]>;
-  /** Frees the ranker's memory. */
-  close(): void;
-}
-
-export function createRanker(sources: Source[]): Ranker {
-  const index = new SourceIndex(sources);
-  return {
-    async search(query, { prefer = [], ...options }) {
-      const { top, within } = options;
-      const allowed = within && new Set(within);
-      const preferred = new Set(prefer.filter((source) => allowed?.has(source) ?? true));
-      const first = preferred.size > 0 ? index.search(query, { ...options, within: [...preferred] }) : [];
-      if (first.length >= top) return first;
-      const others = index.search(query, options).filter(({ source }) => !preferred.has(source));
-      return [...first, ...others].slice(0, top);
-    },
-    close: () => index.close(),
-  };
+/** Returns the best passages of these sources first, or none if nothing matches. All ranking is behind this function. */
+export async function rankPassages(sources: Source[], text: string, options: SearchOptions): Promise<Hit[]> {
+  const { top, terms, vectors } = options;
+  const query = parseQuery(text, terms);
+  if (sources.length === 0 || query.concepts.length === 0) return [];
+  const { hits, coverage } = matchWords(sources, query.concepts);
+  const byWords = scoreByStructure(hits, query);
+  const ranked = vectors ? fuseRankings(byWords, await matchMeaning(sources, query.gist, vectors), coverage) : byWords;
+  return promoteLineItems(ranked, query)
+    .slice(0, Math.max(top, 0))
+    .map(({ source, passage }) => ({ source, passage }));
 }

@@ -3,11 +3,9 @@ import type { Source } from '../boundary/claim.ts';
 import type { Scope } from '../boundary/scope.ts';
 import { interleave } from './interleave.ts';
 import type { ItemDirectory } from './item-directory.ts';
-import { createRanker, type Hit, type Ranker } from './ranker.ts';
+import { type Hit, rankPassages, type SearchOptions } from './ranker.ts';
 
-export interface SharedSearchOptions {
-  top: number;
-  terms?: string[];
+export interface SharedSearchOptions extends SearchOptions {
   /** The items of the agent that asks. */
   scope?: Scope;
   /** Only these sources are searched. */
@@ -29,7 +27,6 @@ export class SharedIndex {
   readonly #mentioning = new Map<string, Source[]>();
   /** The sources that are about no item in particular. */
   readonly #general: Source[] = [];
-  #ranker: Ranker | undefined;
 
   private constructor(sources: Source[], items: ItemDirectory) {
     this.#sources = sources;
@@ -95,20 +92,8 @@ export class SharedIndex {
     return interleave([[...hits, ...(await rank(withNames, this.#sources, top))]]).slice(0, top);
   }
 
-  close(): void {
-    this.#ranker?.close();
-    this.#ranker = undefined;
-  }
-
-  async #rank(query: string, sources: Source[], { top, terms, within }: SharedSearchOptions): Promise<Hit[]> {
-    const allowed = within ? sources.filter((source) => within.has(source)) : sources;
-    if (allowed.length === 0) return [];
-    this.#ranker ??= createRanker(this.#sources);
-    return this.#ranker.search(query, {
-      top,
-      terms,
-      within: allowed.length < this.#sources.length ? allowed : undefined,
-    });
+  #rank(query: string, sources: Source[], { within, ...options }: SharedSearchOptions): Promise<Hit[]> {
+    return rankPassages(within ? sources.filter((source) => within.has(source)) : sources, query, options);
   }
 
   #add(source: Source): void {

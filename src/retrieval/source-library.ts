@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { ShownPassages, Source, SourceSpec } from '../boundary/claim.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
@@ -13,7 +12,7 @@ import type { CitableResult } from '../sources/tool-result.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import { interleave } from './interleave.ts';
 import { ItemDirectory, type ItemSetup } from './item-directory.ts';
-import { createRanker, type Ranker, type SearchOptions } from './ranker.ts';
+import { rankPassages, type SearchOptions } from './ranker.ts';
 import { SharedReader, type SharedReading } from './shared-reader.ts';
 import {
   CANCELLED,
@@ -60,7 +59,6 @@ export interface ScopeSources {
 }
 
 export const MAX_CONCURRENT_READS = 8;
-const MAX_CACHED_RANKERS = 32;
 
 /** A run's sources. Each is read once, however many agents ask, and a resumed run sees it as it was then. */
 export class SourceLibrary {
@@ -77,7 +75,6 @@ export class SourceLibrary {
   readonly #soleOwners = new Map<string | undefined, string | null>();
   readonly #readings = new Map<string, Promise<ReadResult>>();
   readonly #limit = pLimit(MAX_CONCURRENT_READS);
-  readonly #rankers = new LRUCache<string, Ranker>({ max: MAX_CACHED_RANKERS, dispose: (ranker) => ranker.close() });
   #items: ItemDirectory | undefined;
   #shared: SharedReader | undefined;
 
@@ -171,7 +168,7 @@ export class SourceLibrary {
   async search(
     stored: StoredSource[],
     query: string,
-    { scope, ...options }: { top: number; terms?: string[]; scope?: Scope },
+    { scope, ...options }: SearchOptions & { scope?: Scope },
   ): Promise<LocatedPassage[]> {
     const shared = this.#shared?.latest;
     const others = shared ? stored.filter(({ source }) => !shared.bySource.has(source)) : stored;
@@ -184,20 +181,10 @@ export class SourceLibrary {
     return interleave([found, located]);
   }
 
-  close(): void {
-    this.#rankers.clear();
-    this.#shared?.latest?.index.close();
-  }
-
   async #searchApart(stored: StoredSource[], query: string, options: SearchOptions): Promise<LocatedPassage[]> {
-    if (stored.length === 0) return [];
-    const key = stored.map(({ ref }) => ref).join();
-    const ranker = this.#rankers.get(key) ?? createRanker(stored.map(({ source }) => source));
-    this.#rankers.set(key, ranker);
-    return (await ranker.search(query, options)).flatMap(({ source, passage }) => {
-      const found = stored.find((one) => one.source.name === source.name && one.source.hash === source.hash);
-      return found ? [{ ...found, passage }] : [];
-    });
+    const bySource = new Map(stored.map((one) => [one.source, one]));
+    const hits = await rankPassages([...bySource.keys()], query, options);
+    return hits.map(({ source, passage }) => ({ ...(bySource.get(source) as StoredSource), passage }));
   }
 
   #loadShared(signal: AbortSignal): Promise<SharedReading> {

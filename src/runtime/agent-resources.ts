@@ -3,12 +3,15 @@ import type { AgentSpec, Task } from '../agent/context.ts';
 import type { JsonObject, Ref } from '../boundary/json.ts';
 import type { PromptHead, ToolDefinition } from '../boundary/message.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
-import type { AgentType } from '../boundary/spec.ts';
+import type { AgentType, ToolSpec } from '../boundary/spec.ts';
 import { getReturnSchema } from '../contracts/kinds.ts';
 import type { Journal } from '../journal/journal.ts';
+import type { Store } from '../journal/store.ts';
+import type { Embedder } from '../models/embedder.ts';
 import { describeModel } from '../models/facts.ts';
 import { isLocalModel } from '../models/local/facts.ts';
 import type { Env, Model, ModelFacts } from '../models/model.ts';
+import type { OpenOptions } from '../models/open.ts';
 import { fillHeaders } from '../models/requests/settings.ts';
 import { Availability } from '../models/scheduling/availability.ts';
 import { Pacer } from '../models/scheduling/pacer.ts';
@@ -20,6 +23,7 @@ import type { TokenBounds } from '../prompts/messages.ts';
 import { buildReviewHead } from '../prompts/review.ts';
 import { describeRuntimeTools, isRuntimeTool, READING_TOOLS } from '../prompts/runtime-tool-definitions.ts';
 import { buildSystemPrompt } from '../prompts/system-prompt.ts';
+import { VectorCache } from '../retrieval/vector-cache.ts';
 import type { Toolbox } from '../tools/registry.ts';
 import type { Tool } from '../tools/tool.ts';
 import { resolveTokenBounds } from './budget/limits.ts';
@@ -52,11 +56,17 @@ interface HeadOptions {
   looksFurther?: boolean;
 }
 
+interface OpenedEmbeddings {
+  embedder: Embedder;
+  cache: VectorCache;
+}
+
 interface ResourceOptions {
   setup: Setup;
   bindings: Bindings;
   env: Env;
   journal: Journal;
+  store: Store;
   toolbox: Toolbox;
 }
 
@@ -65,6 +75,7 @@ export class ResourceCache {
   readonly #options: ResourceOptions;
   readonly #resources = new Map<string, Promise<AgentResources>>();
   readonly #models = new Map<string, Promise<Model>>();
+  readonly #embeddings = new Map<string, Promise<OpenedEmbeddings>>();
   readonly #availabilities = new Map<string, Availability>();
   readonly #pacers = new Map<string, Pacer>();
   readonly #schedulers = new Map<string, Scheduler>();
@@ -87,19 +98,23 @@ export class ResourceCache {
   }
 
   getModel(id: string): Promise<Model> {
-    const { setup, bindings, env, journal } = this.#options;
     return getOrCreate(this.#models, id, async () => {
       const { openModel } = await import('../models/open.ts');
-      return openModel(bindings.models.get(id) ?? id, {
-        env,
-        prices: setup.prices,
-        chosen: setup.model,
-        providers: setup.providers,
-        secrets: findJobSecrets(setup, env),
-        stallSeconds: setup.limits.stallSeconds,
-        onWarning: (message) => journal.emit({ type: 'warning', message }),
-        onProgress: (progress) => journal.emit({ type: 'model.downloading', ...progress }),
+      return openModel(this.#options.bindings.models.get(id) ?? id, this.#getOpenOptions());
+    });
+  }
+
+  getEmbeddings(id: string): Promise<OpenedEmbeddings> {
+    const { bindings, journal, store } = this.#options;
+    return getOrCreate(this.#embeddings, id, async () => {
+      const { openEmbedder } = await import('../models/open-embedder.ts');
+      const embedder = await openEmbedder(bindings.embeddings ?? id, this.#getOpenOptions());
+      const cache = new VectorCache({
+        embedder,
+        store,
+        onSource: ({ name }, keys) => journal.record({ type: 'source.embedded', name, vectors: journal.put(keys) }),
       });
+      return { embedder, cache };
     });
   }
 
@@ -133,6 +148,11 @@ export class ResourceCache {
   openTools(specs: AgentSpec['tools']): Promise<Tool[]> {
     const { toolbox } = this.#options;
     return toolbox.open(specs.filter((spec) => toolbox.isUserTool(spec) || !isRuntimeTool(spec.name)));
+  }
+
+  /** Whether these tools include the built-in `web_search`, and not one of the user's by that name. */
+  searchesWeb(specs: readonly ToolSpec[]): boolean {
+    return specs.some((spec) => spec.name === 'web_search' && !this.#options.toolbox.isUserTool(spec));
   }
 
   /** Builds an agent's prompt head. It adds `delegate`, `read_result` and `finish` where they are needed. */
@@ -199,6 +219,20 @@ export class ResourceCache {
       ...resolveTokenBounds({ maxOutputTokens: agent.maxOutputTokens, contextTokens, settings }, facts),
       facts,
       settings,
+    };
+  }
+
+  #getOpenOptions(): OpenOptions {
+    const { setup, env, journal } = this.#options;
+    return {
+      env,
+      prices: setup.prices,
+      chosen: setup.model,
+      providers: setup.providers,
+      secrets: findJobSecrets(setup, env),
+      stallSeconds: setup.limits.stallSeconds,
+      onWarning: (message) => journal.emit({ type: 'warning', message }),
+      onProgress: (progress) => journal.emit({ type: 'model.downloading', ...progress }),
     };
   }
 

@@ -7,6 +7,7 @@ import type { RunRecord } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
 import { createMasker, findSecrets } from '../models/secrets.ts';
 import { SourceLibrary } from '../retrieval/source-library.ts';
+import { WebSearches } from '../retrieval/web-searches.ts';
 import { createFileStorage } from '../sources/file-storage.ts';
 import { Toolbox } from '../tools/registry.ts';
 import { ResourceCache } from './agent-resources.ts';
@@ -43,13 +44,13 @@ export async function openRuntime(store: Store, record: RunRecord, options: Runt
     journal,
     budget: createMemoryBudget(ledger, limits),
     stops,
-    resources: new ResourceCache({ ...options, journal, toolbox }),
+    resources: new ResourceCache({ ...options, journal, store, toolbox }),
     library,
+    webSearches: new WebSearches(journal, setup, env),
     toolState,
     secrets,
     async close() {
       stops.close();
-      library.close();
       const agentsLiveOn = options.toolState !== undefined && stops.cause === undefined;
       await Promise.all([toolbox.close(), agentsLiveOn || toolState.end(ROOT)]);
     },

@@ -10,6 +10,7 @@ import { buildOutline } from '../retrieval/outline.ts';
 import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
 import { getSourceUri } from '../sources/uri.ts';
 import { suggest } from '../text/suggestions.ts';
+import { createVectorSource } from './embeddings.ts';
 import { getStopSignal, type RuntimeTool, type RuntimeToolContext } from './runtime.ts';
 
 const PAGE_PASSAGES = 12;
@@ -27,8 +28,13 @@ export const search: RuntimeTool = {
     const wanted = query ? [query, ...queries] : queries;
     if (wanted.length === 0) throw new Error('Give `query` or `queries`.');
     const stored = await loadReadableSources(call, source);
-    const options = { top: Math.min(top || DEFAULT_TOP, MAX_TOP), scope: getSearchScope(call.task) };
-    const rankings = await Promise.all(wanted.map((words) => call.runtime.library.search(stored, words, options)));
+    const options = {
+      top: Math.min(top || DEFAULT_TOP, MAX_TOP),
+      scope: getSearchScope(call.task),
+      vectors: createVectorSource(call),
+    };
+    const rankings: LocatedPassage[][] = [];
+    for (const words of wanted) rankings.push(await call.runtime.library.search(stored, words, options));
     const found = interleave(rankings.map((ranking) => ranking.slice(0, options.top)));
     return found.length > 0 ? renderPassages(found, call) : { text: 'No passage matches. Try other words.' };
   },

@@ -36,12 +36,16 @@ export const CANCELLED: Cause = { code: 'cancelled', message: 'the run was cance
  * Opens every model and tool that the declared agents need, so that a missing key or server stops the run before it
  * starts.
  */
-export async function preflight({ setup, resources, replay, stops }: Runtime): Promise<void> {
+export async function preflight({ setup, resources, replay, stops, env }: Runtime): Promise<void> {
   for (const type of new Set(listDeclaredAgents(setup).map((agent) => agent.type))) {
     if (!stops.cause) await resources.openTools([...(type.tools ?? [])]);
     if (!stops.cause && !replay) await resources.openModels(resolveModel(setup, type));
+    if (!replay && resources.searchesWeb(type.tools ?? [])) {
+      (await import('../sources/web/search-engines.ts')).chooseSearchEngine(env);
+    }
   }
   if (setup.reviewer && !stops.cause && !replay) await resources.openModels(resolveReviewer(setup));
+  if (!stops.cause && !replay && setup.retrieval) await resources.getEmbeddings(setup.retrieval.embeddings);
 }
 
 /** Records the start of a run, and returns the reference of its stored setup. */

@@ -9,6 +9,7 @@ import { formatCutMark } from '../prompts/notices.ts';
 import { truncateToTokens } from '../prompts/sections.ts';
 import { fetchPage, outline, read, search } from './reading-tools.ts';
 import type { RuntimeTool } from './runtime.ts';
+import { webSearch } from './web-search.ts';
 
 const recall: RuntimeTool = {
   async run(query: { item?: string; question?: string; text?: string; skip?: number }, call) {
@@ -51,5 +52,5 @@ const readResult: RuntimeTool = {
  * The tools that read the run's own sources and results. They have no side effects, and fit their output to the window.
  */
 export const RUNTIME_TOOLS: ReadonlyMap<string, RuntimeTool> = new Map(
-  Object.entries({ search, read, outline, fetch: fetchPage, recall, read_result: readResult }),
+  Object.entries({ search, read, outline, fetch: fetchPage, web_search: webSearch, recall, read_result: readResult }),
 );

@@ -3,12 +3,15 @@ import type { Claim } from '../boundary/claim.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Message, Part } from '../boundary/message.ts';
 import type { Cause, Result } from '../boundary/outcome.ts';
+import type { Scope } from '../boundary/scope.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { EventWithContent } from '../journal/event-content.ts';
 import type { Approval } from '../journal/events.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Answer } from '../models/model.ts';
-import type { LocatedPassage, ReadSource, SourceLibrary } from '../retrieval/source-library.ts';
+import type { LocatedPassage, ReadSource, SourceLibrary, StoredSource } from '../retrieval/source-library.ts';
+import type { VectorSource } from '../retrieval/vectors.ts';
+import type { WebSearches } from '../retrieval/web-searches.ts';
 import type { FileStorage } from '../sources/file-storage.ts';
 import type { ResourceCache } from './agent-resources.ts';
 import type { Budget } from './budget/budget.ts';
@@ -26,6 +29,8 @@ export interface Replay {
   getAnswer(boundaryId: string, turn: number, shown: LocatedPassage[]): Answer | undefined;
   /** Looks up the reviewer's reply to the return of that turn. */
   getReview(boundaryId: string, turn: number): Answer | undefined;
+  /** Finds the passages that the recorded claims about these items cite, which a newer ranking may not choose. */
+  findCited(stored: StoredSource[], scope: Scope): LocatedPassage[];
   /** Takes note of claims that this run has made, which later replies may cite by their recorded ids. */
   addClaims(claims: Claim[]): void;
   /** Looks up the background tasks that had ended at one step of their parent. */
@@ -49,6 +54,8 @@ export interface RuntimeOptions {
   replay?: Replay;
   client?: Client;
   reuse?: boolean;
+  /** Takes the place of the job's embedding model, when prompts are only measured. */
+  vectors?: VectorSource;
   /** Reads a source. The default reads from this machine's disk and network. */
   readSource?: ReadSource;
   /** Where parsed files and originals are kept. Default: the run's store. */
@@ -65,6 +72,7 @@ export interface Runtime extends RuntimeOptions {
   stops: StopSignals;
   resources: ResourceCache;
   library: SourceLibrary;
+  webSearches: WebSearches;
   toolState: ToolState;
   secrets: string[];
   /** Ends what the runtime started. */

@@ -6,6 +6,7 @@ import type { HookName, Hooks } from '../boundary/hooks.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType, InstructionFile, Limits, SandboxSettings, TreeNode } from '../boundary/spec.ts';
 import { findSecrets, hasVariable } from '../boundary/variables.ts';
+import type { EmbeddingModel } from '../models/embedder.ts';
 import type { CustomProviders, Env, LanguageModel, Prices } from '../models/model.ts';
 import type { SourceSetup } from '../retrieval/source-library.ts';
 import type { CodeTool } from '../tools/adapt.ts';
@@ -32,6 +33,8 @@ export interface Setup extends SourceSetup {
   reviewer?: { model?: string; instructions?: string };
   /** The ids of the models that are objects in the caller's program. */
   modelObjects?: string[];
+  /** `inCode` marks a model that is an object in the caller's program. */
+  retrieval?: { embeddings: string; inCode?: true };
   /** The hooks that the caller's program has. The run is never resumed without them. */
   hooks?: HookName[];
   notes: [item: string, notes: string[]][];
@@ -53,6 +56,7 @@ export interface Setup extends SourceSetup {
 export interface Bindings {
   /** By model id. */
   models: Map<string, LanguageModel>;
+  embeddings?: EmbeddingModel;
   /** By name, for each tool spec that is marked `inCode`. */
   tools: Map<string, CodeTool>;
   /** By agent type, for each that is marked `validator`. */
@@ -82,6 +86,7 @@ export function findMissingBindings(setup: Setup, bindings: Bindings): string[] 
   }
   // An object may have its own address and key, so a model of the same name is no stand-in for it.
   for (const id of modelObjects) if (!models.has(id)) missing.push(`the model object ${id}`);
+  if (setup.retrieval?.inCode && !bindings.embeddings) missing.push(`the model object ${setup.retrieval.embeddings}`);
   for (const name of hooks) if (!bindings.hooks[name]) missing.push(`the hook ${name}`);
   return [...new Set(missing)];
 }

@@ -2,7 +2,7 @@
 export const RUNTIME_TOOLS: readonly string[] = ['delegate', 'search', 'read', 'fetch', 'recall'];
 
 /** Runtime tools whose names are not reserved. A tool of the user's that has one takes its place. */
-export const REPLACEABLE_RUNTIME_TOOLS: readonly string[] = ['outline'];
+export const REPLACEABLE_RUNTIME_TOOLS: readonly string[] = ['outline', 'web_search'];
 
 const RESERVED: readonly string[] = [...RUNTIME_TOOLS, 'finish', 'read_result'];
 

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { plan, run } from '../../src/index.ts';
-import * as ranker from '../../src/retrieval/ranker.ts';
+import * as wordIndex from '../../src/retrieval/word-index.ts';
 import * as reader from '../../src/sources/read.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { callsOf, diligent, except, passagesOf, seenBy } from '../support/diligent.ts';
@@ -137,12 +137,12 @@ describe('a file that cannot be read', () => {
   const files = { ...RIVALS, 'acme.md': report(11), 'stray.pdf': DAMAGED };
 
   it('is tried once and reported once, and the others are read and indexed once', async () => {
-    const [read, index] = [spyOn(reader, 'readSource'), spyOn(ranker, 'createRanker')];
+    const [read, index] = [spyOn(reader, 'readSource'), spyOn(wordIndex, 'getWordIndex')];
     const { result, model } = await runShared(files, { limits: { concurrency: 1 } });
     expect(result.claims).toHaveLength(3);
     expect(result.unresolved).toEqual([expect.stringMatching(/^Cannot read docs\/stray\.pdf/)]);
     expect(seenBy(callsOf(model, 'root')[0]).match(/stray\.pdf/g)).toHaveLength(1);
-    expect([read.mock.calls.length, index.mock.calls.length]).toEqual([4, 1]);
+    expect([read.mock.calls.length, new Set(index.mock.results.map(({ value }) => value)).size]).toEqual([4, 3]);
   });
 
   it('is one warning of plan', async () => {

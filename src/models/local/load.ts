@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { Llama } from 'node-llama-cpp';
+import type { Llama, LlamaEmbeddingContext, LlamaModel } from 'node-llama-cpp';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { startsAsGguf } from './download.ts';
 import { INSTALL_COMMAND } from './facts.ts';
@@ -8,6 +8,7 @@ import { watchFreeCores } from './threads.ts';
 
 /** Roles and runs that name the same file share one copy of it in memory. */
 const runners = new Map<string, Promise<Runner>>();
+const embeddingContexts = new Map<string, Promise<LoadedEmbeddingContext>>();
 let started: Promise<Llama> | undefined;
 
 export async function importLibrary(): Promise<Library> {
@@ -37,19 +38,60 @@ export async function startLlama(library: Library): Promise<Llama> {
 
 interface LoadOptions {
   path: string;
-  contextTokens: number;
   threads: number | undefined;
 }
 
-export function loadRunner(library: Library, options: LoadOptions): Promise<Runner> {
-  const key = JSON.stringify(options);
-  const runner = runners.get(key) ?? load(library, options);
-  runners.set(key, runner);
-  runner.catch(() => runners.delete(key));
-  return runner;
+/** The most threads that a context may ever use, and how many it should use now. */
+interface Threads {
+  max: number;
+  count(): number;
 }
 
-async function load(library: Library, { path, contextTokens, threads }: LoadOptions): Promise<Runner> {
+interface LoadedEmbeddingContext {
+  context: LlamaEmbeddingContext;
+  /** Call this before each text. */
+  adjustThreads(): void;
+}
+
+export const EMBEDDING_TOKENS = 512;
+
+export function loadRunner(library: Library, options: LoadOptions & { contextTokens: number }): Promise<Runner> {
+  return loadOnce(runners, options, () =>
+    load(library, options, async (model, threads) => {
+      const contextSize = Math.min(options.contextTokens, model.trainContextSize);
+      const context = await model.createContext({ contextSize, sequences: CACHED_PROMPTS, threads: threads.max });
+      return new Runner(library, context, threads.count);
+    }),
+  );
+}
+
+export function loadEmbeddingContext(library: Library, options: LoadOptions): Promise<LoadedEmbeddingContext> {
+  return loadOnce(embeddingContexts, options, () =>
+    load(library, options, async (model, threads) => {
+      const contextSize = Math.min(EMBEDDING_TOKENS, model.trainContextSize);
+      return {
+        context: await model.createEmbeddingContext({ contextSize, batchSize: contextSize, threads: threads.max }),
+        adjustThreads() {
+          model.llama.maxThreads = threads.count();
+        },
+      };
+    }),
+  );
+}
+
+function loadOnce<T>(cache: Map<string, Promise<T>>, options: LoadOptions, start: () => Promise<T>): Promise<T> {
+  const key = JSON.stringify(options);
+  const loaded = cache.get(key) ?? start();
+  cache.set(key, loaded);
+  loaded.catch(() => cache.delete(key));
+  return loaded;
+}
+
+async function load<T>(
+  library: Library,
+  { path, threads }: LoadOptions,
+  createContext: (model: LlamaModel, threads: Threads) => Promise<T>,
+): Promise<T> {
   const isGguf = await startsAsGguf(path).catch((error: unknown) => {
     throw new BrieftreeError(
       'bad-usage',
@@ -63,12 +105,10 @@ async function load(library: Library, { path, contextTokens, threads }: LoadOpti
   const llama = await startLlama(library);
   try {
     const model = await llama.loadModel({ modelPath: path });
-    const contextSize = Math.min(contextTokens, model.trainContextSize);
-    const maxThreads = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
+    const max = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
     // A context can never use more threads than the cap at its creation, which another runner may have lowered.
-    llama.maxThreads = maxThreads;
-    const context = await model.createContext({ contextSize, sequences: CACHED_PROMPTS, threads: maxThreads });
-    return new Runner(library, context, () => threads ?? Math.min(maxThreads, countFreeCores()));
+    llama.maxThreads = max;
+    return await createContext(model, { max, count: () => threads ?? Math.min(max, countFreeCores()) });
   } catch (cause) {
     const advice =
       cause instanceof library.InsufficientMemoryError

@@ -14,7 +14,7 @@ import { parseThreads } from './threads.ts';
  * The process runs one call at a time across all models, because llama.cpp slows badly when its threads compete for
  * cores.
  */
-const oneAtATime = pLimit(1);
+export const oneAtATime = pLimit(1);
 const waiting: { isFollowUp: boolean; start: () => Promise<void> }[] = [];
 
 /** Loads a `local/…` model, downloading it first if it is on the hub and not yet in the cache. */

@@ -1,7 +1,9 @@
+import type { AmazonBedrockProvider } from '@ai-sdk/amazon-bedrock';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { importOptional } from '../../boundary/optional-package.ts';
 import { readVariable } from '../env.ts';
 import type { Env } from '../model.ts';
+import type { Connection } from './connection.ts';
 import type { Provider } from './provider.ts';
 
 const PACKAGE = '@ai-sdk/amazon-bedrock@4.0.186';
@@ -12,14 +14,21 @@ export const BEDROCK: Provider = {
   urlVariables: ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME'],
   needsKey: false,
   url: (env) => `https://bedrock-runtime.${readRegion(env)}.amazonaws.com`,
-  async load(name, { apiKey, ...connection }, env) {
-    const load = (): Promise<typeof import('@ai-sdk/amazon-bedrock')> => import('@ai-sdk/amazon-bedrock');
-    const { createAmazonBedrock } = await importOptional(`bedrock/${name}`, [PACKAGE], load);
-    // An empty key keeps the package from looking for one in `process.env`, which need not be the run's environment.
-    const credentials = apiKey ? { apiKey } : { apiKey: '', ...readCredentials(name, env), region: readRegion(env) };
-    return createAmazonBedrock({ ...connection, ...credentials })(name);
-  },
+  load: async (name, connection, env) => (await createClient(name, connection, env))(name),
+  loadEmbedding: async (name, connection, env) => (await createClient(name, connection, env)).embedding(name),
 };
+
+async function createClient(
+  name: string,
+  { apiKey, ...connection }: Connection,
+  env: Env,
+): Promise<AmazonBedrockProvider> {
+  const load = (): Promise<typeof import('@ai-sdk/amazon-bedrock')> => import('@ai-sdk/amazon-bedrock');
+  const { createAmazonBedrock } = await importOptional(`bedrock/${name}`, [PACKAGE], load);
+  // An empty key keeps the package from looking for one in `process.env`, which need not be the run's environment.
+  const credentials = apiKey ? { apiKey } : { apiKey: '', ...readCredentials(name, env), region: readRegion(env) };
+  return createAmazonBedrock({ ...connection, ...credentials });
+}
 
 function readRegion(env: Env): string {
   const region = readVariable(env, 'AWS_REGION', 'AWS_DEFAULT_REGION');

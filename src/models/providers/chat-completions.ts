@@ -1,6 +1,7 @@
-import { OpenAICompatibleChatLanguageModel, VERSION } from '@ai-sdk/openai-compatible';
+import { createOpenAICompatible, OpenAICompatibleChatLanguageModel, VERSION } from '@ai-sdk/openai-compatible';
 import {
   APICallError,
+  type EmbeddingModelV3,
   type LanguageModelV3,
   type LanguageModelV3CallOptions,
   type LanguageModelV3StreamResult,
@@ -53,4 +54,10 @@ export function createChatCompletionsModel(
     return { stream: openChatStream(response, warnings), response: { headers: response.headers } };
   };
   return model;
+}
+
+/** A model behind the `/embeddings` route of such a server. */
+export function createCompatibleEmbeddingModel(name: string, connection: Connection): EmbeddingModelV3 {
+  const baseURL = connection.baseURL.replace(/\/(chat\/completions|embeddings)$/, '');
+  return createOpenAICompatible({ ...connection, baseURL, name: 'compatible' }).embeddingModel(name);
 }

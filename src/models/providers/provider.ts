@@ -1,4 +1,4 @@
-import type { LanguageModelV3 } from '@ai-sdk/provider';
+import type { EmbeddingModelV3, LanguageModelV3 } from '@ai-sdk/provider';
 import type { Env } from '../model.ts';
 import type { Connection } from './connection.ts';
 
@@ -18,4 +18,6 @@ export interface Provider {
   defaultModel?: string;
   /** Loads only this provider's package. */
   load(name: string, connection: Connection, env: Env): Promise<LanguageModelV3>;
+  /** Absent if the provider has no embedding models. */
+  loadEmbedding?(name: string, connection: Connection, env: Env): Promise<EmbeddingModelV3>;
 }

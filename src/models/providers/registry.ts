@@ -1,4 +1,4 @@
-import type { LanguageModelV3 } from '@ai-sdk/provider';
+import type { EmbeddingModelV3, LanguageModelV3 } from '@ai-sdk/provider';
 import { AZURE } from './azure.ts';
 import { BEDROCK } from './bedrock.ts';
 import type { Connection } from './connection.ts';
@@ -12,6 +12,7 @@ export const OPENAI_COMPATIBLE: Provider = {
   urlAdvice:
     "Set LLM_BASE_URL, such as http://127.0.0.1:8080/v1, if it is the run's own model. Name any other server under the job's `providers`.",
   load: loadChatCompletions,
+  loadEmbedding: loadCompatibleEmbedding,
 };
 
 export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider>([
@@ -37,6 +38,8 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       path: '/v1',
       defaultModel: 'gpt-6.1-sol',
       load: async (name, connection) => (await import('@ai-sdk/openai')).createOpenAI(connection).responses(name),
+      loadEmbedding: async (name, connection) =>
+        (await import('@ai-sdk/openai')).createOpenAI(connection).embedding(name),
     },
   ],
   [
@@ -49,6 +52,8 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       path: '/v1beta',
       defaultModel: 'gemini-3.8-flash',
       load: async (name, connection) => (await import('@ai-sdk/google')).createGoogleGenerativeAI(connection)(name),
+      loadEmbedding: async (name, connection) =>
+        (await import('@ai-sdk/google')).createGoogleGenerativeAI(connection).embedding(name),
     },
   ],
   [
@@ -61,6 +66,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       path: '/api/v1',
       defaultModel: 'anthropic/claude-sonnet-5.5',
       load: loadChatCompletions,
+      loadEmbedding: loadCompatibleEmbedding,
     },
   ],
   ['azure', AZURE],
@@ -75,6 +81,8 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       url: 'http://127.0.0.1:11434',
       path: '/api',
       load: async (name, connection) => (await import('./ollama.ts')).createOllamaModel(name, connection),
+      loadEmbedding: (name, connection) =>
+        loadCompatibleEmbedding(name, { ...connection, baseURL: connection.baseURL.replace(/\/api$/, '/v1') }),
     },
   ],
   [
@@ -85,6 +93,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
       needsKey: true,
       url: 'https://llm-proxy.app.all-hands.dev',
       load: loadChatCompletions,
+      loadEmbedding: loadCompatibleEmbedding,
     },
   ],
   ['openai-compatible', OPENAI_COMPATIBLE],
@@ -92,4 +101,8 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map<string, Provider
 
 async function loadChatCompletions(name: string, connection: Connection): Promise<LanguageModelV3> {
   return (await import('./chat-completions.ts')).createChatCompletionsModel(name, connection);
+}
+
+async function loadCompatibleEmbedding(name: string, connection: Connection): Promise<EmbeddingModelV3> {
+  return (await import('./chat-completions.ts')).createCompatibleEmbeddingModel(name, connection);
 }

@@ -27,7 +27,7 @@ export function createTransport(env: Env, query: string): Pick<Connection, 'post
       const isSigned = headers.authorization?.startsWith('AWS4-');
       const body = exchange && !isSigned ? exchange.editBody(unedited) : unedited;
       const request = { origin, path, method: 'POST', headers, body };
-      dispatcher.dispatch(request, createResponseHandler({ exchange, resolve, reject }));
+      dispatcher.dispatch(request, createResponseHandler({ exchange, signal, resolve, reject }));
     });
   return { post, fetch: toFetch(post) };
 }
@@ -61,10 +61,11 @@ function readProxyUrl(env: Env, variable: string): string {
 
 function createResponseHandler(call: {
   exchange: Exchange | undefined;
+  signal: AbortSignal | null | undefined;
   resolve: (response: HttpResponse) => void;
   reject: (error: Error) => void;
 }): Dispatcher.DispatchHandler {
-  const { exchange, resolve, reject } = call;
+  const { exchange, signal, resolve, reject } = call;
   const buffered: Buffer[] = [];
   let response: HttpResponse;
   let isStream = false;
@@ -84,7 +85,10 @@ function createResponseHandler(call: {
 
   return {
     onRequestStart(controller) {
-      exchange?.onSend(() => controller.abort(new Error('The call has ended')));
+      const abort = (): void => controller.abort(new Error('The call has ended'));
+      if (exchange) exchange.onSend(abort);
+      else if (signal?.aborted) abort();
+      else signal?.addEventListener('abort', abort, { once: true });
     },
     onResponseStart(controller, status, received) {
       if (status < 200) return;

@@ -49,8 +49,11 @@ export async function resolveLimits(setup: Setup): Promise<ResolvedLimits> {
     : declared.map(({ type }) => type);
   const listFacts = (types: AgentType[]): ModelFacts[] =>
     listModels(setup, types).map((id) => models.get(id) as ModelFacts);
+  const embedding = setup.retrieval ? [await describeModel(setup.retrieval.embeddings, setup.prices)] : [];
   const unpriced =
-    given.usd === undefined ? undefined : listFacts([...new Set(inUse)]).find((model) => model.price(1, 1) === null);
+    given.usd === undefined
+      ? undefined
+      : [...listFacts([...new Set(inUse)]), ...embedding].find((model) => model.price(1, 1) === null);
   if (unpriced) {
     const fix = `Add prices: {"${unpriced.id}": {input: …, output: …}} in dollars per million tokens, or use limits.calls.`;
     throw new BrieftreeError('bad-job', `limits.usd cannot be kept: the price of ${unpriced.id} is unknown. ${fix}`);

@@ -88,8 +88,11 @@ function wasCut(entry: Entry): boolean {
   return entry.role === 'user' && (entry.sections ?? []).some(({ cutFrom }) => cutFrom !== undefined);
 }
 
-/** A trailing `!` marks a call that failed. A failed fetch stored no page that a later run could compare with. */
+/**
+ * A trailing `!` marks a call that failed. A failed fetch stored no page that a later run could compare with, and a later
+ * web search may find a newer page.
+ */
 function canBeCheckedAgain(used: string): boolean {
   const name = used.replace(/!$/, '');
-  return used !== 'fetch!' && (name === 'finish' || RUNTIME_TOOLS.has(name));
+  return used !== 'fetch!' && name !== 'web_search' && (name === 'finish' || RUNTIME_TOOLS.has(name));
 }

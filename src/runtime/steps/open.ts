@@ -11,6 +11,7 @@ import { buildFirstMessage, type FirstMessage } from '../../prompts/first-messag
 import { ACCEPTED, NOT_COMPLETED } from '../../prompts/notices.ts';
 import { announceConstraints } from '../../prompts/system-prompt.ts';
 import type { AgentResources } from '../agent-resources.ts';
+import { createVectorSource, EmbeddingFailure } from '../embeddings.ts';
 import { findReusable } from '../reuse.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { unlessStopped } from '../unless-stopped.ts';
@@ -41,6 +42,8 @@ export function createMessageContext(context: StepContext, agentResources: Agent
       resources.buildHead(task, { tools: [...agentResources.tools.values()], added: ['recall'] }),
     journal,
     library,
+    vectors: createVectorSource(context, { fresh: true }),
+    findRecorded: (stored) => context.runtime.replay?.findCited(stored, task.brief.scope) ?? [],
     signal: getStopSignal(context),
   };
 }
@@ -68,7 +71,10 @@ async function openBoundary(
     throw error;
   }
   if ('stopped' in agentResources) return { result: agentResources };
-  const first = await buildFirstMessage(createMessageContext(context, agentResources), args.below);
+  const first = await buildFirstMessage(createMessageContext(context, agentResources), args.below).catch((error) => {
+    if (error instanceof EmbeddingFailure) return error.toStopped();
+    throw error;
+  });
   if (signal.aborted) return { result: { stopped: signal.reason } };
   if ('stopped' in first) return { result: first };
 

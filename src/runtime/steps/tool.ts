@@ -17,6 +17,7 @@ import type { AgentResources } from '../agent-resources.ts';
 import { requestApproval } from '../approval.ts';
 import { hasSpendingLimit } from '../budget/limits.ts';
 import { showAsSource } from '../citable-tools.ts';
+import { EmbeddingFailure } from '../embeddings.ts';
 import { callHook, callHookOnce } from '../hooks.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
@@ -114,7 +115,9 @@ async function executeCall(
 
   // Under a limit on spending, new agents wait for running tools, whose agents will need the money for their next calls.
   const isCounted = limits.concurrency !== undefined || hasSpendingLimit(context.runtime.setup.limits);
-  const reservation = isCounted ? { boundaryId } : undefined;
+  // A search with embeddings reserves its own calls, and would wait for ever for the place that it holds itself.
+  const embeds = call.name === 'search' && context.runtime.setup.retrieval !== undefined;
+  const reservation = isCounted && !embeds ? { boundaryId } : undefined;
   const refused = reservation && (await budget.reserve(reservation, signal));
   if (refused) return { stopped: refused };
   try {
@@ -124,7 +127,10 @@ async function executeCall(
     // The start must be on disk before any side effect, so that a resumed run knows that the call may have run.
     if (!prepared.readOnly) await journal.flush();
     if (signal.aborted) return { stopped: signal.reason };
-    const ran = await unlessStopped<CallOutput>(prepared.run().catch(toErrorOutput), signal);
+    const running = prepared
+      .run()
+      .catch((error) => (error instanceof EmbeddingFailure ? error.toStopped() : toErrorOutput(error)));
+    const ran = await unlessStopped<CallOutput | Stopped>(running, signal);
     const output = 'stopped' in ran ? ran : await applyOutputHook(context, call, ran);
     if ('stopped' in output || output.isError || !resources.tools.has(call.name)) return output;
     const { text } = output;

@@ -31,7 +31,16 @@ export interface DownloadOptions extends HeaderOptions {
   limits?: Partial<DownloadLimits>;
 }
 
-type RequestOptions = DownloadOptions & { limits: DownloadLimits; headers: Headers };
+/** A request to a JSON API. */
+export interface ApiRequest {
+  headers: Record<string, string>;
+  /** Makes it a POST with this body. */
+  json?: object;
+  /** What the user should check if the server refuses it. */
+  advice: string;
+}
+
+type RequestOptions = DownloadOptions & { limits: DownloadLimits; headers: Headers; body?: string; advice?: string };
 type Answer = Download | { location: string };
 
 const LIMITS: DownloadLimits = {
@@ -63,6 +72,25 @@ export async function download(url: string, options: DownloadOptions): Promise<D
   }
 }
 
+/** Sends a request with the pacing and retries of a download. It follows no redirect, so a key reaches no other host. */
+export async function callApi(address: string, request: ApiRequest, options: DownloadOptions): Promise<Buffer> {
+  const { json, advice } = request;
+  const url = parseWebUrl(address);
+  const headers = buildHeaders(url, [], options);
+  const own = { accept: 'application/json', ...(json && { 'content-type': 'application/json' }), ...request.headers };
+  for (const [name, value] of Object.entries(own)) headers.set(name, value);
+  const limits = { ...LIMITS, ...options.limits };
+  const answer = await requestWithRetries(url, {
+    ...options,
+    limits,
+    headers,
+    advice,
+    body: json && JSON.stringify(json),
+  });
+  if ('location' in answer) throw new Error(`the server answered with a redirect. ${advice}`);
+  return answer.bytes;
+}
+
 async function requestWithRetries(url: URL, options: RequestOptions): Promise<Answer> {
   const { limits, signal, web } = options;
   const pacer = getPacer(url);
@@ -86,19 +114,27 @@ async function requestWithRetries(url: URL, options: RequestOptions): Promise<An
   }
 }
 
-async function requestOnce(url: URL, { reach, limits, headers, signal: stop }: RequestOptions): Promise<Answer> {
+async function requestOnce(url: URL, options: RequestOptions): Promise<Answer> {
+  const { reach, limits, headers, body, advice, signal: stop } = options;
   const timeout = AbortSignal.timeout(limits.seconds * 1000);
   const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
   const dispatcher = createDispatcher(url, reach);
   try {
-    const response = await fetch(url, { dispatcher, signal, redirect: 'manual', headers });
+    const response = await fetch(url, {
+      dispatcher,
+      signal,
+      redirect: 'manual',
+      headers,
+      body,
+      method: body ? 'POST' : 'GET',
+    });
     const location = REDIRECTS.includes(response.status) ? response.headers.get('location') : null;
     if (location !== null) return { location };
     // The body of a refusal is read only to recognise a challenge, so a failure to read it must not hide the status.
     const bytes = response.ok
       ? await readBody(response, limits.bytes)
       : await readBody(response, MAX_CHALLENGE_BYTES).catch(() => Buffer.alloc(0));
-    checkResponse(response, bytes);
+    checkResponse(response, bytes, advice);
     return { url: url.href, bytes, contentType: response.headers.get('content-type') ?? undefined };
   } catch (error) {
     if (!timeout.aborted || error instanceof RequestFailure) throw error;

@@ -29,8 +29,8 @@ const TRANSIENT_STATUSES = [202, 408, 425];
 const PERMANENT_SERVER_STATUSES = [501, 505, 511];
 const SAVE_THE_PAGE = 'Open it in a browser, save the page, and name the file instead.';
 
-/** Throws unless the response is the page that was asked for. */
-export function checkResponse({ status, ok, headers }: Response, body: Buffer): void {
+/** Throws unless the response is the page that was asked for. `ifRefused` replaces the usual advice on a refusal. */
+export function checkResponse({ status, ok, headers }: Response, body: Buffer, ifRefused?: string): void {
   const answered = `the server answered with status ${status}`;
   const retryAfterMs = parseRetryAfter(headers);
   if (isChallenge(headers, body)) {
@@ -46,7 +46,7 @@ export function checkResponse({ status, ok, headers }: Response, body: Buffer): 
   if (TRANSIENT_STATUSES.includes(status) || (status >= 500 && !PERMANENT_SERVER_STATUSES.includes(status))) {
     throw new RequestFailure('transient', `${answered}.`, { retryAfterMs });
   }
-  if (!ok) throw new RequestFailure('permanent', `${answered}.${adviseOnStatus(status)}`);
+  if (!ok) throw new RequestFailure('permanent', `${answered}.${ifRefused ? ` ${ifRefused}` : adviseOnStatus(status)}`);
 }
 
 /** Classifies what a request threw. `fetch` says only "fetch failed", and keeps the reason underneath. */
