@@ -24,32 +24,41 @@ const SCRIPTS: [first: number, last: number, tokens: number][] = [
   [0x3041, 0x30f6, 1.7], // Kana
 ];
 
-const joins = new Uint8Array(128 * 128);
-for (const entry of COMMON_PAIRS.split(' ')) {
-  for (const first of [entry.charCodeAt(0), entry.toUpperCase().charCodeAt(0)]) {
-    for (const second of entry.slice(2)) joins[first * 128 + second.charCodeAt(0)] = 1;
-  }
-}
+const JOINS = new Set(COMMON_PAIRS.split(' ').flatMap((entry) => [...entry.slice(2)].map((second) => entry[0] + second)));
+
+/** The tokens of an ASCII character, by its place in the word, the character before it and itself. */
+let asciiTokens: Float32Array | undefined;
+const LETTERS = Uint8Array.from({ length: 128 }, (_, code) => Number(isLetter(code)));
 
 /**
  * Estimates a text's tokens on the safe side. It gives English prose two to three times its real count, and digits,
  * codes and rare scripts up to a token for each byte, which no tokenizer exceeds.
  */
 export function boundTokens(text: string): number {
+  asciiTokens ??= new Float32Array(2 << 14).map((_, key) => boundAscii(key >> 14 > 0, (key >> 7) & 127, key & 127));
+  const table = asciiTokens;
   let tokens = 0;
   let previous = 0;
   let letters = 0;
   for (let i = 0; i < text.length; i++) {
     const code = text.charCodeAt(i);
-    if (code > 127) tokens += boundCharacter(code);
-    else if (joins[previous * 128 + code]) tokens += letters < USUAL_WORD ? JOINED_LETTER : LATE_LETTER;
-    else if (previous !== SPACE) tokens += 1;
-    // A space and the letter after it make one token.
-    else tokens += code === SPACE ? REPEATED_SPACE : isLetter(code) ? JOINED_LETTER / 2 : 1;
-    letters = isLetter(code) ? letters + 1 : 0;
-    previous = code > 127 ? 0 : code;
+    if (code > 127) {
+      tokens += boundCharacter(code);
+      previous = letters = 0;
+    } else {
+      tokens += table[(Number(letters >= USUAL_WORD) << 14) | (previous << 7) | code] as number;
+      letters = (letters + 1) * (LETTERS[code] as number);
+      previous = code;
+    }
   }
   return Math.ceil(tokens);
+}
+
+function boundAscii(isLate: boolean, previous: number, code: number): number {
+  // A space and the letter after it make one token.
+  if (previous === SPACE) return code === SPACE ? REPEATED_SPACE : isLetter(code) ? JOINED_LETTER / 2 : 1;
+  const isJoined = isLetter(previous) && isLetter(code) && JOINS.has(String.fromCharCode(previous | 32, code));
+  return isJoined ? (isLate ? LATE_LETTER : JOINED_LETTER) : 1;
 }
 
 function isLetter(code: number): boolean {

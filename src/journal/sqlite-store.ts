@@ -239,6 +239,8 @@ function openFile(file: string, create: boolean): Database {
     }
     // With secure_delete, no text of a removed run lingers in the file's free space.
     database.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');
+    // Every commit touches the indexes at random places, so they should stay cached and be checkpointed seldom.
+    database.exec('PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 4000');
     if (version === 0) createTables(database, file);
     return database;
   } catch (error) {

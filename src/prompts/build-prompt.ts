@@ -12,6 +12,7 @@ import {
   estimateMessageTokens,
   loadMessages,
   measureHead,
+  measureMessageLength,
   measureMessageRoom,
 } from './messages.ts';
 
@@ -51,6 +52,8 @@ interface PromptOptions {
 }
 
 const FRAMING_PER_MESSAGE = 30;
+/** The provider's count may raise the estimate of a prompt's size, to this many times its size at most. */
+const MAX_CORRECTION = 2;
 
 /**
  * Builds the prompt from a transcript and its new entries, and compacts it if it would nearly fill the model's window.
@@ -70,15 +73,18 @@ export async function buildPrompt(journal: Journal, options: PromptOptions): Pro
   // Another model's count is no bound, since this one may cut the same text into more tokens.
   const counted = entries.some(isForeign) ? undefined : loaded.counted;
   const uncounted = messages.slice(counted?.entries ?? 0);
-  const guess = estimateMessageTokens(messages);
-  // The provider's count may raise the estimate, to twice its size at most.
-  const corrected = counted ? counted.tokens - measureHead(head).tokens + estimateMessageTokens(uncounted) : guess;
-  const size = Math.min(Math.max(guess, corrected), guess * 2);
   const room = measureMessageRoom(bounds, head);
-  if (size <= room && promptScale === 1) {
+  const keepWhole = (): Prompt => {
     const link = { before: transcript, entries: add };
     return { head, messages, entries, link, size: measurePrompt(head, uncounted, counted?.tokens) };
-  }
+  };
+  // Most prompts are far from the window, and their length alone shows it.
+  if (promptScale === 1 && measureMessageLength(messages) * MAX_CORRECTION <= room) return keepWhole();
+
+  const guess = estimateMessageTokens(messages);
+  const corrected = counted ? counted.tokens - measureHead(head).tokens + estimateMessageTokens(uncounted) : guess;
+  const size = Math.min(Math.max(guess, corrected), guess * MAX_CORRECTION);
+  if (size <= room && promptScale === 1) return keepWhole();
 
   const target = Math.min(room * (guess / size), guess) * promptScale;
   const fewer = await compact(journal, entries, { from: transcript, room: target, canReadOn: hasReadResultTool(head) });

@@ -50,6 +50,11 @@ export function estimateMessageTokens(messages: Message[]): number {
   return messages.flatMap(listTexts).reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, 0);
 }
 
+/** Returns the most that `estimateMessageTokens` could give, without reading the text. */
+export function measureMessageLength(messages: Message[]): number {
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + text.length + TOKENS_PER_MESSAGE, 0);
+}
+
 export function countMessageBytes(messages: Message[]): number {
   return messages.flatMap(listTexts).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 }

@@ -58,7 +58,7 @@ export function findFairShare(sizes: number[], total: number): number {
 
 /** Returns the longest start of a text that fits, without ending inside a number or a character. */
 export function truncateToTokens(text: string, tokens: number): string {
-  if (estimateTokens(text) <= tokens) return text;
+  if (text.length <= tokens || estimateTokens(text) <= tokens) return text;
   let end = 0;
   for (let used = 0; end < text.length; end++) {
     used += text.charCodeAt(end) > 127 ? 1 : 0.25;

@@ -1,4 +1,3 @@
-import { STATUS_CODES } from 'node:http';
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { isObject } from '../../boundary/json.ts';
@@ -7,6 +6,9 @@ import { type Exchange, exchanges } from '../exchange.ts';
 import type { Env } from '../model.ts';
 import { parseJson } from '../replies/restore.ts';
 import type { BodySink, Connection, HttpResponse, Post } from './connection.ts';
+
+/** An `import` of this module would also load Node's own copy of undici, for its WebSocket. */
+const { STATUS_CODES } = process.getBuiltinModule('node:http');
 
 /** A call's own stall timeout is the only limit on a slow reply. */
 const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 20_000 };
