@@ -24,7 +24,9 @@ const SCRIPTS: [first: number, last: number, tokens: number][] = [
   [0x3041, 0x30f6, 1.7], // Kana
 ];
 
-const JOINS = new Set(COMMON_PAIRS.split(' ').flatMap((entry) => [...entry.slice(2)].map((second) => entry[0] + second)));
+const JOINS = new Set(
+  COMMON_PAIRS.split(' ').flatMap((entry) => [...entry.slice(2)].map((second) => entry[0] + second)),
+);
 
 /** The tokens of an ASCII character, by its place in the word, the character before it and itself. */
 let asciiTokens: Float32Array | undefined;

@@ -74,6 +74,6 @@ export async function openConnection(
   const { provider, apiKey, url } = resolveEndpoint(id, options);
   const path = url.pathname.replace(/\/$/, '') || (provider.path ?? '');
   const { createTransport } = await import('./providers/transport.ts');
-  const connection = { apiKey, baseURL: url.origin + path, ...createTransport(options.env, url.search) };
+  const connection = { apiKey, baseURL: url.origin + path, ...(await createTransport(options.env, url.search)) };
   return { provider, connection, origin: url.origin };
 }

@@ -29,7 +29,7 @@ const SERVERS = {
 async function setUp(server, refusal, settings = {}) {
   const [create, answer] = SERVERS[server];
   const { url, requests } = await serve((response, { body }) => (refusal(body) || answer)(response));
-  const client = create({ baseURL: url, apiKey: KEY, ...createTransport({}, '') });
+  const client = create({ baseURL: url, apiKey: KEY, ...(await createTransport({}, '')) });
   const warnings = [];
   const options = { facts: await describeModel(COMPATIBLE, {}), stallSeconds: 20, mask: (text) => text, origin: url };
   const model = new SdkModel(client, { ...options, onWarning: (warning) => warnings.push(warning) });

@@ -69,7 +69,7 @@ it.each([
   ],
 ])("sends what the provider's package sends, and reads what it reads, for %s", async (_name, deltas) => {
   const { url, requests } = await serve(byteByByte(toChunks(deltas)));
-  const connection = { baseURL: url, apiKey: KEY, ...createTransport({}, '') };
+  const connection = { baseURL: url, apiKey: KEY, ...(await createTransport({}, '')) };
   const settings = { name: 'compatible', includeUsage: true, supportsStructuredOutputs: true, metadataExtractor };
   const read = async (model) => readStream((await model.doStream(OPTIONS)).stream.getReader(), QUIET);
 

@@ -1,4 +1,5 @@
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import type { Dispatcher } from 'undici';
+import Agent from 'undici/lib/dispatcher/agent.js';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { isObject } from '../../boundary/json.ts';
 import { readVariable } from '../env.ts';
@@ -17,8 +18,8 @@ const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 20_000 };
  * Sends requests on undici's dispatcher, which costs less CPU than `fetch`. It follows no redirect, so a key never
  * reaches another host. `query` is the base URL's query string, such as `?api-version=1`.
  */
-export function createTransport(env: Env, query: string): Pick<Connection, 'post' | 'fetch'> {
-  const dispatcher = createDispatcher(env);
+export async function createTransport(env: Env, query: string): Promise<Pick<Connection, 'post' | 'fetch'>> {
+  const dispatcher = await createDispatcher(env);
   const post: Post = ({ url, headers, body: unedited, signal }) =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted();
@@ -45,11 +46,13 @@ function toFetch(post: Post): typeof fetch {
   };
 }
 
-function createDispatcher(env: Env): Dispatcher {
+/** The rest of undici takes longer to load than its `Agent` does, and only a proxy needs it. */
+async function createDispatcher(env: Env): Promise<Dispatcher> {
   const httpProxy = readProxyUrl(env, 'HTTP_PROXY');
   const httpsProxy = readProxyUrl(env, 'HTTPS_PROXY');
   if (!httpProxy && !httpsProxy) return new Agent(TIMEOUTS);
   const noProxy = readVariable(env, 'no_proxy', 'NO_PROXY') ?? '';
+  const { EnvHttpProxyAgent } = await import('undici');
   return new EnvHttpProxyAgent({ ...TIMEOUTS, httpProxy, httpsProxy, noProxy, proxyTunnel: false });
 }
 
