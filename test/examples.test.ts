@@ -3,20 +3,22 @@ import { join, resolve } from 'node:path';
 import { describe, expect, inject, it } from 'vitest';
 import { parse } from 'yaml';
 import { validateJob } from '../src/job/validate.ts';
+import { command, inBackground } from './support/background.ts';
 import { cli, startNode } from './support/cli.ts';
-import { delegate, diligent, passagesOf, spawn } from './support/diligent.ts';
+import { delegate, diligent, passagesOf, seenBy, spawn } from './support/diligent.ts';
 import { folder } from './support/folder.ts';
+import { git } from './support/repository.ts';
 import { modelServer } from './support/server.ts';
 
 /** Runs a TypeScript program as a user would, in a folder that has the built package installed. */
-async function runProgram(file, { files, respond, env } = {}) {
+async function runProgram(file, { files, respond, env, flags = [] } = {}) {
   const cwd = folder({ 'package.json': '{"type": "module"}', ...files });
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(inject('built'), join(cwd, 'node_modules/brieftree'));
   symlinkSync(resolve('node_modules/zod'), join(cwd, 'node_modules/zod'));
   await cli(['init'], { cwd });
   const server = await modelServer(respond);
-  const args = [resolve('node_modules/tsx/dist/cli.mjs'), file];
+  const args = [resolve('node_modules/tsx/dist/cli.mjs'), file, ...flags];
   return { server, ...(await startNode(args, { cwd, env: { ...server.env, ...env } }).ended) };
 }
 
@@ -89,6 +91,43 @@ describe('the examples', () => {
     expect((await startNode(['--test'], { cwd: /work is in (.*)/.exec(stdout)[1] }).ended).stdout).toMatch(
       /pass 2\n.*fail 0/,
     );
+  });
+
+  it('fix two packages in worktrees, have them reviewed, and merge them', async () => {
+    const call = (tool, input) => ({ calls: [{ tool, input }] });
+    const listed = (asked, label) => seenBy(asked).match(new RegExp(`(?<=^${label}: ).*`, 'gm'));
+    const fix = (name, edit) => [call('terminal', { command: `sed -i '${edit}' packages/${name}/index.js` }), 'Fixed.'];
+    const script = {
+      root: [
+        inBackground(['money', 'invoice'], { agent_types: ['fixer', 'fixer'] }),
+        command('wait'),
+        (asked) => call('task', { subagent_type: 'reviewer', prompt: listed(asked, 'Worktree')[0] }),
+        (asked) => call('terminal', { command: `git merge --no-edit ${listed(asked, 'Branch').join(' ')}` }),
+        'Merged.',
+      ],
+      'root>money': fix('money', 's|return .*|return (cents < 0 ? "-$" : "$") + (Math.abs(cents) / 100).toFixed(2);|'),
+      'root>invoice': fix(
+        'invoice',
+        's|{ cents }) => sum + cents|l) => sum + l.cents * l.quantity|; s|return \\(lines.*\\);|return Math.round(\\1);|',
+      ),
+      'root>reviewer-1': [
+        ({ brief }) => call('file_viewer', { path: `${brief.task}/packages/money/index.js` }),
+        { returns: { verdict: 'approve', reasons: [] } },
+      ],
+    };
+    const respond = (asked) => {
+      const turn = script[asked.brief.boundaryId][asked.turn - 1];
+      return typeof turn === 'function' ? turn(asked) : turn;
+    };
+    const options = { respond, env: { TMPDIR: folder() }, flags: ['--yes'] };
+    const { status, stdout, server } = await runProgram(example('monorepo-fix.ts'), options);
+    const cwd = /repository is in (.*)/.exec(stdout)[1];
+    const reviewing = server.calls.findLast(({ brief }) => brief.boundaryId === 'root>reviewer-1');
+    expect(reviewing.tools).toEqual(['file_viewer', 'grep', 'glob', 'read_result', 'finish']);
+    expect(seenBy(reviewing)).toContain('function formatCents');
+    expect([status, git(cwd, 'branch', '--no-merged'), git(cwd, 'status', '--porcelain')]).toEqual([0, '', '']);
+    const tests = ['money', 'invoice'].map((name) => `packages/${name}/index.test.js`);
+    expect((await startNode(['--test', ...tests], { cwd }).ended).stdout).toMatch(/pass 6\n.*fail 0/);
   });
 
   it('check claims under a custom contract against the pages that were fetched', async () => {

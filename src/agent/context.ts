@@ -30,6 +30,7 @@ export interface AgentSpec {
   maxOutputTokens?: number;
   contextTokens?: number;
   maxTurns?: number;
+  isolation?: AgentType['isolation'];
   tools: ToolSpec[];
   /** Absent where the `delegate` tool is not offered. */
   delegation?: Delegation;
@@ -54,6 +55,8 @@ export interface Task {
   mailbox?: string;
   /** The mailboxes of the background tasks that this task is, or lies below. Cancelling any of them stops it. */
   within?: string[];
+  /** The ids of the agents, from the root down to this one, that have worktrees. It works in the last one's. */
+  worktrees?: string[];
   /** Marks a task that waited for approval, and is started again only so that it ends as cancelled. */
   isRestarted?: true;
 }
@@ -191,6 +194,8 @@ export type SubAgentType = Omit<AgentType, 'instructions' | 'description' | 'est
 export interface Steps {
   /** Writes the briefs of a declared parent's children. */
   assign: { args: Record<string, never>; result: { children: Assignment[]; writeUp: WriteUpHold } };
+  /** Makes the agent's worktree, unless it is there. */
+  isolate: { args: Record<string, never>; result: Stopped | null };
   /** Writes the first message. With `--reuse`, it may find that the work is already done. */
   open: {
     args: { below: Ref<Result>[] };

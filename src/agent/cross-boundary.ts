@@ -1,5 +1,5 @@
 import { inheritConstraints } from '../boundary/constraint.ts';
-import { ROOT } from '../boundary/ids.ts';
+import { getAgentId, ROOT } from '../boundary/ids.ts';
 import type { Cause } from '../boundary/outcome.ts';
 import { checkScopes, type ScopeOwner } from '../boundary/scope.ts';
 import type { Assignment, LoopContext, Task, TaskResult, WriteUpHold } from './context.ts';
@@ -45,6 +45,7 @@ export function crossBoundary(
       readIn,
       mailbox: rest.mailbox,
       within: rest.mailbox ? [...(parent.within ?? []), rest.mailbox] : parent.within,
+      worktrees: agent.isolation ? [...(parent.worktrees ?? []), getAgentId(boundaryId)] : parent.worktrees,
       isRestarted: rest.isRestarted,
     });
   return { ended: children.map(start) };

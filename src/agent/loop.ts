@@ -40,6 +40,9 @@ export async function runAgent(context: LoopContext, task: Task): Promise<TaskRe
   const interruption = await children.runDeclared();
   if (interruption) return close({ stopped: interruption });
 
+  const refused = task.agent.isolation && (await context.step('isolate', 'isolate', {}));
+  if (refused) return close(refused);
+
   const opened = await context.step('open', 'open', { below: children.listResults() });
   if ('stopped' in opened) return close(opened);
   children.subAgents = opened.members;

@@ -128,6 +128,7 @@ function inheritAgentSpec(subAgent: SubAgent, parent: AgentSpec, type: SubAgentT
     maxOutputTokens: type?.maxOutputTokens ?? (sameModel ? parent.maxOutputTokens : undefined),
     contextTokens: type?.contextTokens ?? (sameModel ? parent.contextTokens : undefined),
     maxTurns: type?.maxTurns,
+    isolation: type?.isolation,
     tools:
       type?.tools?.flatMap((tool) => findGrantedTool(tool, parent) ?? []) ??
       removeTools(dedupeByName(listGrantableTools(parent)), refused),

@@ -11,6 +11,7 @@ export interface Cause {
     | 'turns'
     | 'repeating'
     | 'source' // none of its sources can be read
+    | 'worktree' // its type asks for a worktree, and none can be made
     | 'nothing-to-read' // none of its children was accepted
     | 'model' // its call failed, after any retries
     | 'limit' // the run's dollars, calls or seconds
@@ -98,6 +99,19 @@ export interface Failure {
   cause: Cause;
 }
 
+/** A sub-agent's git worktree, and what it holds that its parent's checkout does not. */
+export interface WorktreeReport {
+  branch: string;
+  /** The path from the run's workspace. */
+  folder: string;
+  /** The files that were added, changed or deleted, by their paths from `folder`. */
+  files: string[];
+  /** False if some changes are only in the folder, and not on the branch. */
+  isCommitted: boolean;
+  /** Why git could not commit or list the changes. */
+  fault?: string;
+}
+
 /** A tool call of an agent that did not finish. Long values in its input are cut. */
 export interface CallSummary {
   tool: string;
@@ -121,6 +135,8 @@ export type Result = Ending &
     /** The ids of the children's claims that the agent left out. They can still be reached through `below`. */
     dropped: string[];
     failures: Failure[];
+    /** For a sub-agent whose type has `isolation`. An unchanged worktree has been removed. */
+    worktree?: WorktreeReport | 'unchanged';
     /** For a sub-agent that was not accepted: its last tool calls, and how many it made in all. */
     progress?: { calls: CallSummary[]; total: number };
     shown: ShownPassages[];

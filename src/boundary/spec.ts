@@ -100,6 +100,8 @@ export interface AgentType {
   disallowedTools?: ToolSpec[];
   /** The most turns for one task. It can only lower `limits.turns`. */
   maxTurns?: number;
+  /** Gives each sub-agent of this type a git worktree of its own. */
+  isolation?: 'worktree';
   /** The job names no tools for this role, so it gets the reading tools if its sources are too large to show whole. */
   readsByDefault?: true;
   /**

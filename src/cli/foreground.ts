@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import pLimit from 'p-limit';
 import { exportRun } from '../api/library.ts';
 import type { CommonOptions } from '../api/options.ts';
+import { getAgentId } from '../boundary/ids.ts';
 import type { Limits } from '../boundary/spec.ts';
 import type { Approval } from '../journal/events.ts';
 import type { RunResult } from '../report/summary.ts';
@@ -95,10 +96,14 @@ export function formatApproval({ id, path, tool, action }: Approval): string {
   return `${path.join(' → ')} asks to use ${tool} (approval ${id}):\n${indent(action, '  │ ')}`;
 }
 
-export function formatRunEnding({ runId, status, cause, output, usage, unresolved, approvals }: RunResult): string {
+export function formatRunEnding(result: RunResult): string {
+  const { runId, status, cause, output, usage, unresolved, approvals, boundaries } = result;
   const open = unresolved.length > 0 ? `, ${formatCount(unresolved.length, 'entry', 'entries')} unresolved` : '';
   const lines = [`Run ${runId} is ${status}: ${formatUsage(usage)}${open}.`];
   if (cause) lines.push(`Cause: ${cause.message}`);
+  const worktrees = new Map(boundaries.map(({ id, worktree }) => [getAgentId(id), worktree]));
+  for (const [id, kept] of worktrees)
+    if (kept) lines.push(`${id} worked on the branch ${kept.branch}, in ${kept.folder}.`);
   lines.push(...approvals.map(formatApproval));
   if (status === 'waiting') lines.push(`Answer with: brieftree resume ${runId} --approve ID (or --deny ID)`);
   else if (status === 'partial' && typeof output === 'string') {

@@ -20,6 +20,7 @@ export interface AgentFile extends FileTools {
   modelAlias?: string;
   settings?: ModelSettings;
   maxTurns?: number;
+  isolation?: 'worktree';
   returns?: JsonObject;
   covers?: string;
   claims?: string;
@@ -127,6 +128,7 @@ async function readAgent(file: string, options: ReadOptions): Promise<AgentFile>
     ...parseModel(parseWord(field('model')), warn),
     settings: parseEffort(parseWord(field('effort')), warn),
     maxTurns: parseMaxTurns(parseWord(field('maxturns'))),
+    isolation: parseIsolation(parseWord(field('isolation'))),
     returns: await parseReturns(field('returns')),
     covers: parseWord(field('covers')) || undefined,
     claims: parseWord(field('claims')) || undefined,
@@ -186,6 +188,13 @@ function parseEffort(effort: string, warn: Warn): ModelSettings | undefined {
 function parseMaxTurns(turns: string): number | undefined {
   if (turns && !/^[1-9]\d{0,8}$/.test(turns)) throw new Error('`maxTurns` must be a whole number, at least 1');
   return turns ? Number(turns) : undefined;
+}
+
+/** A misspelt value is refused, since the agent would otherwise change the shared workspace. */
+function parseIsolation(isolation: string): AgentFile['isolation'] {
+  if (/^(?:|none)$/i.test(isolation)) return undefined;
+  if (isolation.toLowerCase() !== 'worktree') throw new Error('`isolation` must be worktree');
+  return 'worktree';
 }
 
 async function parseReturns(source: string): Promise<JsonObject | undefined> {

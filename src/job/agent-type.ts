@@ -46,6 +46,7 @@ export async function buildAgentType(name: string, role: JobAgentType, options: 
     validator: declared?.validator && true,
     constraints: role.constraints?.length ? buildConstraints(role.constraints, constraintOptions) : undefined,
     maxTurns: role.maxTurns,
+    isolation: role.isolation,
     maxOutputTokens: role.maxOutputTokens,
     contextTokens: role.contextTokens,
     estimate: role.estimate,

@@ -151,6 +151,7 @@ const role = closedObject({
 
 const agentType = closedObject({
   description: optional(text, 'Tells a delegating model when to choose this type.'),
+  isolation: optional(z.enum(['worktree']), 'Gives each sub-agent of this type a git worktree of its own.'),
   maxTurns: optional(count, 'The most turns for one task.'),
   constraints: optional(constraints, 'Added to those that it inherits.'),
   ...agentKeys,

@@ -125,6 +125,8 @@ export interface JobAgentType extends Omit<Role, 'task'> {
   description?: string;
   /** The most turns for one task. It can only lower `limits.turns`. */
   maxTurns?: number;
+  /** Gives each sub-agent of this type a git worktree of its own. */
+  isolation?: 'worktree';
   /** Constraints that are added to those that the sub-agent inherits. */
   constraints?: readonly JobConstraint[];
 }

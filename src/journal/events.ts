@@ -2,7 +2,7 @@ import type { Brief } from '../boundary/brief.ts';
 import type { Source } from '../boundary/claim.ts';
 import type { HookName } from '../boundary/hooks.ts';
 import type { Json, JsonObject, Ref } from '../boundary/json.ts';
-import type { Cause, Outcome } from '../boundary/outcome.ts';
+import type { Cause, Outcome, WorktreeReport } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { Usage } from '../boundary/usage.ts';
@@ -70,7 +70,15 @@ export type RecordedEvent =
       terms: Ref<Pick<Brief, 'constraints' | 'contract'>>;
     }
   | { type: 'boundary.opened'; boundaryId: string; transcript: Ref<Transcript> }
-  | { type: 'boundary.ended'; boundaryId: string; outcome: Outcome; state: Ref; reused?: { runId: string; at: number } }
+  | {
+      type: 'boundary.ended';
+      boundaryId: string;
+      outcome: Outcome;
+      state: Ref;
+      reused?: { runId: string; at: number };
+      /** The sub-agent's worktree, if it has one that was kept. */
+      worktree?: WorktreeReport;
+    }
   | { type: 'agents.spawned'; boundaryId: string; agents: string[] }
   /** `worst` is the reserved usage. It counts as spent if no end is ever recorded for the call. */
   | ({ type: 'call.started'; worst: Usage } & CallOrigin)

@@ -1,6 +1,6 @@
 import { ROOT } from '../boundary/ids.ts';
 import type { Ref } from '../boundary/json.ts';
-import type { Cause, Outcome } from '../boundary/outcome.ts';
+import type { Cause, Outcome, WorktreeReport } from '../boundary/outcome.ts';
 import type { Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../boundary/usage.ts';
 import type { Approval, EventOfType, RunEvent, RunStatus } from './events.ts';
@@ -20,6 +20,7 @@ export interface BoundaryRecord extends Omit<EventOfType<'boundary.started'>, 't
   state?: Ref;
   transcript?: Ref<Transcript>;
   reused?: { runId: string; at: number };
+  worktree?: WorktreeReport;
   /** The ids of the children, in the order in which they started. */
   children: string[];
   usage: Usage;
@@ -158,6 +159,7 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
     case 'boundary.ended': {
       const { outcome, state, reused, at } = event;
       Object.assign(boundary, { status: outcome.status, outcome, state, reused, endedAt: at });
+      if (event.worktree || boundary.worktree) boundary.worktree = event.worktree;
       const isWithdrawn = outcome.status === 'cancelled' && outcome.cause.byParent;
       for (const { id, boundaryId } of isWithdrawn ? record.approvals.values() : []) {
         if (boundaryId === boundary.id) record.approvals.delete(id);

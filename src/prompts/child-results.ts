@@ -11,6 +11,8 @@ import { summarizeReturn } from '../contracts/kinds.ts';
 import { indexClaims, listResultsForParent, type ResultTree } from '../journal/results.ts';
 import { getSourceUri } from '../sources/uri.ts';
 
+const MAX_FILES = 50;
+
 /**
  * Presents children's results to their parent. `reader` is the parent's contract, which decides how claims are
  * formatted. With `namesLimits`, a failure says which limit it met.
@@ -22,7 +24,9 @@ export function buildResultSections(trees: ResultTree[], reader: Contract, { nam
   return listResultsForParent(trees).map((result) => ({
     tag: 'result',
     attributes: { id: result.boundaryId, status: result.status },
-    text: shortenLimits(describeResult(dropRepeatedEntries(result, shown), claims, reader).join('\n')),
+    text: shortenLimits(
+      [...describeWorktree(result), ...describeResult(dropRepeatedEntries(result, shown), claims, reader)].join('\n'),
+    ),
   }));
 }
 
@@ -83,4 +87,21 @@ function describeProgress({ progress }: Result): string[] {
   const which = calls.length < total ? `${total} tool calls, the last of them these` : 'these tool calls';
   const lines = calls.map(({ tool, input, status }) => `- ${tool} ${input}: ${status}`);
   return [`It had made ${which}, and nothing that they did was undone:`, ...lines];
+}
+
+/** This comes first, so that it stays when a long result is cut. */
+function describeWorktree({ worktree }: Result): string[] {
+  if (!worktree) return [];
+  if (worktree === 'unchanged') return ['Its worktree held nothing that your checkout lacks, and was removed.', ''];
+  const { branch, folder, files, isCommitted, fault } = worktree;
+  const more = files.length > MAX_FILES ? `, and ${files.length - MAX_FILES} more` : '';
+  return [
+    `Branch: ${branch}`,
+    `Worktree: ${folder}`,
+    `Changed files: ${fault ? `not known. ${fault}` : files.slice(0, MAX_FILES).join(', ') || 'none that git tracks'}${more}`,
+    isCommitted
+      ? 'The changes are committed on that branch, and reach your workspace only if you merge it.'
+      : 'Some changes are only in the worktree, and are not committed.',
+    '',
+  ];
 }

@@ -12,11 +12,13 @@ export function describeFinishTool(contract: Contract): ToolDefinition {
 /** What an agent may do with its sub-agents. */
 interface Offer {
   maxChildren: number;
-  types: { name: string; description?: string }[];
+  types: { name: string; description?: string; isolation?: string }[];
 }
 
 const TEXTS = { type: 'array', items: { type: 'string' } };
 const KNOW_NOTHING = 'They share your workspace and your rules, and know nothing else that you know';
+const ISOLATED =
+  ' (Works in a git worktree of its own, made from your last commit. Its result names a branch to merge.)';
 const FOLLOW_UPS = ['wait', 'status', 'cancel', 'send'];
 const BACKGROUND_COMMANDS = `
 With background: true, delegate returns at once, and each result reaches you at your first turn after its task ends. You \
@@ -90,6 +92,8 @@ small or dependent work yourself.${listed}`;
 }
 
 function listTypes(types: Offer['types']): string {
-  const listed = types.map(({ name, description }) => (description ? `${name}: ${description}` : name));
+  const listed = types.map(
+    ({ name, description, isolation }) => `${name}${description ? `: ${description}` : ''}${isolation ? ISOLATED : ''}`,
+  );
   return types.length > 0 ? `\nAgent types:\n${formatBullets(listed)}` : '';
 }

@@ -11,6 +11,8 @@ const DATA =
 const LOOK_FURTHER = `Your sources are too long to show. You have an outline, which is data too, and the passages \
 that one search found. If those answer everything, return at once. If not, look further before you give up: search in \
 the words that the source would use, with all your queries in one call, or read the likely page or section.`;
+const ISOLATED = `Your workspace is a git worktree of your own, so give paths relative to it. When you finish, your \
+changes are committed to its branch for you, and the agent above you is told the branch and the files.`;
 
 export function buildSystemPrompt(agent: {
   instructions?: string;
@@ -18,6 +20,7 @@ export function buildSystemPrompt(agent: {
   contract: Contract;
   constraints: Constraint[];
   hasTools: boolean;
+  isIsolated?: boolean;
   /** The agent has the reading tools, because its sources were not shown whole. */
   looksFurther?: boolean;
 }): string {
@@ -29,7 +32,15 @@ export function buildSystemPrompt(agent: {
   const project = (agent.project ?? []).map(
     ({ path, text }) => `Follow the project's instructions in ${path}:\n${text}`,
   );
-  return [instructions, ...project, `${BRIEFED} ${DATA}`, role, agent.looksFurther && LOOK_FURTHER, rules]
+  return [
+    instructions,
+    ...project,
+    `${BRIEFED} ${DATA}`,
+    agent.isIsolated && ISOLATED,
+    role,
+    agent.looksFurther && LOOK_FURTHER,
+    rules,
+  ]
     .filter(Boolean)
     .join('\n\n');
 }

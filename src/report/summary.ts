@@ -1,7 +1,7 @@
 import type { Claim, SourceSpec } from '../boundary/claim.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Json } from '../boundary/json.ts';
-import type { Cause } from '../boundary/outcome.ts';
+import type { Cause, WorktreeReport } from '../boundary/outcome.ts';
 import type { Usage } from '../boundary/usage.ts';
 import type { Cell } from '../cells/cell.ts';
 import type { Approval } from '../journal/events.ts';
@@ -57,6 +57,8 @@ export interface BoundarySummary {
   answeredBy?: string[];
   /** The run that made this result, if `reuse` took it from there. */
   reusedFrom?: string;
+  /** The sub-agent's worktree, if it has one that was kept. */
+  worktree?: WorktreeReport;
 }
 
 /** A claim that was found in its source, as a run's result gives it. */
@@ -106,8 +108,8 @@ export function listDescendants(record: RunRecord, id = ROOT): BoundaryRecord[] 
 }
 
 export function summariseBoundary(boundary: BoundaryRecord): BoundarySummary {
-  const { id, parentId, scope, status, outcome, usage, subtreeUsage, reused, answeredBy } = boundary;
+  const { id, parentId, scope, status, outcome, usage, subtreeUsage, reused, answeredBy, worktree } = boundary;
   const cause = outcome && outcome.status !== 'accepted' && { cause: outcome.cause };
   const origin = { ...(answeredBy && { answeredBy }), ...(reused && { reusedFrom: reused.runId }) };
-  return { id, parentId, scope, status, ...cause, usage, subtreeUsage, ...origin };
+  return { id, parentId, scope, status, ...cause, usage, subtreeUsage, ...origin, ...(worktree && { worktree }) };
 }

@@ -166,7 +166,7 @@ export class ResourceCache {
       ...describeRuntimeTools([...names].filter((name) => !tools.some((tool) => tool.name === name))),
     ];
     if (agent.delegation) {
-      const types = agent.delegation.types.map((name) => ({ name, description: this.#findType(name)?.description }));
+      const types = agent.delegation.types.map((name) => ({ ...this.#findType(name), name }));
       definitions.push(...describeDelegationTools(listDelegationTools(agent), { ...agent.delegation, types }));
     }
     // Runtime tools and citable ones fit their output to the window. The output of any other tool may have to be cut.
@@ -180,6 +180,7 @@ export class ResourceCache {
       contract,
       constraints,
       hasTools,
+      isIsolated: agent.isolation !== undefined,
       looksFurther,
     });
     if (hasTools) return { system, tools: [...definitions, describeFinishTool(contract)] };

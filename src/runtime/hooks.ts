@@ -6,6 +6,7 @@ import { digest } from '../journal/refs.ts';
 import { getStopSignal, type StepContext } from './runtime.ts';
 import type { StepRecord } from './step-record.ts';
 import { unlessStopped } from './unless-stopped.ts';
+import { getWorkspace } from './worktrees.ts';
 
 const isText = (value: unknown): boolean => typeof value === 'string' && value.trim() !== '';
 
@@ -25,13 +26,13 @@ export async function callHook<K extends HookName>(
   name: K,
   subject: HookSubjects[K],
 ): Promise<HookDecisions[K] | Stopped> {
-  const { bindings, runId, setup, stops } = context.runtime;
+  const { bindings, runId, stops } = context.runtime;
   const hook = bindings.hooks[name] as Hook<K> | undefined;
   if (!hook) return {};
   const { brief, agent } = context.task;
   const signal = getStopSignal(context);
   if (signal.aborted) return { stopped: signal.reason };
-  const at = { runId, boundaryId: brief.boundaryId, agentType: agent.type, workspace: setup.workspace, signal };
+  const at = { runId, boundaryId: brief.boundaryId, agentType: agent.type, workspace: getWorkspace(context), signal };
   try {
     const decide = async (): Promise<HookDecisions[K]> =>
       readDecision(name, await hook({ ...at, ...structuredClone(subject) }));

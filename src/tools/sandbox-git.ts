@@ -35,7 +35,7 @@ export function listRepositoryPaths(workspace: string, homes: string[]): Reposit
  * Follows the `.git` file of a worktree or a submodule. An agent can write that file, so it counts only if the folder
  * that it names lies outside the checkout and points back.
  */
-function findGitFolders(checkout: string): { own: string; common: string } | undefined {
+export function findGitFolders(checkout: string): { own: string; common: string } | undefined {
   const [, named] = /^gitdir: (.+)/.exec(readSmallFile(join(checkout, '.git'))) ?? [];
   const own = named && resolveRealPath(resolve(checkout, named));
   if (!own || isWithin(checkout, own)) return undefined;

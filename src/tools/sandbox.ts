@@ -6,7 +6,7 @@ import type { Program } from './process-group.ts';
 import { listProjectFolders } from './repository.ts';
 import { listRepositoryPaths, withGitIdentity } from './sandbox-git.ts';
 import { containsSecret } from './shell-environment.ts';
-import type { AgentContext } from './tool.ts';
+import type { Place } from './tool.ts';
 import { isWithin, resolveRealPath } from './workspace.ts';
 
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'];
@@ -39,10 +39,10 @@ interface Mount {
 
 const probes = new Map<string, Promise<boolean>>();
 
-type Place = Pick<AgentContext, 'workspace' | 'env' | 'sandbox'>;
+type Settings = Pick<Place, 'workspace' | 'env' | 'sandbox'>;
 
 /** Returns the path of bubblewrap, if it is installed, works here and is not switched off. */
-export async function findSandbox(place: Place): Promise<string | undefined> {
+export async function findSandbox(place: Settings): Promise<string | undefined> {
   if ((place.env ?? process.env).BRIEFTREE_SANDBOX === 'off') return undefined;
   const bwrap = findProgram('bwrap', place);
   if (!bwrap) return undefined;
@@ -60,7 +60,7 @@ function probeSandbox(bwrap: string): Promise<boolean> {
  * Wraps a program in bubblewrap. Bubblewrap itself also gets the program's filtered environment, because the sandbox
  * can read bubblewrap's environment in /proc/1/environ.
  */
-export async function wrapInSandbox(program: Program, bwrap: string, context: AgentContext): Promise<Program> {
+export async function wrapInSandbox(program: Program, bwrap: string, context: Place): Promise<Program> {
   const cwd = resolveRealPath(context.workspace);
   const git = findProgram('git', context);
   const inner = git ? await withGitIdentity(program, git, { ...process.env, ...context.env }) : program;
@@ -73,11 +73,11 @@ export async function wrapInSandbox(program: Program, bwrap: string, context: Ag
   return { command: bwrap, args, cwd, env: { ...inner.env, ...(!context.sandbox?.env?.TMPDIR && { TMPDIR: '/tmp' }) } };
 }
 
-export function allowsNetwork({ sandbox, env = process.env }: Pick<AgentContext, 'sandbox' | 'env'>): boolean {
+export function allowsNetwork({ sandbox, env = process.env }: Pick<Place, 'sandbox' | 'env'>): boolean {
   return sandbox?.network ?? env.BRIEFTREE_SANDBOX === 'network';
 }
 
-function buildMountArguments(context: AgentContext, { HOME, PATH }: Record<string, string>): string[] {
+function buildMountArguments(context: Place, { HOME, PATH }: Record<string, string>): string[] {
   const workspace = resolveRealPath(context.workspace);
   const homes = [...new Set([homedir(), HOME ?? homedir()])];
   const { read = [], write = [] } = context.sandbox ?? {};
@@ -119,7 +119,7 @@ function buildMountArguments(context: AgentContext, { HOME, PATH }: Record<strin
 }
 
 /** Finds a program that will run outside the sandbox, so it may not lie where a command can write. */
-function findProgram(name: string, { workspace, env, sandbox }: Place): string | undefined {
+export function findProgram(name: string, { workspace, env, sandbox }: Settings): string | undefined {
   return listTrustedPathFolders(workspace, env?.PATH ?? process.env.PATH)
     .filter((folder) => !sandbox?.write?.some((path) => isWithin(resolveRealPath(path), resolveRealPath(folder))))
     .map((folder) => join(folder, name))

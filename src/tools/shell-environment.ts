@@ -1,5 +1,5 @@
 import { fillValues } from '../boundary/variables.ts';
-import type { AgentContext } from './tool.ts';
+import type { Place } from './tool.ts';
 
 /** A shell inherits only these variables and `LC_*`. They describe the user, the locale and the toolchains. */
 const INHERITED = [
@@ -13,7 +13,7 @@ const UNATTENDED = { TERM: 'dumb', NO_COLOR: '1', PAGER: 'cat', GIT_TERMINAL_PRO
 const MIN_SECRET_LENGTH = 8;
 
 /** Builds a shell's variables. A run's `env` often holds only a key, so `PATH` and its like fall back to the process's. */
-export function buildShellEnvironment({ env = process.env, secrets, sandbox }: AgentContext): Record<string, string> {
+export function buildShellEnvironment({ env = process.env, secrets, sandbox }: Place): Record<string, string> {
   const inherited: Record<string, string> = {};
   for (const [name, value] of Object.entries({ ...process.env, ...env })) {
     if (!value || !(INHERITED.includes(name) || name.startsWith('LC_'))) continue;

@@ -6,7 +6,7 @@ import type { SandboxSettings, ToolSpec } from '../boundary/spec.ts';
 export interface ToolContext {
   runId: string;
   boundaryId: string;
-  /** The absolute folder that all the run's agents share. */
+  /** The absolute folder in which the agent works: the run's workspace, or the agent's own worktree. */
   workspace: string;
   /** Aborts when the run is cancelled or out of time. */
   signal: AbortSignal;
@@ -29,6 +29,9 @@ export interface AgentContext extends ToolContext {
   /** Whether this agent's transcript has an earlier call of this tool, perhaps made by a process that is gone. */
   calledBefore(): Promise<boolean>;
 }
+
+/** Where a program runs, and what it may be given. */
+export type Place = Pick<AgentContext, 'workspace' | 'home' | 'env' | 'sandbox' | 'secrets'>;
 
 /** Something an agent can call. Make one with `defineTool`. */
 export interface Tool extends ToolDefinition {

@@ -42,7 +42,8 @@ export function assertWorkerCanRun(
 }
 
 export function usesWorkspace(setup: Setup): boolean {
-  return listReachableTools(setup).some(({ name }) => WORKSPACE_TOOLS.includes(name));
+  const isolates = Object.values(setup.types).some(({ isolation }) => isolation);
+  return isolates || listReachableTools(setup).some(({ name }) => WORKSPACE_TOOLS.includes(name));
 }
 
 /** Lists every tool that an agent of the job could have. A sub-agent has only tools that a declared agent may grant. */

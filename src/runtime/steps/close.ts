@@ -9,6 +9,7 @@ import { summarizeProgress } from '../progress.ts';
 import type { StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import type { EndedAttempt } from '../start-boundary.ts';
+import { closeWorktree } from '../worktrees.ts';
 
 /** Ends a boundary, however it went: stores its result and records its outcome. */
 export async function close(context: StepContext, args: StepArgs<'close'>): Promise<TaskResult> {
@@ -16,12 +17,13 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
   const { boundaryId } = context.task.brief;
   const { end, transcript, unread, members, usage } = args;
   const ending: Ending = 'stopped' in end ? toEnding(end.stopped) : { status: 'accepted' };
+  const worktree = await closeWorktree(context, ending);
   const state: Ref<AgentState> =
     'reused' in end
       ? end.reused.state
       : journal.put({
           ...(await chooseNextState(context, { transcript, unread, members })),
-          result: await storeResult(context, args, ending),
+          result: await storeResult(context, args, { ending, worktree }),
         });
 
   const outcome = { ...ending, result: (await journal.get(state)).result, usage };
@@ -31,7 +33,11 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
     inputs: replay ? '' : (args.opening?.inputs ?? ''),
     result: { attempt: context.attemptId.attempt, turns: context.task.limits.turns } satisfies EndedAttempt,
   };
-  journal.record({ type: 'boundary.ended', boundaryId, outcome, state, reused }, { key: context.attemptId.id, step });
+  const kept = worktree === 'unchanged' ? undefined : worktree;
+  journal.record(
+    { type: 'boundary.ended', boundaryId, outcome, state, reused, worktree: kept },
+    { key: context.attemptId.id, step },
+  );
 
   await budget.release(boundaryId);
   // A sub-agent and the root keep their tool state, because they may be given another task.
@@ -47,7 +53,11 @@ async function chooseNextState(
   return now.transcript === undefined && task.state ? runtime.journal.get(task.state) : now;
 }
 
-async function storeResult(context: StepContext, args: StepArgs<'close'>, ending: Ending): Promise<Ref<Result>> {
+async function storeResult(
+  context: StepContext,
+  args: StepArgs<'close'>,
+  { ending, worktree }: { ending: Ending; worktree: Result['worktree'] },
+): Promise<Ref<Result>> {
   const { task } = context;
   const { journal, resources } = context.runtime;
   const { boundaryId, scope, contract } = task.brief;
@@ -74,12 +84,13 @@ async function storeResult(context: StepContext, args: StepArgs<'close'>, ending
     refused: passed?.refused ?? [],
     unreadable: args.opening?.unreadable,
     ...carryUp({ boundaryId, scope, ending, checked }, children),
+    worktree,
     progress: isUnfinishedSubAgent ? summarizeProgress([...entries, ...args.unread]) : undefined,
     shown: await collectShownPassages(journal, entries),
     reading: args.opening?.reading && (entries.some(wasCut) ? 'searched' : args.opening.reading),
     below: args.below,
     previous: task.state && (await journal.get(task.state)).result,
-    reusable: !usedOwnTool && used.every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
+    reusable: !worktree && !usedOwnTool && used.every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
   });
 }
 

@@ -5,6 +5,7 @@ import { arrive, cancelTasks, deliver, send } from './background.ts';
 import { check } from './check.ts';
 import { close } from './close.ts';
 import { admit, observe, release, request, vet } from './delegation.ts';
+import { isolate } from './isolate.ts';
 import { model } from './model.ts';
 import { open } from './open.ts';
 import type { Step } from './recorded-step.ts';
@@ -13,6 +14,7 @@ import { tool } from './tool.ts';
 
 const STEPS: { [K in keyof Steps]: Step<K> } = {
   assign,
+  isolate,
   open,
   model,
   tool,

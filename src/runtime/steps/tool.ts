@@ -23,6 +23,7 @@ import { getStopSignal, type StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
 import type { StepRecord } from '../step-record.ts';
 import { unlessStopped } from '../unless-stopped.ts';
+import { getPlace } from '../worktrees.ts';
 import { defineRecordedStep, type Saved, type Step } from './recorded-step.ts';
 
 type CallOutput = ToolOutput & { isError?: true };
@@ -189,18 +190,14 @@ function parseInput(call: CallPart): Json {
 }
 
 function createToolContext(context: StepContext, { transcript, callId }: ToolCallRef, name: string): AgentContext {
-  const { runId, setup, home, env, secrets, toolState, journal } = context.runtime;
+  const { runId, toolState, journal } = context.runtime;
   const { boundaryId } = context.task.brief;
   return {
     runId,
     boundaryId,
-    workspace: setup.workspace,
+    ...getPlace(context),
     signal: getStopSignal(context),
-    home,
     callId,
-    env,
-    sandbox: setup.sandbox,
-    secrets,
     own: (key, make, end) => toolState.own(getAgentId(boundaryId), key, make, end),
     calledBefore: async () => listUsedTools((await loadTranscript(journal, transcript)).entries).includes(name),
   };
