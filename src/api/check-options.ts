@@ -29,6 +29,7 @@ const OPTION_TYPES = new Map<string, readonly [form: string, fits: (value: unkno
     reuse: FLAG,
     sandbox: OBJECT,
     signal: ['an AbortSignal', (value: unknown) => isObject(value) && 'aborted' in value],
+    wide: FLAG,
     workspace: TEXT,
   } as const),
 );
@@ -41,7 +42,7 @@ const HEEDED = {
   run: [...COMMON, 'flat', 'only', 'model', 'limits', 'reuse', 'replay'],
   resume: [...COMMON, 'limits', 'job', 'model'],
   plan: [...STORE, 'model'],
-  exportRun: [...STORE, 'format'],
+  exportRun: [...STORE, 'format', 'wide'],
   'new Conversation': [...COMMON, 'agent', 'workspace', 'id', 'limits', 'returns', 'sandbox', 'projectInstructions'],
   'conversation.run': ['signal'],
 };

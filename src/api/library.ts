@@ -3,7 +3,7 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import type { InferReturn, Job, Returns } from '../job/job.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { Plan, PlanOptions } from '../plan/plan.ts';
-import type { ExportFormat } from '../report/export.ts';
+import type { ExportFormat, OfficeFormat } from '../report/export.ts';
 import type { RunResult } from '../report/summary.ts';
 import { checkOptions } from './check-options.ts';
 import type { ResumeOptions, RunOptions } from './options.ts';
@@ -58,13 +58,25 @@ export async function loadJob(file: string | URL): Promise<Job> {
   return (await import('../job/load.ts')).loadJob(path);
 }
 
-/** Returns a run's report, by default as Markdown. The format `json` is a recording that `replay` can read. */
+/** Returns the bytes of a run's workbook or Word brief. */
+export function exportRun(
+  runId: string | undefined,
+  options: StoreOptions & { format: 'xlsx' | 'docx' },
+): Promise<Uint8Array>;
+/**
+ * Returns a run's report, by default as Markdown. The format `json` is a recording that `replay` can read. With `wide`,
+ * `csv` has a row for each item and a column for each question.
+ */
+export function exportRun(
+  runId?: string,
+  options?: StoreOptions & { format?: ExportFormat; wide?: boolean },
+): Promise<string>;
 export async function exportRun(
   runId?: string,
-  options: StoreOptions & { format?: ExportFormat } = {},
-): Promise<string> {
+  options: StoreOptions & { format?: ExportFormat | OfficeFormat; wide?: boolean } = {},
+): Promise<string | Uint8Array> {
   checkOptions(options, 'exportRun');
-  const { format = 'md' } = options;
+  const { wide, format = wide ? 'csv' : 'md' } = options;
   const [{ EXPORTERS }, { loadRun }] = await Promise.all([
     import('../report/export.ts'),
     import('../report/stored-run.ts'),
@@ -74,5 +86,7 @@ export async function exportRun(
     const formats = Object.keys(EXPORTERS).join(', ');
     throw new BrieftreeError('bad-usage', `There is no format "${format}". The formats are ${formats}.`);
   }
-  return withStore(options, async (store) => exporter(await loadRun(store, runId)));
+  if (wide && format !== 'csv')
+    throw new BrieftreeError('bad-usage', `Only csv can be wide, and the format is ${format}.`);
+  return withStore(options, async (store) => exporter(await loadRun(store, runId), { wide }));
 }

@@ -36,7 +36,7 @@ export function formatAmount({ value, currency, unit }: Amount): string {
   let digits = scale ? `${formatDigits(round(size / scale, 4))} ${formatScale(scale)}` : formatSize(size, isPercent);
   if (currency && /\.\d$/.test(digits)) digits += '0';
   const suffix = unit === '%' ? '%' : unit ? ` ${unit}` : '';
-  return `${value < 0 ? '−' : ''}${currency ? getPrefix(currency) : ''}${digits}${suffix}`;
+  return `${value < 0 ? '−' : ''}${currency ? getCurrencyPrefix(currency) : ''}${digits}${suffix}`;
 }
 
 function formatSize(size: number, isPercent: boolean): string {
@@ -49,7 +49,7 @@ function round(size: number, digits: number): number {
   return Number(size.toPrecision(digits));
 }
 
-function getPrefix(currency: string): string {
+export function getCurrencyPrefix(currency: string): string {
   if (!prefixes.has(currency)) {
     const format = isCurrencyCode(currency)
       ? new Intl.NumberFormat('en-US', { style: 'currency', currency })

@@ -98,7 +98,10 @@ export function createProgram(onEnd: (status: number) => void): Command {
 
   command('export', "write a run's report", async () => (await import('./commands/export.ts')).exportReport)
     .argument('[run]', RUN_ARGUMENT_HELP)
-    .option('--format <format>', 'md (default), html, csv, or json for a recording', (text) => text.toLowerCase())
+    .option('--format <format>', 'md (default), html, docx, xlsx, csv, or json for a recording', (text) =>
+      text.toLowerCase(),
+    )
+    .option('--wide', 'as CSV, with a row for each item and a column for each question')
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
     .option('--out <file>', 'write to this file; its extension sets the default format');
 

@@ -57,9 +57,13 @@ export function renderCsv(report: Report): string {
     ...(report.output === undefined ? [] : buildFieldRows(null, report.output, '')),
     ...buildUnresolvedRows(report).map(addCell),
   ];
-  const data = rows.map((row) => COLUMNS.map((column) => sanitiseCell(row[column])));
+  return formatCsv([[...COLUMNS], ...rows.map((row) => COLUMNS.map((column) => row[column]))]);
+}
+
+export function formatCsv(rows: (Json | undefined)[][]): string {
+  const data = rows.map((cells) => cells.map(sanitiseCell));
   // Without the byte-order mark, Excel reads UTF-8 as a local code page.
-  return `\ufeff${Papa.unparse([[...COLUMNS], ...data], { escapeFormulae: FORMULA })}\r\n`;
+  return `\ufeff${Papa.unparse(data, { escapeFormulae: FORMULA })}\r\n`;
 }
 
 function sanitiseCell(value: Json | undefined): Json {

@@ -5,7 +5,7 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import { findRun, listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
-import { EXPORTERS, type ExportFormat } from '../report/export.ts';
+import { EXPORTERS } from '../report/export.ts';
 import { html } from '../report/html/markup.ts';
 import { loadSharedStyles } from '../report/html/styles.ts';
 import { guard } from './guard.ts';
@@ -82,9 +82,9 @@ export function createRoutes(storeOptions: StoreOptions): Hono {
       }),
     )
     .get(
-      '/runs/:run/export/:format{(?:html|md|csv)}',
+      '/runs/:run/export/:format{(?:html|md|csv|xlsx|docx)}',
       withRun(async (context, store, run) => {
-        const format = context.req.param('format') as ExportFormat;
+        const format = context.req.param('format') as keyof typeof EXPORTERS;
         return context.body(await EXPORTERS[format](await run.loadStoredRun(store)), 200, {
           'Content-Type': 'application/octet-stream',
           'Content-Disposition': `attachment; filename="brief-${encodeURIComponent(run.record.id)}.${format}"`,

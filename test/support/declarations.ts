@@ -19,9 +19,11 @@ function readModule(file) {
     const node = statement.declaration ?? statement;
     const name = (node.declarations?.[0] ?? node).id?.name;
     if (!name) continue;
-    if (statement.declaration) module.exported.push(name);
+    if (statement.declaration && !module.exported.includes(name)) module.exported.push(name);
     const isDocumented = source.slice(0, statement.start).trimEnd().endsWith('*/');
-    module.declared.set(name, { name, file, isDocumented, text: print(node), uses: listReferences(node) });
+    const overloads = node.type === 'TSDeclareFunction' && module.declared.get(name)?.text;
+    const text = overloads ? `${overloads}\n${print(node)}` : print(node);
+    module.declared.set(name, { name, file, isDocumented, text, uses: listReferences(node) });
 
     // `A['b']` makes one property of `A` public, and not the rest, so each property is a declaration of its own too.
     for (const {

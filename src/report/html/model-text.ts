@@ -1,5 +1,5 @@
 import { raw } from 'hono/html';
-import MarkdownIt from 'markdown-it';
+import MarkdownIt, { type Token } from 'markdown-it';
 import { replaceControlCharacters } from '../text.ts';
 import { type Html, html } from './markup.ts';
 
@@ -30,12 +30,17 @@ export function hasLayout(text: string): boolean {
   return /\S\s*\n\s*\S|\*\*\S/.test(text.slice(0, 10_000));
 }
 
+/** Returns undefined for text that is nested so deeply that markdown-it would drop some of it. */
+export function parseModelText(text: string): Token[] | undefined {
+  const tokens = markdown.parse(replaceControlCharacters(text), {});
+  return tokens.some(({ level }) => level >= 18) ? undefined : tokens;
+}
+
 /** Renders a model's text, keeping its Markdown layout. */
 export function renderModelText(text: string, renderText: TextRenderer): Html {
   if (!hasLayout(text)) return html`<div class="prose"><p>${renderText(text, '')}</p></div>`;
-  const tokens = markdown.parse(replaceControlCharacters(text), {});
-  // markdown-it drops content that is nested too deeply, so such text is shown unformatted.
-  if (tokens.some(({ level }) => level >= 18)) return html`<pre>${text}</pre>`;
+  const tokens = parseModelText(text);
+  if (!tokens) return html`<pre>${text}</pre>`;
   let [heading, before] = ['', ''];
   for (const token of tokens) {
     if (token.type.startsWith('heading_')) token.tag = token.markup.length <= 2 ? 'h3' : 'h4';

@@ -148,7 +148,7 @@ function renderTabs(runId: string, current: Tab): Html {
     (tab, i) =>
       html`<a href="${formatRunUrl(runId, tab)}" data-key="${i + 1}" aria-current="${tab === current ? 'page' : 'false'}">${formatHeading(tab)}</a>`,
   );
-  const files = ['html', 'md', 'csv'].map(
+  const files = ['xlsx', 'docx', 'html', 'md', 'csv'].map(
     (format) =>
       html`<a href="/runs/${encodeURIComponent(runId)}/export/${format}" download>${format.toUpperCase()}</a>`,
   );
