@@ -1,5 +1,7 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { exportRun, resume, run } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { calling, following, hanging, httpError, idsOf, statusesOf } from '../runtime/agents.ts';
@@ -193,6 +195,29 @@ describe('cancel', () => {
     expect([result.status, signals[0].aborted]).toEqual(['complete', true]);
     expect(result.unresolved).toContain('root>a: its parent cancelled it');
     expect(seenBy(lastOf(model))).toMatch(/Stopped: its parent cancelled it\n.*\n- write {"path":"one.txt"}: done/);
+  });
+
+  it('does not fail a page that a sibling is fetching too', async () => {
+    const [asked, bothFetch] = [gate(), gate()];
+    let [requests, fetching] = [0, 0];
+    const server = createServer((_request, response) =>
+      ++requests === 1 ? asked.open() : response.setHeader('content-type', 'text/plain').end('Acme has 12 shops.'),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close().closeAllConnections());
+    const host = `127.0.0.1:${server.address().port}`;
+    const fetch = calling('fetch', { url: `http://${host}/shops` });
+    const model = scriptedModel(
+      following({
+        root: [inBackground(['a', 'b']), after(bothFetch.opened, command('cancel', { ids: ['a'] })), command('wait')],
+        'root>a': [fetch],
+        'root>b': [after(asked.opened, fetch)],
+      }),
+    );
+    const onEvent = ({ type }) => type === 'tool.started' && ++fetching === 2 && bothFetch.open();
+    const more = { tools: ['fetch'], agent: { allowHosts: [host] } };
+    await say(conversationOf(model, { home: folder(), env: {}, onEvent }, more), 'Go.');
+    expect(seenBy(lastOf(model, 'root>b'))).toContain('Acme has 12 shops.');
   });
 
   it('withdraws the approval that the task waited for', async () => {

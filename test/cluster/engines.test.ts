@@ -22,6 +22,7 @@ import { callsOf, delegate, diligent, except, seenBy, spawn, together } from '..
 import { folder, write } from '../support/folder.ts';
 import { gate } from '../support/gate.ts';
 import { customJob, findingsJob, RULES } from '../support/jobs.ts';
+import { commitAll, git } from '../support/repository.ts';
 import { hanging, idsOf, items, newCluster } from './cluster.ts';
 
 // One suite for both engines. On Temporal, two workers share the steps.
@@ -46,7 +47,8 @@ let decide = {};
 const hooks = Object.fromEntries(
   ['beforeTool', 'afterTool', 'beforeDelegate', 'afterReturn'].map((name) => [name, (at) => decide[name]?.(at)]),
 );
-const agent = new Agent({ model, hooks, tools: [...defaultTools(), send, delegateTool(), taskTool()] });
+const agentTypes = { fixer: { isolation: 'worktree' } };
+const agent = new Agent({ model, hooks, agentTypes, tools: [...defaultTools(), send, delegateTool(), taskTool()] });
 const typed = {
   name: 'typed',
   task: 'Count.',
@@ -377,6 +379,20 @@ describe.each(Object.keys(ENGINES))('the %s engine', (engine) => {
     const second = await new Conversation({ id: first.runId, agent, workspace, ...stored, approve: () => true }).run();
     expect([second.status, sent]).toEqual(['complete', ['a']]);
     asked.done();
+  });
+
+  it('gives each background task a worktree, and keeps only the one that changed', async () => {
+    const cwd = join(workspace, `${engine}-repository`);
+    write(cwd, { 'a.txt': 'Old.\n' });
+    commitAll(cwd);
+    script({
+      root: [inBackground(['a', 'b'], { agent_types: ['fixer', 'fixer'] }), command('wait'), 'Done.'],
+      'root>a': [call('terminal', { command: 'echo New. > a.txt' }), 'Done.'],
+      'root>b': ['Nothing to do.'],
+    });
+    const { boundaries } = await converse({ workspace: cwd, approve: () => true })('Mend it.');
+    const { branch } = boundaries.find(({ id }) => id === 'root>a').worktree;
+    expect([git(cwd, 'show', `${branch}:a.txt`), git(cwd, 'branch')]).toEqual(['New.', `+ ${branch}\n* main`]);
   });
 
   it('gives the root a message that is sent while it works', async () => {

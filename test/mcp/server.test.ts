@@ -51,6 +51,8 @@ it('delegates for the client, keeps sub-agents between calls, and pays only for 
     text: expect.stringContaining('at most 2'),
   });
   await call('delegate', { command: 'spawn', ids: ['a', 'b'] });
+  const inBackground = await call('delegate', { command: 'delegate', tasks: { a: 'One.' }, background: true });
+  expect(inBackground).toMatchObject({ isError: true, text: expect.stringContaining('background: is not available') });
   expect((await call('delegate', { command: 'delegate', tasks: { a: 'One.', b: 'Two.' } })).text).toMatch(
     /^2 completed[\s\S]*Did: One[\s\S]*Did: Two/,
   );

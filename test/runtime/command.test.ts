@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, inject, it, vi } from 'vitest';
+import { command as delegating, inBackground } from '../support/background.ts';
 import { cli, startCli } from '../support/cli.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder, write } from '../support/folder.ts';
 import { gate } from '../support/gate.ts';
 import { customJob } from '../support/jobs.ts';
+import { commitAll } from '../support/repository.ts';
 import { modelServer } from '../support/server.ts';
 import { calling, following, handingOut, hanging, idsOf, statusesOf } from './agents.ts';
 
@@ -102,6 +104,28 @@ describe('after kill -9', () => {
     expect(refused.json()).toMatchObject({ cause: { code: 'limit' }, usage: { usd: 1, estimated: true } });
     expect(here.calls).toHaveLength(1);
     expect((await cli(['resume', '--max-usd', '2'], here)).status).toBe(0);
+  });
+
+  it('a background task goes on in its worktree, and the command names the branch', async () => {
+    const { open, opened } = gate();
+    const here = await project(
+      following({
+        root: [inBackground(['a'], { agent_types: ['fixer'] }), delegating('wait')],
+        'root>a': [
+          shell('echo > one.txt'),
+          ({ turn }) => (turn === 2 ? (open() ?? hanging()) : shell('mv one.txt two.txt')),
+        ],
+      }),
+    );
+    write(here.cwd, { '.claude/agents/fixer.md': '---\nisolation: worktree\n---\nMend.' });
+    commitAll(here.cwd);
+    const { child, ended } = startCli(['ask', 'Go.', '--yes'], here);
+    await opened;
+    child.kill('SIGKILL');
+    await ended;
+    const { status, stdout, stderr } = await cli(['resume', '--yes'], here);
+    expect([status, stdout]).toEqual([0, expect.stringContaining('Changed files: two.txt\n')]);
+    expect(stderr).toMatch(/root>a worked on the branch brieftree\/\S+-a, in \.agents\/worktrees/);
   });
 
   it("a grandchild's command ends too, is not run again, and its agent is told", async () => {
