@@ -115,7 +115,9 @@ function extractTexts({ content }: LanguageModelV3Message): string[] {
   return content.flatMap((part) => {
     if (part.type === 'text') return [part.text];
     if (part.type === 'tool-call') return [`${part.toolName} ${JSON.stringify(part.input)}`];
-    return part.type === 'tool-result' && 'value' in part.output ? [String(part.output.value)] : [];
+    if (part.type !== 'tool-result' || !('value' in part.output)) return [];
+    if (part.output.type !== 'content') return [String(part.output.value)];
+    return part.output.value.flatMap((inner) => (inner.type === 'text' ? inner.text : []));
   });
 }
 

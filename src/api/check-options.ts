@@ -18,6 +18,7 @@ const OPTION_TYPES = new Map<string, readonly [form: string, fits: (value: unkno
     format: TEXT,
     home: TEXT,
     id: TEXT,
+    images: ['a list of paths or bytes', Array.isArray],
     job: OBJECT,
     limits: OBJECT,
     model: ['`provider/name` or a model object', (value: unknown) => typeof value === 'string' || isObject(value)],
@@ -45,6 +46,7 @@ const HEEDED = {
   exportRun: [...STORE, 'format', 'wide'],
   'new Conversation': [...COMMON, 'agent', 'workspace', 'id', 'limits', 'returns', 'sandbox', 'projectInstructions'],
   'conversation.run': ['signal'],
+  'conversation.send': ['images'],
 };
 type Callee = keyof typeof HEEDED;
 

@@ -1,5 +1,7 @@
-import { BrieftreeError } from '../boundary/errors.ts';
+import { readFileSync } from 'node:fs';
+import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
+import { type Image, toImage } from '../boundary/image.ts';
 import type { InferReturn, Returns } from '../job/job.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { RunResult } from '../report/summary.ts';
@@ -24,12 +26,16 @@ export class Conversation<Reply extends Returns | undefined = undefined> {
     this.id = options.id ?? newRunId();
   }
 
-  /** Adds a message for the next `run`. If the agent is at work, it reads the message at its next turn. */
-  send(message: string): void {
+  /**
+   * Adds a message for the next `run`. If the agent is at work, it reads the message at its next turn. An image is
+   * given as the path or the bytes of a PNG, JPEG, GIF or WebP file.
+   */
+  send(message: string, options: { images?: readonly (string | Uint8Array)[] } = {}): void {
     if (typeof message !== 'string' || message.trim() === '') {
       throw new BrieftreeError('bad-usage', 'The message is empty. Say what the agent should do.');
     }
-    this.#outbox.add(message);
+    if (typeof options === 'object') checkOptions(options, 'conversation.send');
+    this.#outbox.add({ text: message, images: options.images?.length ? options.images.map(loadImage) : undefined });
   }
 
   /** Runs the agent until it has replied to the messages sent. If none was sent, it finishes an unfinished message. */
@@ -59,4 +65,17 @@ export class Conversation<Reply extends Returns | undefined = undefined> {
     const signal = AbortSignal.any([this.#options.signal, watch.signal].filter((one) => one !== undefined));
     return (await converse(thread, { ...this.#options, ...watch, signal })) as RunResult<Output<Reply>>;
   }
+}
+
+function loadImage(given: string | Uint8Array, index: number): Image {
+  const name = typeof given === 'string' ? given : `Image ${index + 1}`;
+  let bytes: Uint8Array;
+  try {
+    bytes = given instanceof Uint8Array ? given : readFileSync(given);
+  } catch (error) {
+    throw new BrieftreeError('bad-usage', `${name} cannot be read: ${getErrorMessage(error)}`, { cause: error });
+  }
+  const image = toImage(bytes);
+  if ('fault' in image) throw new BrieftreeError('bad-usage', `${name} ${image.fault}.`);
+  return image;
 }

@@ -19,7 +19,7 @@ import type { ToolState } from '../runtime/tool-state.ts';
 import { withRunLock } from './drive.ts';
 import { buildRunResult, emitWarnings, execute, type Work } from './execute.ts';
 import type { CommonOptions, ConversationOptions } from './options.ts';
-import type { Outbox } from './outbox.ts';
+import type { Outbox, UserMessage } from './outbox.ts';
 import { loadUnfinishedWork } from './resume.ts';
 
 /** What a conversation keeps in memory between messages. */
@@ -45,7 +45,7 @@ export async function converse(
   options: Options,
 ): Promise<RunResult> {
   const sentBefore = outbox.list();
-  const firstTask = sentBefore.join('\n\n') || 'Go on.';
+  const firstTask = joinTexts(sentBefore) || 'Go on.';
   const prepared = await prepareMessage(firstTask, options);
   const { bindings } = prepared;
 
@@ -59,11 +59,12 @@ export async function converse(
       return run(earlier, (journal) => outbox.connect(journal, mailbox, sentBefore.splice(0).length));
     }
 
-    async function startTask(stored: string[], unsent: string[]): Promise<RunResult> {
-      const task = [...stored, ...unsent].join('\n\n');
+    async function startTask(stored: UserMessage[], unsent: UserMessage[]): Promise<RunResult> {
+      const task = joinTexts([...stored, ...unsent]);
+      const images = [...stored, ...unsent].flatMap((message) => message.images ?? []);
       const { setup, modelReason } = task === firstTask ? prepared : await prepareMessage(task, options);
       const state = record.boundaries.get(ROOT)?.state;
-      const named = { ...setup, name: record.start?.name ?? setup.name };
+      const named = { ...setup, name: record.start?.name ?? setup.name, ...(images.length > 0 && { images }) };
       return run({ setup: named, bindings, state, usesDefaultModel: modelReason === NO_MODEL_NAMED }, (journal) => {
         outbox.drop(unsent.length);
         outbox.connect(journal, getRootMailbox(state));
@@ -92,11 +93,17 @@ export async function converse(
 }
 
 /** Lists the messages that were sent during the root's latest task, and that it has not read. */
-async function listStoredMessages(store: Store, record: RunRecord): Promise<string[]> {
+async function listStoredMessages(store: Store, record: RunRecord): Promise<UserMessage[]> {
   const mailbox = getRootMailbox(record.start?.state);
   const rows = (await store.find(mailbox, record.id)).map(parseRow);
   const { transcript } = record.boundaries.get(ROOT) ?? {};
-  return (await listUnreadMessages(new Blobs(store), { mailbox, rows, transcript })).map(({ text }) => text);
+  const blobs = new Blobs(store);
+  const unread = await listUnreadMessages(blobs, { mailbox, rows, transcript });
+  return Promise.all(unread.map(async ({ text, images }) => ({ text, images: images && (await blobs.all(images)) })));
+}
+
+function joinTexts(messages: UserMessage[]): string {
+  return messages.map(({ text }) => text).join('\n\n');
 }
 
 async function assertCanOpen(

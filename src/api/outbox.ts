@@ -1,34 +1,43 @@
 import { ROOT } from '../boundary/ids.ts';
+import type { Image } from '../boundary/image.ts';
 import type { Journal } from '../journal/journal.ts';
 import { postToMailbox } from '../runtime/mailbox.ts';
 
+export interface UserMessage {
+  text: string;
+  images?: Image[];
+}
+
 /** The messages of a conversation that are not in the journal yet. While its agent works, they go straight there. */
 export class Outbox {
-  readonly #texts: string[];
+  readonly #messages: UserMessage[];
   #connection: { journal: Journal; mailbox: string } | undefined;
 
-  constructor(texts: string[] = []) {
-    this.#texts = texts;
+  constructor(messages: UserMessage[] = []) {
+    this.#messages = messages;
   }
 
-  list(): string[] {
-    return [...this.#texts];
+  list(): UserMessage[] {
+    return [...this.#messages];
   }
 
-  add(text: string, { queued }: { queued?: true } = {}): void {
-    if (!this.#connection) return void this.#texts.push(text);
-    postToMailbox(this.#connection.journal, this.#connection.mailbox, { boundaryId: ROOT, text, queued });
+  add(message: UserMessage, { queued }: { queued?: true } = {}): void {
+    if (!this.#connection) return void this.#messages.push(message);
+    const { journal, mailbox } = this.#connection;
+    const images = message.images?.map((image) => journal.put(image));
+    postToMailbox(journal, mailbox, { boundaryId: ROOT, text: message.text, images, queued });
   }
 
   /** Removes the oldest messages, which have become the agent's task. */
   drop(count: number): void {
-    this.#texts.splice(0, count);
+    this.#messages.splice(0, count);
   }
 
   /** Posts every message to the mailbox, from now on. The oldest `queued` of them wait for the agent's next task. */
   connect(journal: Journal, mailbox: string, queued = 0): void {
     this.#connection = { journal, mailbox };
-    for (const [i, text] of this.#texts.splice(0).entries()) this.add(text, i < queued ? { queued: true } : {});
+    for (const [i, message] of this.#messages.splice(0).entries())
+      this.add(message, i < queued ? { queued: true } : {});
   }
 
   /** Resolves once everything that was posted is durable. */

@@ -1,3 +1,4 @@
+import type { Image } from './image.ts';
 import { type Json, type JsonObject, parseLoosely } from './json.ts';
 
 /** Data that a provider attached to a part, such as a signature or an item id. It must be sent back unchanged. */
@@ -17,9 +18,9 @@ export interface AssistantMessage {
 }
 
 export type Message =
-  | { role: 'user'; text: string }
+  | { role: 'user'; text: string; images?: Image[] }
   | AssistantMessage
-  | { role: 'tool'; callId: string; name: string; text: string; isError?: boolean };
+  | { role: 'tool'; callId: string; name: string; text: string; images?: Image[]; isError?: boolean };
 
 /** A tool as a model sees it. */
 export interface ToolDefinition {
@@ -52,4 +53,17 @@ export function joinTextParts(parts: Part[]): string {
 export function readCallInput({ input }: CallPart): Json {
   const parsed = parseLoosely(input);
   return 'value' in parsed ? parsed.value : input;
+}
+
+export function listImages(messages: Message[]): Image[] {
+  return messages.flatMap((message) => (message.role !== 'assistant' && message.images) || []);
+}
+
+/** Replaces images with a note, for a model that cannot take them. */
+export function withoutImages(messages: Message[]): Message[] {
+  return messages.map((message) => {
+    if (message.role === 'assistant' || !message.images) return message;
+    const { images: _, ...rest } = message;
+    return { ...rest, text: `${rest.text}\n[An image is left out here, because your model does not take it.]` };
+  });
 }

@@ -1,5 +1,6 @@
 import type { Brief } from './brief.ts';
 import type { ShownPassages } from './claim.ts';
+import type { Image } from './image.ts';
 import type { Ref } from './json.ts';
 import type { AssistantMessage, PromptHead } from './message.ts';
 
@@ -21,6 +22,7 @@ export interface Section {
 export interface ToolOutput {
   text: string;
   shown?: ShownPassages[];
+  images?: Ref<Image>[];
 }
 
 /** Says that an agent has received the messages of a mailbox up to this number. */
@@ -38,6 +40,7 @@ export type Entry =
       brief?: Pick<Brief, 'boundaryId' | 'parentId' | 'scope' | 'task'> & { scopeCut?: string };
       sections?: Section[];
       shown?: ShownPassages[];
+      images?: Ref<Image>[];
       /** Marks a message that adds constraints. Compaction keeps it word for word. */
       binding?: true;
       /** Tools that were called in turns that compaction left out. */

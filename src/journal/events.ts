@@ -1,6 +1,7 @@
 import type { Brief } from '../boundary/brief.ts';
 import type { Source } from '../boundary/claim.ts';
 import type { HookName } from '../boundary/hooks.ts';
+import type { Image } from '../boundary/image.ts';
 import type { Json, JsonObject, Ref } from '../boundary/json.ts';
 import type { Cause, Outcome, WorktreeReport } from '../boundary/outcome.ts';
 import type { Scope } from '../boundary/scope.ts';
@@ -95,7 +96,7 @@ export type RecordedEvent =
   | ({ type: 'tool.started' } & ToolCallOrigin)
   | ({ type: 'tool.ended'; output: Ref<ToolOutput>; isError?: true } & ToolCallOrigin)
   /** A message for an agent that is at work. It reads it at its next turn or, if it is `queued`, as its next task. */
-  | { type: 'message.sent'; boundaryId: string; text: string; queued?: true; from?: string }
+  | { type: 'message.sent'; images?: Ref<Image>[]; boundaryId: string; text: string; queued?: true; from?: string }
   /** An agent looked at its `running` background tasks at its step `key`, and took the results of the `ended` ones. */
   | { type: 'tasks.checked'; boundaryId: string; key: string; readIn: string; running: string[]; ended: string[] }
   /** An agent's next turn brings it the results of these sub-agents, which it had not asked for. */

@@ -48,7 +48,7 @@ export class ClientDelegation {
       isError = last.isError === true;
       return [{ type: 'text', text: last.text }];
     };
-    const outbox = new Outbox(['Delegation by an MCP client']);
+    const outbox = new Outbox([{ text: 'Delegation by an MCP client' }]);
     const thread = { id: this.id, outbox, toolState: this.#toolState, client };
     const { output, cause } = await converse(thread, { ...options, agent: this.#agent, workspace: this.#workspace });
     const text = [output, cause && `Stopped: ${cause.message}`].filter(Boolean).join('\n\n');

@@ -1,10 +1,11 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions, SharedV3Warning } from '@ai-sdk/provider';
 import { getErrorMessage } from '../boundary/errors.ts';
-import type { PromptHead } from '../boundary/message.ts';
+import { type PromptHead, withoutImages } from '../boundary/message.ts';
 import { cancelledFailure } from './abort.ts';
 import {
   type Adjustment,
   findAdjustment,
+  findImageAdjustment,
   LearntAdjustments,
   refusesOptionalTools,
   selectBound,
@@ -88,7 +89,9 @@ export class SdkModel {
     const { stallSeconds, facts, mask } = this.#options;
     const adjustments = this.#learnt.combine(tried, () => estimateInput(call.request.head, call.request.messages));
     const toolless = adjustments.some(({ type }) => type === 'no-tools') ? call.request.head.withoutTools : undefined;
-    const request = toolless ? { ...call.request, head: toolless } : call.request;
+    const isBlind = adjustments.some(({ type }) => type === 'no-images');
+    const messages = isBlind ? withoutImages(call.request.messages) : call.request.messages;
+    const request = { ...call.request, head: toolless ?? call.request.head, messages };
     const thinkingBudget = this.#readThinkingBudget(request);
     const bound = Math.max(selectBound(adjustments, request.maxOutputTokens + thinkingBudget), thinkingBudget + 1);
     const edits = selectEdits(adjustments, 'body');
@@ -115,6 +118,8 @@ export class SdkModel {
       const diagnosis = diagnose(error, mask, this.#dialect.ifNotFound);
       const { failure, report, adjustable } = diagnosis;
       request.onHeaders?.(report.headers, report.retryAfterMs);
+      const imageless = listener.hasOutput ? undefined : findImageAdjustment(diagnosis, request);
+      if (imageless) return imageless;
       if (options && adjustable && !listener.hasOutput && tried.length < MAX_ADJUSTMENTS) {
         const adjustment = findAdjustment(report, {
           level: exchange.body === undefined ? 'options' : 'body',

@@ -1,4 +1,6 @@
-import type { Message, PromptHead } from '../boundary/message.ts';
+import type { Image } from '../boundary/image.ts';
+import type { Ref } from '../boundary/json.ts';
+import { listImages, type Message, type PromptHead } from '../boundary/message.ts';
 import { boundTokens } from '../boundary/token-bound.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
 import type { Entry } from '../boundary/transcript.ts';
@@ -16,18 +18,24 @@ export interface TokenBounds {
 /** Token counts are guesses, so part of the window stays free. */
 const USABLE_SHARE = 0.85;
 const TOKENS_PER_MESSAGE = 8;
+/** What a large image usually costs, and the most that one is known to: gpt-4o-mini counts 48,169 tokens. */
+const IMAGE_TOKENS = { usual: 1600, most: 50_000 };
 /** This margin covers what a provider adds to a request, such as its own instructions for tools. */
 export const FRAMING_TOKENS = 1000;
 
 /** Converts stored entries to the messages that a model is sent. */
 export async function loadMessages(blobs: Blobs, entries: Entry[], runId: string): Promise<Message[]> {
   const messages: Message[] = [];
+  const loadImages = async (refs?: Ref<Image>[]): Promise<{ images?: Image[] }> =>
+    refs ? { images: await blobs.all(refs) } : {};
   for (const entry of entries) {
     if (entry.role === 'assistant') messages.push(entry);
-    else if (entry.role === 'user') messages.push({ role: 'user', text: renderUserEntry(entry, runId) });
-    else {
+    else if (entry.role === 'user') {
+      messages.push({ role: 'user', text: renderUserEntry(entry, runId), ...(await loadImages(entry.images)) });
+    } else {
       const { callId, name, isError, output } = entry;
-      messages.push({ role: 'tool', callId, name, isError, text: (await blobs.get(output)).text });
+      const { text, images } = await blobs.get(output);
+      messages.push({ role: 'tool', callId, name, isError, text, ...(await loadImages(images)) });
     }
   }
   return messages;
@@ -47,20 +55,25 @@ export function listTexts(message: Message): string[] {
 }
 
 export function estimateMessageTokens(messages: Message[]): number {
-  return messages.flatMap(listTexts).reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, 0);
+  const images = listImages(messages).length * IMAGE_TOKENS.usual;
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, images);
 }
 
 /** Returns the most that `estimateMessageTokens` could give, without reading the text. */
 export function measureMessageLength(messages: Message[]): number {
-  return messages.flatMap(listTexts).reduce((sum, text) => sum + text.length + TOKENS_PER_MESSAGE, 0);
+  const images = listImages(messages).length * IMAGE_TOKENS.usual;
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + text.length + TOKENS_PER_MESSAGE, images);
 }
 
+/** No text has more tokens than bytes. An image counts as the most tokens that it can have. */
 export function countMessageBytes(messages: Message[]): number {
-  return messages.flatMap(listTexts).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  const images = listImages(messages).length * IMAGE_TOKENS.most;
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + Buffer.byteLength(text), images);
 }
 
 export function boundMessageTokens(messages: Message[]): number {
-  return messages.flatMap(listTexts).reduce((sum, text) => sum + boundTokens(text), 0);
+  const images = listImages(messages).length * IMAGE_TOKENS.most;
+  return messages.flatMap(listTexts).reduce((sum, text) => sum + boundTokens(text), images);
 }
 
 interface HeadSize {

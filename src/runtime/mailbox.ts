@@ -10,7 +10,7 @@ import { quoteParent } from '../prompts/notices.ts';
 // A mailbox holds the messages that were sent to an agent during one task. Its name is the journal key of their rows.
 // The agent's transcript says how many of them it has received, so each arrives exactly once, also after a resume.
 
-export type SentMessage = Pick<EventOfType<'message.sent'>, 'boundaryId' | 'text' | 'queued' | 'from'>;
+export type SentMessage = Pick<EventOfType<'message.sent'>, 'boundaryId' | 'text' | 'images' | 'queued' | 'from'>;
 
 /** Names the root's mailbox for the task that starts from `state`. */
 export function getRootMailbox(state: Ref | undefined): string {
@@ -42,9 +42,10 @@ export async function receiveMessages(
 ): Promise<Entry[]> {
   const unread = await listUnreadMessages(journal, { mailbox, rows: await journal.findLatest(mailbox), transcript });
   const firstQueued = unread.findIndex(({ queued }) => queued);
-  return unread.slice(0, firstQueued === -1 ? undefined : firstQueued).map(({ text, from, number }) => ({
+  return unread.slice(0, firstQueued === -1 ? undefined : firstQueued).map(({ text, images, from, number }) => ({
     role: 'user',
     text: from ? quoteParent(text) : text,
+    images,
     receipt: { mailbox, number },
   }));
 }

@@ -3,6 +3,7 @@ import type { AgentSpec } from '../agent/context.ts';
 import type { Constraint, Predicate } from '../boundary/constraint.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { HookName, Hooks } from '../boundary/hooks.ts';
+import type { Image } from '../boundary/image.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType, InstructionFile, Limits, SandboxSettings, TreeNode } from '../boundary/spec.ts';
 import { findSecrets, hasVariable } from '../boundary/variables.ts';
@@ -47,6 +48,8 @@ export interface Setup extends SourceSetup {
   sandbox?: SandboxSettings;
   /** The project's instructions, which every agent is shown. */
   projectInstructions?: InstructionFile[];
+  /** The images that were sent with a conversation's message. */
+  images?: Image[];
   /** Modules that register tools, relative to `baseDir`. */
   modules: string[];
   mcpServers: McpServers;

@@ -2,7 +2,7 @@ import type { FlexibleSchema, ToolResultOutput } from '@ai-sdk/provider-utils';
 import { isObject, type JsonObject } from '../boundary/json.ts';
 import { isStandardSchema, loadJsonSchema } from '../schema/validator.ts';
 import { type InputSchema, parseInput, validateInput } from './input.ts';
-import { describeAction, formatOutput } from './output.ts';
+import { attachImage, describeAction, formatOutput } from './output.ts';
 import type { AgentContext, Tool } from './tool.ts';
 
 /** What the AI SDK's `tool()` returns. Only its shape is named here, so that any version of that package fits. */
@@ -87,9 +87,14 @@ async function takeLast(result: unknown): Promise<unknown> {
   return last;
 }
 
-function formatModelOutput(output: ToolResultOutput, _context: AgentContext): string {
+function formatModelOutput(output: ToolResultOutput, context: AgentContext): string {
   if (output.type === 'text' || output.type === 'json') return formatOutput(output.value);
   if (output.type === 'execution-denied') throw new Error(output.reason ?? 'The call was denied.');
   if (output.type !== 'content') throw new Error(formatOutput(output.value));
-  return output.value.map((part) => (part.type === 'text' ? part.text : `[${part.type}, not shown]`)).join('\n');
+  const parts = output.value.map((part) => {
+    if (part.type === 'text') return part.text;
+    const isImage = 'data' in part && part.mediaType.startsWith('image/');
+    return isImage ? attachImage(part.data, part.mediaType, context) : `[${part.type}, not shown]`;
+  });
+  return parts.join('\n');
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { findImageType, toImage } from '../boundary/image.ts';
 import type { JsonObject } from '../boundary/json.ts';
 import { CappedText } from './capped-text.ts';
 import { type Edit, insertLines, replaceOnce, rewrite } from './edits.ts';
@@ -55,7 +56,7 @@ const input: JsonObject = {
 export const fileEditor: Tool = {
   name: 'file_editor',
   description:
-    'Views, creates and edits text files in the workspace. view shows numbered lines, or a folder two levels deep. ' +
+    'Views, creates and edits text files in the workspace. view shows numbered lines, an image, or a folder two levels deep. ' +
     'undo_edit takes back your last edit of a file. Other agents share the workspace: if a file has changed since ' +
     'you viewed it, view it again before you edit it.',
   input,
@@ -73,6 +74,7 @@ export const fileEditor: Tool = {
     const history = files.get(path) ?? { edits: [] };
     files.set(path, history);
     const bytes = readBytes(path);
+    if (bytes?.includes(0) && call.command === 'view' && findImageType(bytes)) return viewImage(call, bytes, context);
     if (bytes?.includes(0)) throw new Error(`${call.path} is binary or UTF-16, not UTF-8 text. Use the terminal.`);
     if (call.command === 'view') return view(call, bytes, history);
     if (call.command === 'undo_edit') return undo(call, { path, bytes, history });
@@ -117,6 +119,13 @@ function view(call: Input, bytes: Buffer | undefined, history: FileHistory): str
   history.seen = hashBytes(bytes);
   if (lines.length === 0) return `${call.path} is empty.`;
   return capText(numberLines(lines, first, last === -1 ? lines.length : last), MAX_VIEW);
+}
+
+function viewImage({ path }: Input, bytes: Buffer, { showImage }: AgentContext): string {
+  const image = toImage(bytes);
+  if ('fault' in image) throw new Error(`${path} ${image.fault}. Make a smaller copy.`);
+  showImage?.(image);
+  return `${path} is an image (${image.mediaType}).`;
 }
 
 function edit(call: Input, { path, bytes, history }: Target): string {

@@ -1,10 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { parseLoosely } from '../boundary/json.ts';
+import { attachImage } from './output.ts';
+import type { AgentContext } from './tool.ts';
+
+type ImageSink = Pick<AgentContext, 'showImage'>;
 
 /** Formats a tool's result for an agent. */
-export function formatResult(result: CallToolResult): string {
-  return listParts(result).join('\n');
+export function formatResult(result: CallToolResult, context: ImageSink = {}): string {
+  return listParts(result, context).join('\n');
 }
 
 /** Formats a result that is to be read as one source. Several parts with JSON among them become one JSON list. */
@@ -23,9 +27,10 @@ function isJson(text: string): boolean {
 }
 
 /** Some servers put only a summary in `content`, so the structured data is added. */
-function listParts({ content, structuredContent }: CallToolResult): string[] {
+function listParts({ content, structuredContent }: CallToolResult, context: ImageSink = {}): string[] {
   const parts = content.map((block) => {
     if (block.type === 'text') return block.text;
+    if (block.type === 'image') return attachImage(block.data, block.mimeType, context);
     if (block.type === 'resource_link') return `[${block.name}: ${block.uri}]`;
     if (block.type !== 'resource') return `[${block.type} (${block.mimeType}), not shown]`;
     const { resource } = block;

@@ -9,7 +9,7 @@ import { CappedText } from './capped-text.ts';
 import { formatCitableResult, formatResult } from './mcp-result.ts';
 import { type Environment, expandServerSettings, findServerSecrets, type McpServer } from './mcp-settings.ts';
 import { checkToolName } from './names.ts';
-import type { Tool } from './tool.ts';
+import type { AgentContext, Tool } from './tool.ts';
 
 const START_TIMEOUT_MS = 60_000;
 /** A call may be silent for this long. Each progress notification restarts the timer. */
@@ -91,11 +91,12 @@ export class McpConnection {
       input: listed.inputSchema as JsonObject,
       readOnly: listed.annotations?.readOnlyHint === true,
       ...(this.#options.server.citable && { citable: true }),
-      run: (input, { signal }) => this.#call(listed.name, input, signal),
+      run: (input, context) => this.#call(listed.name, input, context),
     };
   }
 
-  async #call(name: string, input: Json, signal: AbortSignal): Promise<string> {
+  async #call(name: string, input: Json, context: AgentContext): Promise<string> {
+    const { signal } = context;
     if (!isObject(input)) throw new Error('The input must be a JSON object.');
     let result: CallToolResult;
     try {
@@ -106,7 +107,7 @@ export class McpConnection {
       throw new Error(`The MCP server "${this.#options.name}" failed: ${this.#describeError(error)}`);
     }
     if (result.isError) throw new Error(formatResult(result) || 'The tool failed, and gave no reason.');
-    return this.#options.server.citable ? formatCitableResult(result) : formatResult(result) || 'Done.';
+    return this.#options.server.citable ? formatCitableResult(result) : formatResult(result, context) || 'Done.';
   }
 
   /** A server that does not know the session has not acted on the request, so it is safe to send that once more. */

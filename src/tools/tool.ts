@@ -1,3 +1,4 @@
+import type { Image } from '../boundary/image.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import type { ToolDefinition } from '../boundary/message.ts';
 import type { SandboxSettings, ToolSpec } from '../boundary/spec.ts';
@@ -22,6 +23,8 @@ export interface AgentContext extends ToolContext {
   env?: Record<string, string | undefined>;
   /** What the sandbox allows besides the workspace. Its paths are absolute. */
   sandbox?: SandboxSettings;
+  /** Adds an image to this call's result. */
+  showImage?(image: Image): void;
   /** Values that no child process may be given. */
   secrets: string[];
   /** Returns this agent's value under `key`, which `make` creates on first use. `end` is called when the agent ends. */

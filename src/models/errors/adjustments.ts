@@ -1,5 +1,6 @@
 import type { SharedV3Warning } from '@ai-sdk/provider';
 import { type JsonObject, toCanonicalJson } from '../../boundary/json.ts';
+import { listImages } from '../../boundary/message.ts';
 import type { ModelRequest } from '../model.ts';
 import type { ErrorReport } from './error-report.ts';
 import type { Diagnosis } from './failure.ts';
@@ -18,7 +19,9 @@ export type Adjustment =
   | ({ type: 'bound' } & LoweredBound)
   | { type: 'no-format' }
   | { type: 'no-stream' }
-  | { type: 'no-tools' };
+  | { type: 'no-tools' }
+  /** `always` means that the model takes no image. Otherwise it is one of these images that it refused. */
+  | { type: 'no-images'; always: boolean; reason: string };
 
 /** A request that the provider refused. */
 export interface RefusedRequest extends RefusedBound {
@@ -39,6 +42,9 @@ const ABOUT_TRANSCRIPT = /\bmissing\b|passed back|signature|thinking\W* blocks?\
 const ABOUT_VALUE = /\bvalues?\b|range|between|must be|should be|one of/i;
 const SUGGESTION =
   /(?:\buse|did you mean|renamed to|replaced (?:by|with)|in favou?r of) (?:['"`](\w+)['"`]|(\w+_\w+)\b(?!\.\w))/i;
+const NAMES_IMAGES = /image|\bvision\b|multi.?modal|content\W* must be a string/i;
+const TAKES_NO_IMAGES = /support|unknown variant|not an? (multi.?modal|vision)|must be a string/i;
+const ABOUT_ONE_IMAGE = /format|size|dimension|pixel|decod|corrupt|too (many|large)/i;
 const CHAT_BOUNDS = ['max_tokens', 'max_completion_tokens'];
 /** The library sends these fields by itself, so the user is not warned when one is dropped. */
 const OWN_FIELDS = ['stream_options', 'include', 'messages', 'system', 'tools'];
@@ -72,6 +78,17 @@ export function refusesOptionalTools({ failure, report, about }: Diagnosis, { he
   return (
     failure.kind !== 'busy' && failure.kind !== 'overflow' && NAMES_TOOLS.test(`${report.params} ${report.message}`)
   );
+}
+
+/** Finds whether a request should be sent again without its images, which would fail every later turn too. */
+export function findImageAdjustment(
+  { failure, report, about }: Diagnosis,
+  { messages }: ModelRequest,
+): Adjustment | undefined {
+  if (failure.kind === 'busy' || failure.kind === 'overflow' || about === 'content') return undefined;
+  if (listImages(messages).length === 0 || !NAMES_IMAGES.test(`${report.params} ${report.message}`)) return undefined;
+  const always = TAKES_NO_IMAGES.test(report.message) && !ABOUT_ONE_IMAGE.test(report.message);
+  return { type: 'no-images', always, reason: failure.message };
 }
 
 function refusesName({ message, codes }: ErrorReport): boolean {
@@ -148,6 +165,11 @@ export class LearntAdjustments {
     for (const adjustment of adjustments) {
       if (adjustment.type === 'bound') {
         this.#learnBound(adjustment);
+        continue;
+      }
+      if (adjustment.type === 'no-images') {
+        if (adjustment.always) this.#known.set(adjustment.type, adjustment);
+        this.#warnOnce('images', `refused images, so it is told that they are left out. ${adjustment.reason}`);
         continue;
       }
       this.#known.set(toCanonicalJson(adjustment), adjustment);

@@ -1,6 +1,6 @@
 import type { ChatHistoryItem } from 'node-llama-cpp';
 import type { Json, JsonObject } from '../../boundary/json.ts';
-import type { Message, Part, PromptHead } from '../../boundary/message.ts';
+import { type Message, type Part, type PromptHead, withoutImages } from '../../boundary/message.ts';
 import { formatCallPrefix, mayReplyPlainly } from './reply.ts';
 import {
   asArray,
@@ -17,7 +17,7 @@ import {
 export function toChatHistory(head: PromptHead, messages: Message[]): ChatHistoryItem[] {
   const system = [head.system, describeReplyFormat(head)].filter(Boolean).join('\n\n');
   const history: ChatHistoryItem[] = system ? [{ type: 'system', text: system }] : [];
-  return [...history, ...messages.map(toChatItem), { type: 'model', response: [] }];
+  return [...history, ...withoutImages(messages).map(toChatItem), { type: 'model', response: [] }];
 }
 
 function toChatItem(message: Message): ChatHistoryItem {

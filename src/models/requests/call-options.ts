@@ -10,7 +10,7 @@ export function toCallOptions(request: ModelRequest, head: AdaptedHead, dialect:
   const { temperature, topP, seed, headers, providerOptions } = request.settings ?? {};
   const required = dialect.options(request, head.output !== undefined);
   return {
-    prompt: toPrompt(head, request.messages, dialect.cacheMark),
+    prompt: toPrompt(head, request.messages, dialect),
     tools: head.tools,
     responseFormat: head.responseFormat,
     maxOutputTokens: request.maxOutputTokens,

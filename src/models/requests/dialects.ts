@@ -19,6 +19,8 @@ export interface Dialect {
   samplesByOptions?: boolean;
   /** The options that mark a message as the end of a cached prefix. */
   cacheMark?: SharedV3ProviderOptions;
+  /** A tool's result may hold images. For other providers, they follow in a user message. */
+  hasToolImages?: boolean;
   /** Advice for a path or a model that the server does not have. */
   ifNotFound?: string;
   options(request: ModelRequest, outputIsAdapted: boolean): SharedV3ProviderOptions | undefined;
@@ -32,6 +34,7 @@ const ANTHROPIC: Dialect = {
   looseOutput: 'nothing',
   tools: 'loose',
   plainToolRoot: true,
+  hasToolImages: true,
   cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
   // In any other mode the package may swap the output format for a forced tool.
   options: () => ({ anthropic: { structuredOutputMode: 'outputFormat' } }),
@@ -108,8 +111,10 @@ export function selectDialect({ provider, modelId }: Pick<LanguageModel, 'provid
       ? { ...BEDROCK, cacheMark: { bedrock: { cachePoint: { type: 'default' } } } }
       : BEDROCK;
   }
-  if (/^azure(\.|$)/.test(provider)) return AZURE;
-  if (/^openai(\.|$)/.test(provider)) return OPENAI;
+  const hasToolImages = provider.endsWith('.responses');
+  if (/^azure(\.|$)/.test(provider)) return { ...AZURE, hasToolImages };
+  if (/^openai(\.|$)/.test(provider)) return { ...OPENAI, hasToolImages };
+  if (provider === 'scripted') return { ...CHAT_COMPLETIONS, hasToolImages: true };
   if (provider.startsWith('google')) return GEMINI;
   return provider.startsWith('ollama') ? OLLAMA : CHAT_COMPLETIONS;
 }

@@ -1,7 +1,9 @@
-import type { LanguageModelV3Message, LanguageModelV3ToolResultPart, SharedV3ProviderOptions } from '@ai-sdk/provider';
+import type { LanguageModelV3FilePart, LanguageModelV3Message, LanguageModelV3ToolResultPart } from '@ai-sdk/provider';
+import type { Image } from '../../boundary/image.ts';
 import { isObject, type JsonObject } from '../../boundary/json.ts';
 import type { CallPart, Message, Part } from '../../boundary/message.ts';
 import { parseJson } from '../replies/restore.ts';
+import type { Dialect } from './dialects.ts';
 import type { AdaptedHead } from './head.ts';
 
 type AssistantContent = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
@@ -10,13 +12,14 @@ type AssistantContent = Extract<LanguageModelV3Message, { role: 'assistant' }>['
 export function toPrompt(
   head: AdaptedHead,
   messages: Message[],
-  cacheMark?: SharedV3ProviderOptions,
+  { cacheMark, hasToolImages }: Pick<Dialect, 'cacheMark' | 'hasToolImages'> = {},
 ): LanguageModelV3Message[] {
   const prompt: LanguageModelV3Message[] = head.system ? [{ role: 'system', content: head.system }] : [];
-  for (const message of messages) {
+  for (const message of hasToolImages ? messages : moveToolImages(messages)) {
     const last = prompt.at(-1);
     if (message.role === 'user') {
-      prompt.push({ role: 'user', content: [{ type: 'text', text: sanitizeText(message.text, '(empty)') }] });
+      const text = sanitizeText(message.text, '(empty)');
+      prompt.push({ role: 'user', content: [{ type: 'text', text }, ...(message.images ?? []).map(toFilePart)] });
     } else if (message.role === 'assistant') {
       // Chat completions take `reasoning_details` as a field of the message, not of one of its parts.
       const details = message.parts.find((part) => part.provider?.openaiCompatible?.reasoning_details)?.provider;
@@ -30,6 +33,21 @@ export function toPrompt(
   }
   if (cacheMark) for (const message of findCacheBreakpoints(prompt, head)) message.providerOptions = cacheMark;
   return prompt;
+}
+
+/** Moves the images of a turn's tool results to user messages, which follow the last of those results. */
+function moveToolImages(messages: Message[]): Message[] {
+  const waiting: Message[] = [];
+  return messages.flatMap((message, index) => {
+    if (message.role !== 'tool') return [message];
+    const { images, ...result } = message;
+    if (images) waiting.push({ role: 'user', text: `From your ${result.name} call ${result.callId}:`, images });
+    return messages[index + 1]?.role === 'tool' ? [result] : [result, ...waiting.splice(0)];
+  });
+}
+
+function toFilePart(image: Image): LanguageModelV3FilePart {
+  return { type: 'file', ...image };
 }
 
 /**
@@ -68,11 +86,15 @@ function toCallInput({ name, input }: CallPart, head: AdaptedHead): JsonObject {
 }
 
 function toToolResult(message: Extract<Message, { role: 'tool' }>): LanguageModelV3ToolResultPart {
+  const text = sanitizeText(message.text, '(no output)');
+  const images = message.images?.map((image) => ({ type: 'image-data', ...image }) as const);
   return {
     type: 'tool-result',
     toolCallId: message.callId,
     toolName: message.name,
-    output: { type: message.isError ? 'error-text' : 'text', value: sanitizeText(message.text, '(no output)') },
+    output: images
+      ? { type: 'content', value: [{ type: 'text', text }, ...images] }
+      : { type: message.isError ? 'error-text' : 'text', value: text },
   };
 }
 

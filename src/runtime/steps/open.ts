@@ -1,5 +1,6 @@
 import type { AgentState, Opening, StepArgs, Stopped } from '../../agent/context.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
+import { ROOT } from '../../boundary/ids.ts';
 import { type Ref, toCanonicalJson } from '../../boundary/json.ts';
 import type { Entry, Transcript } from '../../boundary/transcript.ts';
 import { digest } from '../../journal/refs.ts';
@@ -78,6 +79,7 @@ async function openBoundary(
   if (signal.aborted) return { result: { stopped: signal.reason } };
   if ('stopped' in first) return { result: first };
 
+  if (boundaryId === ROOT && setup.images) first.entry.images = setup.images.map((image) => journal.put(image));
   const head = first.head === agentResources.head ? agentResources.headRef : journal.put(first.head);
   const transcript = state?.transcript
     ? await continueTranscript(context, { state, before: state.transcript, first })

@@ -1,6 +1,7 @@
 import type { StepArgs, Stopped, ToolCallRef, ToolResult } from '../../agent/context.ts';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import { getAgentId } from '../../boundary/ids.ts';
+import type { Image } from '../../boundary/image.ts';
 import { type Json, parseLoosely, toCanonicalJson } from '../../boundary/json.ts';
 import { type CallPart, readCallInput } from '../../boundary/message.ts';
 import type { ToolEntry, ToolOutput } from '../../boundary/transcript.ts';
@@ -26,14 +27,16 @@ import { unlessStopped } from '../unless-stopped.ts';
 import { getPlace } from '../worktrees.ts';
 import { defineRecordedStep, type Saved, type Step } from './recorded-step.ts';
 
-type CallOutput = ToolOutput & { isError?: true };
+/** An output whose images are not stored yet. */
+type RawOutput = ToolOutput & { attached?: Image[] };
+type CallOutput = RawOutput & { isError?: true };
 
 /** A tool that is ready to run. */
 interface PreparedCall {
   readOnly: boolean;
   /** What a person must approve first. */
   action?: string;
-  run(): Promise<ToolOutput>;
+  run(): Promise<RawOutput>;
 }
 
 const RESULT_SHARE = 0.3;
@@ -67,9 +70,10 @@ export async function loadToolCall({ runtime }: StepContext, { transcript, callI
 export function saveOutput(
   { runtime, task }: StepContext,
   { call, transcript, input }: ToolCallRef & { call: CallPart; input?: Json },
-  { isError, ...callOutput }: CallOutput,
+  { isError, attached, ...callOutput }: CallOutput,
 ): { result: ToolResult; save: Saved<'tool.ended'> } {
-  const output = runtime.journal.put<ToolOutput>(callOutput);
+  const images = attached?.map((image) => runtime.journal.put(image));
+  const output = runtime.journal.put<ToolOutput>({ ...callOutput, ...(images && { images }) });
   const { boundaryId } = task.brief;
   const origin = { boundaryId, callId: call.id, tool: call.name, transcript, input };
   const event = { type: 'tool.ended', ...origin, output, isError } as const;
@@ -155,7 +159,7 @@ async function applyOutputHook(context: StepContext, call: CallPart, ran: CallOu
   if (decision.output === undefined || decision.output === ran.text) return ran;
   const at = { boundaryId: context.task.brief.boundaryId, callId: call.id };
   context.runtime.journal.record({ type: 'hook.decided', ...at, hook: 'afterTool', decision: { replaced: true } });
-  return { ...ran, text: decision.output };
+  return { ...ran, text: decision.output, attached: undefined };
 }
 
 async function prepareCall(
@@ -167,7 +171,11 @@ async function prepareCall(
   const own = resources.tools.get(call.name);
   if (own) {
     const [input, toolContext] = [parseInput(call), createToolContext(context, args, call.name)];
-    const run = async (): Promise<ToolOutput> => ({ text: await own.run(input, toolContext) });
+    const run = async (): Promise<RawOutput> => {
+      const attached: Image[] = [];
+      const text = await own.run(input, { ...toolContext, showImage: (image) => void attached.push(image) });
+      return attached.length > 0 ? { text, attached } : { text };
+    };
     return { readOnly: own.readOnly, action: await own.approval?.(input, toolContext), run };
   }
 
