@@ -130,6 +130,21 @@ describe('the examples', () => {
     expect((await startNode(['--test', ...tests], { cwd }).ended).stdout).toMatch(/pass 6\n.*fail 0/);
   });
 
+  it("give one run's cells to the next as its scope", async () => {
+    const { status, stdout, server } = await runProgram(example('steps.ts'));
+    const [first, second] = stdout.split('\n\n# ');
+    const large = [...first.matchAll(/^(\w+): found, \$(?:[2-9]\d\d(?:\.\d)? million|[\d.]+ billion)/gm)].map(
+      ([, item]) => item,
+    );
+    expect([status, large.includes('Corveil'), large.length < 6, second.includes('large-rivals')]).toEqual([
+      0,
+      true,
+      true,
+      true,
+    ]);
+    expect(server.calls.flatMap(({ brief }) => (brief.boundaryId === 'root' ? [brief.scope] : []))).toEqual([large]);
+  });
+
   it('check claims under a custom contract against the pages that were fetched', async () => {
     const respond = (call) => {
       const { boundaryId, task, scope } = call.brief;

@@ -67,6 +67,10 @@ export class Children {
     return findInterruption(await started.ended);
   }
 
+  get hasAccepted(): boolean {
+    return this.#ended.some(({ ended }) => ended.outcome.status === 'accepted');
+  }
+
   /** Finds the faults of scope that would keep these tasks from starting. */
   checkScopes(assignments: Assignment[]): string[] {
     return checkScopes(this.#task.brief.scope, [...this.#listOwners(assignments), ...assignments]);

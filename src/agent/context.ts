@@ -31,6 +31,7 @@ export interface AgentSpec {
   contextTokens?: number;
   maxTurns?: number;
   isolation?: AgentType['isolation'];
+  onlyCollects?: true;
   tools: ToolSpec[];
   /** Absent where the `delegate` tool is not offered. */
   delegation?: Delegation;
@@ -268,7 +269,11 @@ export interface Steps {
   close: {
     args: Omit<AgentState, 'result'> & {
       /** `passed` is the valid part of a return whose repair was interrupted. Its claims are not lost. */
-      end: { checked: Ref<CheckedReturn> } | { reused: ReusedResult } | (Stopped & { passed?: Ref<CheckedReturn> });
+      end:
+        | { checked: Ref<CheckedReturn> }
+        | { reused: ReusedResult }
+        | { collected: true }
+        | (Stopped & { passed?: Ref<CheckedReturn> });
       below: Ref<Result>[];
       opening?: Opening;
       usage: Usage;

@@ -11,6 +11,8 @@ import { executeToolCalls } from './tool-calls.ts';
 
 type LoopEnd = StepArgs<'close'>['end'];
 
+const NOTHING_TO_COLLECT: Cause = { code: 'nothing-to-read', message: 'none of its children was accepted' };
+
 interface Progress {
   transcript: Ref<Transcript>;
   /** The entries that the next model call will add to the transcript. */
@@ -39,6 +41,8 @@ export async function runAgent(context: LoopContext, task: Task): Promise<TaskRe
 
   const interruption = await children.runDeclared();
   if (interruption) return close({ stopped: interruption });
+  if (task.agent.onlyCollects)
+    return close(children.hasAccepted ? { collected: true } : { stopped: NOTHING_TO_COLLECT });
 
   const refused = task.agent.isolation && (await context.step('isolate', 'isolate', {}));
   if (refused) return close(refused);

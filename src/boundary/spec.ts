@@ -98,6 +98,8 @@ export interface AgentType {
   tools?: ToolSpec[];
   /** What a sub-agent does not get of the tools that it inherits. */
   disallowedTools?: ToolSpec[];
+  /** The agent calls no model, and only passes on its children's results. It is the root of a job with `root: false`. */
+  onlyCollects?: true;
   /** The most turns for one task. It can only lower `limits.turns`. */
   maxTurns?: number;
   /** Gives each sub-agent of this type a git worktree of its own. */

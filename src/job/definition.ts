@@ -267,7 +267,7 @@ export const jobDefinition = closedObject({
   prices: optional(namedMap(price), 'Dollars per million tokens by model, over the built-in table.'),
   worker: optional(role, 'The agent for each item.'),
   supervisor: optional(role, 'The agent for each group.'),
-  root: optional(role, 'The agent at the top.'),
+  root: optional(z.union([role, z.literal(false)]), 'The agent at the top. false: cells only, with no write-up.'),
   agentTypes: optional(namedMap(agentType), 'Kinds of sub-agent that delegate can name.'),
   hooks: hooks.optional(),
   limits: optional(limits, 'Bounds on the run and on each agent.'),

@@ -167,7 +167,8 @@ export interface Job<Worker extends Returns = Returns, Root extends Returns = Re
   prices?: Prices;
   worker?: Role<Worker>;
   supervisor?: Role;
-  root?: Role<Root>;
+  /** `false` leaves out the write-up, and the supervisors with it. The result has the workers' cells and no `output`. */
+  root?: Role<Root> | false;
   /** Kinds of sub-agent, by name. */
   agentTypes?: Readonly<Record<string, JobAgentType>>;
   /** Functions that watch or steer every agent's tool calls, hand-offs and returns. */

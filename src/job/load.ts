@@ -8,13 +8,17 @@ import type { Job } from './job.ts';
 
 /** Reads a job from a YAML or JSON file. A fault names the file and the line, even if it is found when the job runs. */
 export async function loadJob(file: string): Promise<Job> {
-  const [text, { YamlFile }, form] = await Promise.all([
+  const [text, { YamlFile }, form, { takesFlagOrNumber }] = await Promise.all([
     readText(resolve(file), file),
     import('./yaml.ts'),
     import('./validate.ts'),
+    import('./scalar-types.ts'),
   ]);
   const yaml = new YamlFile(file, text);
-  const values = yaml.read(readScalar);
+  const values = yaml.read((path, typed, parsed) => {
+    const isFlagOrNumber = typeof parsed === 'boolean' || typeof parsed === 'number';
+    return isFlagOrNumber && takesFlagOrNumber(path) ? parsed : readScalar(path, typed, parsed);
+  });
   if (!isObject(values)) {
     const fix = 'Run `brieftree init` for an example.';
     throw new BrieftreeError('bad-job', `${file}:1: A job file is a map with a name and a task. ${fix}`);

@@ -115,7 +115,7 @@ export async function prepareJob(written: Job, options: PrepareOptions): Promise
   const workspace = resolve(baseDir, job.workspace ?? '.');
   const sandbox =
     job.sandbox && resolveSandbox(job.sandbox, { workspace, env: options.env }, prefixFaults(report, 'sandbox'));
-  const isAuto = job.shape === 'auto' && job.scope !== undefined && !options.flat;
+  const isAuto = job.shape === 'auto' && job.scope !== undefined && !options.flat && job.root !== false;
   if (!isAuto) checkLimits(job, tree, prefixFaults(report, 'limits'));
   faults.throwIfAny();
 
@@ -243,7 +243,7 @@ function buildDeclaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOpti
     role: 'root' | 'supervisor' | 'worker',
     known: string[],
   ): ((entry: ScopeEntry) => string | undefined) => {
-    const task = job[role]?.task;
+    const { task } = job[role] || {};
     const template = task && parseTemplate(task, known, (message) => report([role, 'task'], message));
     return ({ values }) => template && fillTemplate(template, values);
   };
@@ -253,7 +253,7 @@ function buildDeclaredTree(job: Job, scope: DeclaredScope, { flat }: PrepareOpti
   };
   if (!job.scope) return { ...buildTree(root, []), scope: scope.members.map(({ name }) => name) };
 
-  const isFlat = flat || job.shape === 'flat';
+  const isFlat = flat || job.shape === 'flat' || job.root === false;
   if (!isFlat && job.shape === 'tree' && scope.members.every(({ members }) => !members)) {
     report(['shape'], 'is "tree", but the scope has no groups. Group its items, or write "auto".');
   }

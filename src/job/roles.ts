@@ -6,6 +6,7 @@ import {
   buildTypesFromFiles,
   isRole,
   withDelegationOptions,
+  withoutUndefined,
 } from './agent-type.ts';
 import { prefixFaults, type ReportFault } from './faults.ts';
 import type { Job } from './job.ts';
@@ -55,9 +56,10 @@ async function buildRoles(job: Job, options: RoleOptions): Promise<Map<string, A
   const findings: Contract = { kind: 'findings', questions: questions.filter(({ formula }) => !formula) };
   const roles = new Map<string, AgentType>();
   const add = async (name: 'root' | 'supervisor' | 'worker', contract: Contract): Promise<AgentType> => {
-    const role = { ...job[name], tools: job[name]?.tools ?? [] };
+    const written = job[name] || {};
+    const role = { ...written, tools: written.tools ?? [] };
     const type = await buildAgentType(name, role, { ...options, contract, report: prefixFaults(report, name) });
-    if (!job[name]?.tools) type.readsByDefault = true;
+    if (!written.tools) type.readsByDefault = true;
     roles.set(name, type);
     return type;
   };
@@ -69,7 +71,18 @@ async function buildRoles(job: Job, options: RoleOptions): Promise<Map<string, A
   else if (job.supervisor)
     report(['supervisor'], 'would never run. Give the job a `scope` with groups, or remove this.');
 
-  if (!job.scope && !job.root?.returns) {
+  if (job.root === false) {
+    // The root calls no model, so it must not make the run open one that no worker uses.
+    Object.assign(root, withoutUndefined({ onlyCollects: true, model: roles.get('worker')?.model }));
+    if (!job.scope) report(['root'], 'is false, so no agent would run. Give the job a `scope`.');
+    if (job.supervisor)
+      report(
+        ['supervisor'],
+        'would never run, because `root: false` leaves out the supervisors. Remove one of the two.',
+      );
+    if (job.shape === 'tree')
+      report(['shape'], 'is "tree", but `root: false` leaves out the supervisors. Remove one of the two.');
+  } else if (!job.scope && !job.root?.returns) {
     if (!root.delegation) root.contract = findings;
     else if (roles.get('worker')?.contract.kind !== 'findings') root.contract = { kind: 'plain' };
   }

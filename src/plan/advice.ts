@@ -20,9 +20,11 @@ interface Candidates extends Record<'flat' | 'written' | 'advised' | 'current', 
 const MAX_UNREADABLE_SHOWN = 5;
 
 /** Advises staying flat while the root's input fits comfortably, and otherwise the shallowest tree that fits. */
-export function adviseShape({ flat, written, advised, current, requiredEstimate }: Candidates): Advice {
+export function adviseShape({ flat, written, advised, current, requiredEstimate }: Candidates, setup: Setup): Advice {
   const [root] = flat;
   if (flat.length === 1) return { shape: 'flat', reason: 'The job has no scope, so there is no shape to choose.' };
+  if (setup.types.root?.onlyCollects)
+    return { shape: 'flat', reason: 'The job has no write-up, so there is no shape to choose.' };
   const comfort = computeComfortableInput(root.resources);
   const load = `Flat, ${formatCount(root.childTokens, 'token')} come up to the root, which reads about ${formatFigure(Number(comfort.toPrecision(2)))} comfortably.`;
   const estimate =
@@ -57,7 +59,7 @@ export function collectWarnings(agents: SizedAgents, design: Design, setup: Setu
   const unpriced = new Set(
     [...resourcesByRole.values()].filter(({ facts }) => facts.price(1, 1) === null).map(({ facts }) => facts.id),
   );
-  const cut = agents.filter((agent) => agent.cut > 0);
+  const cut = agents.filter(({ cut, node }) => cut > 0 && !getAgentType(setup, node.type).onlyCollects);
   const tooLong = agents.find(
     ({ node, resources, returns }) =>
       (getAgentType(setup, node.type).estimate?.output ?? returns) > resources.maxOutputTokens,

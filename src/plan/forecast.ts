@@ -28,6 +28,14 @@ export type Basis = 'estimate' | 'runs' | 'prompts' | 'guess';
 export function forecastUsage(agent: SizedAgent, type: AgentType, profile: UsageProfile | undefined): AgentMetrics {
   const { id, node, depth, resources, ownTokens, childTokens, cut } = agent;
   const { estimate = {} } = type;
+  const shape = {
+    id,
+    depth,
+    hasChildren: node.children.length > 0,
+    holds: node.children.filter((child) => child.type === 'worker').length,
+    window: resources.contextTokens,
+  };
+  if (type.onlyCollects) return { ...shape, usage: NO_USAGE, toolCalls: 0, largestInput: 0 };
   const guess = agent.hasReadingTools ? READING_GUESS : GUESS;
   const usualToolCalls = hasTools(type, [agent]) ? Math.max(0, (estimate.calls ?? guess.toolCalls + 1) - 1) : 0;
   const toolCalls = estimate.toolCalls ?? profile?.toolCalls ?? usualToolCalls;
@@ -51,27 +59,23 @@ export function forecastUsage(agent: SizedAgent, type: AgentType, profile: Usage
   const priced = Math.max(1, calls);
   const perCall = resources.facts.price(input / priced, output / priced);
   return {
-    id,
-    depth,
-    hasChildren: node.children.length > 0,
-    holds: node.children.filter((child) => child.type === 'worker').length,
+    ...shape,
     usage: { calls, inputTokens: input, outputTokens: output, usd: perCall === null ? null : perCall * priced },
     toolCalls,
     largestInput,
-    window: resources.contextTokens,
   };
 }
 
 /** Forecasts the reviewer's call for one agent's return. It reads each claim with a passage, and each sentence with the table. */
 export function forecastReview(
   { node, childTokens, cut }: SizedAgent,
-  { contract }: AgentType,
+  { contract, onlyCollects }: AgentType,
   reviewer: AgentResources,
 ): Usage {
   const isProse = contract.kind === 'prose';
   const isCustom = contract.kind === 'custom' && contract.claims !== undefined && node.children.length === 0;
   const cases = contract.kind === 'findings' ? contract.questions.length : isProse || isCustom ? REVIEW_GUESS.cases : 0;
-  if (cases === 0) return NO_USAGE;
+  if (cases === 0 || onlyCollects) return NO_USAGE;
   const evidence = isProse
     ? Math.min(childTokens - cut, REVIEW_GUESS.mostTableTokens)
     : cases * REVIEW_GUESS.tokensPerPassage;

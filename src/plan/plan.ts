@@ -108,7 +108,7 @@ export async function planJob(
     const plan = {
       model: setup.model,
       designs,
-      advice: adviseShape({ flat, written, advised, current, requiredEstimate }),
+      advice: adviseShape({ flat, written, advised, current, requiredEstimate }, setup),
       assumptions: listAssumptions(all.flat(), setup, history),
       warnings: [
         ...prepared.warnings,
@@ -155,7 +155,7 @@ function listAssumptions(agents: SizedAgent[], setup: Setup, { usageByRole }: Hi
       .filter(({ node }) => node.type === role)
       .map((agent) => ({ ...agent, childTokens: 0, cut: 0 }));
     const shares = alone.map((agent) => forecastUsage(agent, type, usual));
-    if (shares.length === 0) return [];
+    if (shares.length === 0 || type.onlyCollects) return [];
     const buildAssumption = (
       key: keyof Estimate,
       of: (share: AgentMetrics) => number,

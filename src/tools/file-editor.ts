@@ -56,7 +56,7 @@ const input: JsonObject = {
 export const fileEditor: Tool = {
   name: 'file_editor',
   description:
-    'Views, creates and edits text files in the workspace. view shows numbered lines, an image, or a folder two levels deep. ' +
+    'Views, creates and edits text files in the workspace. view shows numbered lines, or a folder two levels deep. ' +
     'undo_edit takes back your last edit of a file. Other agents share the workspace: if a file has changed since ' +
     'you viewed it, view it again before you edit it.',
   input,

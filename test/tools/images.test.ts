@@ -59,7 +59,10 @@ describe("a tool's image", { timeout: 30_000 }, () => {
   const chart = tool({
     inputSchema: z.object({}),
     execute: () => DATA,
-    toModelOutput: ({ output }) => ({ type: 'content', value: [{ type: 'image-data', data: output, mediaType: 'image/png' }] }),
+    toModelOutput: ({ output }) => ({
+      type: 'content',
+      value: [{ type: 'image-data', data: output, mediaType: 'image/png' }],
+    }),
   });
   const browser = { command: process.execPath, args: [join(import.meta.dirname, 'fixtures/mcp-server.js'), '--stdio'] };
 

@@ -32,7 +32,8 @@ export async function estimateWriteUp(
   // Any of its models may be the one that makes the call.
   const worstPrice = (input: number, output: (model: TokenBounds) => number): number =>
     Math.max(...models.map((model) => model.facts.worstPrice(input, output(model)) ?? 0));
-  if (findClient(context)) return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
+  if (findClient(context) || context.task.agent.onlyCollects)
+    return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
   const soFar = tokens ?? measureHead(head).bound + boundTokens(JSON.stringify([task, scope]));
   const frames = children.length * TOKENS_PER_CHILD + boundTokens(children.join(' '));
   const shareUsd = context.runtime.limits.usd * SMALL_CAP.share;

@@ -26,13 +26,21 @@ function listDescendants({ children }: TreeNode): string[] {
 
 export function createAssignment(setup: Setup, node: TreeNode, boundaryId: string): Assignment {
   const type = setup.types[node.type] as AgentType;
-  const { tools = [], constraints = [], maxOutputTokens, contextTokens, delegation, contract } = type;
+  const { tools = [], constraints = [], maxOutputTokens, contextTokens, delegation, contract, onlyCollects } = type;
   return {
     name: node.name,
     boundaryId,
     task: node.task,
     scope: node.scope,
-    agent: { type: node.type, ...resolveModel(setup, type), maxOutputTokens, contextTokens, tools, delegation },
+    agent: {
+      type: node.type,
+      ...resolveModel(setup, type),
+      maxOutputTokens,
+      contextTokens,
+      tools,
+      delegation,
+      onlyCollects,
+    },
     contract,
     constraints,
     hasDeclaredChildren: node.children.length > 0,
