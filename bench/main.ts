@@ -1,4 +1,5 @@
 // Usage: npm run bench -- [SCENARIO…] [--rounds N]
+
 import { availableParallelism, cpus, loadavg, totalmem, type } from 'node:os';
 import { parseArgs } from 'node:util';
 import manifest from './package.json' with { type: 'json' };
@@ -7,7 +8,9 @@ import { commandLine } from './scenarios/command-line.ts';
 import { fanOut } from './scenarios/fan-out.ts';
 import { kill } from './scenarios/kill.ts';
 import { longAgent } from './scenarios/long-agent.ts';
+import { randomRefusals } from './scenarios/random-refusals.ts';
 import { rateLimit } from './scenarios/rate-limit.ts';
+import { realJob } from './scenarios/real-job.ts';
 import { scale } from './scenarios/scale.ts';
 import { sharedFolder } from './scenarios/shared-folder.ts';
 import { startUp } from './scenarios/start-up.ts';
@@ -15,12 +18,14 @@ import { streaming } from './scenarios/streaming.ts';
 
 const SCENARIOS = new Map<string, (rounds: number) => Promise<Report>>([
   ['fan-out', fanOut],
+  ['real-job', realJob],
   ['scale', scale],
   ['long-agent', longAgent],
   ['command-line', commandLine],
   ['streaming', streaming],
   ['start-up', startUp],
   ['rate-limit', rateLimit],
+  ['random-refusals', randomRefusals],
   ['kill', kill],
   ['shared-folder', sharedFolder],
 ]);

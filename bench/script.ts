@@ -90,7 +90,7 @@ function calling(calls: Call[]): Message {
   };
 }
 
-function textOf(message: Message | undefined): string {
+export function textOf(message: Message | undefined): string {
   const content = message?.content ?? '';
   return typeof content === 'string' ? content : content.map(({ text }) => text).join('\n');
 }

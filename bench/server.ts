@@ -3,15 +3,19 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { answer, findingsIn, type Message, type Request } from './script.ts';
+import { answer, findingsIn, type Message, type Request, type Turn } from './script.ts';
 import { MODEL, type Work } from './workload.ts';
 
 export interface Conditions extends Pick<Work, 'workers' | 'lookups'> {
   latencyMs: number;
   /** Requests at once. Any more get a 429. */
   capacity?: number;
+  /** The share of requests that get a 429 at random, whatever the load. */
+  refusedShare?: number;
   /** Said before each of a worker's lookups, in a streamed reply, one to a chunk. */
   words?: number;
+  /** Takes the place of the usual script. */
+  answer?: (request: Request) => Turn;
 }
 
 /** A chat-completions server on loopback. It counts what it sees, so no contender reports on its own work. */
@@ -60,9 +64,11 @@ export class ScriptedServer extends EventEmitter<{ silent: [] }> {
   }
 
   async #serve(body: string, response: ServerResponse): Promise<void> {
-    if (this.#inFlight >= (this.#conditions.capacity ?? Infinity)) {
+    const { capacity = Infinity, refusedShare = 0 } = this.#conditions;
+    const isFull = this.#inFlight >= capacity;
+    if (isFull || Math.random() < refusedShare) {
       this.refusals++;
-      response.writeHead(429, { 'content-type': 'application/json', 'retry-after': '1' });
+      response.writeHead(429, { 'content-type': 'application/json', 'retry-after': isFull ? '1' : '0.1' });
       return void response.end(
         JSON.stringify({ error: { message: 'Too many requests', code: 'rate_limit_exceeded' } }),
       );
@@ -74,7 +80,7 @@ export class ScriptedServer extends EventEmitter<{ silent: [] }> {
     if (this.calls >= this.silentAfter) return;
 
     const request: Request = JSON.parse(body);
-    const { item, turn, reply } = answer(request, this.#conditions);
+    const { item, turn, reply } = (this.#conditions.answer ?? answer)(request, this.#conditions);
     if (item) this.#countWork(`${item} ${turn}`, arrived);
     else for (const found of findingsIn(request)) this.#reported.add(found);
     this.#countBytes(request, reply);

@@ -32,7 +32,8 @@ export async function fanOut(rounds: number): Promise<Report> {
     Math.max(...medians(OURS, figure)) / Math.min(...medians(peers, figure));
   const overhead = Math.max(...medians(OURS, ({ storedBytes, distinctBytes }) => storedBytes / distinctBytes));
   const targets: Target[] = [
-    { name: "CPU a call ÷ the AI SDK's", value: ratio(cpuPerCall, ['ai-sdk']), most: 1 },
+    { name: "CPU a call ÷ the AI SDK's", value: ratio(cpuPerCall, ['ai-sdk']), most: 0.7 },
+    { name: "CPU a call ÷ the bare `node:http` loop's", value: ratio(cpuPerCall, ['bare-http']), most: 3 },
     { name: "CPU a call ÷ deepagents'", value: ratio(cpuPerCall, ['deepagents']), most: 0.2 },
     { name: "Peak memory ÷ the lowest peer's", value: ratio(memory, PEERS), most: 1 },
     { name: "Wall time ÷ the lowest peer's", value: ratio(wall, PEERS), most: 1 },

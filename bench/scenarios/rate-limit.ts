@@ -47,7 +47,7 @@ export async function rateLimit(rounds: number): Promise<Report> {
         value: Math.max(...ours.flatMap(trialsOf).map(({ lost }) => lost)),
         most: 0,
       },
-      { name: "The workers' calls ÷ the ideal 10 s", value: worse(working) / IDEAL_SECONDS, most: 1.25 },
+      { name: "The workers' calls ÷ the ideal 10 s", value: worse(working) / IDEAL_SECONDS, most: 1.1 },
       { name: 'Refusals', value: worse(({ refusals }) => refusals), most: 50 },
     ],
   };
