@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { getWordIndex } from '../src/retrieval/word-index.ts';
+import { loadWordIndexes } from '../src/retrieval/word-index.ts';
 import { parseSource } from '../src/sources/read.ts';
 import { filingsIn } from './data.ts';
 
@@ -25,7 +25,7 @@ async function timeReading(bytes: Buffer): Promise<Reading> {
   for (let run = 0; run < 3; run++) {
     const [start, used] = [performance.now(), process.cpuUsage()];
     const source = await parseSource({ path: 'filing.html' }, bytes);
-    getWordIndex(source.passages);
+    await loadWordIndexes([source]);
     const { user, system } = process.cpuUsage(used);
     wall.push((performance.now() - start) / 1e3);
     cpu.push((user + system) / 1e6);

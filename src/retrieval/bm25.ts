@@ -1,7 +1,7 @@
 import type { Source } from '../boundary/claim.ts';
 import type { Passage } from '../boundary/passage.ts';
 import { type ScoredHit, sortByScore } from './hit.ts';
-import { getWordIndex, type WordIndex } from './word-index.ts';
+import { loadWordIndexes, type WordIndex } from './word-index.ts';
 
 /** One thing that a query looks for. A synonym counts as a part of an occurrence of the term. */
 export interface Concept {
@@ -23,10 +23,10 @@ const LENGTH_PENALTY = 0.3;
 const SYNONYM_SHARE = 0.6;
 
 /** Scores every passage that has a term of the query, by BM25. A term's rarity is measured within these sources. */
-export function matchWords(sources: Source[], concepts: Concept[]): WordMatches {
-  const all = sources.map((source) => ({
-    source,
-    index: getWordIndex(source.passages),
+export async function matchWords(sources: Source[], concepts: Concept[]): Promise<WordMatches> {
+  const all = (await loadWordIndexes(sources)).map((index, at) => ({
+    source: sources[at] as Source,
+    index,
     scores: new Map<number, number>(),
   }));
   const passageCount = sum(all.map(({ index }) => index.lengths.length));

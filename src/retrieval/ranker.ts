@@ -21,7 +21,7 @@ export async function rankPassages(sources: Source[], text: string, options: Sea
   const { top, terms, vectors } = options;
   const query = parseQuery(text, terms);
   if (sources.length === 0 || query.concepts.length === 0) return [];
-  const { hits, coverage } = matchWords(sources, query.concepts);
+  const { hits, coverage } = await matchWords(sources, query.concepts);
   const byWords = scoreByStructure(hits, query);
   const ranked = vectors ? fuseRankings(byWords, await matchMeaning(sources, query.gist, vectors), coverage) : byWords;
   return promoteLineItems(ranked, query)

@@ -1,11 +1,12 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Source } from '../boundary/claim.ts';
 import type { Scope } from '../boundary/scope.ts';
 import { interleave } from './interleave.ts';
 import type { ItemDirectory } from './item-directory.ts';
-import { type Hit, rankPassages, type SearchOptions } from './ranker.ts';
+import type { Hit } from './ranker.ts';
+import { type CachedSearchOptions, rankWithCache } from './ranking-cache.ts';
+import { runInTurns } from './turns.ts';
 
-export interface SharedSearchOptions extends SearchOptions {
+export interface SharedSearchOptions extends CachedSearchOptions {
   /** The items of the agent that asks. */
   scope?: Scope;
   /** Only these sources are searched. */
@@ -16,10 +17,8 @@ export interface SharedSearchOptions extends SearchOptions {
 const CANDIDATES = 200;
 /** The names of more items than this would drown the question. */
 const MAX_NAMED_ITEMS = 3;
-/** The sources are sorted in turns of this length, so that the event loop stays free. */
-const TURN_MS = 20;
 
-/** The sources that all items share, indexed once and sorted by the items that they are about. */
+/** The sources that all items share, sorted by the items that they are about. */
 export class SharedIndex {
   readonly #sources: Source[];
   readonly #items: ItemDirectory;
@@ -35,13 +34,7 @@ export class SharedIndex {
 
   static async create(sources: Source[], items: ItemDirectory): Promise<SharedIndex> {
     const shared = new SharedIndex(sources, items);
-    let turnEnd = performance.now() + TURN_MS;
-    for (const source of sources) {
-      shared.#add(source);
-      if (performance.now() < turnEnd) continue;
-      await nextTurn();
-      turnEnd = performance.now() + TURN_MS;
-    }
+    await runInTurns(shared.#addAll());
     return shared;
   }
 
@@ -93,15 +86,18 @@ export class SharedIndex {
   }
 
   #rank(query: string, sources: Source[], { within, ...options }: SharedSearchOptions): Promise<Hit[]> {
-    return rankPassages(within ? sources.filter((source) => within.has(source)) : sources, query, options);
+    return rankWithCache(within ? sources.filter((source) => within.has(source)) : sources, query, options);
   }
 
-  #add(source: Source): void {
-    const { about, named } = this.#items.findSubjects(source);
-    for (const item of about) append(this.#about, item, source);
-    if (about.length === 0) this.#general.push(source);
-    // No passage of a general document that names only one item is another's, so it is searched as a whole.
-    if (about.length > 0 || named.size > 1) for (const item of named) append(this.#mentioning, item, source);
+  *#addAll(): Generator<void> {
+    for (const source of this.#sources) {
+      const { about, named } = this.#items.findSubjects(source);
+      for (const item of about) append(this.#about, item, source);
+      if (about.length === 0) this.#general.push(source);
+      // No passage of a general document that names only one item is another's, so it is searched as a whole.
+      if (about.length > 0 || named.size > 1) for (const item of named) append(this.#mentioning, item, source);
+      yield;
+    }
   }
 
   /** An agent with several items searches for those of them that its query names, or else for all. */

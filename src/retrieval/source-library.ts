@@ -12,7 +12,8 @@ import type { CitableResult } from '../sources/tool-result.ts';
 import type { WebSettings } from '../sources/web/settings.ts';
 import { interleave } from './interleave.ts';
 import { ItemDirectory, type ItemSetup } from './item-directory.ts';
-import { rankPassages, type SearchOptions } from './ranker.ts';
+import type { SearchOptions } from './ranker.ts';
+import { type CachedSearchOptions, rankWithCache } from './ranking-cache.ts';
 import { SharedReader, type SharedReading } from './shared-reader.ts';
 import {
   CANCELLED,
@@ -168,8 +169,9 @@ export class SourceLibrary {
   async search(
     stored: StoredSource[],
     query: string,
-    { scope, ...options }: SearchOptions & { scope?: Scope },
+    { scope, ...wanted }: SearchOptions & { scope?: Scope },
   ): Promise<LocatedPassage[]> {
+    const options = { ...wanted, cache: this.#files.cache };
     const shared = this.#shared?.latest;
     const others = shared ? stored.filter(({ source }) => !shared.bySource.has(source)) : stored;
     const found = await this.#searchApart(others, query, options);
@@ -181,9 +183,9 @@ export class SourceLibrary {
     return interleave([found, located]);
   }
 
-  async #searchApart(stored: StoredSource[], query: string, options: SearchOptions): Promise<LocatedPassage[]> {
+  async #searchApart(stored: StoredSource[], query: string, options: CachedSearchOptions): Promise<LocatedPassage[]> {
     const bySource = new Map(stored.map((one) => [one.source, one]));
-    const hits = await rankPassages([...bySource.keys()], query, options);
+    const hits = await rankWithCache([...bySource.keys()], query, options);
     return hits.map(({ source, passage }) => ({ ...(bySource.get(source) as StoredSource), passage }));
   }
 

@@ -1,5 +1,7 @@
+import type { Source } from '../boundary/claim.ts';
 import type { Passage } from '../boundary/passage.ts';
 import { findAbbreviations, listOtherForms, toInitialsTerm } from './abbreviations.ts';
+import { runInTurns } from './turns.ts';
 import { isStopWord, splitIntoWords, toPrefixTerm, toTerm } from './words.ts';
 
 /** The inverted index of one source. */
@@ -16,14 +18,19 @@ const WORD_CHARACTER = /[\p{sc=Han}\p{sc=Hangul}]/gu;
 
 const indexes = new WeakMap<Passage[], WordIndex>();
 
-/** Indexes a source's passages on first use. The index serves every search that has the source, and goes when it does. */
-export function getWordIndex(passages: Passage[]): WordIndex {
-  const index = indexes.get(passages) ?? buildIndex(passages);
-  indexes.set(passages, index);
-  return index;
+/** Indexes the sources that have no index yet. An index serves every search that has its source, and goes when it does. */
+export async function loadWordIndexes(sources: Source[]): Promise<WordIndex[]> {
+  const missing = sources.filter(({ passages }) => !indexes.has(passages));
+  if (missing.length > 0) await runInTurns(buildIndexes(missing));
+  return sources.map(({ passages }) => indexes.get(passages) as WordIndex);
 }
 
-function buildIndex(passages: Passage[]): WordIndex {
+/** Another search may have built some of them while this one waited for its turn. */
+function* buildIndexes(sources: Source[]): Generator<void> {
+  for (const { passages } of sources) if (!indexes.has(passages)) indexes.set(passages, yield* buildIndex(passages));
+}
+
+function* buildIndex(passages: Passage[]): Generator<void, WordIndex> {
   const index: WordIndex = { positions: new Map(), lengths: [], totalLength: 0 };
   const abbreviations = findAbbreviations(passages);
   for (const [position, passage] of passages.entries()) {
@@ -47,6 +54,7 @@ function buildIndex(passages: Passage[]): WordIndex {
     for (const label of passage.labels ?? []) add(toInitialsTerm(label));
     index.lengths.push(words.length);
     index.totalLength += words.length;
+    yield;
   }
   return index;
 }

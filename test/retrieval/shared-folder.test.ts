@@ -137,12 +137,13 @@ describe('a file that cannot be read', () => {
   const files = { ...RIVALS, 'acme.md': report(11), 'stray.pdf': DAMAGED };
 
   it('is tried once and reported once, and the others are read and indexed once', async () => {
-    const [read, index] = [spyOn(reader, 'readSource'), spyOn(wordIndex, 'getWordIndex')];
+    const [read, index] = [spyOn(reader, 'readSource'), spyOn(wordIndex, 'loadWordIndexes')];
     const { result, model } = await runShared(files, { limits: { concurrency: 1 } });
     expect(result.claims).toHaveLength(3);
     expect(result.unresolved).toEqual([expect.stringMatching(/^Cannot read docs\/stray\.pdf/)]);
     expect(seenBy(callsOf(model, 'root')[0]).match(/stray\.pdf/g)).toHaveLength(1);
-    expect([read.mock.calls.length, new Set(index.mock.results.map(({ value }) => value)).size]).toEqual([4, 3]);
+    const indexes = await Promise.all(index.mock.results.map(({ value }) => value));
+    expect([read.mock.calls.length, new Set(indexes.flat()).size]).toEqual([4, 3]);
   });
 
   it('is one warning of plan', async () => {

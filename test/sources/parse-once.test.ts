@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { plan, run } from '../../src/index.ts';
 import { withStore } from '../../src/journal/open-store.ts';
 import { loadOriginal } from '../../src/journal/originals.ts';
+import * as ranker from '../../src/retrieval/ranker.ts';
 import * as codeVersion from '../../src/sources/code-version.ts';
 import * as ocr from '../../src/sources/ocr.ts';
 import { parserPool } from '../../src/sources/parser-pool.ts';
@@ -11,7 +13,7 @@ import { parseSource, readSource } from '../../src/sources/read.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { withJournal } from '../runtime/journals.ts';
 import { cli } from '../support/cli.ts';
-import { diligent } from '../support/diligent.ts';
+import { callsOf, diligent, passagesOf } from '../support/diligent.ts';
 import { folder, write } from '../support/folder.ts';
 import { findingsJob, isolated, pageOf } from '../support/jobs.ts';
 
@@ -65,6 +67,26 @@ it('parses a file once for plan and every later run, and again when it or the re
   spyOn(codeVersion, 'getCodeVersion').mockReturnValue('next');
   await run(job, options);
   expect(takeParsed()).toEqual(['Acme.txt', 'Brix.txt']);
+});
+
+it('ranks a long file once for each question, and shows the same passages from the cache', async () => {
+  const { job, options } = setUp();
+  const rank = spyOn(ranker, 'rankPassages');
+  const countRankings = () => rank.mock.calls.splice(0).filter(([sources]) => sources.length > 0).length;
+  const showPassages = async (more = {}) => {
+    const model = scriptedModel(diligent);
+    await run({ ...job, model, ...more }, options);
+    return passagesOf(callsOf(model, 'root>acme')[0]);
+  };
+  const first = await showPassages();
+  expect(countRankings()).toBe(4);
+  expect(await showPassages()).toEqual(first);
+  expect(countRankings()).toBe(0);
+
+  await showPassages({ questions: { ...job.questions, revenue: { ask: job.questions.revenue, terms: 'sales' } } });
+  expect(countRankings()).toBe(2);
+  write(job.baseDir, { 'Acme.txt': `${FILLER}${pageOf('Acme', 7)}` });
+  expect((await showPassages())[0].text).toContain('$108.5 million');
 });
 
 it('tells a listener of each file that it parses', async () => {
@@ -129,8 +151,10 @@ it('keeps neither the original nor the parse of a file that holds a secret', asy
   const stored = withJournal(options.home, (database) =>
     database.prepare('SELECT body FROM file_data WHERE hash = ?').all(source.hash),
   );
-  expect(stored).toEqual([]);
-  expect(countFiles(options.home)).toBe(1);
+  // Only its rankings are kept, which are lists of passage ids.
+  const ranking = expect.stringMatching(/^\[(?:\[0,\d+,"p[0-9a-f]{8}"\],?)*\]$/);
+  expect(stored.map(({ body }) => brotliDecompressSync(body).toString())).toEqual([ranking, ranking]);
+  expect(countFiles(options.home)).toBe(2);
 });
 
 it('caches for search and verify, makes no store for a small file, and prunes what no run has read', async () => {
