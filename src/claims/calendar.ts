@@ -10,7 +10,7 @@ interface Calendar {
 const EARLY_END = '(?:January|February|March|Jan\\.?|Feb\\.?)\\s\\d\\d?,\\s(?<end>\\d{4})';
 const NAME = 'fiscal\\s(?:year\\s)?(?<name>\\d{4})';
 const YEAR_NAMINGS = [
-  new RegExp(`${NAME}[,\\s(]{1,3}(?:[a-z\\d-]{1,12}\\s){0,7}?end(?:ed|ing|s)\\s(?:on\\s)?${EARLY_END}`, 'gi'),
+  new RegExp(`${NAME}["”]?[,\\s(]{1,3}(?:[a-z\\d-]{1,12}\\s){0,7}?end(?:ed|ing|s)\\s(?:on\\s)?${EARLY_END}`, 'gi'),
   new RegExp(`${EARLY_END}\\s\\(["“]?${NAME}`, 'gi'),
 ];
 

@@ -25,6 +25,8 @@ export interface SourceFigure extends Mention {
   isCalculated?: boolean;
   /** The label or JSON key of its row, the heading above that row, and the name of its column unless that is a date. */
   row?: { label: string; heading: string; column: string };
+  /** All the words above its column, dates included. */
+  header?: string;
   /** Whether the number reads as a year, in which case it cannot support a claimed quantity. */
   yearLike?: boolean;
 }
@@ -139,7 +141,8 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
   const printed = rest.flatMap((cell, i): SourceFigure[] => {
     const column = findColumn(table.header, i + 1);
     if (NOTE_COLUMN.test(column.name) && /^\d\d?$/.test(cell.text)) return [];
-    const about = `${label} ${column.words}`;
+    // In "2019 €m" the year is no amount.
+    const about = `${label} ${column.words.replace(/\b(?:19|20)\d\d (?=\p{Sc})/gu, '')}`;
     if (cell.figures.some(({ percent }) => percent)) table.percentColumns.add(i);
     const nil = NIL.test(cell.text);
     const mentions = (nil ? [readNil(cell)] : readMentions(text, cell, cell)).map((mention): SourceFigure => {
@@ -155,12 +158,13 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
         measure: mention.measure ?? (mention.currency ? undefined : findLabelledMeasure(about)),
         subject: `${table.heading} ${about}`,
         tone: mention.tone ?? (mention.percent || countsShares || readPolarity(named) !== 'loss' ? undefined : 'loss'),
-        currency: mention.currency ?? findCurrency(about) ?? (mention.percent ? undefined : table.currency),
+        currency: mention.currency ?? findLabelledCurrency(label, column.words) ?? (mention.percent ? undefined : table.currency),
         periods,
         scales,
         scaleStated: Boolean(mention.scale || mention.percent) || (isCaptioned && scales.length === 1),
         maybePercent: maybePercent || nil,
         nil,
+        header: column.words,
         countsShares: countsShares && !mention.currency && mention.step !== 0.01,
         row: { label, heading: table.heading, column: findDates(column.name).length > 0 ? '' : column.name },
       };
@@ -194,6 +198,11 @@ function readNil({ start, end, text }: Cell): Mention {
     subject: '',
     periods: [],
   };
+}
+
+/** A row that is only named after a currency, as in a table of exchange rates, is not stated in it. */
+function findLabelledCurrency(label: string, column: string): string | undefined {
+  return (/[([,\p{Sc}]|\bin\b|[a-z] [A-Z]{3}\b/u.test(label) ? findCurrency(label) : undefined) ?? findCurrency(column);
 }
 
 /** Reads a unit that a label gives in brackets, as in "Weight (kg)". */

@@ -12,6 +12,8 @@ const NEUTRAL = new Set(
 
 export const TOTAL = /\b(?:total|consolidated)\b/i;
 
+const SHARE_OF = /\battributable\b/i;
+
 const SYNONYMS = new Map(
   Object.entries({
     sale: 'revenue',
@@ -98,6 +100,7 @@ export function findBetterRow(
     if (![...other].some((word) => named.has(word))) return false;
     if ([...other].some((word) => !named.has(word) && !label.has(word) && !itemWords.has(word))) return false;
     if (matched.some((word) => !otherInFull.has(word))) return false;
+    if ([naming, figure.row?.label ?? ''].every((words) => SHARE_OF.test(words)) && !SHARE_OF.test(row.label)) return false;
     if (unnamed.some((word) => !other.has(word))) return true;
     if (passesForTotal && ownMatched.length > 0 && /^total\b/i.test(row.label)) return true;
     return ownMatched.length > 0 && [...other].some((word) => named.has(word) && !matched.includes(word));

@@ -52,12 +52,12 @@ function findInTable(
 }
 
 /** A record such as JSON has no table. Each of its lines is a label and a value, and is cited as a row. */
-function findInFields({ row }: Pointer, place: Place): CellPlace[] {
+function findInFields({ row, column }: Pointer, place: Place): CellPlace[] {
   const { text } = place.passage;
   return splitAt(text, /\n/g).flatMap(({ start, end }) => {
     const label = /^(.{1,200}?): /.exec(text.slice(start, end))?.[1];
     if (!row || label === undefined || toKey(label) !== toKey(row)) return [];
-    return [{ ...place, spans: [{ start: start + label.length + 2, end }], row: label, column: '', looseness: 0 }];
+    return [{ ...place, spans: [{ start: start + label.length + 2, end }], row: label, column: '', looseness: column ? Infinity : 0 }];
   });
 }
 
@@ -65,6 +65,7 @@ function fitRow(wanted: string, { cells: [label = '', ...rest], section = '' }: 
   const levels = wanted.split(LEVEL_SEPARATOR);
   const namesSection = levels.length > 1 && ` ${toKey(section)} `.includes(` ${toBareKey(levels.at(-2) ?? '')} `);
   const fits = [
+    wanted.trim() === label,
     toKey(wanted) === toKey(label) || toKey(wanted) === toKey(`${section} ${label}`),
     toBareKey(wanted) === toBareKey(label) || (namesSection && toBareKey(levels.at(-1) ?? '') === toBareKey(label)),
     // The section may be a heading that the reader did not take for one, and the label may not be in the first column.
@@ -77,19 +78,21 @@ function fitRow(wanted: string, { cells: [label = '', ...rest], section = '' }: 
 
 /** Lists the labels above a cell. A table may repeat its header further down, with other dates. */
 function listLevels({ header, rows }: PassageTable, index: number, column: number): string[] {
-  const holdsFigures = rows[index]?.cells.some(isFigure);
-  const isHeader = ({ cells }: TableRow): boolean =>
-    !cells.some(isFigure) && /\d{4}|\p{L}{3}/u.test(cells[column] ?? '');
-  const restated = holdsFigures ? rows.slice(0, index).findLast(isHeader) : undefined;
-  const replacesHeader = restated && /\d{4}/.test(restated.cells[column] ?? '') && !restated.cells[0];
-  const above = replacesHeader ? header.filter((level) => !/\d{4}/.test(level[column] ?? '')) : header;
-  const levels = [...above, ...(restated && (replacesHeader || header.length === 0) ? [restated.cells] : [])];
+  const body = rows.findIndex(({ cells }) => cells[0] && cells.some(isFigure));
+  const top = [...header, ...rows.slice(0, Math.min(Math.max(body, 0), index)).map(({ cells }) => cells)];
+  const namesYear = (cells: string[]): boolean => /\d{4}/.test(cells[column] ?? '');
+  const restated = rows
+    .slice(Math.max(body, 0), index)
+    .findLast(({ cells }) => !cells[0] && !cells.some(isFigure) && namesYear(cells));
+  const levels = restated ? [...top.filter((level) => !namesYear(level)), restated.cells] : top;
   return [...new Set(levels.map((level) => level[column] ?? ''))].filter(Boolean);
 }
 
 function fitColumn(wanted: string, levels: string[]): number | undefined {
   const words = new Set(toKey(levels.join(' ')).split(' '));
   const fits = [
+    // Two headers may differ only in their footnote marks.
+    /[*†‡]$/.test(wanted) && levels.includes(wanted),
     toKey(wanted) === toKey(levels.join(' ')),
     levels.some((level) => toKey(level) === toKey(wanted)),
     levels.some((level) => toBareKey(level) === toBareKey(wanted)),

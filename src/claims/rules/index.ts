@@ -1,3 +1,4 @@
+import { checkOtherCell } from './other-cell.ts';
 import { checkCurrency } from './currency.ts';
 import { checkDate } from './date.ts';
 import { checkDateAsFigure } from './date-as-figure.ts';
@@ -43,6 +44,7 @@ export const FIGURE_RULES = {
   'date-as-figure': checkDateAsFigure,
   'other-item': checkOtherItem,
   'other-row': checkOtherRow,
+  'other-cell': checkOtherCell,
   'other-period': checkOtherPeriod,
   'not-latest': checkNotLatest,
   ...FINANCIAL_PROFILE,
