@@ -3,6 +3,7 @@ import type { ShownPassages } from './claim.ts';
 import type { Image } from './image.ts';
 import type { Ref } from './json.ts';
 import type { AssistantMessage, PromptHead } from './message.ts';
+import type { Result } from './outcome.ts';
 
 /**
  * A passage, an outline, a child's result or a table, which a prompt wraps in tags to mark it as data. A section that
@@ -41,6 +42,8 @@ export type Entry =
       sections?: Section[];
       shown?: ShownPassages[];
       images?: Ref<Image>[];
+      /** The results that the root's table was built from. */
+      below?: Ref<Result>[];
       /** Marks a message that adds constraints. Compaction keeps it word for word. */
       binding?: true;
       /** Tools that were called in turns that compaction left out. */

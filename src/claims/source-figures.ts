@@ -1,5 +1,5 @@
 import { listHeaderRows, type Passage } from '../boundary/passage.ts';
-import { findCurrency } from '../text/currencies.ts';
+import { currenciesAgree, findCurrency, isCurrencyCode } from '../text/currencies.ts';
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
 import { findStatedScale, findTableScale } from '../text/scales.ts';
 import { filterWithinSpan, type Span, splitAt } from '../text/spans.ts';
@@ -141,8 +141,7 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
   const printed = rest.flatMap((cell, i): SourceFigure[] => {
     const column = findColumn(table.header, i + 1);
     if (NOTE_COLUMN.test(column.name) && /^\d\d?$/.test(cell.text)) return [];
-    // In "2019 €m" the year is no amount.
-    const about = `${label} ${column.words.replace(/\b(?:19|20)\d\d (?=\p{Sc})/gu, '')}`;
+    const about = `${label} ${column.words}`;
     if (cell.figures.some(({ percent }) => percent)) table.percentColumns.add(i);
     const nil = NIL.test(cell.text);
     const mentions = (nil ? [readNil(cell)] : readMentions(text, cell, cell)).map((mention): SourceFigure => {
@@ -158,7 +157,10 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
         measure: mention.measure ?? (mention.currency ? undefined : findLabelledMeasure(about)),
         subject: `${table.heading} ${about}`,
         tone: mention.tone ?? (mention.percent || countsShares || readPolarity(named) !== 'loss' ? undefined : 'loss'),
-        currency: mention.currency ?? findLabelledCurrency(label, column.words) ?? (mention.percent ? undefined : table.currency),
+        currency: pickCurrency(
+          mention.currency ?? findLabelledCurrency(label, column.words),
+          mention.percent ? undefined : table.currency,
+        ),
         periods,
         scales,
         scaleStated: Boolean(mention.scale || mention.percent) || (isCaptioned && scales.length === 1),
@@ -198,6 +200,13 @@ function readNil({ start, end, text }: Cell): Mention {
     subject: '',
     periods: [],
   };
+}
+
+/** A caption that names its dollar says which one the `$` of a cell is. */
+function pickCurrency(own: string | undefined, captioned: string | undefined): string | undefined {
+  return !isCurrencyCode(own) && isCurrencyCode(captioned) && currenciesAgree(own, captioned)
+    ? captioned
+    : (own ?? captioned);
 }
 
 /** A row that is only named after a currency, as in a table of exchange rates, is not stated in it. */

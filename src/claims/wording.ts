@@ -100,7 +100,8 @@ export function findBetterRow(
     if (![...other].some((word) => named.has(word))) return false;
     if ([...other].some((word) => !named.has(word) && !label.has(word) && !itemWords.has(word))) return false;
     if (matched.some((word) => !otherInFull.has(word))) return false;
-    if ([naming, figure.row?.label ?? ''].every((words) => SHARE_OF.test(words)) && !SHARE_OF.test(row.label)) return false;
+    if ([naming, figure.row?.label ?? ''].every((words) => SHARE_OF.test(words)) && !SHARE_OF.test(row.label))
+      return false;
     if (unnamed.some((word) => !other.has(word))) return true;
     if (passesForTotal && ownMatched.length > 0 && /^total\b/i.test(row.label)) return true;
     return ownMatched.length > 0 && [...other].some((word) => named.has(word) && !matched.includes(word));

@@ -8,6 +8,7 @@ import type { Json, JsonObject } from '../boundary/json.ts';
 import type { Message } from '../boundary/message.ts';
 import type { CheckedReturn } from '../boundary/outcome.ts';
 import type { Passage } from '../boundary/passage.ts';
+import type { Cell } from '../cells/cell.ts';
 import type { Opinions, ReviewCase } from '../claims/review.ts';
 import type { ResultTree } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
@@ -34,6 +35,8 @@ export interface GrammarRequest {
   brief: Brief;
   messages: Message[];
   passages: Passage[];
+  /** The cells below the root, if the agent is the root of a declared tree. */
+  answers?: { questions: Question[]; cells: Cell[] };
 }
 
 /** An agent's return, together with everything that it is checked against. */

@@ -22,7 +22,7 @@ export const prose: ContractKind = {
   instructions: () => INSTRUCTIONS,
   schema: () => SCHEMA,
   check: checkProse,
-  grammar: (_contract, { messages }) => buildProseGrammar(messages),
+  grammar: (_contract, request) => buildProseGrammar(request),
 };
 
 async function checkProse(returned: ReturnContext): Promise<CheckResult> {

@@ -77,7 +77,7 @@ export class SentenceChecker {
     this.#given = [
       brief.task,
       ...rules,
-      ...returned.questions.flatMap(({ ask, type }) => (type ? ask : [])),
+      ...returned.questions.flatMap(({ ask, type, label = [] }) => [type ? ask : [], label].flat()),
       ...uncited.map(({ value }) => (typeof value === 'string' ? value : JSON.stringify(value))),
     ];
   }

@@ -70,6 +70,7 @@ export async function buildFirstMessage(
   const { hasDeclaredChildren, agent, brief } = context.task;
   if (!hasDeclaredChildren) return buildLeafMessage(context);
   const first = await buildParentMessage(context, below);
+  if (!('stopped' in first) && brief.contract.kind === 'prose') first.entry.below = below;
   if ('stopped' in first || !agent.tools.some(({ name }) => READING_TOOLS.includes(name))) return first;
   // A parent that can search depends on all of its sources, even those in which it finds nothing, so all are listed.
   const { stored } = await context.library.loadForScope(brief.scope, context.signal);

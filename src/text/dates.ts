@@ -34,7 +34,8 @@ const DATE_PATTERNS = [
 ].map((spelling) => new RegExp(`(?<![\\p{LC}\\d$€£¥₹]|\\d[.,])${spelling}(?![\\p{LC}\\d%]|[.,]\\d)`, 'giu'));
 
 const MONEY_BEFORE = /(?:[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|CHF))\s?\(?$/;
-const AMOUNT_AFTER = /^\s?(?:[€万萬億亿円元人名]|(?:thousand|[mb]illion|percent|dollars|euros|USD|EUR)\b)/;
+const AMOUNT_AFTER =
+  /^\s?(?:€(?![kmb]n?\b|['’]?000)|[万萬億亿円元人名]|(?:thousand|[mb]illion|percent|dollars|euros|USD|EUR)\b)/;
 
 /** Finds every date and year in a text, in order. 03/04/2025 is returned both day first and month first. */
 export function findDates(text: string): WrittenDate[] {

@@ -46,9 +46,10 @@ const loadScales = once(() => {
     // The lookahead excludes phrases such as "sold in thousands of stores", which state no scale.
     `\\b(?:in|en|em) (?:¤+ ?)?(?!miles\\b(?! de))${word}(?!\\p{L})(?! of (?!(?:\\S+ ){0,2}(?:¤|shares|pounds)))`,
     `${start}(?:¤+ ?)?(?!miles\\b(?! de))${word}\\.?(?: ?(?:of |de |d['’])?¤| ?[)）,|]|$)`,
-    `(?<![a-z¤]|\\d ?)¤+ ?['’]?(?:${word}|(mm|mn|bn|cr|[kmb]))(?![\\p{L}\\d])`,
+    // A number before the currency makes it an amount, unless it is the year of a header such as "2026 €m".
+    `(?<![a-z¤]|(?<!\\b(?:19|20)\\d)\\d ?)¤+ ?['’]?(?:${word}|(mm|mn|bn|cr|[kmb]))(?![\\p{L}\\d])`,
     '(?<![\\p{L}\\d]|\\d )([mkt])¤+(?!¤| ?\\d)',
-    `(?<![\\d,.] ?)(?:['’(¤]|in |¤ )(000)['’]?s?(?![\\d,])`,
+    `(?<!(?<!\\b(?:19|20)\\d)[\\d,.] ?)(?:['’(¤]|in |¤ )(000)['’]?s?(?![\\d,])`,
     `(?<!\\d)\\b[a-z]{2,30} (?!miles)${word}:`,
   ];
   // Beside a number, "miles" is a distance.

@@ -123,49 +123,52 @@ describe('what documents and models really write is accepted', () => {
   });
 });
 
-describe('a wrong figure is refused, with what the passage has', () => {
+describe('a wrong figure does not pass, and its fault names no other figure', () => {
   test.each([
-    [INCOME, 'Revenue was $130,497.', /wrong scale.*130,497 million/],
+    [INCOME, 'Revenue was $130,497.', /wrong scale.*in millions/],
     [INCOME, 'Revenue was $130.5 million.', /wrong scale/],
-    [INCOME, 'Revenue was $130.4 billion.', /nearest is \$130,497 million/],
+    [INCOME, 'Revenue was $130.4 billion.', /not in the passage/],
     [INCOME, 'Revenue was $130,490 million.', /not in the passage/],
-    [INCOME, 'Revenue was $0.1 trillion.', /130,497/],
+    [INCOME, 'Revenue was $0.1 trillion.', /not in the passage|wrong scale/],
     [INCOME, 'Revenue was €130.5 billion.', /currency/],
     [INCOME, 'Diluted EPS was $2.94 million.', /wrong scale/],
     [INCOME, 'There were 24.8 billion diluted shares.', /wrong scale/],
     [INCOME, 'It had a net loss of $72.9 billion.', /positive/],
-    [INCOME, 'Revenue was $60.9 billion in fiscal 2025.', /is for 2024-01-28.*130,497/],
+    [INCOME, 'Revenue was $60.9 billion in fiscal 2025.', /is for 2024-01-28/],
     [INCOME, 'Revenue was $130.5 billion in fiscal 2024.', /is for 2025-01-26/],
     [INCOME, 'Revenue grew from $130.5 billion in 2024 to $60.9 billion in 2025.', /is for/],
     [INCOME, { statement: 'Revenue was $60.9 billion.', asOf: '2025-01-26' }, /is for 2024/],
-    [INCOME, 'Revenue was $32.6 billion.', /wrong row.*130,497/],
+    [INCOME, 'Revenue was $32.6 billion.', /wrong row/],
     [INCOME, 'Cost of revenue was $130.5 billion.', /wrong row/],
-    [INCOME, 'Diluted EPS was $2.97.', /wrong row.*2\.94/],
+    [INCOME, 'Diluted EPS was $2.97.', /wrong row/],
     [INCOME, { statement: 'Revenue was $130.5 billion.', value: 60922e6 }, /differs/],
     [LOSSES, 'Net earnings were $5.31 million.', /wrong sign/],
     [LOSSES, 'Discontinued operations made a profit of $420,000.', /wrong sign/],
-    [LOSSES, 'Net sales were $88.1 million in 2024.', /91,250/],
+    [LOSSES, 'Net sales were $88.1 million in 2024.', /is for 2023/],
     [SPACED, 'Turnover was €3.98 billion in 2024.', /is for 2023/],
     [SPACED, 'Turnover was $4.21 billion.', /currency/],
-    [PEOPLE, 'The population is 43,652.', /wrong row.*85,370/],
+    [PEOPLE, 'The population is 43,652.', /wrong row/],
     [PEOPLE, 'The population was 85,370 in 2025.', /is for 2024/],
     [PEOPLE, { statement: 'The capital is Encamp.', value: 'Encamp' }, /not in the passage/],
     [PEOPLE, 'Tourism drives exports.', /little in common/],
     [PROSE, 'Orders rose 3%.', /wrong sign/],
-    [PROSE, 'The Team plan costs €50.', /€49/],
+    [PROSE, 'The Team plan costs €50.', /not in the passage/],
     [PROSE, 'The Team plan cost €49 in 2019.', /date "2019"/],
     [PROSE, 'It runs five plants.', /five/],
     [PROSE, 'Sales were $6.1 million in 2024.', /is for 2023/],
     [PROSE, { statement: 'It has 1,200 customers.', value: 1200, asOf: '2025-02-14' }, /is for 2023-03/],
     [PROSE, { statement: 'The plan is €49.', value: 49, asOf: '2025-06-01' }, /as-of date/],
     ['It charges $15 per thousand tokens.', 'It charges $15 per 1M tokens.', /1M/],
-    [SEGMENTS, 'Net sales were $310 million.', /wrong part.*510/],
+    [SEGMENTS, 'Net sales were $310 million.', /wrong part/],
     [SEGMENTS, 'Total revenue was $510 million.', /wrong row/],
     [SEGMENTS, 'Net sales were $510 million in 2023.', /is for 2024/],
     ['(in millions)\nNet income for diluted EPS | $4,100', 'Net income was $4,100.', /wrong scale/],
-    [GERMAN, 'The margin was 125%.', /12,5/],
+    [GERMAN, 'The margin was 125%.', /not in the passage/],
   ])('case %#', (text, assertion, reason) => {
-    expect(check(text, assertion)).toEqual({ supported: false, reason: expect.stringMatching(reason) });
+    const verdict = check(text, assertion);
+    expect(verdict).toMatchObject({ supported: false, reason: expect.stringMatching(reason) });
+    const named = verdict.reason.match(/\d+,\d{3}/g) ?? [];
+    expect(named.filter((figure) => !JSON.stringify(assertion).includes(figure) && !verdict.rules.includes('wording'))).toEqual(assertion.value === 60922e6 ? named : []);
   });
 
   test.each([
@@ -188,7 +191,7 @@ test('figures spread over a source are joined, each at its own scale', () => {
   const passages = [INCOME, PEOPLE, LOSSES].map((text, i) => ({ id: `p0000000${i}`, text }));
   const where = { passages, source: { name: 'a.md', hash: '', passages } };
   const support = checkAgainst({ statement: 'Revenue was $130.5 billion and the population is 85,370.' }, where);
-  expect(support.found.map(({ start, end }) => support.passage.text.slice(start, end))).toEqual(['$130,497', '85,370']);
+  expect(support.found.map(({ start, end }) => support.place.passage.text.slice(start, end))).toEqual(['$130,497', '85,370']);
   expect(checkAgainst({ statement: 'The population is 85,370 million.' }, where).reason).toMatch(/wrong scale/);
 });
 

@@ -32,17 +32,17 @@ test.each([
   ['2024-10-31', 1],
   [null, 1],
 ])('as of %s has %i faults from November 2024', async (asOf, count) => {
-  expect(await faults({ asOf }, { asOfFrom: '2024-11-01' })).toHaveLength(count);
+  expect(Boolean(await faults({ asOf }, { asOfFrom: '2024-11-01' }))).toBe(count > 0);
 });
 
 test('a check on other questions does not apply', async () => {
-  expect(await faults({}, { notSources: ['**'], questions: ['revenue'] })).toEqual([]);
+  expect(await faults({}, { notSources: ['**'], questions: ['revenue'] })).toBeUndefined();
 });
 
 test('a predicate that refuses, throws or is missing refuses the claim', async () => {
   const check = { predicate: true };
-  expect(await faults({}, check, () => true)).toEqual([]);
-  expect(await faults({}, check, () => 'too cheap')).toEqual(['Breaks the constraint "The rule.": too cheap']);
-  expect(await faults({}, check, () => Promise.reject(new Error('boom')))).toEqual([expect.stringContaining('boom')]);
-  expect(await faults({}, check, undefined)).toHaveLength(1);
+  expect(await faults({}, check, () => true)).toBeUndefined();
+  expect(await faults({}, check, () => 'too cheap')).toEqual({ reason: 'Breaks the constraint "The rule.": too cheap' });
+  expect(await faults({}, check, () => Promise.reject(new Error('boom')))).toEqual({ reason: expect.stringContaining('boom'), isCallersError: true });
+  expect(await faults({}, check, undefined)).toEqual({ reason: expect.stringContaining('not given') });
 });

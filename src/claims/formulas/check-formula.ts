@@ -162,7 +162,10 @@ function toFigure({ value, currency, unit }: Amount, expression: Expression, inp
     percent: unit === '%',
     points: isDifference(expression),
     measure: inputs.find(({ figure }) => unit && figure.measure?.name === unit)?.figure.measure,
-    subject: [isReversed && value > 0 ? 'fell' : '', ...inputs.map(({ figure }) => figure.row?.label ?? figure.subject)].join(' '),
+    subject: [
+      isReversed && value > 0 ? 'fell' : '',
+      ...inputs.map(({ figure }) => figure.row?.label ?? figure.subject),
+    ].join(' '),
     scaleStated: unit === '%' || inputs.every(({ figure }) => figure.scaleStated),
     isCalculated: true,
   };

@@ -57,7 +57,15 @@ function findInFields({ row, column }: Pointer, place: Place): CellPlace[] {
   return splitAt(text, /\n/g).flatMap(({ start, end }) => {
     const label = /^(.{1,200}?): /.exec(text.slice(start, end))?.[1];
     if (!row || label === undefined || toKey(label) !== toKey(row)) return [];
-    return [{ ...place, spans: [{ start: start + label.length + 2, end }], row: label, column: '', looseness: column ? Infinity : 0 }];
+    return [
+      {
+        ...place,
+        spans: [{ start: start + label.length + 2, end }],
+        row: label,
+        column: '',
+        looseness: column ? Infinity : 0,
+      },
+    ];
   });
 }
 

@@ -1,4 +1,3 @@
-import { checkOtherCell } from './other-cell.ts';
 import { checkCurrency } from './currency.ts';
 import { checkDate } from './date.ts';
 import { checkDateAsFigure } from './date-as-figure.ts';
@@ -8,6 +7,7 @@ import { checkLossAsProfit } from './financial/loss-as-profit.ts';
 import { checkPerShare } from './financial/per-share.ts';
 import { checkShareCount } from './financial/share-count.ts';
 import { checkNotLatest } from './not-latest.ts';
+import { checkOtherCell } from './other-cell.ts';
 import { checkOtherItem, checkTextOwner } from './other-item.ts';
 import { checkOtherPeriod } from './other-period.ts';
 import { checkOtherRow } from './other-row.ts';

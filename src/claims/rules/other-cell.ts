@@ -26,10 +26,14 @@ export function checkOtherCell(subject: FigureSubject): Objection | undefined {
     return doubt(`${quoteFigure(claimed)} may be from the wrong row: it stands under "${row.label.slice(-80)}".`);
 
   // A question about a change names the periods, though its answer is in neither's column.
-  const columnNaming = ASKS_CHANGE.test(asked) ? `${naming.replace(/\d+/g, '')} change` : naming;
+  // The period of a dated column is for another rule to judge.
+  const ignoresYears = ASKS_CHANGE.test(asked) || printed.periods.length > 0;
+  const columnNaming = ignoresYears ? naming.replace(/\d+/g, '') : naming;
   const inRow = others.filter((other) => labelOf(other) === row.label && other.row?.heading === row.heading);
   if (inRow.some((other) => fitsBetter(other.header ?? '', header, { naming: columnNaming, shared: row.label })))
-    return doubt(`${quoteFigure(claimed)} may be from the wrong column: it stands under "${header.trim().slice(-80)}".`);
+    return doubt(
+      `${quoteFigure(claimed)} may be from the wrong column: it stands under "${header.trim().slice(-80)}".`,
+    );
   return undefined;
 }
 
@@ -39,7 +43,10 @@ function fitsBetter(rival: string, own: string, { naming, shared }: { naming: st
   const split = (label: string): { named: string[]; unnamed: string[] } => {
     const stems = [...listStems(label)].filter((stem) => !given.has(stem));
     // "Total" counts for a label where it is asked for, and never against it.
-    return { named: stems.filter((stem) => asked.has(stem)), unnamed: stems.filter((stem) => !asked.has(stem) && stem !== 'total') };
+    return {
+      named: stems.filter((stem) => asked.has(stem)),
+      unnamed: stems.filter((stem) => !asked.has(stem) && stem !== 'total'),
+    };
   };
   const [theirs, ours] = [split(rival), split(own)];
   const hasMore = ours.named.every((stem) => theirs.named.includes(stem)) && theirs.named.length > ours.named.length;

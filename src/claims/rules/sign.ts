@@ -11,7 +11,8 @@ export function checkSign({ claimed, printed }: FigureSubject): Objection | unde
   const figure = quoteFigure(claimed);
   if (isNegative(claimed)) {
     const word = claimed.tone === 'fall' ? /\b(?:declin|decreas|reduc|fell|drop)/i : /\b(?<!\()loss/i;
-    const isSaidElsewhere = !printed.tone && word.test(printed.subject) && (printed.isCalculated || !/\(|\bincome\b/i.test(printed.subject));
+    const isSaidElsewhere =
+      !printed.tone && word.test(printed.subject) && (printed.isCalculated || !/\(|\bincome\b/i.test(printed.subject));
     if (isSaidElsewhere && !claimed.minus) return undefined;
     const isCertain = claimed.minus && !isSaidElsewhere && !isOutflow(printed);
     return (isCertain ? refuse : doubt)(

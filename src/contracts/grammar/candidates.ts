@@ -1,17 +1,22 @@
-import type { Question } from '../../boundary/contract.ts';
+import { asksForFigure, type Question } from '../../boundary/contract.ts';
 import type { Passage } from '../../boundary/passage.ts';
+import type { Place } from '../../claims/context.ts';
 import { isIncidental } from '../../claims/figures.ts';
 import { readPassageFigures } from '../../claims/passage-figures.ts';
+import { findCells } from '../../claims/pointers/cell.ts';
 import type { SourceFigure } from '../../claims/source-figures.ts';
 import { measureWordOverlap } from '../../claims/wording.ts';
 import { type DateParts, findDates, formatDate } from '../../text/dates.ts';
 import { formatScale } from '../../text/scales.ts';
-import { filterWithinSpan, splitAt } from '../../text/spans.ts';
+import { filterWithinSpan, type Span, splitAt } from '../../text/spans.ts';
 
 /** A complete claim that could cite a passage. Candidates are unchecked, and most are from the wrong row or year. */
 export interface Candidate {
   statement: string;
-  value: string | null;
+  quote?: string;
+  row?: string;
+  column?: string;
+  value: string | boolean | null;
   unit: string | null;
   asOf: string | null;
   passage: string;
@@ -24,7 +29,7 @@ interface Line {
 }
 
 /** More lines give a small model more ways to go wrong, and fewer would leave it no choice. */
-const MAX_LINES = { withFigures: 4, any: 12 };
+const MAX_LINES = { withFigures: 4, withJudgement: 2, any: 12 };
 const MAX_FIGURES = 6;
 const MAX_SENTENCE_LENGTH = 400;
 
@@ -38,7 +43,8 @@ const PER = /^(?: per \p{L}+)+/u;
 
 /** Lists candidate claims from the lines that share the most words with a question. */
 export function listCandidates(question: Question, passages: Passage[]): Candidate[] {
-  const wantsFigure = ASKS_AMOUNT.test(question.ask);
+  if (question.type && !asksForFigure(question)) return listJudgements(question, passages);
+  const wantsFigure = asksForFigure(question) || ASKS_AMOUNT.test(question.ask);
   const listEligibleFigures = (passage: Passage): SourceFigure[] =>
     listAmounts(passage).filter((figure) => !wantsFigure || isKindAsked(figure, question));
   const rows = rankByFit(
@@ -59,6 +65,24 @@ export function listCandidates(question: Question, passages: Passage[]): Candida
   const all = best.flatMap(({ candidates }) => candidates.slice(0, MAX_FIGURES));
   const keys = all.map(({ statement, value }) => `${statement}\n${value}`);
   return all.filter((_, i) => keys.indexOf(keys[i] ?? '') === i);
+}
+
+/** Lists the sentences that fit a question best, each with every answer that could be drawn from it. */
+function listJudgements(question: Question, passages: Passage[]): Candidate[] {
+  const listValues = (sentence: string): Candidate['value'][] => {
+    if (question.type === 'date')
+      return findDates(sentence)
+        .filter(({ year }) => year)
+        .map(formatDate);
+    return question.type === 'boolean' ? [true, false] : (question.choices ?? [null]);
+  };
+  const sentences = passages.flatMap((passage) => readSentenceLines(passage, [], false));
+  return rankByFit(sentences, question)
+    .filter(({ fit, words }) => fit > 0 && listValues(words).length > 0)
+    .slice(0, MAX_LINES.withJudgement)
+    .flatMap(({ words, candidates: [quoted] }) =>
+      quoted ? listValues(words).map((value) => ({ ...quoted, value })) : [],
+    );
 }
 
 /** Finds a sentence in which a source says that it does not give what is asked. */
@@ -93,8 +117,9 @@ function listAmounts(passage: Passage): SourceFigure[] {
 }
 
 /** A percentage or a share count often has the same label as the amount beside it, so the kind must match too. */
-function isKindAsked({ percent, maybePercent, countsShares }: SourceFigure, { ask }: Question): boolean {
-  if (percent || maybePercent) return ASKS_PERCENTAGE.test(ask);
+function isKindAsked({ percent, maybePercent, countsShares }: SourceFigure, { ask, type }: Question): boolean {
+  if (type === 'percent') return Boolean(percent || maybePercent);
+  if (percent || maybePercent) return !type && ASKS_PERCENTAGE.test(ask);
   return !countsShares || /\bshares\b/i.test(ask);
 }
 
@@ -111,7 +136,14 @@ function readRowLines(passage: Passage, all: SourceFigure[], question: Question)
       const { value, unit } = formatAmount(figure, passage);
       const column = figure.row?.column ? ` (${figure.row.column})` : '';
       const statement = `${name}${column}: ${[value, unit].filter(Boolean).join(' ')}`;
-      return { statement, value, unit, asOf: formatSoleDate(figure.periods), passage: passage.id };
+      return {
+        statement,
+        ...pointTo(figure, passage, line),
+        value,
+        unit,
+        asOf: formatSoleDate(figure.periods),
+        passage: passage.id,
+      };
     });
     // A row may be asked for by its column, as in a CSV file.
     return [{ words: [name, ...new Set(figures.map((figure) => figure.row?.column))].join(' '), candidates }];
@@ -137,6 +169,7 @@ function readSentenceLines(passage: Passage, amounts: SourceFigure[], wantsFigur
     if (wantsFigure && figures.length === 0) return [];
     const quoted = {
       statement,
+      quote: statement,
       value: null,
       unit: null,
       asOf: formatSoleDate(findDates(statement)),
@@ -144,11 +177,25 @@ function readSentenceLines(passage: Passage, amounts: SourceFigure[], wantsFigur
     };
     const valued = figures.map((figure) => ({
       ...quoted,
+      ...pointTo(figure, passage, span),
       ...formatAmount(figure, passage),
       asOf: formatSoleDate(figure.periods),
     }));
     return [{ words: statement, candidates: wantsFigure ? valued : [quoted, ...valued] }];
   });
+}
+
+/** Points to a figure by its row and column or, where those do not single it out, by the words that lead up to it. */
+function pointTo(figure: SourceFigure, passage: Passage, line: Span): Pick<Candidate, 'quote' | 'row' | 'column'> {
+  const place = { source: { name: '', hash: '', passages: [passage] }, passage };
+  const isAtFigure = ({ spans: [span] = [] }: Place): boolean =>
+    span !== undefined && span.start < figure.end && figure.start < span.end;
+  const cell =
+    figure.header === undefined ? undefined : findCells({ row: figure.row?.label }, [place]).find(isAtFigure);
+  if (cell?.column && findCells(cell, [place]).length === 1) return { row: cell.row, column: cell.column };
+  const lead = passage.text.slice(line.start, figure.start);
+  const words = figure.row ? lead : (/(?:\S+\s+){0,6}\S*$/.exec(lead)?.[0] ?? '');
+  return { quote: `${words}${figure.text}`.trim() };
 }
 
 /** Formats a figure with the sign, currency and scale that its table or sentence gives it. */

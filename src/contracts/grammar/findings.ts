@@ -24,10 +24,18 @@ export function buildFindingsGrammar(questions: Question[], { messages, passages
   const questionOptions = open.map((question): QuestionOptions => {
     const refused = earlier.filter((claim) => claim.question === question.id).map(({ statement }) => statement);
     const candidates = listCandidates(question, passages).filter(({ statement }) => !refused.includes(statement));
-    const denial = findDenial(question, passages);
+    const denial = question.type === 'boolean' ? undefined : findDenial(question, passages);
     const reasons = ['No answer was found in the passages.', ...(denial ? [`A source says: “${denial}”`] : [])];
     return {
-      claim: { anyOf: candidates.map((candidate) => constantObjectSchema({ question: question.id, ...candidate })) },
+      claim: {
+        anyOf: candidates.map((candidate) =>
+          constantObjectSchema({
+            question: question.id,
+            ...candidate,
+            ...(question.many && { name: candidate.row ?? question.id }),
+          }),
+        ),
+      },
       gap: { enum: reasons.map((reason) => `${question.id}: ${reason}`) },
     };
   });

@@ -1,14 +1,17 @@
 import type { JsonObject } from '../../boundary/json.ts';
 import type { Message } from '../../boundary/message.ts';
 import { objectSchema } from '../../schema/builders.ts';
+import type { GrammarRequest } from '../contract-kind.ts';
+import { describeColumn } from './overview.ts';
 import { constantObjectSchema, tupleSchema } from './schemas.ts';
 import { isAnythingAnswered, parseShownClaims, type ShownClaim } from './shown.ts';
 
 // When a small model writes its own sentences, it cites the wrong claims or says things that no check can refuse. These
-// grammars therefore make it quote: each sentence is a claim of its choice, word for word.
+// grammars therefore make it quote: each sentence is a claim of its choice, word for word, unless code can sum up
+// the whole column.
 
 const MAX_KEPT = 6;
-const MAX_PARAGRAPHS = 3;
+const MAX_PARAGRAPHS = 5;
 const SENTENCES = { summary: 1, paragraph: 3 };
 
 const NONE = tupleSchema([]);
@@ -31,17 +34,23 @@ export function buildSelectionGrammar(messages: Message[]): JsonObject {
 }
 
 /** Builds a grammar with one paragraph for each of the first few questions. */
-export function buildProseGrammar(messages: Message[]): JsonObject {
+export function buildProseGrammar({ messages, answers }: GrammarRequest): JsonObject {
   const claims = parseShownClaims(messages);
-  const questions = [...new Set(claims.map(({ question }) => question))].slice(0, MAX_PARAGRAPHS);
-  const paragraphs = questions.map((id) =>
-    buildQuotesSchema(
-      claims.filter(({ question }) => question === id),
-      SENTENCES.paragraph,
-    ),
-  );
+  const ids = answers?.questions.length
+    ? answers.questions.map(({ id }) => id)
+    : [...new Set(claims.map(({ question }) => question))];
+  const paragraphs = ids.slice(0, MAX_PARAGRAPHS).flatMap((id): JsonObject[] => {
+    const question = answers?.questions.find((one) => one.id === id);
+    const overview = question && describeColumn(question, answers?.cells.filter((cell) => cell.question === id) ?? []);
+    if (overview?.length) return [tupleSchema(overview.map(({ text, cites }) => constantObjectSchema({ text, cites })))];
+    const own = claims.filter((claim) => claim.question === id);
+    return own.length > 0 ? [buildQuotesSchema(own, SENTENCES.paragraph)] : [];
+  });
   const unquoted = isAnythingAnswered(messages) ? OWN_WORDS : NOTHING_FOUND;
-  return objectSchema({ paragraphs: tupleSchema(claims.length > 0 ? paragraphs : [unquoted]), unresolved: NONE });
+  return objectSchema({
+    paragraphs: tupleSchema(claims.length > 0 && paragraphs.length > 0 ? paragraphs : [unquoted]),
+    unresolved: NONE,
+  });
 }
 
 function buildQuotesSchema(claims: ShownClaim[], most: number): JsonObject {

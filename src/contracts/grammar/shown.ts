@@ -4,7 +4,8 @@ import type { Message } from '../../boundary/message.ts';
 // A grammar is built from the messages as they are sent, so it never offers what the model was not shown.
 
 /** These patterns are safe to match, because the text inside a section cannot contain the section tags. */
-const CLAIM_LINE = /^\[(c[0-9a-f]{10})\] (?:(.*?), ([^\s,:]+)|(.*?)): (.+?)(?: \(as of [\d-]+\))?$(?!\n\[cut: )/gm;
+const CLAIM_LINE =
+  /^\[(c[0-9a-f]{10})\] (?:(.*?), ([^\s,:]+)|(.*?)): (.+?)(?: Answer: .+?)?(?: \(as of [\d-]+\))?$(?!\n\[cut: )/gm;
 const TABLE_ROW = /^(.*?) \| (.*?) \| (.+) \| [\d-]* \| (c[0-9a-f]{10})$/gm;
 const RESULT = /^<result .*>\n([\s\S]*?)\n<\/result>$/gm;
 const REFUSED_CLAIM = /^- claims\[(\d+)\]/gm;

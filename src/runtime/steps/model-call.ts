@@ -2,8 +2,11 @@ import type { StepArgs } from '../../agent/context.ts';
 import type { Cause } from '../../boundary/outcome.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { addUsage, type Usage } from '../../boundary/usage.ts';
+import { buildTable } from '../../cells/table.ts';
+import type { GrammarRequest } from '../../contracts/contract-kind.ts';
 import { buildGrammar } from '../../contracts/kinds.ts';
 import type { RecordedEvent } from '../../journal/events.ts';
+import { loadTrees } from '../../journal/results.ts';
 import { collectShownPassages } from '../../journal/transcripts.ts';
 import type { Answer, CallFailure, Model } from '../../models/model.ts';
 import type { ReportHeaders } from '../../models/scheduling/pacer.ts';
@@ -171,7 +174,8 @@ async function send(
     async grammar() {
       if (isReview) return prompt.head.output ?? {};
       const shown = await context.runtime.library.loadShown(await collectShownPassages(journal, prompt.entries));
-      return buildGrammar({ brief, messages: prompt.messages, passages: shown.map(({ passage }) => passage) });
+      const passages = shown.map(({ passage }) => passage);
+      return buildGrammar({ brief, messages: prompt.messages, passages, answers: await loadAnswers(context, prompt) });
     },
     signal: getStopSignal(context),
     onHeaders,
@@ -186,6 +190,12 @@ async function send(
   });
   endReply?.(answer.ok);
   return answer;
+}
+
+async function loadAnswers({ runtime }: StepContext, { entries }: Prompt): Promise<GrammarRequest['answers']> {
+  const below = entries.flatMap((entry) => (entry.role === 'user' && entry.below) || []);
+  const { questions } = runtime.setup;
+  return { questions, cells: buildTable(await loadTrees(runtime.journal, below), questions).cells };
 }
 
 /**

@@ -1,0 +1,125 @@
+import { describe, expect, it } from 'vitest';
+import { checkClaim } from '../../src/claims/check-claim.ts';
+import { listPlaces } from '../../src/claims/context.ts';
+import { parseSource } from '../../src/sources/read.ts';
+
+const REPORT = `# Results
+
+(in millions of US dollars, except per share amounts)
+
+| | 2026 | 2025 | Change |
+|---|---|---|---|
+| Revenue | $1,160 | $1,025 | 135 |
+| Service fees | 44.1 | 56.7 | (12.6) |
+| Other result | (160) | 12 | (172) |
+| Basic: | | | |
+| Net income per share | 2.97 | 1.21 | 1.76 |
+| Diluted: | | | |
+| Net income per share | 2.94 | 1.19 | 1.75 |
+
+# Regions
+
+| | 2026 €m | 2025 €m |
+|---|---|---|
+| Europe | 166 | 178 |
+| Asia | 57 | 44 |
+| Total | 223 | 222 |
+
+# Terms
+
+The Supplier may not, during the first term, end this agreement for convenience. The fee is $2,400 a month — “all in”.
+We paid $950 thousand for the site. "Fiscal 2024" means the 52 weeks ended February 1, 2025.
+`;
+const source = await parseSource({ path: 'report.md' }, Buffer.from(REPORT));
+
+function check(assertion, question) {
+  const { faults, ...rest } = checkClaim(
+    { statement: 'It is so.', ...assertion },
+    { cited: listPlaces(source), sources: [source], question },
+  );
+  return { ...rest, rules: faults.map(({ rule }) => rule), reason: faults.map(({ reason }) => reason).join(' ') };
+}
+
+const MONEY = { ask: 'How much was it?', type: 'money' };
+const cell = (name, row, column) => ({ name, row, column });
+const FEES = [cell('a', 'Service fees', '2026'), cell('b', 'Service fees', '2025')];
+
+describe('code reads the value at the place', () => {
+  it.each([
+    [{ row: 'Revenue', column: '2026' }, 1_160e6],
+    [{ row: 'revenue', column: '2025', value: 1.03, unit: 'USD billions' }, 1_025e6],
+    [{ row: 'Diluted > Net income per share', column: '2026' }, 2.94],
+    [{ row: 'Europe', column: '2026' }, 166e6],
+    [{ quote: 'Other result (160' }, -160e6],
+    [{ quote: 'fee is  $2,400 a month - "all in"' }, 2400],
+  ])('%j', (pointer, value) => {
+    expect(check(pointer, MONEY)).toMatchObject({ verdict: 'found', answer: { value } });
+  });
+
+  it('in another passage than the one that was cited', () => {
+    const cited = listPlaces(source).slice(-1);
+    const { place } = checkClaim({ statement: 'So.', row: 'Asia', column: '2025' }, { cited, sources: [source] });
+    expect(place.passage.text).toContain('Asia');
+  });
+});
+
+describe('a claim is refused', () => {
+  it.each([
+    ['digits', { row: 'Revenue', column: '2026', value: 1025, unit: 'USD millions' }],
+    ['scale', { row: 'Revenue', column: '2026', value: 1160, unit: 'USD billions' }],
+    ['sign', { row: 'Other result', column: '2026', value: 160, unit: 'USD millions' }],
+    ['currency', { row: 'Europe', column: '2026', value: 166, unit: 'USD millions' }],
+    ['cell', { row: 'Revenue', column: '2019' }],
+    ['quote', { quote: 'The fee is $2,500' }],
+    ['formula', { formula: 'a / (b - b)', inputs: FEES }],
+    ['formula', { formula: 'a + b', inputs: [FEES[0], cell('b', 'Asia', '2026')] }],
+    ['formula', { formula: 'a.constructor("return 1")()', inputs: FEES }],
+    ['digits', { formula: 'a - b', inputs: FEES, value: -11.6, unit: 'USD millions' }],
+  ])('by the rule %s: %j', (rule, assertion) => {
+    expect(check(assertion, MONEY)).toMatchObject({ verdict: 'refused', rules: expect.arrayContaining([rule]) });
+  });
+
+  it('with the choices, if its labels fit several cells', () => {
+    expect(check({ row: 'Net income per share', column: '2026' }).reason).toMatch(
+      /"Basic:? > Net income per share".*"Diluted:? > /,
+    );
+  });
+
+  it('with all of its faults at once, and no other figure', () => {
+    const { rules, reason } = check({ row: 'Europe', column: '2026', value: -166, unit: 'USD billions' }, MONEY);
+    expect(rules).toEqual(expect.arrayContaining(['scale', 'currency', 'sign']));
+    expect(reason).not.toMatch(/178|57|223/);
+  });
+});
+
+describe('a claim is doubted', () => {
+  it.each([
+    ['ellipsis', { quote: 'The Supplier may … end this agreement', value: true }, { ask: 'May it?', type: 'boolean' }],
+    ['other-cell', { row: 'Total', column: '2026' }, { ask: 'What were sales in Asia?' }],
+    ['other-cell', { row: 'Revenue', column: 'Change' }, { ask: 'What was revenue in 2025?' }],
+    ['other-period', { row: 'Revenue', column: '2025' }, { ask: 'What was revenue in 2026?' }],
+    ['constant', { formula: 'a * 1.37', inputs: FEES }, MONEY],
+    ['no-pointer', { statement: 'The supplier is bound.', value: true }, { ask: 'Is it bound?', type: 'boolean' }],
+  ])('by the rule %s: %j', (rule, assertion, question) => {
+    expect(check(assertion, question)).toMatchObject({ verdict: 'doubted', rules: [rule] });
+  });
+});
+
+describe('a formula', () => {
+  it.each(['(a - b) / b * 100', '(a - b) / b'])('gives a percentage as %s', (formula) => {
+    const { answer, derivation } = check({ formula, inputs: FEES }, { ask: 'What was the change?', type: 'percent' });
+    expect(answer).toMatchObject({ value: expect.closeTo(-22.22, 2), unit: '%' });
+    expect(derivation.text).toMatch(/^\(44\.1 − 56\.7\) ÷ 56\.7.* = −22\.2%$/);
+  });
+
+  it('mixes scales and passages, in decimal arithmetic', () => {
+    const inputs = [FEES[0], { name: 'site', quote: 'paid $950 thousand' }];
+    expect(check({ formula: 'a + site', inputs }, MONEY).answer).toMatchObject({ value: 45_050_000, currency: 'USD' });
+  });
+});
+
+it('a true quotation with no figure is found, though it shares no words with the statement', () => {
+  expect(check({ statement: 'Early exit is barred.', quote: 'may not, during the first term, end' }).verdict).toBe(
+    'found',
+  );
+});
