@@ -8,13 +8,10 @@ scope:
   infra: [Northbeam, Corveil, Palisade]
   apps: [Tessera, Marlowe, Aventine]
 
-# Asked of every item. The model points to each answer in that item's sources, and code reads it there.
+# Asked of every item. An answer must cite a passage of that item's sources, or it stays unresolved.
 questions:
-  revenue: { ask: What was total revenue in the latest fiscal year?, type: money }
-  price: { ask: What is the monthly price of the Team plan?, type: money }
-  # Code calculates this column, and no model is asked.
-  yearlyPrice: { formula: price * 12, type: money, label: Yearly price }
-  support: { ask: Does the Team plan include support by email?, type: boolean, label: Email support }
+  revenue: What was total revenue in the latest fiscal year?
+  price: What is the monthly price of the Team plan?
 
 # Every agent gets these word for word. Code applies each `check` to every claim.
 constraints:

@@ -291,6 +291,8 @@ export interface Opening {
   /** An entry for each source that could not be read. */
   unresolved: string[];
   reading?: Reading;
+  /** A hash of all the agent's sources, if it has any. */
+  sources?: string;
   /** The cause of each, if there are any. */
   unreadable?: string[];
 }

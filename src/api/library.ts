@@ -1,13 +1,23 @@
 import { fileURLToPath } from 'node:url';
 import { BrieftreeError } from '../boundary/errors.ts';
+import type { Cell } from '../cells/cell.ts';
 import type { InferReturn, Job, Returns } from '../job/job.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import type { Plan, PlanOptions } from '../plan/plan.ts';
+
 import type { ExportFormat, OfficeFormat } from '../report/export.ts';
+import type { Settlement } from '../report/settle-cell.ts';
+
 import type { RunResult } from '../report/summary.ts';
 import { checkOptions } from './check-options.ts';
 import type { ResumeOptions, RunOptions } from './options.ts';
 import { createRunStream, type RunStream } from './run-stream.ts';
+
+interface SettleOptions extends StoreOptions {
+  /** The run whose cell it is. Default: the latest. */
+  runId?: string;
+  note?: string;
+}
 
 // Each function loads its code when it is first called, so that importing the library costs little.
 
@@ -89,4 +99,36 @@ export async function exportRun(
   if (wide && format !== 'csv')
     throw new BrieftreeError('bad-usage', `Only csv can be wide, and the format is ${format}.`);
   return withStore(options, async (store) => exporter(await loadRun(store, runId), { wide }));
+}
+
+/** Marks a cell as right. Later runs of the job keep the decision while the passage that the cell cited is still there. */
+export async function confirm(item: string, question: string, options: SettleOptions = {}): Promise<Cell> {
+  checkOptions(options, 'confirm');
+  return settle({ item, question }, options);
+}
+
+/** Gives a cell its right value, in whole units unless the value names a scale. Formula columns follow it. */
+export async function correct(
+  item: string,
+  question: string,
+  value: string | number | boolean,
+  options: SettleOptions = {},
+): Promise<Cell> {
+  checkOptions(options, 'correct');
+  if (!['string', 'number', 'boolean'].includes(typeof value))
+    throw new BrieftreeError('bad-usage', 'Give `correct` a text, a number or a boolean as the value.');
+  return settle({ item, question, value }, options);
+}
+
+async function settle(settlement: Settlement, options: SettleOptions): Promise<Cell> {
+  if (typeof settlement.item !== 'string' || typeof settlement.question !== 'string')
+    throw new BrieftreeError('bad-usage', "Name the cell by its item and its question's id.");
+  const [{ settleCell }, { loadRun }] = await Promise.all([
+    import('../report/settle-cell.ts'),
+    import('../report/stored-run.ts'),
+  ]);
+  const [cell] = await withStore(options, async (store) =>
+    settleCell(await loadRun(store, options.runId), { ...settlement, note: options.note }),
+  );
+  return cell;
 }

@@ -142,6 +142,8 @@ export type Result = Ending &
     shown: ShownPassages[];
     /** Absent for an agent without sources, and where all that was shown whole lacks something unreadable. */
     reading?: Reading;
+    /** A hash of all the agent's sources, shown or not. */
+    sources?: string;
     /** Why each source that could not be read was not. Absent if all were read. */
     unreadable?: string[];
     /** The results of the agent's children. */

@@ -23,6 +23,8 @@ export interface Cell {
   reviewed: boolean;
   /** Why it needs review, or has no value. */
   reason: string | null;
+  /** What the user decided. While the decision holds, `was` is what the cell showed without it. */
+  decision?: { action: 'confirmed' | 'corrected'; display: string; at: string; note?: string; was?: string };
 }
 
 /** A run's answers. */
@@ -33,6 +35,8 @@ export interface Table {
   claims: Map<string, Claim>;
   /** The claims that are held for the user, by id. */
   doubted: Map<string, Claim>;
+  /** The claims whose answer the user has corrected, and those that were calculated from them. */
+  overruled: Map<string, Claim>;
 }
 
 export type CellAddress = Pick<Cell, 'item' | 'question'>;

@@ -32,7 +32,8 @@ export function calculateCell(
   const lacking = inputs.filter(({ cell }) => !isSettled(cell) || typeof cell.value !== 'number');
   if (lacking.length > 0) {
     const causes = lacking.map(
-      (input) => `${getLabel(input.question)} ${LACKS[input.cell.status] ?? 'is not one figure'}`,
+      (input) =>
+        `${getLabel(input.question)} ${LACKS[input.cell.status] ?? (input.cell.value === null ? 'has no value' : 'is not one figure')}`,
     );
     return { cell: createEmptyCell(address, 'missing', `It cannot be calculated: ${causes.join(', and ')}.`) };
   }

@@ -2,11 +2,19 @@ import type { Claim } from '../boundary/claim.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { createSubjectFinder, type Scope } from '../boundary/scope.ts';
+import { getAnswer } from '../claims/answer.ts';
 import { parseFormula } from '../claims/formulas/parse.ts';
 import { flattenResults, indexClaims, type ResultTree } from '../journal/results.ts';
 import { buildAnsweredCell } from './answered.ts';
 import { type Cell, type CellAddress, createEmptyCell, getCellKey, type Table } from './cell.ts';
 import { type ColumnInput, calculateCell } from './formula-column.ts';
+import { applyDecision, isOverruled, type StandingDecision } from './settle.ts';
+
+interface TableOptions {
+  items?: Scope;
+  /** By the key of the cell. */
+  decisions?: Map<string, StandingDecision>;
+}
 
 const READING_NOTES = {
   whole: 'The worker was shown the whole of its sources.',
@@ -14,7 +22,11 @@ const READING_NOTES = {
 };
 
 /** Builds the answers from the results in some trees. It has a row for each of `items`, and for each other item that was asked. */
-export function buildTable(trees: ResultTree[], questions: Question[], items: Scope = []): Table {
+export function buildTable(
+  trees: ResultTree[],
+  questions: Question[],
+  { items = [], decisions }: TableOptions = {},
+): Table {
   const results = flattenResults(trees);
   const claims = indexClaims(trees);
   const doubted = new Map(results.flatMap((result) => result.doubted ?? []).map((claim) => [claim.id, claim]));
@@ -35,6 +47,7 @@ export function buildTable(trees: ResultTree[], questions: Question[], items: Sc
     ]),
   );
 
+  const overruled = new Map<string, Claim>();
   const buildRow = (item: string): Cell[] => {
     const row = new Map<string, ColumnInput>();
     const getInput = (id: string): ColumnInput => {
@@ -45,20 +58,36 @@ export function buildTable(trees: ResultTree[], questions: Question[], items: Sc
     const buildInput = (id: string): ColumnInput => {
       const { question, expression } = columns.get(id) as NonNullable<ReturnType<typeof columns.get>>;
       const address = { item, question: id };
+      const standing = decisions?.get(getCellKey(address));
       if (expression && !('error' in expression)) {
         const { cell, claim } = calculateCell(address, { question, expression }, getInput);
         if (claim) (claim.doubt ? doubted : claims).set(claim.id, claim);
-        return { question, cell, claim };
+        // A formula follows its inputs, so its confirmation lasts only while its result is the same.
+        const isConfirmed = standing?.decision.answer.value === cell.value && cell.value !== null;
+        return {
+          question,
+          cell: standing && isConfirmed ? applyDecision(cell, { ...standing, holds: true }) : cell,
+          claim,
+        };
       }
       const own = made.get(getCellKey(address));
-      const cell = own
+      const read = own
         ? buildAnsweredCell(address, question, own)
         : explainEmptyCell(address, workers.get(item) ?? ancestors.get(item));
+      const cell = standing ? applyDecision(read, standing) : read;
+      for (const claim of isOverruled(cell) ? (own ?? []) : [])
+        if (getAnswer(claim).display !== cell.display) overruled.set(claim.id, claim);
       return { question, cell, claim: own?.find((claim) => claim.id === cell.claims[0]) };
     };
     return questions.map(({ id }) => getInput(id).cell);
   };
-  return { cells: [...new Set([...items, ...workers.keys()])].flatMap(buildRow), claims, doubted };
+  const cells = [...new Set([...items, ...workers.keys()])].flatMap(buildRow);
+
+  // The root may have cited a calculation that a correction has since changed.
+  for (const [id, claim] of decisions?.size ? buildTable(trees, questions, { items }).claims : []) {
+    if (!claims.has(id)) overruled.set(id, claim);
+  }
+  return { cells, claims, doubted, overruled };
 }
 
 /** An item that was asked more than once is accounted for by its last accepted result or, with none, by its last. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Passage } from '../boundary/passage.ts';
 import { readSourceFigures, type SourceFigure } from './source-figures.ts';
 
-const PART_SEPARATOR = '\n…\n';
+export const PART_SEPARATOR = '\n…\n';
 
 const figureCache = new WeakMap<Passage, SourceFigure[]>();
 

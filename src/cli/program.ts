@@ -96,6 +96,24 @@ export function createProgram(onEnd: (status: number) => void): Command {
     async () => (await import('./commands/why.ts')).why,
   ).argument('[run]', RUN_ARGUMENT_HELP);
 
+  addReportCommand(
+    'confirm <item> <question>',
+    'mark a cell as right',
+    async () => (await import('./commands/settle.ts')).confirm,
+  )
+    .argument('[run]', RUN_ARGUMENT_HELP)
+    .option('--note <text>', 'why, for later readers');
+
+  addReportCommand(
+    'correct <item> <question> <value>',
+    'give a cell its right value',
+    async () => (await import('./commands/settle.ts')).correct,
+  )
+    .argument('[run]', RUN_ARGUMENT_HELP)
+    .option('--note <text>', 'why, for later readers')
+    // A value such as "-5 million" looks like an option.
+    .allowUnknownOption();
+
   command('export', "write a run's report", async () => (await import('./commands/export.ts')).exportReport)
     .argument('[run]', RUN_ARGUMENT_HELP)
     .option('--format <format>', 'md (default), html, docx, xlsx, csv, or json for a recording', (text) =>

@@ -1,28 +1,34 @@
 import type { Claim } from '../boundary/claim.ts';
-import type { Question } from '../boundary/contract.ts';
 import { getAgentId, ROOT } from '../boundary/ids.ts';
 import type { Result } from '../boundary/outcome.ts';
-import type { Cell, Table } from '../cells/cell.ts';
+import { type Cell, isSettled, type Table } from '../cells/cell.ts';
 import { areInConflict, hasPair } from '../cells/compare.ts';
 import { buildTable } from '../cells/table.ts';
 import { flattenResults, type ResultTree } from '../journal/results.ts';
-import type { Setup } from '../runtime/setup.ts';
+import { listColumns } from '../runtime/setup.ts';
 import type { StoredRun } from './stored-run.ts';
 
 const tables = new WeakMap<StoredRun, Table>();
 
-/** Lists the columns of a run's table. A run whose workers have a contract of the user's own has none. */
-export function listColumns({ types, questions }: Setup): Question[] {
-  const contract = (types.worker ?? types.root)?.contract;
-  if (contract?.kind !== 'findings') return [];
-  return questions.length > 0 ? questions : contract.questions;
-}
-
 /** Returns a run's cells and claims. Every report, export and diff is built from them. */
 export function getTable(run: StoredRun): Table {
-  const table = tables.get(run) ?? buildTable([run.tree], listColumns(run.setup), run.setup.tree.scope);
+  const table =
+    tables.get(run) ??
+    buildTable([run.tree], listColumns(run.setup), { items: run.setup.tree.scope, decisions: run.decisions });
   tables.set(run, table);
   return table;
+}
+
+/** Lists what is unresolved, without the entries about cells that the user has settled. */
+export function listUnresolved(run: StoredRun): string[] {
+  const { cells } = getTable(run);
+  const settled = cells
+    .filter((cell) => cell.decision && isSettled(cell))
+    .map(({ item, question }) => `${item}: ${question}: `);
+  const stale = cells
+    .filter((cell) => cell.decision && !isSettled(cell))
+    .map(({ item, question, reason }) => `${item}: ${question}: ${reason}`);
+  return [...run.tree.result.unresolved.filter((entry) => !settled.some((start) => entry.startsWith(start))), ...stale];
 }
 
 /** Lists a cell's claims, whether found or doubted. */

@@ -49,10 +49,26 @@ export function renderCsv(report: Report): string {
     const cell = cells.get(getCellKey({ item: row.item ?? null, question: row.question ?? null }));
     if (!cell) return row;
     const status = cell.conflict && row.status === FOUND ? `${FOUND}, in conflict` : row.status;
-    return { ...row, status, label: labels.get(cell.question), cell_status: cell.status, reason: cell.reason };
+    const { value, currency, display, decision } = cell;
+    const decided = decision?.was !== undefined && {
+      cell_value: Array.isArray(value) ? display : value,
+      currency,
+      display,
+    };
+    return {
+      ...row,
+      status,
+      label: labels.get(cell.question),
+      cell_status: cell.status,
+      reason: cell.reason ?? decision?.note,
+      ...decided,
+    };
   };
   const rows = [
     ...[...report.claims, ...report.doubted].map(buildClaimRow).map(addCell),
+    ...[...cells.values()]
+      .filter(({ decision, claims }) => decision?.was !== undefined && claims.length === 0)
+      .map(({ item, question, status }) => addCell({ item, question, status })),
     ...report.items.flatMap(({ name, value }) => buildFieldRows(name, value, '')),
     ...(report.output === undefined ? [] : buildFieldRows(null, report.output, '')),
     ...buildUnresolvedRows(report).map(addCell),

@@ -32,9 +32,11 @@ export interface Crossing {
 
 /** Finds the claim whose id is `name` or starts with `name`. */
 export function findClaim(run: StoredRun, name: string): Claim {
-  const { claims, doubted } = getTable(run);
+  const { claims, doubted, overruled } = getTable(run);
   const start = name.toLowerCase().replace(/[[\]`\s]/g, '');
-  const matches = [...claims.values(), ...doubted.values()].filter(({ id }) => start !== '' && id.startsWith(start));
+  const matches = [...new Map([...claims, ...doubted, ...overruled]).values()].filter(
+    ({ id }) => start !== '' && id.startsWith(start),
+  );
   if (matches[0] && matches.length === 1) return matches[0];
   const problem = matches.length === 0 ? `no claim "${name}"` : `${matches.length} claims that start with "${name}"`;
   throw new BrieftreeError('not-found', `Run ${run.record.id} has ${problem}. Its report's footnotes give their ids.`);

@@ -3,16 +3,19 @@ import type { Claim, Derivation, Sentence, SourceSpec } from '../boundary/claim.
 import { getLabel } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
 import { labelAnswer } from '../cells/answered.ts';
-import type { Report, ReportCell } from './report.ts';
+import type { Report, ReportCell, ReportSentence } from './report.ts';
 import { formatEnforcement, renderMarkdownTable, replaceControlCharacters, escapeMarkdown as text } from './text.ts';
 
 /** The fields of a custom return that the runtime defines. Reports do not list them with the user's own fields. */
 export const RUNTIME_FIELDS: ReadonlySet<string> = new Set(['unresolved', 'boundary_id']);
 
 export function renderMarkdown(report: Report): string {
-  const notes = new Footnotes([...report.claims, ...report.doubted]);
-  const sentence = (one: Sentence): string =>
-    text(one.text) + notes.renderMarks(one.cites) + notes.renderCalculations(one);
+  const notes = new Footnotes(report.citable);
+  const sentence = (one: ReportSentence): string =>
+    text(one.text) +
+    notes.renderMarks(one.cites) +
+    notes.renderCalculations(one) +
+    (one.correction ? ` **${text(one.correction)}**` : '');
   const rule = ({ text: words, checked }: Report['constraints'][number]): string =>
     `${text(words)} (${formatEnforcement(checked)})`;
   const blocks = [
@@ -43,7 +46,13 @@ export function renderMarkdown(report: Report): string {
 }
 
 function renderFindingsTable({ questions, rows }: Report, notes: Footnotes): string {
-  const renderCell = ({ status, evidence, conflict }: ReportCell, column: number): string => {
+  const renderCell = ({ status, evidence, conflict, display, decision }: ReportCell, column: number): string => {
+    if (decision?.was !== undefined) {
+      const notice = [status === 'corrected' && decision.was ? `corrected from ${decision.was}` : status, decision.note]
+        .filter(Boolean)
+        .join(': ');
+      return `${text(display || 'None')} *(${text(notice)})*${notes.renderMarks(evidence.map(({ id }) => id))}`;
+    }
     if (evidence.length === 0) return status === 'failed' ? '*failed*' : '*unresolved*';
     const many = questions[column]?.many;
     const values = evidence.map((claim) => text(labelAnswer(claim, evidence, many)) + notes.renderMarks([claim.id]));

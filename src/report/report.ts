@@ -1,15 +1,16 @@
 import type { Claim, Sentence, SourceSpec } from '../boundary/claim.ts';
-import type { Question } from '../boundary/contract.ts';
+import { getLabel, type Question } from '../boundary/contract.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Json } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
-import type { Cell } from '../cells/cell.ts';
+import { type Cell, getCellKey } from '../cells/cell.ts';
 import { findFigureSpans } from '../claims/check-sentence.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
 import { flattenResults } from '../journal/results.ts';
-import { collectWorkerResults, getTable, hasConflict, listCellClaims, listColumns } from './answers.ts';
+import { listColumns } from '../runtime/setup.ts';
+import { collectWorkerResults, getTable, hasConflict, listCellClaims, listUnresolved } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 import { listDescendants } from './summary.ts';
 
@@ -23,7 +24,7 @@ export interface Report {
   /** What a reader must know first: that the run is not complete, is a replay, used a fallback model or reuses earlier results. */
   notices: string[];
   /** The root's paragraphs, if the job uses the findings contract. */
-  prose: Sentence[][];
+  prose: ReportSentence[][];
   /** The root's return, if the job uses any other contract. */
   output?: Json;
   scope: string[];
@@ -35,12 +36,19 @@ export interface Report {
   claims: Claim[];
   /** The claims that are held for review. */
   doubted: Claim[];
+  /** Every claim that a cell or a sentence may cite, with those that a correction has overruled. */
+  citable: Claim[];
   unresolved: string[];
   /** Claims that a constraint refused, where `unresolved` does not already say so. */
   keptOut: string[];
   constraints: { text: string; checked: boolean }[];
   /** Every source that an agent was shown. */
   sources: ReportSource[];
+}
+
+export interface ReportSentence extends Sentence {
+  /** Says how the user has since corrected what the sentence cites. */
+  correction?: string;
 }
 
 export interface ReportCell extends Cell {
@@ -61,7 +69,8 @@ export async function buildReport(run: StoredRun): Promise<Report> {
   const results = flattenResults([tree]);
   const claims = [...getTable(run).claims.values()];
   const doubted = [...getTable(run).doubted.values()];
-  const { unresolved } = tree.result;
+  const unresolved = listUnresolved(run);
+  const { overruled } = getTable(run);
   const items = [...collectWorkerResults(tree)].filter(([, { contract }]) => contract !== 'findings');
   return {
     runId: record.id,
@@ -69,12 +78,13 @@ export async function buildReport(run: StoredRun): Promise<Report> {
     model: setup.model,
     date: formatIsoDate(record.startedAt),
     notices: [...formatRunNotices(run), ...formatUncheckedNotice(tree.result, claims)],
-    ...extractRootReturn(tree.result),
+    ...markCorrections(extractRootReturn(tree.result), run),
     scope: setup.tree.scope,
     ...buildFindingsTable(run),
     items: items.map(([name, { value = null, claims }]) => ({ name, value, claims })),
     claims,
     doubted,
+    citable: [...new Set([...claims, ...doubted, ...overruled.values()])],
     unresolved,
     keptOut: listKeptOutClaims(run, results),
     constraints: setup.constraints.map(({ text, check }) => ({ text, checked: check !== undefined })),
@@ -87,6 +97,23 @@ function extractRootReturn({ contract, value, claims }: Result): Pick<Report, 'p
   if (contract === 'prose') return { prose: (value as unknown as ProseReturn).paragraphs };
   if (contract !== 'findings') return { prose: [], output: value };
   return { prose: [[{ text: (value as unknown as FindingsReturn).summary, cites: claims.map(({ id }) => id) }]] };
+}
+
+function markCorrections(
+  { prose, output }: Pick<Report, 'prose' | 'output'>,
+  run: StoredRun,
+): Pick<Report, 'prose' | 'output'> {
+  const { cells, overruled } = getTable(run);
+  const labels = new Map(listColumns(run.setup).map((question) => [question.id, getLabel(question)]));
+  const mark = (sentence: Sentence): ReportSentence => {
+    const keys = new Set(sentence.cites.flatMap((id) => overruled.get(id) ?? []).map(getCellKey));
+    const changed = keys.size > 0 ? cells.filter((cell) => keys.has(getCellKey(cell))) : [];
+    const now = changed.map(
+      ({ item, question, display }) => `${item}, ${labels.get(question)} is now ${display || 'missing'}`,
+    );
+    return now.length > 0 ? { ...sentence, correction: `Corrected since: ${now.join('; ')}.` } : sentence;
+  };
+  return { prose: prose.map((paragraph) => paragraph.map(mark)), output };
 }
 
 function buildFindingsTable(run: StoredRun): Pick<Report, 'questions' | 'rows'> {

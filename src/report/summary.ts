@@ -6,7 +6,7 @@ import type { Usage } from '../boundary/usage.ts';
 import type { Cell } from '../cells/cell.ts';
 import type { Approval } from '../journal/events.ts';
 import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
-import { collectWorkerResults, getTable, hasConflict } from './answers.ts';
+import { collectWorkerResults, getTable, hasConflict, listUnresolved } from './answers.ts';
 import type { StoredRun } from './stored-run.ts';
 
 /** The result of a run. The command line prints the same object with `--json`. */
@@ -75,7 +75,7 @@ export function summariseRun(run: StoredRun): RunResult<Json, Json> {
     model: setup.model,
     output: tree.result.value ?? null,
     items: [...collectWorkerResults(tree)].map(([name, { value = null }]) => ({ name, value })),
-    unresolved: tree.result.unresolved,
+    unresolved: listUnresolved(run),
     usage: record.usage,
     ...(usedOtherModels && { usageByModel: Object.fromEntries(record.usageByModel) }),
     boundaries: listDescendants(record).map(summariseBoundary),

@@ -103,6 +103,13 @@ export function resolveModel(
   return { model, settings: inheritSettings(setup, { model, settings }), fallback };
 }
 
+/** Lists the columns of a run's table. A run whose workers have a contract of the user's own has none. */
+export function listColumns({ types, questions }: Setup): Question[] {
+  const contract = (types.worker ?? types.root)?.contract;
+  if (contract?.kind !== 'findings') return [];
+  return questions.length > 0 ? questions : contract.questions;
+}
+
 export function resolveReviewer(setup: Setup): AgentSpec {
   return { ...resolveModel(setup, { model: setup.reviewer?.model }), tools: [] };
 }

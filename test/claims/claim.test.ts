@@ -107,7 +107,7 @@ describe('what documents and models really write is accepted', () => {
     ['Le chiffre est de 130 497 €.', 'It is EUR 130,497.'],
     ['revenue_usd_millions: 512\nemployees: 2015', { statement: 'Revenue is $512 million, with 2,015 employees.' }],
   ])('case %#', (text, assertion) => {
-    expect(check(text, assertion)).toEqual({ supported: true, found: expect.any(Array) });
+    expect(check(text, assertion)).toMatchObject({ supported: true, found: expect.any(Array) });
   });
 
   test("digits in the item's name are no figure", () => {
@@ -168,7 +168,9 @@ describe('a wrong figure does not pass, and its fault names no other figure', ()
     const verdict = check(text, assertion);
     expect(verdict).toMatchObject({ supported: false, reason: expect.stringMatching(reason) });
     const named = verdict.reason.match(/\d+,\d{3}/g) ?? [];
-    expect(named.filter((figure) => !JSON.stringify(assertion).includes(figure) && !verdict.rules.includes('wording'))).toEqual(assertion.value === 60922e6 ? named : []);
+    expect(
+      named.filter((figure) => !JSON.stringify(assertion).includes(figure) && !verdict.rules.includes('wording')),
+    ).toEqual(assertion.value === 60922e6 ? named : []);
   });
 
   test.each([
@@ -191,7 +193,10 @@ test('figures spread over a source are joined, each at its own scale', () => {
   const passages = [INCOME, PEOPLE, LOSSES].map((text, i) => ({ id: `p0000000${i}`, text }));
   const where = { passages, source: { name: 'a.md', hash: '', passages } };
   const support = checkAgainst({ statement: 'Revenue was $130.5 billion and the population is 85,370.' }, where);
-  expect(support.found.map(({ start, end }) => support.place.passage.text.slice(start, end))).toEqual(['$130,497', '85,370']);
+  expect(support.found.map(({ start, end }) => support.place.passage.text.slice(start, end))).toEqual([
+    '$130,497',
+    '85,370',
+  ]);
   expect(checkAgainst({ statement: 'The population is 85,370 million.' }, where).reason).toMatch(/wrong scale/);
 });
 

@@ -42,7 +42,12 @@ test('a check on other questions does not apply', async () => {
 test('a predicate that refuses, throws or is missing refuses the claim', async () => {
   const check = { predicate: true };
   expect(await faults({}, check, () => true)).toBeUndefined();
-  expect(await faults({}, check, () => 'too cheap')).toEqual({ reason: 'Breaks the constraint "The rule.": too cheap' });
-  expect(await faults({}, check, () => Promise.reject(new Error('boom')))).toEqual({ reason: expect.stringContaining('boom'), isCallersError: true });
+  expect(await faults({}, check, () => 'too cheap')).toEqual({
+    reason: 'Breaks the constraint "The rule.": too cheap',
+  });
+  expect(await faults({}, check, () => Promise.reject(new Error('boom')))).toEqual({
+    reason: expect.stringContaining('boom'),
+    isCallersError: true,
+  });
   expect(await faults({}, check, undefined)).toEqual({ reason: expect.stringContaining('not given') });
 });

@@ -42,7 +42,8 @@ export function buildProseGrammar({ messages, answers }: GrammarRequest): JsonOb
   const paragraphs = ids.slice(0, MAX_PARAGRAPHS).flatMap((id): JsonObject[] => {
     const question = answers?.questions.find((one) => one.id === id);
     const overview = question && describeColumn(question, answers?.cells.filter((cell) => cell.question === id) ?? []);
-    if (overview?.length) return [tupleSchema(overview.map(({ text, cites }) => constantObjectSchema({ text, cites })))];
+    if (overview?.length)
+      return [tupleSchema(overview.map(({ text, cites }) => constantObjectSchema({ text, cites })))];
     const own = claims.filter((claim) => claim.question === id);
     return own.length > 0 ? [buildQuotesSchema(own, SENTENCES.paragraph)] : [];
   });

@@ -2,6 +2,7 @@ import type { Claim } from '../../boundary/claim.ts';
 import { isObject, type Json, toCanonicalJson } from '../../boundary/json.ts';
 import type { Result } from '../../boundary/outcome.ts';
 import { foldName } from '../../boundary/scope.ts';
+import { type Cell, getCellKey } from '../../cells/cell.ts';
 import { flattenResults } from '../../journal/results.ts';
 import { collectWorkerResults, getTable } from '../answers.ts';
 import { RUNTIME_FIELDS } from '../markdown.ts';
@@ -32,9 +33,15 @@ export function collectItemFacts(run: StoredRun): Map<string, ItemFacts> {
   for (const result of flattenResults([tree])) {
     if (result.status !== 'accepted') for (const name of result.scope) ensureItem(name).failure = result.cause.message;
   }
-  const { claims, doubted } = getTable(run);
-  for (const claim of [...claims.values(), ...doubted.values()])
-    ensureItem(claim.item ?? setup.name).claims.push(claim);
+  const { claims, doubted, cells } = getTable(run);
+  const settled = new Map(
+    cells.filter(({ decision }) => decision?.was !== undefined).map((cell) => [getCellKey(cell), cell]),
+  );
+  for (const claim of [...claims.values(), ...doubted.values()]) {
+    const cell = settled.get(getCellKey(claim));
+    if (!cell || cell.claims[0] === claim.id)
+      ensureItem(claim.item ?? setup.name).claims.push(cell ? withDecision(claim, cell) : claim);
+  }
   const workers = tree.below.length > 0 ? collectWorkerResults(tree) : treatRootAsWorker(tree.result, setup.name);
   for (const [name, result] of workers) {
     const contract = setup.types[result.type ?? '']?.contract;
@@ -43,6 +50,19 @@ export function collectItemFacts(run: StoredRun): Map<string, ItemFacts> {
     Object.assign(ensureItem(name), { result, failure: undefined, fields });
   }
   return items;
+}
+
+/** A settled cell is compared by what the user decided, and traced to the passage that it cited. */
+function withDecision(claim: Claim, { value, display, unit, currency, sign, asOf }: Cell): Claim {
+  const answer = { value: Array.isArray(value) ? display : value, display, unit, currency, sign, asOf };
+  return {
+    ...claim,
+    statement: display,
+    value: answer.value,
+    unit: currency ?? sign ?? unit,
+    answer,
+    doubt: undefined,
+  };
 }
 
 function treatRootAsWorker(root: Result, name: string): [string, Result][] {

@@ -24,7 +24,7 @@ const renderPopoverButton: ClaimControlRenderer = (id, kind, content) =>
 /** Renders one self-contained file with the report, the evidence for each of its figures, and the tree. */
 export async function renderHtmlReport(run: StoredRun): Promise<string> {
   const report = await buildReport(run);
-  const citations = new Citations([...report.claims, ...report.doubted], renderPopoverButton);
+  const citations = new Citations(report.citable, renderPopoverButton);
   const brief = renderReportBody(report, citations);
   const explain = createClaimExplainer(run);
   const notes: Html[] = [];

@@ -1,7 +1,6 @@
-import type { Sentence } from '../../boundary/claim.ts';
 import { labelAnswer } from '../../cells/answered.ts';
 import { isDropped } from '../../contracts/sentences.ts';
-import type { Report, ReportCell, ReportSource } from '../report.ts';
+import type { Report, ReportCell, ReportSentence, ReportSource } from '../report.ts';
 import { formatEnforcement } from '../text.ts';
 import type { Citations } from './citations.ts';
 import { formatDay, formatHeading } from './labels.ts';
@@ -31,9 +30,9 @@ export function renderReportBody(report: Report, citations: Citations): Html[] {
   ];
 }
 
-export function renderSentence(sentence: Sentence, citations: Citations): Html {
+export function renderSentence(sentence: ReportSentence, citations: Citations): Html {
   if (isDropped(sentence)) return html`<span class="dropped-sentence">${sentence.text}</span> `;
-  return html`${citations.renderCitedText(sentence.text, citations.find(sentence.cites), sentence.figures)} `;
+  return html`${citations.renderCitedText(sentence.text, citations.find(sentence.cites), sentence.figures)} ${sentence.correction && html`<mark class="correction">${sentence.correction}</mark> `}`;
 }
 
 export function renderConstraint({ text, checked }: Report['constraints'][number]): Html {
@@ -52,10 +51,12 @@ function renderFindings({ questions, rows }: Report, citations: Citations): Html
 }
 
 function renderCell(
-  { status, evidence, conflict, reason }: ReportCell,
+  { status, evidence, conflict, reason, display, decision }: ReportCell,
   many: boolean | undefined,
   citations: Citations,
 ): Content {
+  if (decision?.was !== undefined)
+    return html`<span class="tag good" title="${decision.note}">${formatHeading(status)}</span><div>${display || 'None'}${citations.renderNotes(evidence)}</div>`;
   if (evidence.length === 0)
     return html`<span class="quiet" title="${reason}">${status === 'failed' ? 'Failed' : 'Unresolved'}</span>`;
   const answers = evidence.map((claim) => {

@@ -82,6 +82,7 @@ async function storeResult(
     doubted: passed?.doubted,
     gaps: checked?.gaps,
     refused: passed?.refused ?? [],
+    sources: args.opening?.sources,
     unreadable: args.opening?.unreadable,
     ...carryUp({ boundaryId, scope, ending, checked }, children),
     worktree,

@@ -97,6 +97,7 @@ async function openBoundary(
         ...(setup.reviewer ? [setup.reviewer] : []),
       ]),
     ),
+    ...(first.sources.length > 0 && { sources: digest(first.sources.join()) }),
     ...(first.unreadable.length > 0 && { unreadable: first.unreadable }),
     unresolved: [
       ...first.unreadable.flatMap((cause) =>

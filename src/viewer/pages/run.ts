@@ -59,7 +59,7 @@ export async function buildRunPage(view: RunView): Promise<Page> {
 
 async function renderReportTab({ store, run }: RunView): Promise<Html[]> {
   const report = await buildReport(await run.loadStoredRun(store));
-  return renderReportBody(report, new Citations([...report.claims, ...report.doubted], createClaimLinkRenderer()));
+  return renderReportBody(report, new Citations(report.citable, createClaimLinkRenderer()));
 }
 
 async function renderBoundariesTab({ run, tab }: RunView, filter: Query): Promise<Html[]> {
