@@ -23,6 +23,7 @@ export class Progress {
   readonly #screen: Screen | undefined;
   #frameTimer: NodeJS.Timeout | undefined;
   #downloadLine = '';
+  #hasEmbedded = false;
   /** The lines of the files that are being parsed, by name. */
   readonly #parsing = new Map<string, string>();
   #isModelUnsettled = false;
@@ -51,6 +52,7 @@ export class Progress {
     if (event.type === 'text.delta' || event.type === 'reasoning.delta') return;
     applyEvent(this.record, event);
     this.#trackParsing(event);
+    if (event.type === 'embedding.started') this.#announceEmbedding(event.model);
     if (event.type === 'warning') this.#log(`Warning: ${event.message}`);
     else if (event.type === 'model.downloading') this.#handleDownload(event);
     else if (event.type === 'run.started') this.#handleRunStarted(event);
@@ -84,6 +86,12 @@ export class Progress {
     else if (event.type === 'source.read') this.#parsing.delete(event.name);
     // No event ends a file that cannot be read, or that the client of a cluster reads.
     else if (event.type === 'run.started' || event.type === 'run.ended') this.#parsing.clear();
+  }
+
+  /** On a CPU, a long document can take minutes, during which no worker seems to move. */
+  #announceEmbedding(model: string): void {
+    if (!this.#hasEmbedded) this.#log(`Embedding passages with ${model}. They are cached for later runs.`);
+    this.#hasEmbedded = true;
   }
 
   #logEvent(event: RunEvent): void {

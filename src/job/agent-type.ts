@@ -4,7 +4,7 @@ import type { AgentType, Delegation, DelegationTool, ToolSpec } from '../boundar
 import { quote, suggest } from '../text/suggestions.ts';
 import { checkCodeTool, isCodeTool } from '../tools/adapt.ts';
 import { findToolSpec } from '../tools/built-in.ts';
-import { isKnownTool, isTakenName, listKnownTools } from '../tools/registry.ts';
+import { hasWebSearch, isKnownTool, listKnownTools } from '../tools/registry.ts';
 import type { McpServers } from '../tools/tool.ts';
 import type { AgentFile } from './agent-files.ts';
 import { buildConstraints, type ConstraintOptions } from './constraints.ts';
@@ -107,9 +107,9 @@ function resolveTools(
   }
   for (const name of delegating) specs.delete(name);
   // Nothing that a search finds can be cited without `fetch`. An agent file gets only the rights that it names.
-  const search = specs.get('web_search');
-  const isBuiltIn = search && !search.inCode && !isTakenName(search.name) && !options.mcpServers?.web_search;
-  if (isBuiltIn && !options.isResolved && !specs.has('fetch')) specs.set('fetch', { name: 'fetch' });
+  if (!options.isResolved && !specs.has('fetch') && hasWebSearch([...specs.values()], options.mcpServers)) {
+    specs.set('fetch', { name: 'fetch' });
+  }
   const delegation: Delegation = {
     maxChildren: limits.length > 0 ? Math.min(...limits) : DEFAULT_MAX_CHILDREN,
     types: [],

@@ -55,7 +55,9 @@ export async function matchWords(sources: Source[], concepts: Concept[]): Promis
 function countOccurrences({ positions }: WordIndex, { term, synonyms }: Concept): Map<number, number> | undefined {
   let counts: Map<number, number> | undefined;
   for (const word of [term, ...synonyms]) {
-    for (const position of positions.get(word) ?? []) {
+    const found = positions.get(word);
+    if (found === undefined) continue;
+    for (const position of Array.isArray(found) ? found : [found]) {
       counts ??= new Map();
       counts.set(position, (counts.get(position) ?? 0) + (word === term ? 1 : SYNONYM_SHARE));
     }

@@ -6,8 +6,11 @@ import { isStopWord, splitIntoWords, toPrefixTerm, toTerm } from './words.ts';
 
 /** The inverted index of one source. */
 export interface WordIndex {
-  /** For each term, the position of a passage once for every time that the term is in it. */
-  positions: Map<string, number[]>;
+  /**
+   * For each term, the position of a passage once for every time that the term is in it. Most terms occur once, and
+   * a list for each of those would double the memory.
+   */
+  positions: Map<string, number | number[]>;
   /** The number of words in each passage. */
   lengths: number[];
   totalLength: number;
@@ -37,8 +40,8 @@ function* buildIndex(passages: Passage[]): Generator<void, WordIndex> {
     const add = (term: string | undefined): void => {
       if (term === undefined) return;
       const positions = index.positions.get(term);
-      if (positions) positions.push(position);
-      else index.positions.set(term, [position]);
+      if (Array.isArray(positions)) positions.push(position);
+      else index.positions.set(term, positions === undefined ? position : [positions, position]);
     };
     const text = addContext(passage);
     const words = splitIntoWords(text);

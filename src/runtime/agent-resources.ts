@@ -3,7 +3,7 @@ import type { AgentSpec, Task } from '../agent/context.ts';
 import type { JsonObject, Ref } from '../boundary/json.ts';
 import type { PromptHead, ToolDefinition } from '../boundary/message.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
-import type { AgentType, ToolSpec } from '../boundary/spec.ts';
+import type { AgentType } from '../boundary/spec.ts';
 import { getReturnSchema } from '../contracts/kinds.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Store } from '../journal/store.ts';
@@ -148,11 +148,6 @@ export class ResourceCache {
   openTools(specs: AgentSpec['tools']): Promise<Tool[]> {
     const { toolbox } = this.#options;
     return toolbox.open(specs.filter((spec) => toolbox.isUserTool(spec) || !isRuntimeTool(spec.name)));
-  }
-
-  /** Whether these tools include the built-in `web_search`, and not one of the user's by that name. */
-  searchesWeb(specs: readonly ToolSpec[]): boolean {
-    return specs.some((spec) => spec.name === 'web_search' && !this.#options.toolbox.isUserTool(spec));
   }
 
   /** Builds an agent's prompt head. It adds `delegate`, `read_result` and `finish` where they are needed. */

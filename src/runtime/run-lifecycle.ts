@@ -7,6 +7,7 @@ import type { Journal } from '../journal/journal.ts';
 import type { RunRecord } from '../journal/record.ts';
 import { listResultsForParent, type ResultTree } from '../journal/results.ts';
 import { RUN_KEY } from '../journal/runs.ts';
+import { hasWebSearch } from '../tools/registry.ts';
 import { listDeclaredAgents } from './budget/limits.ts';
 import { getRootMailbox } from './mailbox.ts';
 import type { Runtime, RuntimeOptions } from './runtime.ts';
@@ -40,7 +41,7 @@ export async function preflight({ setup, resources, replay, stops, env }: Runtim
   for (const type of new Set(listDeclaredAgents(setup).map((agent) => agent.type))) {
     if (!stops.cause) await resources.openTools([...(type.tools ?? [])]);
     if (!stops.cause && !replay) await resources.openModels(resolveModel(setup, type));
-    if (!replay && resources.searchesWeb(type.tools ?? [])) {
+    if (!replay && hasWebSearch(type.tools ?? [], setup.mcpServers)) {
       (await import('../sources/web/search-engines.ts')).chooseSearchEngine(env);
     }
   }

@@ -74,6 +74,16 @@ export function isTakenName(name: string): boolean {
   return registered.has(name) || (isKnownTool(name) && !isReplaceable);
 }
 
+/** Whether these tools include the built-in `web_search`, and not one of the user's by that name. */
+export function hasWebSearch(specs: readonly ToolSpec[], mcpServers: McpServers = {}): boolean {
+  const name = 'web_search';
+  return (
+    !registered.has(name) &&
+    !Object.hasOwn(mcpServers, name) &&
+    specs.some((spec) => spec.name === name && !spec.inCode)
+  );
+}
+
 export interface ToolboxOptions {
   /** The tools of the specs that are marked `inCode`, by name. */
   inCode: Map<string, CodeTool>;

@@ -149,7 +149,10 @@ describe('retrieval.embeddings', () => {
     const [embeddings, options] = [embeddingModel(), isolated()];
     const recorded = job(embeddings, { model: scriptedModel(except({ 'root>acme': cite })) });
     const { runId, claims } = await run(recorded, options);
-    const replay = join(folder({ 'run.json': await exportRun(runId, { ...options, format: 'json' }) }), 'run.json');
+    const replay = join(
+      folder({ 'run.json': await exportRun(runId, { home: options.home, format: 'json' }) }),
+      'run.json',
+    );
     embeddings.texts.length = 0;
     expect(claims).toHaveLength(1);
     expect((await run(recorded, isolated({ replay }))).claims).toEqual(claims);
@@ -225,4 +228,21 @@ it('search --embeddings says what it cost, and costs nothing the second time', a
   const requests = seen.requests.length;
   expect(await cli(args, options)).toMatchObject({ stdout: first.stdout, stderr: '' });
   expect(seen.requests).toHaveLength(requests);
+});
+
+it('doctor names a missing key for embeddings or for web search', async () => {
+  const { model: _, ...written } = job('openai/text-embedding-3-small', { worker: { tools: ['web_search'] } });
+  const cwd = folder({ 'job.json': JSON.stringify(written) });
+  const diagnose = async (env) =>
+    (await cli(['doctor', 'job.json', '--json'], { cwd, env: { ANTHROPIC_API_KEY: KEY, ...env } }))
+      .json()
+      .checks.filter(({ check }) => ['embeddings', 'web-search'].includes(check));
+  expect(await diagnose({})).toMatchObject([
+    { status: 'fault', message: expect.stringContaining('OPENAI_API_KEY') },
+    { status: 'fault', message: expect.stringContaining('SEARXNG_URL') },
+  ]);
+  expect(await diagnose({ OPENAI_API_KEY: KEY, TAVILY_API_KEY: KEY })).toMatchObject([
+    { status: 'ok' },
+    { status: 'ok', subject: 'Tavily' },
+  ]);
 });

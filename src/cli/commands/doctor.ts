@@ -10,6 +10,7 @@ import { checkModels } from '../doctor/models.ts';
 import { checkNode } from '../doctor/node.ts';
 import { checkPackages } from '../doctor/packages.ts';
 import { checkSandbox } from '../doctor/sandbox.ts';
+import { checkEmbeddings, checkWebSearch } from '../doctor/search.ts';
 import { checkStore } from '../doctor/store.ts';
 import { EXIT } from '../exit.ts';
 import { indent, type JsonFlag, printResult } from '../output.ts';
@@ -19,6 +20,8 @@ const CHECKS: Record<string, { title: string; check: Check }> = {
   job: { title: 'Job', check: checkJob },
   model: { title: 'Model', check: checkModels },
   'embedded-model': { title: 'Embedded model', check: checkEmbeddedModel },
+  embeddings: { title: 'Embeddings', check: checkEmbeddings },
+  'web-search': { title: 'Web search', check: checkWebSearch },
   sandbox: { title: 'Sandbox', check: checkSandbox },
   store: { title: 'Store', check: checkStore },
   node: { title: 'Node', check: checkNode },
