@@ -18,7 +18,8 @@ export function watchOutput(): void {
     if (failed) process.exitCode = EXIT.failed;
   });
   // Node's own stream takes a partial write to a file for a whole one, so a disk that fills up would cut output unseen.
-  if (fstatSync(stdout.fd).isFile()) stdout._write = writeWhole;
+  // Without `bigint`, the stats of a pipe stay in a buffer that Node's module loader reads, and it stops following links.
+  if (fstatSync(stdout.fd, { bigint: true }).isFile()) stdout._write = writeWhole;
 }
 
 function writeWhole(chunk: Buffer, _encoding: BufferEncoding, done: (error?: Error) => void): void {
