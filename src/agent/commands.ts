@@ -5,7 +5,7 @@ import { findInterruption } from './cross-boundary.ts';
 import { type DelegateCommand, parseDelegateCommand } from './delegate-command.ts';
 import type { Answer, DelegationCall } from './delegation-call.ts';
 import { followUp } from './follow-up.ts';
-import { describeStarted, NO_BACKGROUND } from './messages.ts';
+import { describeStarted } from './messages.ts';
 import { assignTasks, describeWithheldTools, findIdleSubAgents, spawnSubAgents } from './sub-agents.ts';
 import { parseTaskCommand } from './task-command.ts';
 import { vetTasks } from './vet-tasks.ts';
@@ -133,7 +133,6 @@ async function prepareTasks(
   named: SubAgent[],
 ): Promise<Assignment[] | Stopped | { faults: string[] }> {
   const { context, parent, children, request } = call;
-  if (command.background && request.isClient) return { faults: [NO_BACKGROUND] };
   const waking = named.filter(({ isTemporary }) => isTemporary).length;
   const full = waking > 0 && findLackOfRoom(call, waking);
   if (full) return full;

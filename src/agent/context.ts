@@ -211,7 +211,6 @@ export interface Steps {
   tool: { args: ToolCallRef & { below?: Ref<Result>[] }; result: ToolResult | Stopped };
   /**
    * Reads a `delegate` or `task` call, with the agent types that it may name. `id` differs for every call and attempt.
-   * A client that takes the agent's turns cannot have background tasks.
    */
   request: {
     args: ToolCallRef;
@@ -221,7 +220,6 @@ export interface Steps {
       types: [string, SubAgentType][];
       writeUp: WriteUpHold;
       hasHook?: true;
-      isClient?: true;
     };
   };
   /** Shows one task for a sub-agent to the `beforeDelegate` hook. */

@@ -6,8 +6,6 @@ what you have. If you repeat it again, you will be stopped.`;
 export const FINISH_ALONE =
   'Not finished: finish must be the only call of its turn. Read the other results, then call it.';
 
-export const NO_BACKGROUND = 'background: is not available here, because each of your calls ends with its tasks.';
-
 export function describeStarted(ids: string): string {
   return `Started in the background: ${ids}. You will be given each result once, at your first turn after its task ends. \
 Go on with other work, or use the delegate command "wait".`;

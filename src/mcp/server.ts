@@ -32,6 +32,7 @@ export async function createMcpService(
   const delegation = new ClientDelegation(options);
   const jobs = new ClientJobs(options, serverLimits);
   // As the root, the client needs `read_result` for a sub-agent's result that was cut to fit.
+  // Each of its calls is a whole task of the root, so it cannot leave a sub-agent in the background.
   const offers = [
     describeDelegateTool({ maxChildren, types: (await loadAgentFiles(workspace)).agents }, { background: false }),
     ...describeRuntimeTools(['read_result']),

@@ -52,7 +52,7 @@ it('delegates for the client, keeps sub-agents between calls, and pays only for 
   });
   await call('delegate', { command: 'spawn', ids: ['a', 'b'] });
   const inBackground = await call('delegate', { command: 'delegate', tasks: { a: 'One.' }, background: true });
-  expect(inBackground).toMatchObject({ isError: true, text: expect.stringContaining('background: is not available') });
+  expect(inBackground).toMatchObject({ isError: true, text: expect.stringContaining('Invalid arguments') });
   expect((await call('delegate', { command: 'delegate', tasks: { a: 'One.', b: 'Two.' } })).text).toMatch(
     /^2 completed[\s\S]*Did: One[\s\S]*Did: Two/,
   );

@@ -12,7 +12,6 @@ import { callHookOnce } from '../hooks.ts';
 import { listUnreadMessages } from '../mailbox.ts';
 import type { StepContext } from '../runtime.ts';
 import { getStepKey, StepRecord } from '../step-record.ts';
-import { findClient } from './client.ts';
 import { defineRecordedStep, type Step } from './recorded-step.ts';
 import { loadToolCall, restoreOutput, saveOutput } from './tool.ts';
 
@@ -36,7 +35,6 @@ export async function request(context: StepContext, args: StepArgs<'request'>): 
     types: types.flatMap(describeType),
     writeUp: await estimateWriteUp(context, { children: Array(Math.min(maxChildren, 20)).fill('a sub-agent'), tokens }),
     hasHook: bindings.hooks.beforeDelegate && true,
-    isClient: findClient(context) && true,
   };
 }
 
