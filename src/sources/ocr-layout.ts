@@ -9,6 +9,11 @@ import {
   turnUpright,
 } from './page/geometry.ts';
 
+export interface RecognizedPage extends PrintedPage {
+  /** Whether tesseract was unsure of much of the text. */
+  isFaint: boolean;
+}
+
 interface Word extends Rect {
   text: string;
   /** From 0 to 100. */
@@ -24,6 +29,8 @@ interface OcrPage extends Size {
 const LEVEL = { page: '1', line: '4', word: '5' };
 /** What tesseract makes of a photograph or a signature has less confidence than this. */
 const MIN_CONFIDENCE = 35;
+const SURE_CONFIDENCE = 60;
+const MAX_UNSURE_SHARE = 0.25;
 /** The height of a capital letter, as a share of the font size. */
 const CAP_HEIGHT = 0.72;
 /** Pages are measured again so that their usual font size is this, as it would be in points. */
@@ -31,7 +38,7 @@ const BODY_SIZE = 10;
 const DESCENDS = /[gjpqyQ,;()[\]$/]/;
 
 /** Converts tesseract's TSV output into pages. */
-export function parseOcrPages(tsv: string): PrintedPage[] {
+export function parseOcrPages(tsv: string): RecognizedPage[] {
   const pages: OcrPage[] = [];
   for (const row of tsv.split(/\r?\n/)) {
     const fields = row.split('\t');
@@ -44,7 +51,18 @@ export function parseOcrPages(tsv: string): PrintedPage[] {
     else if (fields[0] === LEVEL.word && /[^|_]/.test(text))
       lines?.at(-1)?.push({ text, confidence, left, top, right: left + width, bottom: top + height });
   }
-  return pages.map((page, index) => ({ ...measurePage(page), number: index + 1, rules: [], ocr: true }));
+  return pages.map((page, index) => ({
+    ...measurePage(page),
+    number: index + 1,
+    rules: [],
+    ocr: true,
+    isFaint: isFaint(page),
+  }));
+}
+
+function isFaint({ lines }: OcrPage): boolean {
+  const words = lines.flat();
+  return words.filter(({ confidence }) => confidence < SURE_CONFIDENCE).length > words.length * MAX_UNSURE_SHARE;
 }
 
 function measurePage(page: OcrPage): Size & { spans: Span[] } {

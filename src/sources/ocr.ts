@@ -1,11 +1,14 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { cleanText, unreadableError } from './document.ts';
-import { parseOcrPages } from './ocr-layout.ts';
-import type { PrintedPage } from './page/geometry.ts';
+import { parseOcrPages, type RecognizedPage } from './ocr-layout.ts';
 
 const SECONDS_PER_PAGE = 120;
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
+
+/** What a warning says of pages on which tesseract was unsure of many words. */
+export const FAINT_SCAN =
+  'hard to read by OCR, so words may be wrong or missing. Scan at 300 dpi or, for a language other than English, set BRIEFTREE_OCR_LANGUAGES.';
 
 /** The languages to recognise, by tesseract's codes. */
 export function getOcrLanguages(env = process.env): string[] {
@@ -40,7 +43,7 @@ export async function findOcrFault(env = process.env): Promise<string | undefine
 export async function recognizePages(
   image: Uint8Array,
   { signal, pages = 1 }: { signal?: AbortSignal; pages?: number } = {},
-): Promise<PrintedPage[]> {
+): Promise<RecognizedPage[]> {
   const seconds = SECONDS_PER_PAGE * pages;
   // Mode 1 also turns a page that was scanned sideways or upside down.
   const args = ['stdin', 'stdout', '-l', getOcrLanguages().join('+'), '--psm', '1', '-c', 'tessedit_create_tsv=1'];

@@ -60,7 +60,9 @@ function* cutBlocks(blocks: Block[]): Generator<Content> {
 
     if (block.kind === 'table') {
       const table = captions.completeTable(block, headings);
-      while (prose.length > 0 && table.caption.includes(prose.at(-1)?.text ?? '')) prose.pop();
+      const isCaption = (line?: PassageLine): boolean =>
+        line !== undefined && line.location?.page === location.page && table.caption.includes(line.text);
+      while (isCaption(prose.at(-1))) prose.pop();
       yield* cutProse(prose);
       yield* cutTable(table, location);
       prose = [];

@@ -173,3 +173,9 @@ it('prints each fault under its heading, and counts them', async () => {
   expect(stdout).toMatch(/^FAULT +Model openai\/gpt-5.4\n +It is the run's model \(from --model\).\n.*OPENAI_API_KEY/);
   expect(stdout).toMatch(/Found 1 fault.\n$/);
 });
+
+it('says whether scans can be read, and what to install if not', async () => {
+  const findRow = async (env) => (await doctor({ env })).checks.find(({ check }) => check === 'ocr');
+  expect(await findRow({})).toMatchObject({ status: 'ok', subject: 'tesseract' });
+  expect(await findRow({ PATH: folder() })).toMatchObject(saying('apt install tesseract-ocr', { status: 'note' }));
+});

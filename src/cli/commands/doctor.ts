@@ -8,6 +8,7 @@ import { checkEmbeddedModel } from '../doctor/embedded-model.ts';
 import { checkJob } from '../doctor/job.ts';
 import { checkModels } from '../doctor/models.ts';
 import { checkNode } from '../doctor/node.ts';
+import { checkOcr } from '../doctor/ocr.ts';
 import { checkPackages } from '../doctor/packages.ts';
 import { checkSandbox } from '../doctor/sandbox.ts';
 import { checkEmbeddings, checkWebSearch } from '../doctor/search.ts';
@@ -23,6 +24,7 @@ const CHECKS: Record<string, { title: string; check: Check }> = {
   embeddings: { title: 'Embeddings', check: checkEmbeddings },
   'web-search': { title: 'Web search', check: checkWebSearch },
   sandbox: { title: 'Sandbox', check: checkSandbox },
+  ocr: { title: 'OCR', check: checkOcr },
   store: { title: 'Store', check: checkStore },
   node: { title: 'Node', check: checkNode },
   packages: { title: 'Optional packages', check: checkPackages },

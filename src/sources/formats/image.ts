@@ -1,5 +1,6 @@
 import { type Document, unreadableError } from '../document.ts';
-import { findOcrFault, recognizePages } from '../ocr.ts';
+import { FAINT_SCAN, findOcrFault, recognizePages } from '../ocr.ts';
+import { describePages } from '../page/describe-pages.ts';
 import { layOutPages } from '../page/lay-out.ts';
 
 /** A TIFF file may hold many pages, and OCR is given time for one more with each of these. */
@@ -9,7 +10,9 @@ const BYTES_PER_PAGE = 200_000;
 export async function readImage(bytes: Uint8Array, signal?: AbortSignal): Promise<Document> {
   const fault = await findOcrFault();
   if (fault) throw unreadableError(`an image has no text without OCR, and ${fault}`);
-  const blocks = layOutPages(await recognizePages(bytes, { signal, pages: Math.ceil(bytes.length / BYTES_PER_PAGE) }));
+  const pages = await recognizePages(bytes, { signal, pages: Math.ceil(bytes.length / BYTES_PER_PAGE) });
+  const blocks = layOutPages(pages);
   if (blocks.length === 0) throw unreadableError('OCR found no text in the image.');
-  return { blocks };
+  const faint = pages.filter(({ isFaint }) => isFaint).map(({ number }) => number);
+  return { blocks, warnings: faint.length > 0 ? [`${describePages(faint)} ${FAINT_SCAN}`] : [] };
 }

@@ -1,7 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import { cleanText, type Document, parseMetadataDate, unreadableError } from '../document.ts';
-import { findOcrFault, recognizePages } from '../ocr.ts';
+import { FAINT_SCAN, findOcrFault, recognizePages } from '../ocr.ts';
+import type { RecognizedPage } from '../ocr-layout.ts';
+import { describePages } from '../page/describe-pages.ts';
 import type { PrintedPage } from '../page/geometry.ts';
 import { layOutPages } from '../page/lay-out.ts';
 import { applyBookmarks } from '../page/sections.ts';
@@ -34,6 +36,7 @@ export function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<Docume
     const pages: PrintedPage[] = [];
     /** The numbers of the pages that went unread, by the reason. */
     const unread = new Map<string, number[]>();
+    const faint: number[] = [];
     const skip = (number: number, reason: string): void =>
       void unread.set(reason, [...(unread.get(reason) ?? []), number]);
     for (let number = 1; number <= count; number++) {
@@ -45,7 +48,8 @@ export function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<Docume
       else {
         const recognized = await recognizePage(pdf, layer, signal);
         if (typeof recognized === 'string') skip(number, `a scan has no text without OCR, and ${recognized}`);
-        pages.push(typeof recognized === 'string' ? layer : recognized);
+        else if (recognized?.isFaint) faint.push(number);
+        pages.push(typeof recognized === 'object' ? recognized : layer);
       }
     }
 
@@ -55,6 +59,7 @@ export function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<Docume
     const readInfo = (key: string): string =>
       readString(pdf, (...out) => lib._FPDF_GetMetaText(document, writeKey(pdf, key), ...out));
     const warnings = [...unread].map(([reason, numbers]) => `${describePages(numbers)} not read: ${reason}`);
+    if (faint.length > 0) warnings.push(`${describePages(faint)} ${FAINT_SCAN}`);
     const title = cleanText(readInfo('Title')) || (findPrintedTitle(pages) ?? null);
     return { title, date: parseMetadataDate(readInfo('CreationDate')), blocks, warnings };
   });
@@ -82,15 +87,21 @@ function readTextLayer(page: PdfPage, number: number): TextLayer {
   };
 }
 
-/** Reads a page by OCR, or says why that failed. A photograph with a title gives no more text, and keeps its own. */
-async function recognizePage(pdf: Pdf, layer: TextLayer, signal?: AbortSignal): Promise<PrintedPage | string> {
+/** Reads a page by OCR, or says why that failed. Returns undefined if the page's own text is better, as beside a photograph. */
+async function recognizePage(
+  pdf: Pdf,
+  layer: TextLayer,
+  signal?: AbortSignal,
+): Promise<RecognizedPage | string | undefined> {
   const fault = await findOcrFault();
   if (fault) return fault;
   try {
     const image = withPage(pdf, layer.number, (page) => drawPage(page, OCR_SCALE));
     const [page] = image ? await recognizePages(image.png, { signal }) : [];
-    const findsMore = page && countCharacters(page) > countCharacters(layer) * 1.3;
-    return findsMore ? { ...page, number: layer.number, label: layer.label } : layer;
+    const own = countCharacters(layer);
+    // What little OCR makes of a chart is not worth the exact text of its title.
+    const isBetter = page && countCharacters(page) > own * 1.3 + (page.isFaint && own > 0 ? MAX_STAMP_LENGTH : 0);
+    return isBetter ? { ...page, number: layer.number, label: layer.label } : undefined;
   } catch (error) {
     if (error instanceof BrieftreeError && !signal?.aborted) return error.message;
     throw error;
@@ -99,12 +110,4 @@ async function recognizePage(pdf: Pdf, layer: TextLayer, signal?: AbortSignal): 
 
 function countCharacters({ spans }: Pick<PrintedPage, 'spans'>): number {
   return spans.reduce((sum, { text }) => sum + text.length, 0);
-}
-
-/** Starts a sentence about pages: "Page 2 was", or "Pages 2-5, 9 were". */
-function describePages(numbers: number[]): string {
-  const starts = numbers.filter((number, index) => numbers[index - 1] !== number - 1);
-  const ends = numbers.filter((number, index) => numbers[index + 1] !== number + 1);
-  const ranges = starts.map((start, index) => (start === ends[index] ? `${start}` : `${start}-${ends[index]}`));
-  return numbers.length === 1 ? `Page ${ranges[0]} was` : `Pages ${ranges.join(', ')} were`;
 }

@@ -1,9 +1,11 @@
 import type { Box, Location } from '../../boundary/passage.ts';
 import type { Block, Paragraph } from '../document.ts';
-import { splitAtTables } from './find-tables.ts';
+import { escapeCell } from '../tables/cells.ts';
+import { type Stretch, splitAtTables } from './find-tables.ts';
 import {
   findMedian,
   measureExtent,
+  measureOverlap,
   type PrintedPage,
   type Rect,
   type Turn,
@@ -15,8 +17,9 @@ import { createLineJoiner, type JoinLines } from './hyphens.ts';
 import { buildLines, type Line, measureDrop, measureLines } from './lines.ts';
 import { groupIntoParagraphs, type ProseStyle } from './paragraphs.ts';
 import { splitIntoRegions } from './reading-order.ts';
+import { type RuledTable, takeRuledTables } from './ruled-tables.ts';
 import { type PageLines, removeRunningHeads } from './running-heads.ts';
-import { buildTable } from './table.ts';
+import { buildTable, type PrintedTable } from './table.ts';
 
 /** The lines of a page that run in one direction, with the page turned so that they are upright. */
 interface Layer extends PageLines {
@@ -28,6 +31,19 @@ interface Layer extends PageLines {
 interface SizedBlock {
   block: Block;
   size: number;
+}
+
+/** Some lines that are read from top to bottom, and the ruled tables among them. */
+interface Region {
+  lines: Line[];
+  tables: RuledTable[];
+}
+
+interface RegionContext {
+  location: Location;
+  locate(lines: Line[]): Box;
+  rules: Rect[];
+  style: Pick<ProseStyle, 'bodySize' | 'joinLines'>;
 }
 
 const DEFAULT_LEADING = 1.25;
@@ -43,12 +59,24 @@ export function layOutPages(pages: PrintedPage[]): Block[] {
   const lines = layers.flatMap((layer) => layer.lines);
   const joinLines = createLineJoiner(lines.map(({ text }) => text));
   const bodySize = findBodySize(lines) ?? 10;
+  let previous: RuledTable | undefined;
   const regions = layers.flatMap((layer) => {
-    const { number, label = printedNumbers.get(number), ocr } = layer.page;
+    const { page, turn } = layer;
+    const { number, label = printedNumbers.get(number), ocr } = page;
     const location = { page: number, ...(label && label !== `${number}` && { pageLabel: label }), ...(ocr && { ocr }) };
     // One file may join documents that are set in different sizes.
     const style = { bodySize: findBodySize(layer.lines.filter(isProseLine), 5) ?? bodySize, joinLines };
-    return splitIntoRegions(layer.lines).map((region) => readRegion(region, { layer, location, style }));
+    const rules = page.rules.map((rule) => turnUpright(rule, turn, page));
+    const { tables, lines: free } = takeRuledTables(layer.lines, { rules, joinLines, previous });
+    previous = tables.find(({ grid }) => grid.bottom > (layer.lines.at(-1)?.baseline ?? 0));
+    const locate = (own: Line[]): Box => toBox(measureLines(own), turn, page);
+    return placeTables(
+      splitIntoRegions(
+        free,
+        tables.map(({ grid }) => grid),
+      ),
+      tables,
+    ).map((region) => readRegion(region, { location, locate, rules, style }));
   });
   for (const [index, region] of regions.entries()) finishSentence(regions[index - 1] ?? [], region, joinLines);
   return regions
@@ -95,37 +123,42 @@ function findLeading(lines: Line[]): number {
   return Math.min(findMedian(drops) ?? DEFAULT_LEADING, 2.6);
 }
 
-function readRegion(
-  region: Line[],
-  {
-    layer: { page, turn },
-    location,
-    style,
-  }: { layer: Layer; location: Location; style: Pick<ProseStyle, 'bodySize' | 'joinLines'> },
-): SizedBlock[] {
-  const prose = { ...style, leading: findLeading(region), margin: measureExtent(region).right };
-  const rules: Rect[] = page.rules.map((rule) => turnUpright(rule, turn, page));
-  const locate = (lines: Line[]): Box => toBox(measureLines(lines), turn, page);
-  const escapeBars = (cells: string[]): string[] => cells.map((text) => text.replaceAll('|', '¦'));
-  return splitAtTables(region).flatMap(({ isTable, lines }): SizedBlock[] => {
-    const table = isTable && buildTable(lines, rules, style.joinLines);
-    if (!table) {
-      return groupIntoParagraphs(lines, prose).map(({ text, level, lines: own }) => ({
-        block: { kind: 'paragraph', text, level, location, box: locate(own) },
-        size: own[0]?.size ?? 0,
-      }));
-    }
-    const rows = table.rows.map(({ cells }) => escapeBars(cells));
-    const origins = table.rows.map((row) => ({ box: locate(row.lines) }));
-    const block: Block = {
+/** Puts each ruled table in the last region that has a line above it, or else before them all. */
+function placeTables(lines: Line[][], tables: RuledTable[]): Region[] {
+  const regions = lines.map((own): Region => ({ lines: own, tables: [] }));
+  const first: Region = { lines: [], tables: [] };
+  for (const table of tables) {
+    const isAbove = (line: Line): boolean => line.baseline < table.grid.top && measureOverlap(line, table.grid) > 0;
+    (regions.findLast((region) => region.lines.some(isAbove)) ?? first).tables.push(table);
+  }
+  return first.tables.length > 0 ? [first, ...regions] : regions;
+}
+
+function readRegion({ lines, tables }: Region, { location, locate, rules, style }: RegionContext): SizedBlock[] {
+  const prose = { ...style, leading: findLeading(lines), margin: measureExtent(lines).right };
+  const toBlock = ({ caption, header, rows }: PrintedTable): SizedBlock => ({
+    block: {
       kind: 'table',
-      caption: table.caption,
-      header: table.header.map(escapeBars),
-      rows,
-      origins,
+      caption,
+      header: header.map((cells) => cells.map(escapeCell)),
+      rows: rows.map(({ cells }) => cells.map(escapeCell)),
+      origins: rows.map((row) => ({ box: locate(row.lines) })),
       location,
-    };
-    return [{ block, size: Infinity }];
+    },
+    size: Infinity,
+  });
+  const readStretch = (stretch: Stretch): SizedBlock[] => {
+    const table = stretch.isTable && buildTable(stretch.lines, rules, style.joinLines);
+    if (table) return [toBlock(table)];
+    return groupIntoParagraphs(stretch.lines, prose).map(({ text, level, lines: own }) => ({
+      block: { kind: 'paragraph', text, level, location, box: locate(own) },
+      size: own[0]?.size ?? 0,
+    }));
+  };
+  return [...tables, undefined].flatMap((table, index) => {
+    const [from = -Infinity, to = Infinity] = [tables[index - 1]?.grid.top, table?.grid.top];
+    const above = lines.filter(({ baseline }) => baseline >= from && baseline < to);
+    return [...splitAtTables(above).flatMap(readStretch), ...(table ? [toBlock(table)] : [])];
   });
 }
 

@@ -1,3 +1,4 @@
+import { isCurrencyCode } from '../../text/currencies.ts';
 import { cleanText } from '../document.ts';
 import { isFigure } from '../tables/cells.ts';
 import { type Extent, measureExtent, type Rect, type Span } from './geometry.ts';
@@ -20,6 +21,9 @@ export interface Line extends Extent {
 // These distances are multiples of the font size.
 const WORD_GAP = 0.12;
 const CELL_GAP = 0.9;
+const SAME_GAP = 0.15;
+const MAX_STRETCHED_SPACE = 4;
+const MAX_NOTE_GAP = 2;
 const SAME_LINE = 0.45;
 const ASCENT = 0.85;
 const DESCENT = 0.25;
@@ -31,6 +35,8 @@ const LIST_MARKER =
 const OPENER = /^(?:\(?[A-Z]{0,2}\p{Sc} ?\(?|\()$/u;
 const CLOSER = /^(?:\) ?%?|% ?\)?|pts?|bps)$/;
 const NIL = /^\(?\p{Sc}? ?(?:[—–−-]{1,3}|n\/?[am]|n\.[am]\.|nil|\*{1,2}) ?%?\)?$/iu;
+const END_OF_DATE = /^\d\d?, (?:19|20)\d\d$/;
+const CODE = /^[A-Z]{3} (?!['’]?000$)| [A-Z]{3}$/;
 const NOTE_MARK = /(?: ?\(\w{1,2}\)|\^[\d,]+| ?(?:pts?|bps|pp))+$/;
 
 /** Groups the spans of one direction into lines, from the top. */
@@ -78,14 +84,19 @@ function dropOverprints(spans: Span[]): Span[] {
 
 function splitIntoCells(spans: Span[]): Cell[] {
   const printed = spans.length > 4 ? spans.filter((span) => !LEADER_ALONE.test(span.text)) : spans;
-  const widest = isJustified(printed) ? Infinity : CELL_GAP;
+  const gaps = printed.map((span, index) => {
+    const last = printed[index - 1];
+    return last ? (span.left - last.right) / Math.max(span.size, last.size) : Infinity;
+  });
+  const stretched = findStretchedSpaces(printed, gaps);
   const groups: Span[][] = [];
   for (const [index, span] of printed.entries()) {
-    const last = printed[index - 1];
-    const gap = last ? (span.left - last.right) / Math.max(span.size, last.size) : Infinity;
+    const [last, gap = 0] = [printed[index - 1], gaps[index]];
     const opensFigure = gap > WORD_GAP && index < printed.length - 1 && OPENER.test(span.text);
     const partsFigures = last && gap > 0.3 && isValue(span.text) && span.size > last.size * 0.85 && isValue(last.text);
-    if (!last || gap > widest || (widest < Infinity && (opensFigure || partsFigures))) groups.push([span]);
+    const isNoteMark = last && gap < MAX_NOTE_GAP && isRaised(span, last) && /^\(\w{1,2}\)$/.test(span.text);
+    const isApart = (gap > CELL_GAP && !isNoteMark) || opensFigure || partsFigures;
+    if (isApart && !stretched.has(index)) groups.push([span]);
     else groups.at(-1)?.push(span);
   }
   return joinSigns(
@@ -96,22 +107,38 @@ function splitIntoCells(spans: Span[]): Cell[] {
   );
 }
 
-/** Whether a line is prose that was stretched to the margin, so that all its gaps are wide and alike. */
-function isJustified(spans: Span[]): boolean {
-  if (spans.length < 4 || spans.filter(({ text }) => /^\p{Ll}+[,.]?$/u.test(text)).length < spans.length / 3)
-    return false;
-  const gaps = spans.slice(1).map((span, index) => (span.left - (spans[index]?.right ?? 0)) / span.size);
-  const [narrowest = 0, ...others] = gaps.filter((gap) => gap > WORD_GAP).sort((a, b) => a - b);
-  return narrowest < 2.5 && others.every((gap) => gap < narrowest + 0.25);
+/** Finds the gaps of prose that was stretched to its margin. They follow each other, are alike, and part plain words. */
+function findStretchedSpaces(spans: Span[], gaps: number[]): Set<number> {
+  const stretched = new Set<number>();
+  const wide = [...gaps.keys()].filter((index) => (gaps[index] ?? 0) > WORD_GAP);
+  for (let start = 0, end = 1; start < wide.length; end++) {
+    const [first = 0, next] = [wide[start], wide[end]];
+    const width = gaps[first] ?? Infinity;
+    if (next !== undefined && Math.abs((gaps[next] ?? 0) - width) < SAME_GAP) continue;
+    if (end - start >= 2 && width < MAX_STRETCHED_SPACE) {
+      const words = spans.slice(first - 1, next);
+      const plain = words.filter(({ text }) => /(?:^| )\p{Ll}{2,}[,.;:]?$/u.test(text)).length;
+      const isProse =
+        end - start > 2
+          ? plain >= Math.max(2, words.length / 3)
+          : plain >= 2 && words.every(({ text }) => !text.includes(' '));
+      if (isProse) for (const index of wide.slice(start, end)) stretched.add(index);
+    }
+    start = end;
+  }
+  return stretched;
+}
+
+function isRaised(span: Span, last: Span): boolean {
+  return span.size < last.size * 0.9 && span.baseline < last.baseline - last.size * 0.15;
 }
 
 export function createCell(spans: Span[]): Cell {
   let text = '';
   for (const [index, span] of spans.entries()) {
     const last = spans[index - 1];
-    const isRaised = last && span.size < last.size * 0.9 && span.baseline < last.baseline - last.size * 0.15;
     // The number of a footnote must not pass for one more digit of a figure.
-    if (isRaised && /^\d/.test(span.text)) text += '^';
+    if (last && isRaised(span, last) && /^\d/.test(span.text)) text += '^';
     else if (last && span.left - last.right > Math.min(span.size, last.size) * WORD_GAP) text += ' ';
     text += span.text;
   }
@@ -170,7 +197,12 @@ function joinSigns(cells: Cell[]): Cell[] {
 
 /** Whether a cell holds a figure, or one of the marks that stand in a table for no figure. */
 export function isValue(text: string): boolean {
-  return text.length < 40 && (isFigure(text) || NIL.test(text) || isFigure(text.replace(NOTE_MARK, '')));
+  if (text.length >= 40 || END_OF_DATE.test(text)) return false;
+  if (isFigure(text) || NIL.test(text)) return true;
+  return (
+    /\d/.test(text) &&
+    isFigure(text.replace(NOTE_MARK, '').replace(CODE, (code) => (isCurrencyCode(code.trim()) ? '' : code)))
+  );
 }
 
 export function isListMarker(text: string): boolean {

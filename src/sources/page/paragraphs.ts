@@ -22,6 +22,7 @@ const MAX_HEADING = 150;
 /** A line that is narrower than this many font sizes was ended by its author, however narrow its column is. */
 const MIN_FULL_WIDTH = 12;
 const BULLET = /^(?:[•▪◦●■·☐☒]|[-*–] |\(?\d{1,2}[.)] \p{Lu})/u;
+const LETTERED = /^\(?(?:[a-z]|[ivx]{1,4})[.)] /;
 const PART = /^(?:part|item|note|article|chapter|section|schedule|exhibit|appendix) [\dIVX]/i;
 const PERIOD = /^(?:for the|as (?:of|at)|at |(?:fiscal )?years? end|\w+ (?:months|weeks) )/i;
 
@@ -56,7 +57,10 @@ function continuesParagraph(above: Line, line: Line, { leading, margin, bodySize
   if (line.cells.length > 1 && (isListMarker(line.cells[0]?.text ?? '') || isValue(line.cells.at(-1)?.text ?? '')))
     return false;
   const isLarge = above.size > bodySize * 1.3;
-  if (above.right - above.left < above.size * MIN_FULL_WIDTH && !isLarge) return false;
+  // In a narrow column, a line wraps after a few words.
+  const wraps = / \S+ \p{Ll}+,?$/u.test(above.text.slice(-40)) && !above.bold && isFull(above, line.text, margin);
+  if (above.right - above.left < above.size * MIN_FULL_WIDTH && !isLarge && !wraps) return false;
+  if (LETTERED.test(line.text) && /(?:[.:;]|; (?:and|or))$/.test(above.text)) return false;
   if (/^\p{Ll}/u.test(line.text) || /(?:,| (?:and|of|the|to|for|in)|\p{L}-)$/u.test(above.text.slice(-5))) return true;
   if (above.bold && !line.bold && above.text.length < 80) return false;
   const isIndented = line.left > above.left + line.size && above.cells.length === 1 && /[.:]$/.test(above.text);
@@ -65,7 +69,7 @@ function continuesParagraph(above: Line, line: Line, { leading, margin, bodySize
     !isIndented &&
     !isScale &&
     isFull(above, line.text, margin) &&
-    (above.text.length > 40 || isLarge || /\p{Lo}$/u.test(above.text))
+    (above.text.length > 40 || wraps || isLarge || /\p{Lo}$/u.test(above.text))
   );
 }
 

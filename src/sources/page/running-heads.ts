@@ -14,6 +14,8 @@ const MARGIN = 0.13;
 /** A header or footer is at least this many font sizes from the body. */
 const MIN_DROP = 1.6;
 const MAX_LENGTH = 250;
+/** Outside the margin, a footer must be on this many pages. */
+const MIN_COUNTED = 5;
 const PAGE_NUMBER = /^(?:page )?[-–— ]*((?:[A-Z]{1,2}-)?\d{1,4}|[ivx]{1,6})[-–—. ]*(?:(?:of|\/) ?\d{1,4})?$/i;
 
 /**
@@ -23,13 +25,13 @@ const PAGE_NUMBER = /^(?:page )?[-–— ]*((?:[A-Z]{1,2}-)?\d{1,4}|[ivx]{1,6})[
 export function removeRunningHeads(pages: PageLines[], pageCount: number): Map<number, string> {
   const margins = pages.map((page) => [listMarginGroups(page, 'top'), listMarginGroups(page, 'bottom')]);
   const pagesByKey = new Map<string, number[]>();
-  for (const [index, { number }] of pages.entries()) {
-    for (const line of margins[index]?.flat(2) ?? []) {
-      for (const { key } of listKeys(line, number)) {
-        const numbers = pagesByKey.get(key) ?? [];
-        if (numbers.at(-1) !== number) numbers.push(number);
-        pagesByKey.set(key, numbers);
-      }
+  for (const [index, { number, lines }] of pages.entries()) {
+    const inMargins = margins[index]?.flat(2).flatMap((line) => listKeys(line, number)) ?? [];
+    const counters = lines.slice(-1).flatMap((line) => listKeys(line, number).filter(({ label }) => label));
+    for (const { key } of [...inMargins, ...counters]) {
+      const numbers = pagesByKey.get(key) ?? [];
+      if (numbers.at(-1) !== number) numbers.push(number);
+      pagesByKey.set(key, numbers);
     }
   }
 
@@ -49,6 +51,15 @@ export function removeRunningHeads(pages: PageLines[], pageCount: number): Map<n
           if (label || !isFirst || !(line.bold || /\d/.test(line.text))) removed.add(line);
         }
       }
+    }
+    // A footer that counts the pages is one wherever it stands.
+    const last = page.lines.length > 1 ? page.lines.at(-1) : undefined;
+    const counter =
+      last &&
+      listKeys(last, page.number).find(({ key, label }) => label && (pagesByKey.get(key)?.length ?? 0) >= MIN_COUNTED);
+    if (last && counter?.label) {
+      labels.set(page.number, counter.label);
+      removed.add(last);
     }
     page.lines = page.lines.filter((line) => !removed.has(line));
   }

@@ -1,6 +1,12 @@
 import { type Extent, measureExtent, measureOverlap } from './geometry.ts';
 import { type Cell, createCell, isValue, type Line } from './lines.ts';
 
+/** Some neighbouring columns, by the indexes of the first and the last. */
+export interface Range {
+  first: number;
+  last: number;
+}
+
 /** Finds the columns of a table. Its fullest rows say where they are, and the other rows widen them or add more. */
 export function findColumns(body: Line[], header: Line[]): Extent[] {
   const columns: Extent[] = [];

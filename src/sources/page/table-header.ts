@@ -3,18 +3,15 @@ import { PERIOD_HEADER } from './find-tables.ts';
 import { type Extent, findCentre, measureExtent, measureOverlap, type Rect } from './geometry.ts';
 import type { JoinLines } from './hyphens.ts';
 import type { Cell, Line } from './lines.ts';
-import { findNearestColumn, splitAcrossColumns } from './table-columns.ts';
+import { findNearestColumn, type Range, splitAcrossColumns } from './table-columns.ts';
+import { findUnderlinedColumns, listUnderlines } from './underlines.ts';
 
 /** A header and the columns that it stands over, from `first` to `last`. */
-interface Heading {
+interface Heading extends Range {
   text: string;
-  first: number;
-  last: number;
   /** The level of the stacked header, where 0 is the lowest. */
   level: number;
 }
-
-type Range = Pick<Heading, 'first' | 'last'>;
 
 interface HeaderContext {
   columns: Extent[];
@@ -30,13 +27,20 @@ export function buildHeader(lines: Line[], context: HeaderContext): { caption: s
   const headings: Heading[] = [];
   for (const line of lines.toReversed()) {
     const cells = line.cells.flatMap((cell) => splitAcrossColumns(cell, columns));
-    const [stub] = cells.filter((cell) => isStub(cell, columns));
+    // A centred header may stand far from figures that are aligned right, but a full line has one for each column.
+    const isFull =
+      headings.length === 0 &&
+      cells.length === columns.length &&
+      (cells[0]?.left ?? 0) < (columns[1]?.left ?? 0) - line.size * 4;
+    const stub = isFull ? cells[0] : cells.find((cell) => isStub(cell, columns));
     const others = cells.filter((cell) => cell !== stub);
     if (cells.length === 1 && isScaleAlone(line.text)) {
       caption.unshift(line.text);
       continue;
     }
-    const ranges = findRanges(others, line, headings, { ...context, columns });
+    const ranges = isFull
+      ? others.map((_, index) => ({ first: index + 1, last: index + 1 }))
+      : findRanges(others, line, headings, { ...context, columns });
     const placed = others.map((cell, index) => ({ cell, range: ranges[index] ?? { first: 0, last: 0 } }));
     for (const { cell, range } of stub ? [{ cell: stub, range: { first: 0, last: 0 } }, ...placed] : placed) {
       const below = headings.filter(({ first, last }) => first <= range.last && last >= range.first);
@@ -81,8 +85,9 @@ function isStub(cell: Cell, [labels, values]: Extent[]): boolean {
 /** Finds the columns under each cell of one line. `below` are the headings of the lines under it. */
 function findRanges(cells: Cell[], line: Line, below: Heading[], { columns, rules }: HeaderContext): Range[] {
   const touched = cells.map((cell) => findTouchedColumns(cell, columns));
-  const underlines = findUnderlines(line, rules);
+  const underlines = listUnderlines(line, rules);
   const groups = findRepeatedGroups(below, cells.length);
+  const isEven = new Set(groups?.map(({ first, last }) => last - first)).size === 1;
   const ranges: Range[] = [];
   for (const [index, cell] of cells.entries()) {
     const own = touched[index] ?? { first: 1, last: 1 };
@@ -90,26 +95,25 @@ function findRanges(cells: Cell[], line: Line, below: Heading[], { columns, rule
       first: Math.min((ranges.at(-1)?.last ?? 0) + 1, own.last),
       last: Math.max((touched[index + 1]?.first ?? columns.length) - 1, own.first),
     };
-    const underline = underlines.find((rule) => measureOverlap(rule, cell) > (cell.right - cell.left) / 2);
-    const isOwnUnderline =
-      underline &&
-      line.cells.every((other) => measureOverlap(other, cell) > 0 || measureOverlap(other, underline) <= 0) &&
-      underline.left > findCentre(columns[0] ?? underline);
-    const ruled = isOwnUnderline ? findColumnsWithin(underline, columns) : undefined;
+    const ruled = findUnderlinedColumns(cell, { line, underlines, columns });
     const group = groups?.[index];
     const isOverGroup =
       group &&
       group.first <= own.first &&
       own.last <= group.last &&
-      (own.first < own.last || isPeriod(cell.text) || isCentredOver(cell, group, columns));
+      ((own.first < own.last && isEven) || isPeriod(cell.text) || isCentredOver(cell, group, columns));
     const isOverYears =
       below.filter(({ text }) => namesYear(text)).length > 1 && PERIOD_HEADER.test(cell.text) && cells.length === 1;
     const isLowest = !below.some(({ first, last }) => first <= own.last && last >= own.first);
+    const isOverWider = below.some(
+      ({ first, last }) => first <= own.first && last >= own.last && last - first > own.last - own.first,
+    );
     if (ruled) ranges.push(ruled);
     else if (isOverGroup) ranges.push(group);
     else if (isOverYears) ranges.push(findYearColumns(below, own));
     else if (
       own.first < own.last ||
+      isOverWider ||
       (!isLowest && namesYear(cell.text) && !isWrapped(cell, own, below)) ||
       (isLowest && measureOverlap(cell, columns[own.first] ?? cell) <= 0 && cells.length * 2 < columns.length)
     )
@@ -138,28 +142,6 @@ function findTouchedColumns(cell: Cell, columns: Extent[]): Range {
   const [first, last] = [columns.findIndex(isTouched), columns.findLastIndex(isTouched)];
   const nearest = findNearestColumn(cell, columns.slice(1)) + 1;
   return first < 0 ? { first: nearest, last: nearest } : { first, last };
-}
-
-/** The rules just under a line, with those that touch joined into one. */
-function findUnderlines({ baseline, size }: Line, rules: Rect[]): Extent[] {
-  const under = rules.filter(
-    ({ top, left, right }) => top > baseline - 1 && top < baseline + size * 0.9 && right - left > 1.5,
-  );
-  const joined: Extent[] = [];
-  for (const { left, right } of under.sort((a, b) => a.left - b.left)) {
-    const last = joined.at(-1);
-    if (last && left < last.right + 1) last.right = Math.max(last.right, right);
-    else joined.push({ left, right });
-  }
-  return joined;
-}
-
-function findColumnsWithin(rule: Extent, columns: Extent[]): Range | undefined {
-  const isWithin = (column: Extent, index: number): boolean =>
-    index > 0 && findCentre(column) > rule.left && findCentre(column) < rule.right;
-  return columns.some(isWithin)
-    ? { first: columns.findIndex(isWithin), last: columns.findLastIndex(isWithin) }
-    : undefined;
 }
 
 /** Splits the columns into `count` groups, if the lowest headers start again that often: 2024, 2023, 2024, 2023. */

@@ -1,5 +1,6 @@
+import { statesScale } from '../tables/cells.ts';
 import { checkTableSize } from '../tables/table.ts';
-import { hasValues } from './find-tables.ts';
+import { hasValues, PERIOD_HEADER } from './find-tables.ts';
 import { measureExtent, type Rect } from './geometry.ts';
 import type { JoinLines } from './hyphens.ts';
 import { isValue, type Line, measureDrop } from './lines.ts';
@@ -32,6 +33,12 @@ function countHeaderLines(lines: Line[]): number {
   const firstData = lines.findIndex(hasValues);
   const above = lines.slice(0, Math.max(firstData, 0));
   const { left } = measureExtent(lines);
+  // Under a bold header, a plain row with a label is data, even if it holds only words, dates or years.
+  const plain = above.findIndex((line) => !line.bold);
+  const [lowest, row] = [above[plain - 1], above[plain]];
+  const isLabelled = (line: Line): boolean => line.cells.length > 1 && line.left < left + line.size * 4;
+  const isData = row && isLabelled(row) && !statesScale(row.text) && !PERIOD_HEADER.test(row.cells[0]?.text ?? '');
+  if (lowest && isData && lowest.cells.length === row.cells.length) return plain;
   const labelled = above.filter((line) => line.cells.length > 1 && line.left < left + line.size && !line.bold);
   if (firstData < 0 || firstData > MAX_HEADER_LINES || labelled.length > 2) return countHeaderLinesOverText(lines);
   const values = measureExtent(lines.filter(hasValues).flatMap(({ cells }) => cells.slice(1)));

@@ -63,7 +63,10 @@ export function readText(page: TextPage): PageText {
     if (span && isNear && (isLevel(rect, previous) || hasSameBaseline(page, index, span))) {
       const isSpaced = space === 'typed' || gap > (space === 'guessed' ? MIN_SPACE : SURE_SPACE);
       if (isSpaced) span.bold &&= isBold(index);
-      span.text += isSpaced ? ` ${toCharacter(code)}` : toCharacter(code);
+      // PDFium sorts by position, so the space before a figure that overlaps it comes after the first digit.
+      const isLate = isSpaced && gap < MIN_SPACE / 2 && /[^\d ][\d$]$/.test(span.text.slice(-2));
+      if (isLate) span.text = `${span.text.slice(0, -1)} ${span.text.slice(-1)}`;
+      span.text += isSpaced && !isLate ? ` ${toCharacter(code)}` : toCharacter(code);
       span.right = Math.max(span.right, rect.right);
       previous = rect;
     } else {

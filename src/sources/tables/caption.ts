@@ -103,7 +103,9 @@ function mayBeLabel({ text, level }: Paragraph): boolean {
 
 function collectTitles(table: Table, above: Paragraph[], headings: Paragraph[]): string[] {
   const lines: string[] = [];
-  for (const { text } of above.slice(-MAX_TITLES).reverse()) {
+  const page = above.at(-1)?.location?.page;
+  for (const { text, location } of above.slice(-MAX_TITLES).reverse()) {
+    if (location?.page !== page) break;
     const isTitle = text.length <= MAX_TITLE && (!text.endsWith('.') || statesScale(text));
     if (isTitle) lines.unshift(text);
     else {
