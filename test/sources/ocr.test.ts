@@ -15,7 +15,11 @@ const LETTER = [
   'by bank transfer to the account that is named in the lease.',
 ];
 const image = await scan(lines(50, 300, LETTER, 11));
-const mixed = pdf([[[50, 100, 'Acme reported revenue of $101.5 million for fiscal 2026.']], { image }, [[50, 100, 'Signed in Leeds.']]]);
+const mixed = pdf([
+  [[50, 100, 'Acme reported revenue of $101.5 million for fiscal 2026.']],
+  { image },
+  [[50, 100, 'Signed in Leeds.']],
+]);
 
 function setEnv(name, value) {
   vi.stubEnv(name, value);
@@ -38,9 +42,14 @@ describe('with tesseract', () => {
   });
 
   test('a table in an image keeps its cells', async () => {
-    const { png } = await scan(rows([50, 200, 300], 100, ['Depot|Loads|Tonnes', 'Harwick|412|8,930', 'Selby|268|5,640']));
+    const { png } = await scan(
+      rows([50, 200, 300], 100, ['Depot|Loads|Tonnes', 'Harwick|412|8,930', 'Selby|268|5,640']),
+    );
     const [{ table, location }] = (await source('a.png', png)).passages;
-    expect(table).toMatchObject({ header: [['Depot', 'Loads', 'Tonnes']], rows: [{ cells: ['Harwick', '412', '8,930'] }, {}] });
+    expect(table).toMatchObject({
+      header: [['Depot', 'Loads', 'Tonnes']],
+      rows: [{ cells: ['Harwick', '412', '8,930'] }, {}],
+    });
     expect(location).toEqual({ page: 1, ocr: true });
   });
 
@@ -56,7 +65,8 @@ describe('with tesseract', () => {
 });
 
 test('a page is faint if tesseract is unsure of many of its words', () => {
-  const tsv = (confidence) => `1\t1\t0\t0\t0\t0\t0\t0\t900\t900\t-1\t\n4\n5\t1\t1\t1\t1\t1\t9\t9\t80\t20\t${confidence}\tRent`;
+  const tsv = (confidence) =>
+    `1\t1\t0\t0\t0\t0\t0\t0\t900\t900\t-1\t\n4\n5\t1\t1\t1\t1\t1\t9\t9\t80\t20\t${confidence}\tRent`;
   expect([45, 95].map((confidence) => parseOcrPages(tsv(confidence))[0].isFaint)).toEqual([true, false]);
 });
 

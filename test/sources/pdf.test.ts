@@ -15,7 +15,11 @@ const readTables = async (...pages) =>
     }));
 
 const XS = [50, 200, 280, 360, 440, 520];
-const withMargins = (number, runs) => [[50, 40, 'Wexmoor Haulage handbook', 8], ...runs, [280, 760, `Page ${number} of 2`, 8]];
+const withMargins = (number, runs) => [
+  [50, 40, 'Wexmoor Haulage handbook', 8],
+  ...runs,
+  [280, 760, `Page ${number} of 2`, 8],
+];
 
 describe('text', () => {
   test('bold that is drawn twice is read once', async () => {
@@ -40,7 +44,12 @@ describe('text', () => {
   });
 
   test('the number of a footnote is no digit of the figure before it', async () => {
-    expect(await readText([[50, 100, 'Staff: 340'], [93, 96, '2', 6]])).toBe('Staff: 340^2');
+    expect(
+      await readText([
+        [50, 100, 'Staff: 340'],
+        [93, 96, '2', 6],
+      ]),
+    ).toBe('Staff: 340^2');
   });
 
   test('a slanting watermark is left out', async () => {
@@ -55,21 +64,41 @@ describe('text', () => {
       field(100, '/FT /Tx /V (318,400)'),
       field(120, '/FT /Btn /V /Yes /AS /Yes /AP << /N << /Yes 5 0 R >> >>'),
       field(140, '/FT /Ch /Ff 131072 /V (q) /Opt [[(m) (Monthly)] [(q) (Quarterly)]]'),
+      field(180, '/FT /Btn /V /Off /AS /Off'),
       field(160, '/FT /Tx /Ff 8192 /V (hunter2)'),
     ];
     const refs = objects.map((_, index) => objectRef(1, index)).join(' ');
-    const page = { runs: rows(XS, 100, ['Value of stock', 'Alarm fitted', 'Paid', 'Passcode'], 20), keys: `/Annots [${refs}]` };
+    const page = {
+      runs: rows(XS, 100, ['Value of stock', 'Alarm fitted', 'Paid', 'Passcode', 'Sprinklers'], 20),
+      keys: `/Annots [${refs}]`,
+    };
     const [{ text }, ...rest] = await read([page], '', { objects, catalog: `/AcroForm << /Fields [${refs}] >>` });
     expect(text).toContain('Value of stock | 318,400\nAlarm fitted | ☒\nPaid | Quarterly');
+    expect(text).toContain('Sprinklers | ☐');
     expect(JSON.stringify([text, rest])).not.toContain('hunter2');
   });
 });
 
 describe('reading order', () => {
   const columns = [
-    ['The mill ground a total of', 'some 860 tonnes of wheat', 'before the river froze over', 'and stopped its great wheel.'],
-    ['The bakery in the market', 'sold more loaves than it had', 'in any year since it opened', 'its doors to the townsfolk.'],
-    ['The dairy on the hill road', 'took on two more hands for', 'the making of hard cheese', 'during the summer months.'],
+    [
+      'The mill ground a total of',
+      'some 860 tonnes of wheat',
+      'before the river froze over',
+      'and stopped its great wheel.',
+    ],
+    [
+      'The bakery in the market',
+      'sold more loaves than it had',
+      'in any year since it opened',
+      'its doors to the townsfolk.',
+    ],
+    [
+      'The dairy on the hill road',
+      'took on two more hands for',
+      'the making of hard cheese',
+      'during the summer months.',
+    ],
   ];
 
   test.each([2, 3])('%i columns that are drawn line by line across the page are read one by one', async (count) => {
@@ -79,12 +108,14 @@ describe('reading order', () => {
   });
 
   test('a line that is stretched to the margin is no row of a table', async () => {
-    const stretched = (y) => [50, 76, 102, 128].map((x) => [x, y, 'one', 10 - 0.5]).map(([x, ...rest], i) => [x + i * 2, ...rest]);
+    const stretched = (y) => rows([50, 78, 106, 134], y, ['one|and|one|end']);
     expect(await readText([...stretched(100), ...stretched(113)])).not.toContain('|');
   });
 
   test('a sentence that runs past a footer and a header stays whole, on its first page', async () => {
-    const first = withMargins(1, [[50, 700, 'When a crate is not collected within ten days, its storage goes up to a']]);
+    const first = withMargins(1, [
+      [50, 700, 'When a crate is not collected within ten days, its storage goes up to a'],
+    ]);
     const second = withMargins(2, [[50, 90, 'charge of 31 euros a week. Drivers must carry a torch.']]);
     expect(await read([first, second])).toMatchObject([
       { text: expect.stringMatching(/^When .* up to a charge of 31 euros a week\.$/), location: { page: 1 } },
@@ -93,8 +124,14 @@ describe('reading order', () => {
   });
 
   test('a footer that counts the pages is left out wherever it stands, and gives the printed number', async () => {
-    const pages = [...'ABCDE'].map((name, i) => [[50, 100, `Depot ${name} is open.`], [50, 400 + 9 * i, `Wexmoor review ${i + 11}`]]);
-    expect((await read(pages)).at(-1)).toMatchObject({ text: 'Depot E is open.', location: { page: 5, pageLabel: '15' } });
+    const pages = [...'ABCDE'].map((name, i) => [
+      [50, 100, `Depot ${name} is open.`],
+      [50, 400 + 9 * i, `Wexmoor review ${i + 11}`],
+    ]);
+    expect((await read(pages)).at(-1)).toMatchObject({
+      text: 'Depot E is open.',
+      location: { page: 5, pageLabel: '15' },
+    });
   });
 });
 
@@ -122,7 +159,12 @@ describe('tables', () => {
 
   test('a header stands over all the columns of its group, though its underline is broken at each', async () => {
     const underlines = XS.slice(1, 5).map((x) => `${x} 689 78 0.5 re f`);
-    const page = [[225, 100, '2025', 10, 'B'], [385, 100, '2024', 10, 'B'], ...underlines, ...rows(XS, 114, ['*|Tax|Rate|Tax|Rate', 'Home|410|21%|388|20%'])];
+    const page = [
+      [225, 100, '2025', 10, 'B'],
+      [385, 100, '2024', 10, 'B'],
+      ...underlines,
+      ...rows(XS, 114, ['*|Tax|Rate|Tax|Rate', 'Home|410|21%|388|20%']),
+    ];
     expect((await readTables(page))[0].header).toEqual(['|2025|2025|2024|2024', '|Tax|Rate|Tax|Rate']);
   });
 
@@ -143,14 +185,25 @@ describe('tables', () => {
       ...rows(XS, 180, ['Dinghy||30']),
     ];
     expect(await readTables(page)).toEqual([
-      { page: 1, header: ['Vessel|Summer|Summer', 'Vessel|Day|Week'], rows: ['Over 10 m Or Any Multihull|25|150', 'Dinghy||30'] },
+      {
+        page: 1,
+        header: ['Vessel|Summer|Summer', 'Vessel|Day|Week'],
+        rows: ['Over 10 m Or Any Multihull|25|150', 'Dinghy||30'],
+      },
     ]);
   });
 
   test('a ruled table of words takes no row of its next page for a header', async () => {
     const part = (y, texts) => [...grid([45, 195, 275, 355], [y - 14, y + 6, y + 26]), ...rows(XS, y, texts, 20)];
-    const pages = [part(680, ['*Risk|Owner|Rating', 'Flood|Marsh|High']), part(90, ['Fire|Lind|Low', 'Theft|Okafor|Slight'])];
-    expect((await readTables(...pages))[1]).toEqual({ page: 2, header: ['Risk|Owner|Rating'], rows: ['Fire|Lind|Low', 'Theft|Okafor|Slight'] });
+    const pages = [
+      part(680, ['*Risk|Owner|Rating', 'Flood|Marsh|High']),
+      part(90, ['Fire|Lind|Low', 'Theft|Okafor|Slight']),
+    ];
+    expect((await readTables(...pages))[1]).toEqual({
+      page: 2,
+      header: ['Risk|Owner|Rating'],
+      rows: ['Fire|Lind|Low', 'Theft|Okafor|Slight'],
+    });
   });
 
   test('a frame around whole columns does not make one row of them', async () => {
@@ -166,9 +219,18 @@ describe('tables', () => {
 
 test('headings and bookmarks are sections, and page labels are kept', async () => {
   const body = 'The yard is open on every working day of the year from seven.';
-  const pages = [[[50, 100, 'Opening hours', 10, 'B'], [50, 120, body]], [[50, 300, 'Lorries wait outside the gate.']]];
+  const pages = [
+    [
+      [50, 100, 'Opening hours', 10, 'B'],
+      [50, 120, body],
+    ],
+    [[50, 300, 'Lorries wait outside the gate.']],
+  ];
   const [outline, item] = [objectRef(2, 0), objectRef(2, 1)];
-  const objects = [`<< /First ${item} /Last ${item} >>`, `<< /Title (Parking) /Parent ${outline} /Dest [${pageRef(2)} /Fit] /Next ${item} >>`];
+  const objects = [
+    `<< /First ${item} /Last ${item} >>`,
+    `<< /Title (Parking) /Parent ${outline} /Dest [${pageRef(2)} /Fit] /Next ${item} >>`,
+  ];
   const catalog = `/Outlines ${outline} /PageLabels << /Nums [0 << /S /r >>] >>`;
   expect((await read(pages, '', { objects, catalog })).map(({ location }) => location)).toEqual([
     { page: 1, pageLabel: 'i', section: 'Opening hours' },
@@ -177,7 +239,14 @@ test('headings and bookmarks are sections, and page labels are kept', async () =
 });
 
 describe('a file that cannot be read', () => {
-  const pages = [[[50, 80, 'Stone sold', 16], ...grid([45, 195, 275], [86, 104, 118]), ...rows(XS, 100, ['*Kind|Tonnes', 'Slate|1,204'])], [[50, 100, 'The end.']]];
+  const pages = [
+    [
+      [50, 80, 'Stone sold', 16],
+      ...grid([45, 195, 275], [86, 104, 118]),
+      ...rows(XS, 100, ['*Kind|Tonnes', 'Slate|1,204']),
+    ],
+    [[50, 100, 'The end.']],
+  ];
   const good = Buffer.from(pdf(pages));
 
   test.each([

@@ -25,7 +25,10 @@ test('gives a PNG of the page of the passage, its rows, and the one of two equal
 });
 
 test('gives a box for each line of a quotation, across a broken word', async () => {
-  const page = lines(50, 100, ['Staff who travel on business may claim the accommo-', 'dation allowance of 140 euros.']);
+  const page = lines(50, 100, [
+    'Staff who travel on business may claim the accommo-',
+    'dation allowance of 140 euros.',
+  ]);
   const { quotationBoxes } = await highlight([page], 'accommodation');
   expect(quotationBoxes).toEqual([near(242, 91, 289, 102), near(50, 104, 77, 115)]);
 });
@@ -37,7 +40,10 @@ test('follows sideways text, and the rotation of the page', async () => {
 });
 
 test('marks the part of a sentence that is on the page', async () => {
-  const pages = [[[50, 700, 'When a crate is not collected within ten days, its storage goes up to a']], [[50, 90, 'charge of 31 euros.']]];
+  const pages = [
+    [[50, 700, 'When a crate is not collected within ten days, its storage goes up to a']],
+    [[50, 90, 'charge of 31 euros.']],
+  ];
   expect((await highlight(pages, 'up to a charge')).quotationBoxes).toEqual([near(324, 691, 354, 702)]);
 });
 

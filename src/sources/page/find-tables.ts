@@ -124,7 +124,10 @@ function continuesRow(line: Line, above: Line, row: Line): boolean {
 }
 
 function endsTable(line: Line, row: Line, data: Line | undefined): boolean {
-  if (line.size > row.size * (line.bold && !row.bold ? 1.15 : 1.3) && (data || (line.left < row.left + row.size && measureDrop(row, line) > SPACED)))
+  if (
+    line.size > row.size * (line.bold && !row.bold ? 1.15 : 1.3) &&
+    (data || (line.left < row.left + row.size && measureDrop(row, line) > SPACED))
+  )
     return true;
   if (data && line.cells.length > 1) return true;
   return runsUnderValues(line, row) && /\.$|(?:follows?|following|below|table)\b/i.test(line.text);

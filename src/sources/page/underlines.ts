@@ -31,7 +31,8 @@ export function findUnderlinedColumns(cell: Cell, header: HeaderLine): Range | u
     pieces.some((rule) => countCellsAbove(rule, line) === 0 && findColumnsWithin(rule, columns)) ||
     pieces.filter((rule) => measureOverlap(rule, cell) > 0).length > 1;
   if (!isBroken) return range;
-  const isCentred = (rule: Extent): boolean => Math.abs(findCentre(rule) - findCentre(cell)) < (rule.right - rule.left) / 5;
+  const isCentred = (rule: Extent): boolean =>
+    Math.abs(findCentre(rule) - findCentre(cell)) < (rule.right - rule.left) / 5;
   return findReach(cell, { ...header, underlines: joinRules(pieces, line.size * MAX_BREAK).filter(isCentred) });
 }
 

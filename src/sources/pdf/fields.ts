@@ -30,16 +30,17 @@ export function readFields(page: PdfPage): Span[] {
 function readValue(page: PdfPage, annotation: number): string {
   const { lib, form } = page;
   const subtype = lib._FPDFAnnot_GetSubtype(annotation);
-  if (subtype === ANNOTATION.freeText) {
-    return readString(page, (...out) => lib._FPDFAnnot_GetStringValue(annotation, writeKey(page, 'Contents'), ...out));
-  }
+  const readKey = (key: string): string =>
+    readString(page, (...out) => lib._FPDFAnnot_GetStringValue(annotation, writeKey(page, key), ...out));
+  if (subtype === ANNOTATION.freeText) return readKey('Contents');
   if (subtype !== ANNOTATION.widget) return '';
   const readStored = (): string =>
     readString(page, (...out) => lib._FPDFAnnot_GetFormFieldValue(form, annotation, ...out));
   switch (lib._FPDFAnnot_GetFormFieldType(form, annotation)) {
     case FIELD.checkBox:
     case FIELD.radioButton:
-      return lib._FPDFAnnot_IsChecked(form, annotation) ? '☒' : '☐';
+      // FPDFAnnot_IsChecked knows only pages that are on show, so the state that the box is drawn in is read.
+      return (readKey('AS') || readKey('V') || 'Off') === 'Off' ? '☐' : '☒';
     case FIELD.comboBox:
     case FIELD.listBox:
       return listChosenOptions(page, annotation).join(', ') || readStored();
