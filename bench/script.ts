@@ -78,7 +78,7 @@ function isDeclared({ tools }: Request): boolean {
   return JSON.stringify(tools?.at(-1)).includes('"finding"');
 }
 
-function calling(calls: Call[]): Message {
+export function calling(calls: Call[]): Message {
   return {
     role: 'assistant',
     content: null,

@@ -1,5 +1,5 @@
 import type { Job } from '../../dist/index.js';
-import { type Request, type Turn, textOf } from '../script.ts';
+import { calling, type Request, type Turn, textOf } from '../script.ts';
 import { computeFoundingYear, listFacts, nameFirm, ROWS } from './reports.ts';
 
 export const QUESTIONS = {
@@ -22,7 +22,8 @@ export function answerAsAnalyst(request: Request): Turn {
   const prompt = textOf(request.messages.find(({ role }) => role === 'user'));
   const schema = JSON.stringify(request.response_format ?? request.tools?.at(-1));
   const asked = /"question":\{[^}]*"enum":(\[.*?\])/.exec(schema)?.[1];
-  const reply = (value: object): Turn['reply'] => ({ role: 'assistant', content: JSON.stringify(value) });
+  const reply = (value: object): Turn['reply'] =>
+    request.response_format ? { role: 'assistant', content: JSON.stringify(value) } : calling([['finish', value]]);
   if (asked) {
     const firm = Number(/"scope":\["Firm(\d+)"\]/.exec(prompt)?.[1]);
     const claims = (JSON.parse(asked) as string[]).map((question) => pointToAnswer(question, { firm, prompt }));

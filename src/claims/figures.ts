@@ -95,17 +95,26 @@ function toAsciiDigit(digit: string): string {
   return String(digit.charCodeAt(0) - zero.charCodeAt(0));
 }
 
+const JOINS_NEXT = /(?:[\p{L}\d$€£]|\d[.,])$/u;
+const JOINS_PREVIOUS = /^(?:[\p{L}\d%]|[.,]\d)/u;
+
 function hideNames(text: string, names: string[]): string {
   let visible = text;
+  const lower = text.toLowerCase();
   for (const name of names) {
-    if (!/\d/.test(name)) continue;
-    const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
-    visible = maskMatches(visible, new RegExp(`(?<![\\p{L}\\d$€£]|\\d[.,])${literal}(?![\\p{L}\\d%]|[.,]\\d)`, 'giu'));
+    if (!/\d/.test(name) || !lower.includes(name.toLowerCase())) continue;
+    // The edges are tested apart from the name, since a pattern with classes of letters is slow to compile.
+    visible = visible.replace(new RegExp(name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'), 'gi'), (match, at: number) => {
+      const end = at + match.length;
+      const isPart = JOINS_NEXT.test(sliceBefore(visible, at, 2)) || JOINS_PREVIOUS.test(visible.slice(end, end + 2));
+      return isPart ? match : '\0'.repeat(match.length);
+    });
   }
   return visible;
 }
 
 function hideSpans(text: string, spans: Span[]): string {
+  if (spans.length === 0) return text;
   const characters = text.split('');
   for (const { start, end } of spans) characters.fill('\0', start, end);
   return characters.join('');

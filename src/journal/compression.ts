@@ -3,6 +3,8 @@ import { brotliCompress, brotliCompressSync, brotliDecompress, brotliDecompressS
 
 /** Shorter text fits in one database page, so it is left readable. */
 const MIN_COMPRESSED_LENGTH = 4000;
+/** Up to this size, compressing takes less time than handing the work to another thread. */
+const MAX_BYTES_IN_PLACE = 65_536;
 /** This quality roughly halves the size of prose, and uses little CPU. */
 const FAST_BROTLI = { [constants.BROTLI_PARAM_QUALITY]: 1 };
 
@@ -22,9 +24,10 @@ export function decompressBlob(body: string | Uint8Array): string {
   }
 }
 
-/** Compresses bytes outside the event loop. */
-export function compressBytes(bytes: Uint8Array | string): Promise<Buffer> {
-  return promisify(brotliCompress)(bytes, { params: FAST_BROTLI, chunkSize: chooseChunkSize(bytes.length) });
+/** Compresses bytes, outside the event loop unless they are few. */
+export async function compressBytes(bytes: Uint8Array | string): Promise<Buffer> {
+  const options = { params: FAST_BROTLI, chunkSize: chooseChunkSize(bytes.length) };
+  return (bytes.length <= MAX_BYTES_IN_PLACE ? brotliCompressSync : promisify(brotliCompress))(bytes, options);
 }
 
 /** Returns undefined for bytes that are absent or damaged. */
