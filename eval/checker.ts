@@ -2,7 +2,16 @@ import type { Assertion } from '../src/boundary/claim.ts';
 import { checkClaim } from '../src/claims/check-claim.ts';
 import type { ClaimContext } from '../src/claims/context.ts';
 import { readSource } from '../src/sources/read.ts';
-import { countriesIn, FILING_QUESTIONS, filingsIn, METRICS, type Metric, POPULATION_QUESTION } from './data.ts';
+import {
+  countriesIn,
+  FILING_QUESTIONS,
+  filingsIn,
+  METRICS,
+  type Metric,
+  type Pick,
+  POPULATION_QUESTION,
+  seeded,
+} from './data.ts';
 
 const KINDS = ['right', 'digits', 'scale', 'sign', 'year'] as const;
 type Kind = (typeof KINDS)[number];
@@ -32,7 +41,6 @@ interface Written {
   word: string;
 }
 
-type Pick = <T>(choices: T[]) => T;
 export type OnMistake = (mistake: { kind: Kind; assertion: Assertion; where: ClaimContext; reason?: string }) => void;
 
 /** What a statement may call each figure, and the labels of the rows that print it. */
@@ -91,16 +99,6 @@ function tally(facts: Fact[], rounds: number, onMistake?: OnMistake): CheckerFig
     accepted: digits.accepted + scale.accepted + sign.accepted,
   };
   return { right: count('right'), changed, digits, scale, sign, year: count('year') };
-}
-
-function seeded(seed: number): Pick {
-  let state = seed;
-  return (choices) => {
-    state = (state * 48271) % 2147483647;
-    const choice = choices[state % choices.length];
-    if (choice === undefined) throw new Error('There is nothing to choose from.');
-    return choice;
-  };
 }
 
 function generate(fact: Fact, kind: Kind, pick: Pick): Assertion {

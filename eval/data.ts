@@ -38,3 +38,15 @@ export async function countriesIn(dataDir: string): Promise<Known<CountryTruth>[
     return { ...truth, item, path: join(dataDir, 'factbook', file) };
   });
 }
+
+export type Pick = <T>(choices: T[]) => T;
+
+export function seeded(seed: number): Pick {
+  let state = seed;
+  return (choices) => {
+    state = (state * 48271) % 2147483647;
+    const choice = choices[state % choices.length];
+    if (choice === undefined) throw new Error('There is nothing to choose from.');
+    return choice;
+  };
+}

@@ -2,14 +2,17 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { getErrorMessage } from '../src/boundary/errors.ts';
+import { openReviewer } from '../src/cli/review-claims.ts';
 import { withVectors } from '../src/cli/with-vectors.ts';
 import { measureChecker, type Tally } from './checker.ts';
+import { measureClaims } from './claims.ts';
 import { isAcrossLanguages, isInOwnLanguage, measureEvidence } from './evidence.ts';
 import { measureReading, type Reading } from './reading.ts';
 import { measureRetrieval, type Recall } from './retrieval.ts';
 import { measureSharedFolder } from './shared-folder.ts';
 
-const USAGE = 'Usage: npm run eval -- DATA_DIR [--embeddings MODEL] [--model MODEL] [--jobs JOBS_DIR] [--countries N]';
+const USAGE =
+  'Usage: npm run eval -- DATA_DIR [--embeddings MODEL] [--reviewer MODEL] [--model MODEL] [--jobs JOBS_DIR] [--countries N]';
 
 /** A line of the report. One without `met` has no target. */
 interface Figure {
@@ -81,11 +84,47 @@ async function printEvidence(folder: string, embeddings: string | undefined): Pr
   print(`Questions whose evidence is found with ${embeddings}`, figures);
 }
 
+async function printClaims(folder: string): Promise<void> {
+  const measure = (name: string): Promise<Map<string, Tally>> => measureClaims(join(folder, 'tables', `${name}.jsonl`));
+  const [pointers, formulas, plain] = [await measure('pointers'), await measure('formulas'), await measure('claims')];
+  const neighbours = ['other row', 'other column'];
+  print('Claims about tables that are found', [
+    foundShare('Pointed: right', pointers, ['right'], { least: 0.98 }),
+    foundShare('Pointed: not its cell', pointers, ['not its cell'], { most: 0 }),
+    foundShare('Pointed: other row or column', pointers, neighbours, { most: 0.08 }),
+    foundShare('Formulas: right', formulas, ['right'], { least: 0.97 }),
+    foundShare('Formulas: wrong result', formulas, ['wrong result'], { most: 0 }),
+    foundShare('No pointer: right', plain, ['right'], { least: 0.92 }),
+    foundShare('No pointer: other row or column', plain, neighbours, { most: 0.166 }),
+  ]);
+}
+
+async function printWording(folder: string, model: string): Promise<void> {
+  const tallies = await measureClaims(join(folder, 'wording', 'claims.jsonl'), {
+    sample: 100,
+    review: await openReviewer(model),
+    getGroup: ({ label }) => String(label),
+  });
+  print(`Summaries that are found, with ${model} as the reviewer`, [
+    foundShare('Consistent', tallies, ['true'], { least: 0.8 }),
+    foundShare('Inconsistent', tallies, ['false'], { most: 0.2 }),
+  ]);
+}
+
+function foundShare(name: string, tallies: Map<string, Tally>, kinds: string[], { least = 0, most = 1 }): Figure {
+  const sum = (key: keyof Tally): number => kinds.reduce((total, kind) => total + (tallies.get(kind)?.[key] ?? 0), 0);
+  const rate = sum('accepted') / sum('statements');
+  const target =
+    least > 0 ? `${least * 100}% or more` : most > 0 ? `${Number((most * 100).toFixed(1))}% or less` : 'none';
+  return { name, value: share(sum('accepted'), sum('statements')), target, met: rate >= least && rate <= most };
+}
+
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     options: {
       embeddings: { type: 'string' },
       model: { type: 'string' },
+      reviewer: { type: 'string' },
       jobs: { type: 'string' },
       countries: { type: 'string' },
     },
@@ -119,6 +158,9 @@ async function main(): Promise<void> {
   ]);
 
   if (existsSync(join(dataDir, 'outside'))) await printEvidence(join(dataDir, 'outside'), values.embeddings);
+
+  if (existsSync(join(dataDir, 'outside'))) await printClaims(join(dataDir, 'outside'));
+  if (values.reviewer !== undefined) await printWording(join(dataDir, 'outside'), values.reviewer);
 
   const checked = await measureChecker(dataDir);
   print('Statements that the checker accepts', [

@@ -23,7 +23,11 @@ export function draftJob({ folder, baseDir, items, questions }: DraftOptions): s
   return `# yaml-language-server: $schema=./job.schema.json
 ${toYaml({ name, task: 'Answer the questions for each item from its documents, and say how the items compare.' })}
 # Asked of every item. Each id names a column of the report.
+# A question may also be typed, as in { ask: What was revenue?, type: money }, or be a { formula: income / revenue }.
 ${toYaml({ questions: nameQuestions(questions) })}
+# A model reads each answer against its evidence. That takes one more call for each item.
+reviewer: true
+
 # Each item gets a worker.
 ${toYaml({ scope: items.map((item) => item.name) })}
 # Files, folders, globs or URLs, from this file's folder.
