@@ -175,7 +175,7 @@ it('prints each fault under its heading, and counts them', async () => {
 });
 
 it('says whether scans can be read, and what to install if not', async () => {
-  const findRow = async (env) => (await doctor({ env })).checks.find(({ check }) => check === 'ocr');
+  const findRow = async (env) => (await doctor({ env })).entries('ocr')[0];
   expect(await findRow({})).toMatchObject({ status: 'ok', subject: 'tesseract' });
   expect(await findRow({ PATH: folder() })).toMatchObject(saying('apt install tesseract-ocr', { status: 'note' }));
 });

@@ -34,7 +34,7 @@ const LIST_MARKER =
   /^(?:[^\p{L}\p{N}\p{Sc}]{1,3}|o|\(?(?:\d{1,2}|[a-z]|[ivx]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|(?:item|note|section|article) \d[\w.]{0,5})$/iu;
 const OPENER = /^(?:\(?[A-Z]{0,2}\p{Sc} ?\(?|\()$/u;
 const CLOSER = /^(?:\) ?%?|% ?\)?|pts?|bps)$/;
-const NIL = /^\(?\p{Sc}? ?(?:[—–−-]{1,3}|n\/?[am]|n\.[am]\.|nil|\*{1,2}) ?%?\)?$/iu;
+const NIL = /^\(?\p{Sc}? ?(?:[—–−-]{1,3}|n\/?[am]|n\.[am]\.|nil|[☐☒]|\*{1,2}) ?%?\)?$/iu;
 const END_OF_DATE = /^\d\d?, (?:19|20)\d\d$/;
 const CODE = /^[A-Z]{3} (?!['’]?000$)| [A-Z]{3}$/;
 const NOTE_MARK = /(?: ?\(\w{1,2}\)|\^[\d,]+| ?(?:pts?|bps|pp))+$/;
