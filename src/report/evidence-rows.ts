@@ -2,9 +2,11 @@ import type { Answer, Claim, DerivationInput, Offsets, SourceSpec } from '../bou
 import type { Location } from '../boundary/passage.ts';
 import { labelAnswer } from '../cells/answered.ts';
 import type { CellStatus } from '../cells/cell.ts';
+import { isOverruled } from '../cells/settle.ts';
 import { getAnswer } from '../claims/answer.ts';
 import { once } from '../text/once.ts';
 import { formatScale, parseUnitScale } from '../text/scales.ts';
+import { formatDay } from './html/labels.ts';
 import type { ReportCell } from './report.ts';
 
 /** One thing that an answer rests on, for a reader who does not have the sources. */
@@ -58,9 +60,20 @@ export function formatMark({ status }: ReportCell): string {
 }
 
 /** Lists a cell's answers as a reader sees them. Only a question with `many` has more than one. */
-export function listAnswers({ value, status, display, evidence }: ReportCell): string[] {
-  if (!Array.isArray(value) || status === 'corrected') return [display];
+export function listAnswers(cell: ReportCell): string[] {
+  const { value, status, display, evidence } = cell;
+  if (!display) return status === 'confirmed' || status === 'corrected' ? ['None'] : [];
+  if (!Array.isArray(value) || isOverruled(cell)) return [display];
   return [...new Set(evidence.map((claim) => labelAnswer(claim, evidence, true)))];
+}
+
+/** Says why a cell is not settled, or what the user decided about it. */
+export function explainStatus(cell: ReportCell): string | null {
+  const { reason, decision, status } = cell;
+  if (reason || !decision) return reason;
+  const before = isOverruled(cell) && decision.was ? ` from ${decision.was}` : '';
+  const decided = `${STATUS_LABELS[status]}${before} on ${formatDay(decision.at.slice(0, 10))}.`;
+  return decision.note ? `${decided} ${decision.note.replace(/(?<![.!?])$/, '.')}` : decided;
 }
 
 function describeInput({ name, value, display, evidence }: DerivationInput): EvidenceRow[] {

@@ -1,8 +1,10 @@
 // If one of these fails, a change has broken the stores or recordings that users already have. Results are compared
 // with `toMatchObject`, because a later version may add keys.
+
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
+import { source } from '../sources/documents.ts';
 import { enterJobFolder, FIXTURES, readFixture } from './fixture.ts';
 import { command, SCENARIOS } from './scenarios.ts';
 import { weeklyScript } from './script.ts';
@@ -34,7 +36,8 @@ describe.each(Object.keys(SCENARIOS))('the released store "%s"', (name) => {
     const replies = typeof shown.output === 'string' ? [shown.output] : [];
     const texts = [...replies, ...shown.claims.map(({ value }) => value), ...shown.approvals.map(({ tool }) => tool)];
     expect(texts).not.toEqual([]);
-    for (const report of [await exportAs('md'), await exportAs('html')]) {
+    const { passages } = await source('brief.docx', await exportAs('docx'));
+    for (const report of [await exportAs('md'), await exportAs('html'), passages.map(({ text }) => text).join()]) {
       for (const text of texts) expect(report).toContain(text);
     }
   });

@@ -4,7 +4,7 @@ import { strFromU8, unzipSync } from 'fflate';
 import { readXlsx, writeXlsx } from 'hucre/xlsx';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
-import { exportRun, run } from '../../src/index.ts';
+import { confirm, correct, exportRun, run } from '../../src/index.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { source } from '../sources/documents.ts';
 import { cli } from '../support/cli.ts';
@@ -83,6 +83,27 @@ test('figures and dates are real values, and each cell leads to its evidence', a
   expect(follow(1, 2).slice(5, 8)).toEqual(['“Net income was $33.0 million in 2025.”', 'Alder.pdf', 'p. 2']);
   expect(follow(2, 2)[5]).toBe('“(64,020)” (in thousands) in row “Net income”, column “2025”');
   expect(follow(5, 1)[8]).toContain('it is an RTF');
+});
+
+test('a correction is marked, the formula and the summary follow it, and the earlier answer stays readable', async () => {
+  const options = await runRetailers();
+  await correct('Alder', 'revenue', '330 million', { ...options, note: 'Restated' });
+  await confirm('Birch', 'growth', options);
+  const workbook = await exportAs('xlsx', options);
+  const [, alder, birch] = await display(workbook);
+  expect(alder.slice(1, 4)).toEqual(['$330.0 million (corrected)', '$33.00 million', '10.0%']);
+  expect(birch[4]).toBe('None (confirmed)');
+  const [, evidence, summary] = await readSheets(workbook);
+  expect(evidence.rows.slice(1, 3).map((row) => [row[2], row[3], row[8]])).toEqual([
+    ['Corrected', 330_000_000, expect.stringMatching(/^Corrected from \$412.5 million on .*\. Restated\.$/)],
+    ['Replaced', 412_500_000, ''],
+  ]);
+  const notice = 'Corrected since: Alder, Net margin is now 10%.';
+  expect(summary.rows.flat().join()).toContain(notice);
+  const { passages } = await source('a.docx', await exportAs('docx', options));
+  const brief = passages.map(({ text }) => text).join('\n');
+  expect(brief).toContain(`net margin of 8%.^2 ${notice}`);
+  expect(brief).toContain('Alder | $330 million (corrected) | $33 million | 10%');
 });
 
 const FORMULAS = {

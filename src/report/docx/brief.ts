@@ -10,14 +10,13 @@ import {
   TabStopType,
   TextRun,
 } from 'docx';
-import type { Sentence } from '../../boundary/claim.ts';
 import { createSubjectFinder } from '../../boundary/scope.ts';
 import { isSettled } from '../../cells/cell.ts';
 import { isDropped } from '../../contracts/sentences.ts';
 import { toWebLink } from '../evidence-rows.ts';
 import { formatDay, formatHeading } from '../html/labels.ts';
 import { formatByline, toXmlText } from '../office.ts';
-import type { Report, ReportSource } from '../report.ts';
+import type { Report, ReportSentence, ReportSource } from '../report.ts';
 import { formatEnforcement } from '../text.ts';
 import { renderCellEvidence, renderFindings, renderOpenCells } from './findings.ts';
 import { Footnotes } from './footnotes.ts';
@@ -35,7 +34,7 @@ import { renderValue } from './values.ts';
 /** Writes the brief as a Word file. */
 export async function renderWordBrief(report: Report): Promise<Uint8Array> {
   const title = formatHeading(report.name);
-  const footnotes = new Footnotes([...report.claims, ...report.doubted]);
+  const footnotes = new Footnotes(report.citable);
   const children = [
     new Paragraph({ heading: HeadingLevel.TITLE, children: [createRun(title)] }),
     createParagraph(formatByline(report), 'Subtitle'),
@@ -95,10 +94,11 @@ function renderBody(report: Report, footnotes: Footnotes): DocumentBlock[] {
   ];
 }
 
-function renderSentences(sentences: Sentence[], footnotes: Footnotes): Paragraph {
+function renderSentences(sentences: ReportSentence[], footnotes: Footnotes): Paragraph {
   const children = sentences.flatMap((sentence, index) => [
     createRun((index > 0 ? ' ' : '') + sentence.text, isDropped(sentence) ? { style: 'Quiet', italics: true } : {}),
     ...footnotes.cite(sentence),
+    ...(sentence.correction ? [createRun(` ${sentence.correction}`, { bold: true })] : []),
   ]);
   return new Paragraph({ style: 'Normal', children });
 }

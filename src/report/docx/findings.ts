@@ -1,7 +1,15 @@
 import { BookmarkEnd, BookmarkStart, InternalHyperlink, Paragraph, type ParagraphChild } from 'docx';
 import type { Question } from '../../boundary/contract.ts';
 import { isSettled } from '../../cells/cell.ts';
-import { formatMark, hasRivalAnswers, listAnswers, listEvidenceRows, STATUS_LABELS } from '../evidence-rows.ts';
+import { isOverruled } from '../../cells/settle.ts';
+import {
+  explainStatus,
+  formatMark,
+  hasRivalAnswers,
+  listAnswers,
+  listEvidenceRows,
+  STATUS_LABELS,
+} from '../evidence-rows.ts';
 import { formatDay } from '../html/labels.ts';
 import { formatColumnHeading, STATUS_FILLS } from '../office.ts';
 import type { Report, ReportCell } from '../report.ts';
@@ -59,7 +67,8 @@ export function renderFindings(report: Report): DocumentBlock[] {
 export function renderOpenCells({ questions, rows }: Report): Paragraph[] {
   return rows.flatMap(({ item, cells }) => {
     const failure = cells.find(({ status }) => status === 'failed');
-    if (failure && !cells.some(({ display }) => display)) return renderOpenLine(item, `Failed. ${failure.reason}`);
+    if (failure && !cells.some(({ display, decision }) => display || decision))
+      return renderOpenLine(item, `Failed. ${failure.reason}`);
     const labels = new Map<string, string[]>();
     for (const [index, cell] of cells.entries()) {
       const reason = `${STATUS_LABELS[cell.status]}. ${cell.reason ?? ''}`;
@@ -79,19 +88,18 @@ export function renderCellEvidence(report: Report): Paragraph[] {
   if (!hasEvidence(report)) return [];
   return report.rows.flatMap(({ item, cells }, row) => {
     const paragraphs = cells.flatMap((cell, index) => {
-      if (!cell.display) return [];
+      if (listAnswers(cell).length === 0) return [];
       const question = report.questions[index] as Question;
       const asOf = cell.asOf ? `, as of ${formatDate(cell.asOf)}` : '';
-      const value = formatValues(cell, question).join('; ') + asOf + formatMark(cell);
-      const replaced =
-        cell.status === 'corrected' && cell.evidence.length > 0 && 'It replaces an answer that rested on:';
+      const value = formatValues(cell, question).join('; ') + asOf + (isSettled(cell) ? '' : formatMark(cell));
+      const replaced = isOverruled(cell) && cell.evidence.length > 0 && 'The earlier answer rested on:';
       // The library's Bookmark gives every bookmark the same number.
       const number = row * cells.length + index;
       const children = [
         new BookmarkStart(nameBookmark(row, index), number),
         createRun(`${formatColumnHeading(question)}: `, { bold: true }),
         new BookmarkEnd(number),
-        createRun(`${[value.replace(/\.?$/, '.'), cell.reason, replaced].filter(Boolean).join(' ')} `),
+        createRun(`${[value.replace(/\.?$/, '.'), explainStatus(cell), replaced].filter(Boolean).join(' ')} `),
         ...renderEvidence(cell.evidence.flatMap(listEvidenceRows)),
       ];
       return new Paragraph({ style: 'Evidence', children });
@@ -117,7 +125,7 @@ function formatDate(date: string): string {
 }
 
 function renderCell(cell: ReportCell, question: Question, anchor: string | undefined): TableContent {
-  if (!cell.display) return { children: [createRun(cell.status, { style: 'Quiet', italics: true })] };
+  if (listAnswers(cell).length === 0) return { children: [createRun(cell.status, { style: 'Quiet', italics: true })] };
   const lines = createLines(formatValues(cell, question));
   const value: ParagraphChild[] = anchor ? [new InternalHyperlink({ anchor, children: lines })] : lines;
   return { children: [...value, createRun(formatMark(cell), { italics: true })], fill: STATUS_FILLS[cell.status] };

@@ -84,14 +84,15 @@ function createAnswerCell(cell: ReportCell, column: Column, row: Row): SheetCell
 }
 
 function createValueCell(cell: ReportCell, { question, precision, usual, isNumeric }: Column): SheetCell {
-  const { status, value, display } = cell;
+  const { status, value } = cell;
   const mark = formatMark(cell);
   const amount = readAmount(cell);
   if (amount) return createNumberCell(amount, precision, mark);
   const isDate = question.type === 'date';
   if (isDate && typeof value === 'string' && !hasRivalAnswers(cell)) return createDateCell(value, mark);
   const style = { alignment: { horizontal: isNumeric || question.formula ? 'right' : 'left' } } as const;
-  if (display) return createTextCell(listAnswers(cell).join('\n') + mark, style);
+  const answers = listAnswers(cell);
+  if (answers.length > 0) return createTextCell(answers.join('\n') + mark, style);
   const takesFigure = (isNumeric && !isDate) || usual.unit === '%';
   return createTextCell(status, {
     ...style,
@@ -101,7 +102,7 @@ function createValueCell(cell: ReportCell, { question, precision, usual, isNumer
 
 /** Returns the live formula for a cell, unless it would show something other than the run's own answer. */
 function writeFormula(own: ReportCell, { expression, question, usual }: Column, row: Row): string | undefined {
-  if (!expression || own.status === 'corrected') return undefined;
+  if (!expression) return undefined;
   const inputs = listNames(expression).flatMap((name) => row.entries.get(name) ?? []);
   const result = readAmount(own);
   // A spreadsheet would calculate with a figure that is in doubt, and with two currencies.

@@ -28,7 +28,9 @@ export async function renderWorkbook(report: Report): Promise<Uint8Array> {
 function buildBriefSheet(report: Report): WriteSheet {
   const { name, notices, prose, questions, constraints, sources } = report;
   const sections = {
-    Summary: prose.map((sentences) => [sentences.map(({ text }) => text).join(' ')]),
+    Summary: prose.map((sentences) => [
+      sentences.map(({ text, correction }) => (correction ? `${text} [${correction}]` : text)).join(' '),
+    ]),
     Questions: questions.map((question) => [formatColumnHeading(question), question.formula ?? question.ask]),
     'How to read the answers': KEY,
     Constraints: constraints.map(({ text, checked }) => [`${text} (${formatEnforcement(checked)})`]),
