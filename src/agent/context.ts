@@ -3,7 +3,8 @@ import type { Constraint } from '../boundary/constraint.ts';
 import type { HookDecisions, HookSubjects } from '../boundary/hooks.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { ModelSettings } from '../boundary/model-settings.ts';
-import type { Cause, CheckedReturn, Outcome, Reading, Result } from '../boundary/outcome.ts';
+import type { Cause, CheckedReturn, Outcome, Reading, Result, RunOrigin } from '../boundary/outcome.ts';
+import type { AnsweredGroup, QuestionGroup } from '../boundary/question-group.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { AgentType, Delegation, ToolSpec } from '../boundary/spec.ts';
 import type { Entry, ToolEntry, Transcript } from '../boundary/transcript.ts';
@@ -95,6 +96,8 @@ export interface AgentState {
   /** The agent's sub-agents. The name of this key is stored format. */
   members: SubAgent[];
   result: Ref<Result>;
+  /** What the result was joined from, if the questions were not all answered in one transcript. */
+  groups?: AnsweredGroup[];
 }
 
 /** A sub-agent, as its parent keeps it between tasks. */
@@ -265,19 +268,32 @@ export interface Steps {
   };
   /** Stores the task's result and records its outcome, however the task ended. */
   close: {
-    args: Omit<AgentState, 'result'> & {
-      /** `passed` is the valid part of a return whose repair was interrupted. Its claims are not lost. */
-      end:
-        | { checked: Ref<CheckedReturn> }
-        | { reused: ReusedResult }
-        | { collected: true }
-        | (Stopped & { passed?: Ref<CheckedReturn> });
+    args: Omit<AgentState, 'result' | 'groups'> & {
+      end: LoopEnd;
       below: Ref<Result>[];
       opening?: Opening;
       usage: Usage;
     };
     result: TaskResult;
   };
+}
+
+/** How an agent's own turns ended. `passed` is the valid part of a return whose repair was stopped. */
+export type OwnEnd = { checked: Ref<CheckedReturn> } | (Stopped & { passed?: Ref<CheckedReturn> });
+
+export type LoopEnd =
+  OwnEnd | { reused: ReusedResult } | { collected: true } | (Partial<Stopped> & { groups: AnsweredGroup[] });
+
+/** The answers that a worker already has, and the groups in which to ask its other questions. */
+export interface GroupPlan {
+  kept: AnsweredGroup[];
+  toAsk: QuestionGroup[];
+}
+
+/** The group of questions that a step is about. */
+export interface GroupScope {
+  number: number;
+  contract: QuestionGroup['contract'];
 }
 
 /** What the `open` step found out, which the `close` step stores. */
@@ -288,19 +304,22 @@ export interface Opening {
   inputs: string;
   /** An entry for each source that could not be read. */
   unresolved: string[];
+  /** The cause of each, if there are any. */
+  unreadable?: string[];
   reading?: Reading;
   /** A hash of all the agent's sources, if it has any. */
   sources?: string;
-  /** The cause of each, if there are any. */
-  unreadable?: string[];
+  /** Like `inputs`, but without the questions. A later run with the same hash can reuse single answers. */
+  basis?: string;
+  /** Set when the questions are not asked in the transcript that was opened. */
+  groups?: GroupPlan;
+  /** The groups to ask if a reply is cut. Without them, the agent is asked to be briefer. */
+  ifCut?: QuestionGroup[];
 }
 
-/** Identifies the earlier run that first made a reused result. */
-export interface ReusedResult {
-  runId: string;
-  at: number;
+export interface ReusedResult extends RunOrigin {
   state: Ref<AgentState>;
 }
 
-export type StepArgs<K extends keyof Steps> = Steps[K]['args'];
+export type StepArgs<K extends keyof Steps> = Steps[K]['args'] & { group?: GroupScope };
 export type StepResult<K extends keyof Steps> = Steps[K]['result'];

@@ -2,14 +2,13 @@ import type { Ref } from '../boundary/json.ts';
 import type { Cause, CheckedReturn } from '../boundary/outcome.ts';
 import type { Entry, Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage } from '../boundary/usage.ts';
+import { askInGroups, type TurnsEnd } from './ask-in-groups.ts';
 import { Children } from './children.ts';
-import type { LoopContext, Opening, StepArgs, Stopped, Task, TaskResult, Verdict } from './context.ts';
+import type { LoopContext, LoopEnd, Opening, OwnEnd, StepArgs, Stopped, Task, TaskResult, Verdict } from './context.ts';
 import { holdReturn } from './hold-return.ts';
 import { REPEATING } from './messages.ts';
 import { countRepetitions } from './repetition.ts';
 import { executeToolCalls } from './tool-calls.ts';
-
-type LoopEnd = StepArgs<'close'>['end'];
 
 const NOTHING_TO_COLLECT: Cause = { code: 'nothing-to-read', message: 'none of its children was accepted' };
 
@@ -20,6 +19,15 @@ interface Progress {
   usage: Usage;
   /** All that the reviewer has said of this agent's returns, so that it reads nothing twice. */
   opinions?: Ref;
+}
+
+interface Work {
+  task: Task;
+  children: Children;
+  progress: Progress;
+  opening: Opening;
+  /** What the key of each step starts with. */
+  prefix?: string;
 }
 
 /**
@@ -52,13 +60,31 @@ export async function runAgent(context: LoopContext, task: Task): Promise<TaskRe
   children.subAgents = opened.members;
 
   const progress = { transcript: opened.transcript, unread: [], usage: NO_USAGE, opening: opened.opening };
-  const end = opened.reused ? { reused: opened.reused } : await takeTurns(context, task, children, progress);
+  const end = opened.reused
+    ? { reused: opened.reused }
+    : await answerTask(context, { task, children, progress, opening: opened.opening });
   await children.endBackground('stopped' in end ? end.stopped : undefined);
   return close(end, progress);
 }
 
+/** Does the task in the transcript that was opened or, if a worker's questions must be split, in one for each group. */
+async function answerTask(context: LoopContext, work: Work): Promise<LoopEnd> {
+  const { progress } = work;
+  let plan = work.opening.groups;
+  if (!plan) {
+    const end = await takeTurns(context, work);
+    if (!('smaller' in end)) return end;
+    plan = { kept: [], toAsk: end.smaller };
+  }
+  return askInGroups(context, plan, async (narrowed, { prefix, opened: { transcript, opening } }) => {
+    Object.assign(progress, { transcript, unread: [], opinions: undefined });
+    return { end: await takeTurns(narrowed, { ...work, opening, prefix }), transcript: progress.transcript };
+  });
+}
+
 /** Calls the model and runs its tool calls, until it gives a valid return or must be stopped. */
-async function takeTurns(context: LoopContext, task: Task, children: Children, progress: Progress): Promise<LoopEnd> {
+async function takeTurns(context: LoopContext, work: Work): Promise<TurnsEnd> {
+  const { task, children, progress, opening, prefix = '' } = work;
   const { repairs } = task.limits;
   const turns = Math.min(task.limits.turns, task.agent.maxTurns ?? Infinity);
   const fingerprints: string[] = [];
@@ -67,10 +93,10 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
   let pausedTurn: number | undefined;
   let validPart: Ref<CheckedReturn> | undefined;
   // If a return's only faults were in claims or sentences, the rest of it is accepted even when its repair fails.
-  const giveUp = (cause: Cause): LoopEnd => (validPart ? { checked: validPart } : { stopped: cause });
+  const giveUp = (cause: Cause): OwnEnd => (validPart ? { checked: validPart } : { stopped: cause });
 
   for (let turn = 1; turn <= turns; turn++) {
-    const key = `turn ${turn}`;
+    const key = `${prefix}turn ${turn}`;
     // A provider resumes a paused reply only if nothing follows it.
     const at = { key, transcript: progress.transcript, readIn: key };
     const results: Entry[] | Stopped = pausedTurn === turn - 1 ? [] : await children.announceResults(at);
@@ -89,6 +115,7 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
     progress.transcript = transcript;
     progress.unread = [];
     children.takeUnread();
+    if (stop === 'cut' && opening.ifCut && !validPart) return { smaller: opening.ifCut };
     if (stop === 'paused') {
       pausedTurn = turn;
       continue;
@@ -103,7 +130,7 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
     }
     if (isReturn) {
       const returned = { transcript, stop, below: children.listResults(), earlier: validPart };
-      const verdict = await checkReturn(context, { returned, turn }, progress);
+      const verdict = await checkReturn(context, { returned, turn, turnKey: key }, progress);
       if ('stopped' in verdict) return { stopped: verdict.stopped, passed: validPart };
       validPart = verdict.checked ?? validPart;
       if (validPart && verdict.faults.length === 0) return { checked: validPart };
@@ -113,7 +140,7 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
       return giveUp({ code: 'contract', message: `${message}: ${verdict.faults.slice(0, 3).join(' ')}` });
     }
 
-    const readIn = `turn ${turn + 1}`;
+    const readIn = `${prefix}turn ${turn + 1}`;
     const { answers, stopped } = await executeToolCalls(context, { task, reply, key, readIn, children });
     progress.unread = answers.map(({ entry }) => entry);
     if (stopped) return { stopped, passed: validPart };
@@ -133,10 +160,10 @@ async function takeTurns(context: LoopContext, task: Task, children: Children, p
 /** Has code check a return. If the job has a reviewer, that reads whatever code has not refused, and code checks again. */
 async function checkReturn(
   context: LoopContext,
-  { returned, turn }: { returned: StepArgs<'check'>; turn: number },
+  { returned, turn, turnKey }: { returned: StepArgs<'check'>; turn: number; turnKey: string },
   progress: Progress,
 ): Promise<Verdict | Stopped> {
-  for (let key = `turn ${turn} check`; ; key += ' again') {
+  for (let key = `${turnKey} check`; ; key += ' again') {
     const verdict = await context.step(key, 'check', { ...returned, opinions: progress.opinions });
     if (!('toReview' in verdict)) return verdict;
     const review = await context.step(`${key} review`, 'review', {

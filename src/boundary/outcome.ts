@@ -156,3 +156,9 @@ export type Result = Ending &
      */
     reusable: boolean;
   };
+
+/** The earlier run that first did some work, and when. */
+export interface RunOrigin {
+  runId: string;
+  at: number;
+}

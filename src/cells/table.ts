@@ -102,7 +102,8 @@ function indexLastWorkers(results: Result[]): Map<string, Result> {
 
 function explainEmptyCell(address: CellAddress, result: Result | undefined): Cell {
   if (!result) return createEmptyCell(address, 'missing', 'No worker was asked about it.');
-  if (result.status !== 'accepted') {
+  const gap = result.gaps?.find(({ question }) => question === address.question);
+  if (result.status !== 'accepted' && !gap) {
     const { code, message } = result.cause;
     const lead =
       code === 'source'
@@ -112,8 +113,7 @@ function explainEmptyCell(address: CellAddress, result: Result | undefined): Cel
           : 'Its worker has not finished';
     return createEmptyCell(address, 'failed', toSentence(`${lead}: ${message}`));
   }
-  const reason =
-    result.gaps?.find(({ question }) => question === address.question)?.reason ?? findEntry(address, result);
+  const reason = gap?.reason ?? findEntry(address, result);
   const notes = [reason, ...(result.unreadable ?? []), result.reading && READING_NOTES[result.reading]];
   return createEmptyCell(address, 'missing', notes.flatMap((note) => (note ? toSentence(note) : [])).join(' '));
 }

@@ -3,7 +3,8 @@ import type { Source } from '../boundary/claim.ts';
 import type { HookName } from '../boundary/hooks.ts';
 import type { Image } from '../boundary/image.ts';
 import type { Json, JsonObject, Ref } from '../boundary/json.ts';
-import type { Cause, Outcome, WorktreeReport } from '../boundary/outcome.ts';
+import type { Cause, Outcome, RunOrigin, WorktreeReport } from '../boundary/outcome.ts';
+import type { ReusedAnswers } from '../boundary/question-group.ts';
 import type { Scope } from '../boundary/scope.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
 import type { Usage } from '../boundary/usage.ts';
@@ -76,7 +77,9 @@ export type RecordedEvent =
       boundaryId: string;
       outcome: Outcome;
       state: Ref;
-      reused?: { runId: string; at: number };
+      reused?: RunOrigin;
+      /** The answers that were reused, where others were asked. */
+      reusedAnswers?: ReusedAnswers[];
       /** The sub-agent's worktree, if it has one that was kept. */
       worktree?: WorktreeReport;
     }
@@ -87,6 +90,8 @@ export type RecordedEvent =
   | ({
       type: 'call.ended';
       turn: number;
+      /** The number of the group of questions that the call was about. Each group counts its turns from 1. */
+      group?: number;
       usage: Usage;
       stop: 'done' | 'cut' | 'refused' | 'paused';
       /** The transcript up to and including the reply. */

@@ -1,6 +1,7 @@
 import { ROOT } from '../boundary/ids.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Cause, Outcome, WorktreeReport } from '../boundary/outcome.ts';
+import type { ReusedAnswers } from '../boundary/question-group.ts';
 import type { Transcript } from '../boundary/transcript.ts';
 import { addUsage, NO_USAGE, type Usage, wasBilled } from '../boundary/usage.ts';
 import type { Approval, EventOfType, RunEvent, RunStatus } from './events.ts';
@@ -20,6 +21,7 @@ export interface BoundaryRecord extends Omit<EventOfType<'boundary.started'>, 't
   state?: Ref;
   transcript?: Ref<Transcript>;
   reused?: { runId: string; at: number };
+  reusedAnswers?: ReusedAnswers[];
   worktree?: WorktreeReport;
   /** The ids of the children, in the order in which they started. */
   children: string[];
@@ -137,7 +139,13 @@ export function markInterrupted(record: RunRecord): void {
 
 function startBoundary(record: RunRecord, event: EventOfType<'boundary.started'>): void {
   const { type: _, runId: __, at, boundaryId: id, ...brief } = event;
-  const again = { status: 'running', outcome: undefined, reused: undefined, endedAt: undefined } as const;
+  const again = {
+    status: 'running',
+    outcome: undefined,
+    reused: undefined,
+    reusedAnswers: undefined,
+    endedAt: undefined,
+  } as const;
   const known = record.boundaries.get(id);
   if (known) {
     Object.assign(known, brief, again);
@@ -157,8 +165,8 @@ function applyToBoundary(record: RunRecord, boundary: BoundaryRecord, event: Run
       boundary.transcript = event.transcript;
       break;
     case 'boundary.ended': {
-      const { outcome, state, reused, at } = event;
-      Object.assign(boundary, { status: outcome.status, outcome, state, reused, endedAt: at });
+      const { outcome, state, reused, reusedAnswers, at } = event;
+      Object.assign(boundary, { status: outcome.status, outcome, state, reused, reusedAnswers, endedAt: at });
       if (event.worktree || boundary.worktree) boundary.worktree = event.worktree;
       const isWithdrawn = outcome.status === 'cancelled' && outcome.cause.byParent;
       for (const { id, boundaryId } of isWithdrawn ? record.approvals.values() : []) {

@@ -37,14 +37,18 @@ export function forecastUsage(agent: SizedAgent, type: AgentType, profile: Usage
   };
   if (type.onlyCollects) return { ...shape, usage: NO_USAGE, toolCalls: 0, largestInput: 0 };
   const guess = agent.hasReadingTools ? READING_GUESS : GUESS;
-  const usualToolCalls = hasTools(type, [agent]) ? Math.max(0, (estimate.calls ?? guess.toolCalls + 1) - 1) : 0;
+  const { count: groups = 1, cutPromptTokens = 0 } = agent.groups ?? {};
+  const cutCalls = cutPromptTokens > 0 && !profile && estimate.calls === undefined ? 1 : 0;
+  const usualCalls = estimate.calls ?? (guess.toolCalls + 1) * groups;
+  const usualToolCalls = hasTools(type, [agent]) ? Math.max(0, usualCalls - groups) : 0;
   const toolCalls = estimate.toolCalls ?? profile?.toolCalls ?? usualToolCalls;
-  const calls = estimate.calls ?? profile?.calls ?? toolCalls + 1;
+  const calls = estimate.calls ?? profile?.calls ?? toolCalls + groups;
 
-  // Every call sends the whole transcript again, which is taken to grow evenly.
+  // Every call sends the whole transcript again, which is taken to grow evenly. Each group has a transcript of its own.
   const sent = ownTokens + childTokens - cut;
-  let input = calls * sent + (guess.tokensPerResult * toolCalls * Math.max(0, calls - 1)) / 2;
-  let largestInput = ownTokens + childTokens + guess.tokensPerResult * toolCalls;
+  const growth = (guess.tokensPerResult * toolCalls) / groups;
+  let input = calls * sent + (growth * Math.max(0, calls - groups)) / 2 + cutCalls * cutPromptTokens;
+  let largestInput = Math.max(ownTokens + childTokens + growth, cutPromptTokens);
   if (estimate.input !== undefined) {
     input = estimate.input + calls * (childTokens - cut);
     largestInput = (2 * estimate.input) / (Math.max(1, calls) + 1) + childTokens;
@@ -53,14 +57,20 @@ export function forecastUsage(agent: SizedAgent, type: AgentType, profile: Usage
     largestInput = profile.largest * (ownTokens + childTokens);
   }
   const measured = profile && profile.output * countOutputUnits(type, node.scope);
-  const output = estimate.output ?? measured ?? agent.returns + guess.tokensPerCall * toolCalls;
+  const written = agent.returns + guess.tokensPerCall * toolCalls + cutCalls * resources.maxOutputTokens;
+  const output = estimate.output ?? measured ?? written;
 
   // Each call is priced separately, since a provider's rate may depend on the size of the call.
-  const priced = Math.max(1, calls);
+  const priced = Math.max(1, calls + cutCalls);
   const perCall = resources.facts.price(input / priced, output / priced);
   return {
     ...shape,
-    usage: { calls, inputTokens: input, outputTokens: output, usd: perCall === null ? null : perCall * priced },
+    usage: {
+      calls: calls + cutCalls,
+      inputTokens: input,
+      outputTokens: output,
+      usd: perCall === null ? null : perCall * priced,
+    },
     toolCalls,
     largestInput,
   };
@@ -68,7 +78,7 @@ export function forecastUsage(agent: SizedAgent, type: AgentType, profile: Usage
 
 /** Forecasts the reviewer's call for one agent's return. It reads each claim with a passage, and each sentence with the table. */
 export function forecastReview(
-  { node, childTokens, cut }: SizedAgent,
+  { node, childTokens, cut, groups }: SizedAgent,
   { contract, onlyCollects }: AgentType,
   reviewer: AgentResources,
 ): Usage {
@@ -81,7 +91,7 @@ export function forecastReview(
     : cases * REVIEW_GUESS.tokensPerPassage;
   const inputTokens = measureHead(reviewer.head).tokens + evidence + cases * REVIEW_GUESS.tokensPerClaim;
   const outputTokens = cases * REVIEW_GUESS.tokensPerOpinion;
-  return { calls: 1, inputTokens, outputTokens, usd: reviewer.facts.price(inputTokens, outputTokens) };
+  return { calls: groups?.count ?? 1, inputTokens, outputTokens, usd: reviewer.facts.price(inputTokens, outputTokens) };
 }
 
 export function determineBasis(

@@ -3,11 +3,13 @@ import type { Ref } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
 import type { TreeNode } from '../boundary/spec.ts';
 import { estimateTokens } from '../boundary/tokens.ts';
+import { isSplitAtOnce, isSplitWhenCut, overflowsReply, splitQuestions } from '../contracts/split-questions.ts';
 import type { ResultTree } from '../journal/results.ts';
 import { buildFirstMessage } from '../prompts/first-message.ts';
 import { estimateMessageTokens, loadMessages, measureHead, measureMessageRoom } from '../prompts/messages.ts';
 import { estimateSectionTokens } from '../prompts/sections.ts';
 import type { AgentResources } from '../runtime/agent-resources.ts';
+import { findSeparableQuestions, narrowToGroup, storeContract } from '../runtime/question-groups.ts';
 import type { StepContext } from '../runtime/runtime.ts';
 import { listChildNodes } from '../runtime/steps/assign.ts';
 import { createMessageContext } from '../runtime/steps/open.ts';
@@ -33,6 +35,11 @@ export interface SizedAgent {
   unreadable: string[];
   /** Its sources are too large to be shown whole, so it gets the default reading tools. */
   hasReadingTools?: boolean;
+  /**
+   * Set when its questions overflow one reply. `ownTokens` is then the mean over its groups.
+   * `cutPromptTokens` is the prompt of a first call with all the questions, whose reply will be cut.
+   */
+  groups?: { count: number; cutPromptTokens?: number };
 }
 
 /** The agents of a tree, with the top agent first. */
@@ -62,6 +69,7 @@ export async function measurePrompts(tree: TreeNode, rehearsal: DryRun, history:
     const agent = {
       ...{ id, node, depth: path.length - 1, resources },
       ...(await measurePrompt(context, resources, children)),
+      ...(await measureGroups(context, resources)),
       returns: estimateTokens(JSON.stringify(result.result.value)),
       resultTokens: id === ROOT ? 0 : estimateResultTokens(setup, result, parent.type),
     };
@@ -69,6 +77,24 @@ export async function measurePrompts(tree: TreeNode, rehearsal: DryRun, history:
     return { result, ref, agents: [agent, ...children.flatMap((child) => child.agents)] };
   }
   return (await walk(tree, [ROOT], tree)).agents;
+}
+
+async function measureGroups(context: StepContext, resources: AgentResources): Promise<Partial<SizedAgent>> {
+  const questions = findSeparableQuestions(context.task) ?? [];
+  const { maxOutputTokens } = resources;
+  if (!overflowsReply(questions, maxOutputTokens) || !isSplitWhenCut(questions, maxOutputTokens)) return {};
+  const groups = splitQuestions(questions, maxOutputTokens);
+  let tokens = 0;
+  let hasReadingTools = false;
+  for (const [i, some] of groups.entries()) {
+    const narrowed = await narrowToGroup(context, { number: i + 1, contract: storeContract(context, some) });
+    const prompt = await measurePrompt(narrowed, await context.runtime.resources.get(narrowed), []);
+    tokens += prompt.ownTokens;
+    hasReadingTools ||= prompt.hasReadingTools === true;
+  }
+  const cut = isSplitAtOnce(questions, maxOutputTokens) ? undefined : await measurePrompt(context, resources, []);
+  const ownTokens = tokens / groups.length;
+  return { ownTokens, hasReadingTools, groups: { count: groups.length, cutPromptTokens: cut?.ownTokens } };
 }
 
 async function measurePrompt(

@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import type { AgentState } from '../agent/context.ts';
+import { QUESTION_TYPES } from '../boundary/contract.ts';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Part } from '../boundary/message.ts';
+import type { Transcript } from '../boundary/transcript.ts';
 import { NO_USAGE, type Usage } from '../boundary/usage.ts';
 import { readRows } from '../journal/rows.ts';
 import { loadLastReply, loadTranscript } from '../journal/transcripts.ts';
@@ -28,6 +30,20 @@ const Reply = z.object({
 });
 type Reply = z.infer<typeof Reply>;
 
+/** The reviewer's replies, by the turn whose return it read. */
+const Reviews = z.record(z.string(), Reply);
+type Reviews = z.infer<typeof Reviews>;
+
+const Question = z.looseObject({ id: z.string(), ask: z.string(), type: z.enum(QUESTION_TYPES).optional() });
+
+/** Some of a worker's questions as they were asked, with the ids of those that count and the replies to them. */
+const Group = z.object({
+  questions: z.array(Question),
+  keep: z.array(z.string()).optional(),
+  replies: z.array(Reply),
+  reviews: Reviews.default({}),
+});
+
 /** What timing decided about background tasks, which a replay must decide in the same way. */
 const Background = z.object({
   arrivals: z.array(z.object({ boundaryId: z.string(), key: z.string(), ended: z.array(z.string()) })),
@@ -39,8 +55,8 @@ const Recording = z.object({
   format: z.number(),
   model: z.string(),
   replies: z.record(z.string(), z.array(Reply)),
-  /** The reviewer's replies by boundary, and then by the turn whose return it read. */
-  reviews: z.record(z.string(), z.record(z.string(), Reply)).default({}),
+  reviews: z.record(z.string(), Reviews).default({}),
+  groups: z.record(z.string(), z.array(Group)).default({}),
   // The claims only help to update ids, so a recording that was written by hand needs none.
   claims: z.array(RecordedClaim).catch([]),
   background: Background.default({ arrivals: [], cancelled: [] }),
@@ -48,9 +64,27 @@ const Recording = z.object({
 
 /** Builds a recording: the run's result, with the model's replies by boundary and turn. */
 export async function buildRecording(run: StoredRun): Promise<object> {
-  const replies = await loadReplies(run);
-  for (const { id, reused, state } of run.record.boundaries.values()) {
-    if (reused) replies.set(id, await loadReusedReplies(run, state as Ref<AgentState>));
+  const { blobs, record, setup } = run;
+  const findCalls = await loadCalls(run);
+  const [replies, reviews, groups] = [
+    new Map<string, Reply[]>(),
+    new Map<string, Reviews>(),
+    new Map<string, object[]>(),
+  ];
+  for (const { id, reused, state } of record.boundaries.values()) {
+    const ended = state && (await blobs.get(state as Ref<AgentState>));
+    if (ended?.groups) {
+      const recorded = ended.groups.map(async ({ contract, keep, number, transcript }) => ({
+        questions: (await blobs.get(contract)).questions,
+        keep,
+        ...(number && !reused ? findCalls(id, number) : await loadReusedCalls(run, transcript)),
+      }));
+      groups.set(id, await Promise.all(recorded));
+      continue;
+    }
+    const calls = reused ? await loadReusedCalls(run, ended?.transcript) : findCalls(id);
+    if (calls) replies.set(id, calls.replies);
+    if (calls?.reviews) reviews.set(id, calls.reviews);
   }
   const about = {
     format: FORMAT_VERSION,
@@ -61,7 +95,8 @@ export async function buildRecording(run: StoredRun): Promise<object> {
     ...about,
     ...summariseRun(run),
     replies: Object.fromEntries(replies),
-    reviews: await loadReviews(run),
+    reviews: setup.reviewer && Object.fromEntries(reviews),
+    groups: groups.size > 0 ? Object.fromEntries(groups) : undefined,
     background: await loadBackground(run),
   };
 }
@@ -78,34 +113,39 @@ async function loadBackground({ store, record }: StoredRun): Promise<Background 
   return arrivals.length + cancelled.length > 0 ? { arrivals, cancelled } : undefined;
 }
 
-async function loadReplies({ store, blobs, record }: StoredRun): Promise<Map<string, Reply[]>> {
-  const replies = new Map<string, Reply[]>();
-  for await (const { event } of readRows(store, record.id)) {
-    if (event.type !== 'call.ended' || event.reviewer) continue;
-    const reply = buildReply(await loadLastReply(blobs, event.transcript), event.stop, event.usage);
-    // A new attempt counts its turns from one again, so its replies replace those of the earlier attempt.
-    const before = replies.get(event.boundaryId)?.slice(0, event.turn - 1) ?? [];
-    replies.set(event.boundaryId, [...before, reply]);
-  }
-  return replies;
+/** The replies in one transcript, and the reviewer's replies to its returns. */
+interface Calls {
+  replies: Reply[];
+  reviews?: Reviews;
 }
 
-async function loadReviews({ store, blobs, record, setup }: StoredRun): Promise<object | undefined> {
-  if (!setup.reviewer) return undefined;
-  const reviews = new Map<string, Record<number, Reply>>();
+/** Reads the run's own calls. Returns a function that finds those of a boundary, or of one group of its questions. */
+async function loadCalls({
+  store,
+  blobs,
+  record,
+}: StoredRun): Promise<(id: string, group?: number) => Calls | undefined> {
+  const byKey = new Map<string, Calls>();
+  const getKey = (boundaryId: string, group = 0): string => `${group} ${boundaryId}`;
   for await (const { event } of readRows(store, record.id)) {
-    if (event.type !== 'call.ended' || !event.reviewer) continue;
+    if (event.type !== 'call.ended') continue;
     const reply = buildReply(await loadLastReply(blobs, event.transcript), event.stop, event.usage);
-    reviews.set(event.boundaryId, { ...reviews.get(event.boundaryId), [event.turn]: reply });
+    const key = getKey(event.boundaryId, event.group);
+    const calls = byKey.get(key) ?? { replies: [] };
+    if (event.reviewer) calls.reviews = { ...calls.reviews, [event.turn]: reply };
+    // A new attempt counts its turns from one again, so its replies replace those of the earlier attempt.
+    else calls.replies = [...calls.replies.slice(0, event.turn - 1), reply];
+    byKey.set(key, calls);
   }
-  return Object.fromEntries(reviews);
+  return (id, group) => byKey.get(getKey(id, group));
 }
 
 /** Reads a reused agent's replies from its transcript, which remains even if the original run has been pruned. */
-async function loadReusedReplies({ blobs }: StoredRun, state: Ref<AgentState>): Promise<Reply[]> {
-  const { transcript } = await blobs.get(state);
+async function loadReusedCalls({ blobs }: StoredRun, transcript: Ref<Transcript> | undefined): Promise<Calls> {
   const entries = transcript ? (await loadTranscript(blobs, transcript)).entries : [];
-  return entries.flatMap((entry) => (entry.role === 'assistant' ? buildReply(entry.parts, 'done', NO_USAGE) : []));
+  return {
+    replies: entries.flatMap((entry) => (entry.role === 'assistant' ? buildReply(entry.parts, 'done', NO_USAGE) : [])),
+  };
 }
 
 function buildReply(parts: Part[], stop: Reply['stop'], usage: Usage): Reply {
@@ -122,17 +162,19 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
     .catch((error) => refuse(getErrorMessage(error)));
   if (z.object({ format: z.number().gt(FORMAT_VERSION) }).safeParse(json).success)
     refuse('a newer brieftree recorded it');
-  const { model, replies, reviews, claims, background } =
+  const { model, replies, reviews, groups, claims, background } =
     Recording.safeParse(json).data ?? refuse('it is not a recording of a run');
   const byBoundary = new Map(Object.entries(replies));
+  const groupsByBoundary = new Map(Object.entries(groups));
+  const getGroups = (id: string): z.infer<typeof Group>[] | undefined => groupsByBoundary.get(id);
   const ids = new ReplayIds(claims);
-  const getAnswer: Replay['getAnswer'] = (boundaryId, turn, shown) => {
-    const reply = byBoundary.get(boundaryId)?.[turn - 1];
+  const getAnswer: Replay['getAnswer'] = ({ boundaryId, group, turn }, shown) => {
+    const reply = (group ? getGroups(boundaryId)?.[group - 1]?.replies : byBoundary.get(boundaryId))?.[turn - 1];
     return reply && toAnswer({ ...reply, parts: reply.parts.map((part) => ids.updatePart(part, shown)) });
   };
   const reviewsByBoundary = new Map(Object.entries(reviews));
-  const getReview: Replay['getReview'] = (boundaryId, turn) => {
-    const reply = reviewsByBoundary.get(boundaryId)?.[turn];
+  const getReview: Replay['getReview'] = ({ boundaryId, group, turn }) => {
+    const reply = (group ? getGroups(boundaryId)?.[group - 1]?.reviews : reviewsByBoundary.get(boundaryId))?.[turn];
     return reply && toAnswer(reply);
   };
   const getArrivals: Replay['getArrivals'] = (id, key) =>
@@ -144,7 +186,15 @@ export async function loadRecording(file: string): Promise<{ model: string; repl
   const findCited: Replay['findCited'] = (stored, scope) => ids.findCited(stored, scope);
   return {
     model,
-    replay: { getAnswer, getReview, findCited, getArrivals, getCancellation, addClaims: (made) => ids.addClaims(made) },
+    replay: {
+      getAnswer,
+      getReview,
+      getGroups,
+      findCited,
+      getArrivals,
+      getCancellation,
+      addClaims: (made) => ids.addClaims(made),
+    },
   };
 }
 

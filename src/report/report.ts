@@ -137,9 +137,11 @@ function formatRunNotices({ record, tree }: StoredRun): string[] {
     notices.push(`This run is not complete. It is ${record.status}${why ? `: ${why.replace(/\.$/, '')}` : ''}.`);
   }
   const byOrigin = new Map<string, string[]>();
-  for (const { id, model, reused, answeredBy = [] } of listAgents(record)) {
+  for (const { id, model, reused, reusedAnswers = [], answeredBy = [] } of listAgents(record)) {
     const origins = answeredBy.map((fallback) => `Answered by ${fallback}, because ${model} was not available`);
     if (reused) origins.push(`Reused from run ${reused.runId} of ${formatIsoDate(reused.at)}`);
+    for (const { runId, at, questions } of reusedAnswers)
+      origins.push(`Answers to ${formatNames(questions)} reused from run ${runId} of ${formatIsoDate(at)}`);
     for (const origin of origins) byOrigin.set(origin, [...(byOrigin.get(origin) ?? []), id]);
   }
   return [...notices, ...[...byOrigin].map(([origin, ids]) => `${origin}: ${formatNames(ids)}.`)];

@@ -57,6 +57,8 @@ export interface BoundarySummary {
   answeredBy?: string[];
   /** The run that made this result, if `reuse` took it from there. */
   reusedFrom?: string;
+  /** Where only some questions were asked again: the earlier runs that answered the others. */
+  reusedAnswers?: { runId: string; questions: string[] }[];
   /** The sub-agent's worktree, if it has one that was kept. */
   worktree?: WorktreeReport;
 }
@@ -109,7 +111,12 @@ export function listDescendants(record: RunRecord, id = ROOT): BoundaryRecord[] 
 
 export function summariseBoundary(boundary: BoundaryRecord): BoundarySummary {
   const { id, parentId, scope, status, outcome, usage, subtreeUsage, reused, answeredBy, worktree } = boundary;
+  const reusedAnswers = boundary.reusedAnswers?.map(({ runId, questions }) => ({ runId, questions }));
   const cause = outcome && outcome.status !== 'accepted' && { cause: outcome.cause };
-  const origin = { ...(answeredBy && { answeredBy }), ...(reused && { reusedFrom: reused.runId }) };
+  const origin = {
+    ...(answeredBy && { answeredBy }),
+    ...(reused && { reusedFrom: reused.runId }),
+    ...(reusedAnswers && { reusedAnswers }),
+  };
   return { id, parentId, scope, status, ...cause, usage, subtreeUsage, ...origin, ...(worktree && { worktree }) };
 }

@@ -22,7 +22,7 @@ export async function findReusable(context: StepContext, inputs: string): Promis
  * Fetches the result's web pages again and reruns the checks in code, because the hash of its inputs does not cover
  * them.
  */
-async function isStillValid(context: StepContext, result: Result): Promise<boolean> {
+export async function isStillValid(context: StepContext, result: Result): Promise<boolean> {
   const { library, bindings } = context.runtime;
   if (!result.reusable || wasRefusedInCode(context, result)) return false;
   // What the reviewer failed to read gets another chance.

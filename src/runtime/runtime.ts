@@ -1,5 +1,6 @@
 import type { Task } from '../agent/context.ts';
 import type { Claim } from '../boundary/claim.ts';
+import type { Question } from '../boundary/contract.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Message, Part } from '../boundary/message.ts';
 import type { Cause, Result } from '../boundary/outcome.ts';
@@ -23,12 +24,20 @@ import type { ToolState } from './tool-state.ts';
 /** Says yes or no to a tool call. `undefined` leaves it unanswered, and the run then waits. */
 export type Approve = (approval: Approval) => boolean | undefined | Promise<boolean | undefined>;
 
+interface TurnAddress {
+  boundaryId: string;
+  group?: number;
+  turn: number;
+}
+
 /** A recording that answers in place of a model. */
 export interface Replay {
   /** Looks up the reply for one turn of a boundary, with its ids changed to those of this run. */
-  getAnswer(boundaryId: string, turn: number, shown: LocatedPassage[]): Answer | undefined;
+  getAnswer(at: TurnAddress, shown: LocatedPassage[]): Answer | undefined;
   /** Looks up the reviewer's reply to the return of that turn. */
-  getReview(boundaryId: string, turn: number): Answer | undefined;
+  getReview(at: TurnAddress): Answer | undefined;
+  /** Looks up the groups in which a worker's questions were answered, if they were split. */
+  getGroups(boundaryId: string): { questions: Question[]; keep?: string[] }[] | undefined;
   /** Finds the passages that the recorded claims about these items cite, which a newer ranking may not choose. */
   findCited(stored: StoredSource[], scope: Scope): LocatedPassage[];
   /** Takes note of claims that this run has made, which later replies may cite by their recorded ids. */
@@ -96,6 +105,8 @@ export interface StepContext {
   runtime: Runtime;
   task: Task;
   attemptId: AttemptId;
+  /** The number of the group of questions to which `task` has been narrowed. */
+  group?: number;
 }
 
 /** Returns the signal that aborts when this agent must stop. The signal's reason is a `Cause`. */
@@ -113,4 +124,13 @@ export interface RuntimeToolContext extends StepContext {
 export interface RuntimeTool {
   /** `input` has already passed the tool's schema. The message of a thrown error goes to the model. */
   run(input: never, call: RuntimeToolContext): Promise<ToolOutput>;
+}
+
+/** The data that is stored beside a `boundary.ended` event. */
+export interface EndedAttempt {
+  attempt: number;
+  /** The limit on turns that the attempt ran under. */
+  turns: number;
+  /** The `basis` of its opening. */
+  basis?: string;
 }

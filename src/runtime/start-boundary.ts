@@ -4,15 +4,9 @@ import { isOwnFault } from '../boundary/outcome.ts';
 import { digest } from '../journal/refs.ts';
 import type { Row } from '../journal/rows.ts';
 import { applyCancellations } from './cancellations.ts';
-import type { AttemptId, Runtime } from './runtime.ts';
+import { getAnswersKey } from './reuse-answers.ts';
+import type { AttemptId, EndedAttempt, Runtime } from './runtime.ts';
 import { getStepKey } from './step-record.ts';
-
-/** The data that is stored beside a `boundary.ended` event. */
-export interface EndedAttempt {
-  attempt: number;
-  /** The limit on turns that the attempt ran under. */
-  turns: number;
-}
 
 /**
  * Starts a boundary, or returns its outcome if an earlier process settled it. A boundary that was interrupted or
@@ -50,17 +44,22 @@ export async function startBoundary(
   }
 
   if (task.within) await applyCancellations(runtime);
+  // The row leads from the task without its questions to its id, so that a later run finds single answers.
+  const answersKey = getAnswersKey(task);
   const agent = { agentType: task.agent.type, model: task.agent.model };
-  journal.record({
-    type: 'boundary.started',
-    boundaryId,
-    parentId,
-    attempt,
-    ...agent,
-    task: task.brief.task,
-    scope,
-    terms,
-  });
+  journal.record(
+    {
+      type: 'boundary.started',
+      boundaryId,
+      parentId,
+      attempt,
+      ...agent,
+      task: task.brief.task,
+      scope,
+      terms,
+    },
+    answersKey ? { key: answersKey, step: { inputs: id } } : {},
+  );
   // This value passes through Temporal, so its keys are stored format.
   return { place: { id, kit: resourcesKey, attempt } };
 }

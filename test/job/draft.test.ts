@@ -17,7 +17,7 @@ async function draft(paths, { from = 'docs', questions = ['What was revenue?'] }
   const { items } = listFolderItems(documents);
   writeFileSync(join(baseDir, 'job.yaml'), draftJob({ folder: documents, baseDir, items, questions }));
   const [job, model] = [await loadJob(join(baseDir, 'job.yaml')), scriptedModel(diligent)];
-  await run({ ...job, model }, isolated());
+  await run({ ...job, model, reviewer: false }, isolated());
   const workers = model.calls.filter(({ brief }) => brief.boundaryId !== 'root');
   const listShown = (call) => passagesOf(call).map(({ text }) => paths[Number(/\d+/.exec(text))]);
   return { job, shown: Object.fromEntries(workers.map((call) => [call.brief.scope[0], listShown(call).sort()])) };
@@ -33,6 +33,7 @@ it('makes an item of each file, in the order of their numbers', async () => {
   const { job } = await draft(['lease 10.txt', 'lease 9.txt', '007.txt', 'NO.txt']);
   expect(job).toMatchObject({
     name: 'docs',
+    reviewer: true,
     scope: ['007', 'lease 9', 'lease 10', 'NO'],
     sources: ['docs/{item}.txt'],
   });

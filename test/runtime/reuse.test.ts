@@ -75,7 +75,8 @@ describe('reuse', () => {
     ['a check is added', { constraints: [RULES[0], { text: RULES[1], check: { notSources: 'x' } }] }, 9],
     ['the task', { task: 'Write another brief.' }, 9],
     ['the model', { modelName: 'other' }, 9],
-    ['a question', { questions: { revenue: 'What was revenue?' } }, 9],
+    ['a question is reworded', { questions: { revenue: 'What was its revenue?' } }, 9],
+    ['a question is removed', { questions: { revenue: 'What was revenue?' } }, 3],
     ["the root's instructions", { root: { instructions: 'Be blunt.' } }, 1],
     ["the root's contract", { root: { returns: z.object({ brief: z.string() }) } }, 1],
     // The workers and supervisors below come to the same results, so their parents need not run.

@@ -1,14 +1,22 @@
-import type { AgentState, StepArgs, TaskResult } from '../../agent/context.ts';
+import type { AgentState, LoopEnd, StepArgs, TaskResult } from '../../agent/context.ts';
 import { carryUp } from '../../boundary/carry-up.ts';
 import { getAgentId, ROOT } from '../../boundary/ids.ts';
 import type { Ref } from '../../boundary/json.ts';
-import { type Ending, type Result, toEnding } from '../../boundary/outcome.ts';
+import {
+  type CheckedReturn,
+  type Ending,
+  type Reading,
+  type Result,
+  type RunOrigin,
+  toEnding,
+} from '../../boundary/outcome.ts';
+import type { AnsweredGroup, ReusedAnswers } from '../../boundary/question-group.ts';
 import type { Entry } from '../../boundary/transcript.ts';
 import { collectShownPassages, listUsedTools, loadTranscript } from '../../journal/transcripts.ts';
 import { summarizeProgress } from '../progress.ts';
-import type { StepContext } from '../runtime.ts';
+import { mergeGroups } from '../question-groups.ts';
+import type { EndedAttempt, StepContext } from '../runtime.ts';
 import { RUNTIME_TOOLS } from '../runtime-tools.ts';
-import type { EndedAttempt } from '../start-boundary.ts';
 import { closeWorktree } from '../worktrees.ts';
 
 /** Ends a boundary, however it went: stores its result and records its outcome. */
@@ -16,7 +24,7 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
   const { journal, budget, toolState, replay } = context.runtime;
   const { boundaryId } = context.task.brief;
   const { end, transcript, unread, members, usage } = args;
-  const ending: Ending = 'stopped' in end ? toEnding(end.stopped) : { status: 'accepted' };
+  const ending: Ending = 'stopped' in end && end.stopped ? toEnding(end.stopped) : { status: 'accepted' };
   const worktree = await closeWorktree(context, ending);
   const state: Ref<AgentState> =
     'reused' in end
@@ -24,18 +32,22 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
       : journal.put({
           ...(await chooseNextState(context, { transcript, unread, members })),
           result: await storeResult(context, args, { ending, worktree }),
+          groups: 'groups' in end ? end.groups : undefined,
         });
 
   const outcome = { ...ending, result: (await journal.get(state)).result, usage };
-  const reused = 'reused' in end ? { runId: end.reused.runId, at: end.reused.at } : undefined;
   // A replay's replies were not made from these inputs, so the hash is left empty and no later run reuses the result.
   const step = {
     inputs: replay ? '' : (args.opening?.inputs ?? ''),
-    result: { attempt: context.attemptId.attempt, turns: context.task.limits.turns } satisfies EndedAttempt,
+    result: {
+      attempt: context.attemptId.attempt,
+      turns: context.task.limits.turns,
+      basis: args.opening?.basis,
+    } satisfies EndedAttempt,
   };
   const kept = worktree === 'unchanged' ? undefined : worktree;
   journal.record(
-    { type: 'boundary.ended', boundaryId, outcome, state, reused, worktree: kept },
+    { type: 'boundary.ended', boundaryId, outcome, state, ...describeReuse(end), worktree: kept },
     { key: context.attemptId.id, step },
   );
 
@@ -43,6 +55,22 @@ export async function close(context: StepContext, args: StepArgs<'close'>): Prom
   // A sub-agent and the root keep their tool state, because they may be given another task.
   if (context.task.readIn === undefined && boundaryId !== ROOT) await toolState.end(getAgentId(boundaryId));
   return { outcome, state };
+}
+
+/** A worker that was asked nothing counts as reused whole, from the oldest run that it has answers of. */
+function describeReuse(end: LoopEnd): { reused?: RunOrigin; reusedAnswers?: ReusedAnswers[] } {
+  if ('reused' in end) return { reused: { runId: end.reused.runId, at: end.reused.at } };
+  if (!('groups' in end)) return {};
+  const byRun = new Map<string, ReusedAnswers>();
+  for (const { reused, keep = [] } of end.groups) {
+    if (reused)
+      byRun.set(reused.runId, { ...reused, questions: [...(byRun.get(reused.runId)?.questions ?? []), ...keep] });
+  }
+  const reusedAnswers = [...byRun.values()].sort((a, b) => a.at - b.at);
+  const [oldest] = reusedAnswers;
+  if (!oldest) return {};
+  const wasAskedNothing = !end.stopped && end.groups.every(({ reused }) => reused);
+  return wasAskedNothing ? { reused: { runId: oldest.runId, at: oldest.at } } : { reusedAnswers };
 }
 
 /** If a task ended before its first message, the agent keeps the state of its previous task. */
@@ -61,11 +89,15 @@ async function storeResult(
   const { task } = context;
   const { journal, resources } = context.runtime;
   const { boundaryId, scope, contract } = task.brief;
-  const own = 'checked' in args.end ? await journal.get(args.end.checked) : undefined;
+  const groups = 'groups' in args.end ? args.end.groups : undefined;
+  const passed = await loadValidPart(context, args.end);
+  const own = ending.status === 'accepted' ? passed : undefined;
   const checked = own && { ...own, unresolved: [...own.unresolved, ...(args.opening?.unresolved ?? [])] };
-  const passed = own ?? ('stopped' in args.end && args.end.passed ? await journal.get(args.end.passed) : undefined);
   const children = await journal.all(args.below);
-  const entries = args.transcript ? (await loadTranscript(journal, args.transcript)).entries : [];
+  const parts = groups ?? [{ transcript: args.transcript, reading: args.opening?.reading }];
+  const entries: Entry[] = [];
+  for (const { transcript } of parts)
+    if (transcript) entries.push(...(await loadTranscript(journal, transcript)).entries);
   const used = listUsedTools(entries);
   // A tool of the user's may have the name of a runtime tool.
   const usedOwnTool =
@@ -80,7 +112,7 @@ async function storeResult(
     value: checked?.value,
     claims: passed?.claims ?? [],
     doubted: passed?.doubted,
-    gaps: checked?.gaps,
+    gaps: (groups ? passed : checked)?.gaps,
     refused: passed?.refused ?? [],
     sources: args.opening?.sources,
     unreadable: args.opening?.unreadable,
@@ -88,11 +120,23 @@ async function storeResult(
     worktree,
     progress: isUnfinishedSubAgent ? summarizeProgress([...entries, ...args.unread]) : undefined,
     shown: await collectShownPassages(journal, entries),
-    reading: args.opening?.reading && (entries.some(wasCut) ? 'searched' : args.opening.reading),
+    reading: combineReadings(parts, entries),
     below: args.below,
     previous: task.state && (await journal.get(task.state)).result,
     reusable: !worktree && !usedOwnTool && used.every(canBeCheckedAgain) && children.every(({ reusable }) => reusable),
   });
+}
+
+async function loadValidPart(context: StepContext, end: LoopEnd): Promise<CheckedReturn | undefined> {
+  if ('groups' in end) return mergeGroups(context, end.groups);
+  const ref = 'checked' in end ? end.checked : 'passed' in end ? end.passed : undefined;
+  return ref && context.runtime.journal.get(ref);
+}
+
+function combineReadings(parts: Pick<AnsweredGroup, 'reading'>[], entries: Entry[]): Reading | undefined {
+  const readings = parts.flatMap(({ reading }) => reading ?? []);
+  if (readings.length === 0) return undefined;
+  return readings.includes('searched') || entries.some(wasCut) ? 'searched' : 'whole';
 }
 
 /** Compaction cuts the passages of a prompt that has overflowed the window. */

@@ -1,4 +1,5 @@
 import type { StepArgs, StepResult, Steps } from '../../agent/context.ts';
+import { narrowToGroup } from '../question-groups.ts';
 import type { StepContext } from '../runtime.ts';
 import { assign } from './assign.ts';
 import { arrive, cancelTasks, deliver, send } from './background.ts';
@@ -41,5 +42,6 @@ export function runStep<K extends keyof Steps>(
   name: K,
   args: StepArgs<K>,
 ): Promise<StepResult<K>> {
-  return STEPS[name](context, args, key);
+  const run = (within: StepContext): Promise<StepResult<K>> => STEPS[name](within, args, key);
+  return args.group ? narrowToGroup(context, args.group).then(run) : run(context);
 }

@@ -218,7 +218,7 @@ function handleFailure(attempt: Attempt, failure: CallFailure): CallFailure {
 
 /** Whether work has been done that is lost unless this call is made. */
 function isUnderWay({ args, context, isReview }: Turn): boolean {
-  return isReview || args.turn > 1 || context.task.hasDeclaredChildren === true;
+  return isReview || args.turn > 1 || (context.group ?? 1) > 1 || context.task.hasDeclaredChildren === true;
 }
 
 function shouldHandOver({ turn, model }: Attempt): boolean {
@@ -243,6 +243,7 @@ function storeAnswer(attempt: Attempt, { link }: Prompt, { parts, stop, usage }:
     type: 'call.ended',
     boundaryId,
     turn: args.turn,
+    group: context.group,
     usage,
     stop,
     transcript,

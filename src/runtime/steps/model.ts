@@ -69,10 +69,8 @@ async function openCaller({ context, args, isReview }: Turn, id: string): Promis
   if (runtime.replay) {
     const { entries } = await loadTranscript(runtime.journal, transcript);
     const shown = await runtime.library.loadShown(await collectShownPassages(runtime.journal, [...entries, ...add]));
-    const { boundaryId } = task.brief;
-    const answer = isReview
-      ? runtime.replay.getReview(boundaryId, turn)
-      : runtime.replay.getAnswer(boundaryId, turn, shown);
+    const at = { boundaryId: task.brief.boundaryId, group: context.group, turn };
+    const answer = isReview ? runtime.replay.getReview(at) : runtime.replay.getAnswer(at, shown);
     if (answer) return { call: async () => answer };
     const missing = { code: 'model', message: `the recording has no reply for its turn ${turn}` } as const;
     return { stopped: runtime.replay.getCancellation(task.brief.boundaryId) ?? missing };

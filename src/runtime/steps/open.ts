@@ -13,7 +13,9 @@ import { ACCEPTED, NOT_COMPLETED } from '../../prompts/notices.ts';
 import { announceConstraints } from '../../prompts/system-prompt.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { createVectorSource, EmbeddingFailure } from '../embeddings.ts';
+import { planGroups } from '../question-groups.ts';
 import { findReusable } from '../reuse.ts';
+import { findKeptAnswers, hashBasis } from '../reuse-answers.ts';
 import { getStopSignal, type StepContext } from '../runtime.ts';
 import { unlessStopped } from '../unless-stopped.ts';
 import { defineRecordedStep, type Performed, type Step } from './recorded-step.ts';
@@ -86,7 +88,7 @@ async function openBoundary(
     : journal.put<Transcript>({ head, entries: [first.entry] });
   const predicates = constraints.map(({ text }) => bindings.predicates.get(text)?.toString());
   const hooks = Object.values(bindings.hooks).map(String);
-  const opening = {
+  const opening: Opening = {
     inputs: digest(
       JSON.stringify([
         transcript,
@@ -98,6 +100,7 @@ async function openBoundary(
       ]),
     ),
     ...(first.sources.length > 0 && { sources: digest(first.sources.join()) }),
+    basis: hashBasis(context, first, [predicates, hooks]),
     ...(first.unreadable.length > 0 && { unreadable: first.unreadable }),
     unresolved: [
       ...first.unreadable.flatMap((cause) =>
@@ -109,11 +112,15 @@ async function openBoundary(
     // A result is hashed into its parent's steps, so it gains no key in a run of the first release.
     reading: setup.readingTokens === undefined ? undefined : first.reading,
   };
-  const reused = reuse ? await findReusable(context, opening.inputs) : undefined;
-  const result = { transcript, members: structuredClone(state?.members ?? []), opening, reused };
-  return reused
-    ? { result }
-    : { result, save: { event: { type: 'boundary.opened', boundaryId, transcript }, data: opening } };
+  const members = structuredClone(state?.members ?? []);
+  const reused = reuse && !context.group ? await findReusable(context, opening.inputs) : undefined;
+  if (reused) return { result: { transcript, members, opening, reused } };
+
+  const kept = await findKeptAnswers(context, opening.basis);
+  const data = { ...opening, ...planGroups(context, { kept, maxOutputTokens: agentResources.maxOutputTokens }) };
+  // Readers are shown the transcript of a kept answer in place of a message that is never sent.
+  const event = { type: 'boundary.opened', boundaryId, transcript: kept[0]?.transcript ?? transcript } as const;
+  return { result: { transcript: event.transcript, members, opening: data }, save: { event, data } };
 }
 
 /**
