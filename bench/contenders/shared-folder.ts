@@ -21,7 +21,7 @@ const { claims } = await run(
     scope,
     questions: { revenue: 'What was revenue?' },
     sources: 'docs',
-    // Otherwise the smaller folder would be shown whole to every worker, and cost more for each than the larger.
+    // Otherwise the smaller folder would be shown whole to every worker, and only the larger would be searched.
     readingTokens: 1000,
     baseDir: folder,
   },
