@@ -13,8 +13,11 @@ const BOUND_PER_TOKEN = 4;
 /** The tags around one child's result, with the cause if the child failed. The child's name comes on top. */
 const TOKENS_PER_CHILD = 42;
 const WRITE_UP_TOKENS = 4096;
-/** Under a small cap, a write-up's reply is held to this share of it, but to no fewer tokens than these. */
-const SMALL_CAP = { share: 0.05, tokens: 1024 };
+/**
+ * Under a small cap, a write-up's reply is held to a share of it, but to no fewer tokens than these. An agent below the
+ * root gets less, because its children's results still go up if its own reply is cut.
+ */
+const SMALL_CAP = { rootShare: 0.05, share: 0.005, tokens: 1024 };
 const DECLARED_TYPES = ['worker', 'supervisor'];
 
 /**
@@ -36,7 +39,7 @@ export async function estimateWriteUp(
     return { boundaryId, usd: 0, usdPerByte: 0, mostUsd: 0, free: true };
   const soFar = tokens ?? measureHead(head).bound + boundTokens(JSON.stringify([task, scope]));
   const frames = children.length * TOKENS_PER_CHILD + boundTokens(children.join(' '));
-  const shareUsd = context.runtime.limits.usd * SMALL_CAP.share;
+  const shareUsd = context.runtime.limits.usd * (context.task.above.length > 0 ? SMALL_CAP.share : SMALL_CAP.rootShare);
   const affordable = Math.max(SMALL_CAP.tokens, shareUsd / worstPrice(0, () => 1) || 0);
   const output = context.task.agent.maxOutputTokens ?? Math.min(maxOutputTokens, WRITE_UP_TOKENS, affordable);
   const priceWriteUp = (input: number): number =>
