@@ -67,7 +67,7 @@ export class Conversation<Reply extends Returns | undefined = undefined> {
   }
 }
 
-function loadImage(given: string | Uint8Array, index: number): Image {
+export function loadImage(given: string | Uint8Array, index: number): Image {
   const name = typeof given === 'string' ? given : `Image ${index + 1}`;
   let bytes: Uint8Array;
   try {

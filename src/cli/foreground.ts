@@ -1,5 +1,4 @@
 import { createInterface } from 'node:readline/promises';
-import pLimit from 'p-limit';
 import { exportRun } from '../api/library.ts';
 import type { CommonOptions } from '../api/options.ts';
 import { getAgentId } from '../boundary/ids.ts';
@@ -34,49 +33,61 @@ export function readLimitFlags(flags: RunFlags): Limits {
   return Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit !== undefined));
 }
 
-/**
- * Runs `execute`, showing progress, asking for approvals and cancelling on Ctrl-C. Prints the result and returns the
- * exit status.
- */
+/** What a run needs in order to be shown, asked about and cancelled from the terminal. */
+export type Controls = Required<Pick<CommonOptions, 'signal' | 'approve' | 'onEvent'>>;
+
+/** Runs `execute` while it shows progress, asks for approvals and cancels on Ctrl-C. It closes `progress` afterwards. */
+export async function controlRun(
+  { yes }: RunFlags,
+  progress: Progress,
+  execute: (controls: Controls) => Promise<RunResult>,
+): Promise<RunResult> {
+  const controller = new AbortController();
+  const cancel = (): void => (controller.signal.aborted ? process.exit(EXIT.cancelled) : controller.abort());
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const approve: Controls['approve'] = (approval) =>
+    yes || (canAsk ? progress.pause(() => askForApproval(approval, controller)) : undefined);
+
+  for (const name of STOP_SIGNALS) process.on(name, cancel);
+  try {
+    return await execute({ signal: controller.signal, approve, onEvent: (event) => progress.handleEvent(event) });
+  } finally {
+    for (const name of STOP_SIGNALS) process.off(name, cancel);
+    controller.abort(); // withdraws a question that is still open
+    await progress.close();
+  }
+}
+
+/** Runs `execute` under `controlRun`, prints the result and returns the exit status. */
 export async function runInForeground(
   flags: RunFlags,
   execute: (options: CommonOptions, progress: Progress) => Promise<RunResult>,
 ): Promise<number> {
   const progress = await Progress.open();
-  const controller = new AbortController();
-  const cancel = (): void => (controller.signal.aborted ? process.exit(EXIT.cancelled) : controller.abort());
-  const { signal } = controller;
-  const oneAtATime = pLimit(1);
-  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const approve: CommonOptions['approve'] = (approval) =>
-    flags.yes || (canAsk ? oneAtATime(() => progress.pause(() => askForApproval(approval, controller))) : undefined);
-
-  let result: RunResult;
-  for (const name of STOP_SIGNALS) process.on(name, cancel);
-  try {
-    result = await execute(
-      { signal, approve, engine: flags.engine, onEvent: (event) => progress.handleEvent(event) },
-      progress,
-    );
-  } finally {
-    for (const name of STOP_SIGNALS) process.off(name, cancel);
-    controller.abort(); // withdraws a question that is still open
-    progress.close();
-  }
+  const result = await controlRun(flags, progress, (controls) =>
+    execute({ ...controls, engine: flags.engine }, progress),
+  );
 
   if (flags.json) printResult(result, flags, String);
   else if (typeof result.output === 'string') printReply(result.output, result.unresolved);
   else print(await exportRun(result.runId));
   printToStderr(formatRunEnding(result));
-  // A tool or a download that ignored the signal must not keep a stopped run's process alive.
-  if (result.status !== 'complete')
-    process.stdout.write('', () => setTimeout(() => process.exit(), EXIT_GRACE_MS).unref());
+  if (result.status !== 'complete') exitSoon();
   return chooseExitStatus(result, flags.strict);
+}
+
+/** A tool or a download that ignored the signal must not keep a stopped run's process alive. */
+export function exitSoon(): void {
+  process.stdout.write('', () => setTimeout(() => process.exit(), EXIT_GRACE_MS).unref());
 }
 
 /** The agent's reply may not mention sub-agents that failed, so the unresolved entries are printed after it. */
 function printReply(reply: string, unresolved: string[]): void {
   print(reply);
+  printUnresolved(unresolved);
+}
+
+export function printUnresolved(unresolved: string[]): void {
   if (unresolved.length > 0) printToStderr(`Unresolved\n${indent(unresolved.join('\n'))}`);
 }
 

@@ -57,10 +57,18 @@ export function createProgram(onEnd: (status: number) => void): Command {
     .option('--replay <file>', 'use recorded replies in place of a model');
 
   addDelegationOptions(
-    addRunCommand('ask <task>', 'give a task to one agent that may delegate', async () => {
+    addRunCommand('ask [task]', 'give a task to one agent that may delegate, or chat with it', async () => {
       return (await import('./commands/ask.ts')).ask;
     }),
-  );
+  )
+    .option('-c, --continue', 'go on with the latest conversation')
+    .option('--conversation <id>', 'go on with this one')
+    .option('--image <file>', 'show the agent an image (repeatable)', collectRepeated)
+    .option('--no-project-instructions', 'leave out AGENTS.md and CLAUDE.md')
+    .option('--allow-read <path>', 'let commands read this too (repeatable)', collectRepeated)
+    .option('--allow-write <path>', 'let them change this too (repeatable)', collectRepeated)
+    .option('--allow-env <name>', 'pass them this variable (repeatable)', collectRepeated)
+    .option('--allow-network', 'let them use the network');
 
   addRunCommand('resume', 'continue a run', async () => (await import('./commands/resume.ts')).resume)
     .argument('[run]', RUN_ARGUMENT_HELP)
@@ -162,8 +170,8 @@ export function createProgram(onEnd: (status: number) => void): Command {
   return program;
 }
 
-function addDelegationOptions(command: Command): void {
-  command
+function addDelegationOptions(command: Command): Command {
+  return command
     .option('--constraint <text>', 'a rule for every agent (repeatable)', collectRepeated)
     .option('--workspace <dir>', 'the folder in which the agents work')
     .option('--max-children <n>', 'the sub-agents that one agent may hold (default: 5)', parsePositiveInteger)

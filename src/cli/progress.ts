@@ -1,3 +1,5 @@
+import pLimit from 'p-limit';
+import { ROOT } from '../boundary/ids.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, createRunRecord, type RunRecord } from '../journal/record.ts';
 import { NO_MODEL_NAMED } from '../models/local/facts.ts';
@@ -30,12 +32,17 @@ export class Progress {
   /** Lines that are held back while the user answers a prompt. */
   #heldLines: string[] | undefined;
 
-  static async open(): Promise<Progress> {
+  readonly #oneAtATime = pLimit(1);
+  readonly #isChat: boolean;
+
+  /** A turn of a chat shows only its sub-agents, since the chat itself shows the run and the root. */
+  static async open({ isChat = false } = {}): Promise<Progress> {
     const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
-    return new Progress(isLive ? (await import('log-update')).createLogUpdate(process.stderr) : undefined);
+    return new Progress(isLive ? (await import('log-update')).createLogUpdate(process.stderr) : undefined, isChat);
   }
 
-  private constructor(screen: Screen | undefined) {
+  private constructor(screen: Screen | undefined, isChat: boolean) {
+    this.#isChat = isChat;
     this.#screen = screen;
   }
 
@@ -45,7 +52,7 @@ export class Progress {
    */
   announceModel({ id, reason }: { id: string; reason: string }): void {
     this.#isModelUnsettled = reason === NO_MODEL_NAMED;
-    if (!this.#isModelUnsettled) this.#log(`Model: ${id} (${reason})`);
+    if (!this.#isModelUnsettled) this.log(`Model: ${id} (${reason})`);
   }
 
   handleEvent(event: RunEvent): void {
@@ -53,15 +60,24 @@ export class Progress {
     applyEvent(this.record, event);
     this.#trackParsing(event);
     if (event.type === 'embedding.started') this.#announceEmbedding(event.model);
-    if (event.type === 'warning') this.#log(`Warning: ${event.message}`);
+    if (event.type === 'warning') this.log(`Warning: ${event.message}`);
     else if (event.type === 'model.downloading') this.#handleDownload(event);
     else if (event.type === 'run.started') this.#handleRunStarted(event);
     else if (!this.#screen) this.#logEvent(event);
     if (this.#screen) this.#frameTimer ??= setTimeout(() => this.#draw(), FRAME_MS);
   }
 
-  /** Stops drawing while `work` uses the terminal, then prints the lines that were held back. */
-  async pause<T>(work: () => Promise<T>): Promise<T> {
+  /** Stops drawing while `work` has the terminal to itself, then prints the lines that were held back. */
+  pause<T>(work: () => Promise<T>): Promise<T> {
+    return this.#oneAtATime(() => this.#holdLines(work));
+  }
+
+  async close(): Promise<void> {
+    await this.#oneAtATime(() => this.#draw());
+    this.#screen?.done();
+  }
+
+  async #holdLines<T>(work: () => Promise<T>): Promise<T> {
     const held: string[] = [];
     this.#screen?.clear();
     this.#screen?.done();
@@ -70,18 +86,13 @@ export class Progress {
       return await work();
     } finally {
       this.#heldLines = undefined;
-      for (const line of held) this.#log(line);
+      for (const line of held) this.log(line);
       this.#draw();
     }
   }
 
-  close(): void {
-    this.#draw();
-    this.#screen?.done();
-  }
-
   #trackParsing(event: RunEvent): void {
-    if (event.type === 'source.parsing' && !this.#screen) this.#log(formatParsing(event));
+    if (event.type === 'source.parsing' && !this.#screen) this.log(formatParsing(event));
     else if (event.type === 'source.parsing') this.#parsing.set(event.name, formatParsing(event));
     else if (event.type === 'source.read') this.#parsing.delete(event.name);
     // No event ends a file that cannot be read, or that the client of a cluster reads.
@@ -90,14 +101,14 @@ export class Progress {
 
   /** On a CPU, a long document can take minutes, during which no worker seems to move. */
   #announceEmbedding(model: string): void {
-    if (!this.#hasEmbedded) this.#log(`Embedding passages with ${model}. They are cached for later runs.`);
+    if (!this.#hasEmbedded) this.log(`Embedding passages with ${model}. They are cached for later runs.`);
     this.#hasEmbedded = true;
   }
 
   #logEvent(event: RunEvent): void {
     const boundary = 'boundaryId' in event ? this.record.boundaries.get(event.boundaryId) : undefined;
-    const logForBoundary = (text: string): void => this.#log(`${boundary?.id}: ${toSingleLine(text)}`);
-    if (!boundary) return;
+    const logForBoundary = (text: string): void => this.log(`${boundary?.id}: ${toSingleLine(text)}`);
+    if (!boundary || (this.#isChat && boundary.id === ROOT)) return;
     if (event.type === 'boundary.ended') logForBoundary(formatBoundaryState(boundary));
     else if (event.type === 'tool.started') logForBoundary(`calls ${event.tool}`);
     else if (event.type === 'call.retrying') logForBoundary(`${event.message}; trying again`);
@@ -109,18 +120,18 @@ export class Progress {
 
   #handleRunStarted({ runId, model }: Extract<RunEvent, { type: 'run.started' }>): void {
     this.#downloadLine = '';
-    if (this.#isModelUnsettled) this.#log(`Model: ${model} (${NO_MODEL_NAMED})`);
+    if (this.#isModelUnsettled) this.log(`Model: ${model} (${NO_MODEL_NAMED})`);
     this.#isModelUnsettled = false;
-    this.#log(`Run ${runId}`);
+    if (!this.#isChat) this.log(`Run ${runId}`);
   }
 
   #handleDownload(event: DownloadEvent): void {
     const line = formatDownload(event, this.#screen !== undefined);
-    if (!this.#screen && line !== this.#downloadLine) this.#log(line);
+    if (!this.#screen && line !== this.#downloadLine) this.log(line);
     this.#downloadLine = this.#screen && event.totalBytes > 0 && event.doneBytes >= event.totalBytes ? '' : line;
   }
 
-  #log(line: string): void {
+  log(line: string): void {
     if (this.#heldLines) return void this.#heldLines.push(line);
     this.#screen?.clear();
     printToStderr(line);
@@ -132,10 +143,14 @@ export class Progress {
     if (!this.#screen || this.#heldLines) return;
     const { rows, columns } = process.stderr;
     const width = columns || 80;
-    const tree = formatRunTree(this.record, Math.max(3, (rows || 24) - 4));
+    const isAlone = this.#isChat && this.record.boundaries.size <= 1;
+    const tree = isAlone
+      ? [this.record.status === 'running' ? '…' : '']
+      : formatRunTree(this.record, Math.max(3, (rows || 24) - 4));
     const lines = [this.#downloadLine, [...this.#parsing.values()].at(-1) ?? '', ...tree].filter(Boolean);
     const fitted = lines.map((line) => (line.length < width ? line : `${line.slice(0, width - 2)}…`));
     if (fitted.length > 0) this.#screen(replaceControlCharacters(fitted.join('\n')));
+    else this.#screen.clear();
   }
 }
 

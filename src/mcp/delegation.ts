@@ -6,6 +6,7 @@ import { ROOT } from '../boundary/ids.ts';
 import type { Limits } from '../boundary/spec.ts';
 import { newRunId } from '../journal/run-id.ts';
 import type { Client } from '../runtime/runtime.ts';
+import { CLIENT_TASK } from '../runtime/steps/client.ts';
 import { ToolState } from '../runtime/tool-state.ts';
 import { defaultTools } from '../tools/built-in.ts';
 
@@ -48,7 +49,7 @@ export class ClientDelegation {
       isError = last.isError === true;
       return [{ type: 'text', text: last.text }];
     };
-    const outbox = new Outbox([{ text: 'Delegation by an MCP client' }]);
+    const outbox = new Outbox([{ text: CLIENT_TASK }]);
     const thread = { id: this.id, outbox, toolState: this.#toolState, client };
     const { output, cause } = await converse(thread, { ...options, agent: this.#agent, workspace: this.#workspace });
     const text = [output, cause && `Stopped: ${cause.message}`].filter(Boolean).join('\n\n');

@@ -5,6 +5,9 @@ import type { RecordedEvent } from '../../journal/events.ts';
 import { loadMessages } from '../../prompts/messages.ts';
 import type { Client, StepContext } from '../runtime.ts';
 
+/** The task, and so the name, of a conversation whose root is an MCP client. */
+export const CLIENT_TASK = 'Delegation by an MCP client';
+
 /** The client that takes this agent's turns, if one does. */
 export function findClient({ runtime, task }: StepContext): Client | undefined {
   return task.above.length === 0 ? runtime.client : undefined;
