@@ -59,7 +59,7 @@ export async function drive(
   if (chooseEngine(record, options.engine) === 'embedded') {
     return driveEmbedded(store, record, { ...options, setup: await resolveDefaultModel(options) });
   }
-  const { driveOnCluster } = await loadTemporalModule('client', () => import('../engines/temporal/client.ts'));
+  const { driveOnCluster } = await loadTemporalModule<typeof import('../engines/temporal/client.ts')>('client');
   return driveOnCluster(store, record, options);
 }
 

@@ -51,7 +51,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   }
   const agentBindings = agent && (await bindJobCode({ ...agent.options, root: { tools: agent.options.tools } }));
 
-  const { launchWorker } = await loadTemporalModule('worker', () => import('../engines/temporal/worker.ts'));
+  const { launchWorker } = await loadTemporalModule<typeof import('../engines/temporal/worker.ts')>('worker');
   const { queue, stop, stopped } = await launchWorker({
     env,
     workspace,

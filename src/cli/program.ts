@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { MANIFEST } from '../this-package.ts';
 
 type Handler = (...args: never[]) => Promise<number | undefined>;
 
@@ -9,7 +9,7 @@ const RUN_ARGUMENT_HELP = 'a run id or the start of one, "latest" or "previous"'
 export function createProgram(onEnd: (status: number) => void): Command {
   const program = new Command('brieftree')
     .description('Trees of LLM agents in which every hand-off is checked by code.')
-    .version(createRequire(import.meta.url)('../../package.json').version)
+    .version(MANIFEST.version)
     .exitOverride()
     .showHelpAfterError('Add --help to see the usage.');
 

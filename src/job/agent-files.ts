@@ -1,6 +1,5 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
-import { glob } from 'tinyglobby';
 import { getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type JsonObject } from '../boundary/json.ts';
 import { type ModelSettings, REASONING_EFFORTS } from '../boundary/model-settings.ts';
@@ -9,6 +8,7 @@ import { listProjectFolders } from '../tools/repository.ts';
 import { type FileTools, type JobToolNames, parseFileTools } from './agent-file-tools.ts';
 import { tryStat } from './files.ts';
 import { type FrontMatter, parseProse, parseWord, parseYaml, readFrontMatter } from './front-matter.ts';
+import { glob } from './tinyglobby.cjs';
 
 /** An agent type, as a Markdown file defines it. */
 export interface AgentFile extends FileTools {

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
-import { globSync } from 'tinyglobby';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { foldName } from '../boundary/scope.ts';
 import { tryStat } from './files.ts';
+import { globSync } from './tinyglobby.cjs';
 
 /** An item of a new job, with the files and subfolders that it is named after. */
 export interface FolderItem {

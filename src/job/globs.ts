@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import picomatch from 'picomatch';
-import { globSync } from 'tinyglobby';
 import { fillTemplate, type PlaceholderValues, type Template } from './placeholders.ts';
+import { globSync } from './tinyglobby.cjs';
 
 const GLOB_SYNTAX = /[*?[{]/;
 /** This character marks a placeholder's position while the rest of a pattern is compiled as a glob. */

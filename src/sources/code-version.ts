@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { IS_BUNDLED, MANIFEST } from '../this-package.ts';
 
 /** The folders whose code decides what is cached. */
 const FOLDERS = ['sources', 'retrieval', 'text'];
@@ -10,10 +11,10 @@ let version: string | undefined;
 
 /**
  * Returns the version of the readers and the ranking. It is the hash of their code and of package.json, which pins
- * their libraries, so no change to them can leave a stale result in use.
+ * their libraries, so no change to them can leave a stale result in use. A bundle has only the package's version.
  */
 export function getCodeVersion(): string {
-  version ??= hashCode(fileURLToPath(new URL('..', import.meta.url)));
+  version ??= IS_BUNDLED ? `bundled ${MANIFEST.version}` : hashCode(fileURLToPath(new URL('..', import.meta.url)));
   return version;
 }
 

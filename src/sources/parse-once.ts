@@ -1,3 +1,4 @@
+import { IS_BUNDLED } from '../this-package.ts';
 import { detectFormat, type Format } from './detect.ts';
 import type { FileCache } from './file-cache.ts';
 import { getOcrLanguages, listInstalledLanguages } from './ocr.ts';
@@ -33,8 +34,10 @@ export async function parseOnce(file: FileToParse, hash: string, options: ParseO
   if (cached && cached.ocr === (await describeOcr(cached.parsed))) return cached.parsed;
 
   options.onParse?.();
-  const { parserPool } = await import('./parser-pool.ts');
-  const json = await parserPool.parse(file, signal);
+  // A bundle has no file from which a thread could start.
+  const json = IS_BUNDLED
+    ? JSON.stringify(await parseFile(file, signal))
+    : await (await import('./parser-pool.ts')).parserPool.parse(file, signal);
   const parsed: ParsedFile = JSON.parse(json);
   // The thread's JSON is stored as it came, since writing it again would hold up the event loop.
   await cache?.set(key, `{"ocr":${JSON.stringify(await describeOcr(parsed))},"parsed":${json}}`);

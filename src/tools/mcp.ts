@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type { CallToolResult, Client, Tool as ListedTool, Transport } from '@modelcontextprotocol/client';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { isObject, type Json, type JsonObject } from '../boundary/json.ts';
+import { MANIFEST } from '../this-package.ts';
 import { CappedText } from './capped-text.ts';
 import { formatCitableResult, formatResult } from './mcp-result.ts';
 import { type Environment, expandServerSettings, findServerSecrets, type McpServer } from './mcp-settings.ts';
@@ -163,7 +163,7 @@ export class McpConnection {
     if (this.#closed) throw new Error('it has been closed');
     this.#transport = transport;
     this.#log = new CappedText(MAX_LOG);
-    const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+    const { version } = MANIFEST;
     const client = new Client({ name: 'brieftree', version }, { versionNegotiation: { mode } });
     // An SSE session ends with its stream. If the transport stayed open, it would continue in an uninitialized session.
     client.onerror = (error): void => {

@@ -1,8 +1,8 @@
-import { createRequire } from 'node:module';
+import { MANIFEST } from '../../this-package.ts';
 import type { Diagnosis } from './check.ts';
 
 export async function checkNode(): Promise<Diagnosis[]> {
-  const oldest: string = createRequire(import.meta.url)('../../../package.json').engines.node.replace('>=', '');
+  const oldest: string = MANIFEST.engines.node.replace('>=', '');
   const subject = process.versions.node;
   return subject.localeCompare(oldest, 'en', { numeric: true }) >= 0
     ? [{ status: 'ok', subject, message: `brieftree needs ${oldest} or later.` }]

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { MANIFEST } from '../../this-package.ts';
 import type { Diagnosis } from './check.ts';
 
 /** The optional packages, by the feature that they add. The embedded model's package has its own check. */
@@ -11,7 +11,7 @@ const FEATURES = {
 
 /** A missing package is only a note here. If the run needs it, the model check or the store check reports the fault. */
 export async function checkPackages(): Promise<Diagnosis[]> {
-  const versions: Record<string, string> = createRequire(import.meta.url)('../../../package.json').peerDependencies;
+  const versions: Record<string, string> = MANIFEST.peerDependencies;
   return Object.entries(FEATURES).map(([feature, names]) => {
     const subject = `for ${feature}`;
     const missing = names.filter((name) => !isInstalled(name));

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import type { TLSConfig } from '@temporalio/client';
 import { BrieftreeError, getErrorMessage } from '../../boundary/errors.ts';
 import type { Database } from '../../journal/postgres/database.ts';
 import { readVariable } from '../../models/env.ts';
 import type { Env } from '../../models/model.ts';
+import { MANIFEST } from '../../this-package.ts';
 
 export interface ClusterSettings {
   connection: { address: string; apiKey?: string; tls: TLSConfig | false };
@@ -40,7 +40,7 @@ export function readClusterSettings(env: Env): ClusterSettings {
  * replayed by a different version of the code, and a step never reaches a worker that uses another database.
  */
 export async function resolveTaskQueue({ pool, namespace }: ClusterSettings, database: Database): Promise<string> {
-  const { version } = createRequire(import.meta.url)('../../../package.json');
+  const { version } = MANIFEST;
   const [store] = await database.query<{ id: string }>('SELECT id FROM brieftree.store');
   return `${pool}@${version}/${namespace}/${store?.id.slice(0, 8)}`;
 }

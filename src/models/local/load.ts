@@ -13,7 +13,9 @@ let started: Promise<Llama> | undefined;
 
 export async function importLibrary(): Promise<Library> {
   try {
-    return await import('node-llama-cpp');
+    // A bundler does not follow a name in a variable, and could not bundle this package.
+    const name = 'node-llama-cpp';
+    return await import(name);
   } catch (cause) {
     const message = `The embedded model needs the optional package node-llama-cpp. Install it with: ${INSTALL_COMMAND}`;
     throw new BrieftreeError('bad-usage', message, { cause });

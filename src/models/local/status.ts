@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { LOOKUP_BASE } from '../../this-package.ts';
 import type { Env } from '../model.ts';
 import { cacheFolder, findCached } from './cache.ts';
 import { DEFAULT_LOCAL_MODELS, INSTALL_COMMAND } from './facts.ts';
@@ -33,7 +34,7 @@ export function readEmbeddedModelStatus(env: Env): EmbeddedModelStatus {
 
 function isLibraryInstalled(): boolean {
   try {
-    createRequire(import.meta.url).resolve('node-llama-cpp');
+    createRequire(LOOKUP_BASE).resolve('node-llama-cpp');
     return true;
   } catch {
     return false;

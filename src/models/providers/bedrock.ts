@@ -1,6 +1,6 @@
 import type { AmazonBedrockProvider } from '@ai-sdk/amazon-bedrock';
 import { BrieftreeError } from '../../boundary/errors.ts';
-import { importOptional } from '../../boundary/optional-package.ts';
+import { explainMissing } from '../../boundary/optional-package.ts';
 import { readVariable } from '../env.ts';
 import type { Env } from '../model.ts';
 import type { Connection } from './connection.ts';
@@ -23,8 +23,9 @@ async function createClient(
   { apiKey, ...connection }: Connection,
   env: Env,
 ): Promise<AmazonBedrockProvider> {
-  const load = (): Promise<typeof import('@ai-sdk/amazon-bedrock')> => import('@ai-sdk/amazon-bedrock');
-  const { createAmazonBedrock } = await importOptional(`bedrock/${name}`, [PACKAGE], load);
+  const { createAmazonBedrock } = await import('@ai-sdk/amazon-bedrock').catch(
+    explainMissing(`bedrock/${name}`, [PACKAGE]),
+  );
   // An empty key keeps the package from looking for one in `process.env`, which need not be the run's environment.
   const credentials = apiKey ? { apiKey } : { apiKey: '', ...readCredentials(name, env), region: readRegion(env) };
   return createAmazonBedrock({ ...connection, ...credentials });

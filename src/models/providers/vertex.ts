@@ -1,6 +1,6 @@
 import type { ProviderV3 } from '@ai-sdk/provider';
 import { BrieftreeError } from '../../boundary/errors.ts';
-import { importOptional } from '../../boundary/optional-package.ts';
+import { explainMissing } from '../../boundary/optional-package.ts';
 import { readVariable } from '../env.ts';
 import type { Env } from '../model.ts';
 import type { Connection } from './connection.ts';
@@ -24,9 +24,9 @@ export const VERTEX: Provider = {
 };
 
 async function createClient(name: string, { baseURL, apiKey, fetch }: Connection, env: Env): Promise<ProviderV3> {
-  const [{ createVertex }, { createVertexAnthropic }] = await importOptional(`vertex/${name}`, [PACKAGE], () =>
-    Promise.all([import('@ai-sdk/google-vertex'), import('@ai-sdk/google-vertex/anthropic')]),
-  );
+  const explain = explainMissing(`vertex/${name}`, [PACKAGE]);
+  const { createVertex } = await import('@ai-sdk/google-vertex').catch(explain);
+  const { createVertexAnthropic } = await import('@ai-sdk/google-vertex/anthropic').catch(explain);
   const isClaude = name.startsWith('claude');
   if (apiKey && !isClaude) return createVertex({ apiKey, fetch, baseURL: `${baseURL}/v1/publishers/google` });
 

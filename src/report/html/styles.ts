@@ -1,9 +1,9 @@
-import { readFile } from 'node:fs/promises';
+import { readAsset } from './assets.ts';
 
 const STYLESHEETS = ['base.css', 'panel.css', 'brief.css', 'tree.css', 'print.css'];
 
 /** Loads the styles of the exported file. The viewer uses them too, and adds its own. */
 export async function loadSharedStyles(): Promise<string> {
-  const sheets = STYLESHEETS.map((name) => readFile(new URL(name, import.meta.url), 'utf8'));
+  const sheets = STYLESHEETS.map(readAsset);
   return (await Promise.all(sheets)).join('\n');
 }

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { type Functions, init } from '@embedpdf/pdfium';
+import { LOOKUP_BASE } from '../../this-package.ts';
 import { unreadableError } from '../document.ts';
 
 /** PDFium's C functions and memory. They are called directly, as the package's wrappers cost more than most calls. */
@@ -41,7 +42,7 @@ const SECURITY_ERROR = 5;
 let loading: Promise<Pdfium> | undefined;
 
 async function loadPdfium(): Promise<Pdfium> {
-  const wasmBinary = await readFile(createRequire(import.meta.url).resolve('@embedpdf/pdfium/pdfium.wasm'));
+  const wasmBinary = await readFile(createRequire(LOOKUP_BASE).resolve('@embedpdf/pdfium/pdfium.wasm'));
   const ignore = (): void => {};
   const lib = (await init({ wasmBinary, print: ignore, printErr: ignore })).pdfium as unknown as Pdfium;
   lib._PDFiumExt_Init();

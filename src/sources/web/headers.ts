@@ -1,11 +1,11 @@
-import { createRequire } from 'node:module';
 import { Headers } from 'undici';
 import { getErrorMessage } from '../../boundary/errors.ts';
 import { fillVariables } from '../../boundary/variables.ts';
+import { MANIFEST } from '../../this-package.ts';
 import { isAllowedHost, matchesHost, type Reach } from './reach.ts';
 import type { WebSettings } from './settings.ts';
 
-const { name, version } = createRequire(import.meta.url)('../../../package.json') as { name: string; version: string };
+const { name, version } = MANIFEST;
 const ACCEPT = 'text/html, application/pdf, application/json, text/*, */*;q=0.5';
 
 export interface HeaderOptions {
