@@ -3,6 +3,7 @@ import { defineTool, plan, resume, run } from '../../src/index.ts';
 import { withStore } from '../../src/journal/open-store.ts';
 import { loadRun } from '../../src/report/stored-run.ts';
 import { scriptedModel } from '../../src/testing.ts';
+import { lines, pdf } from '../sources/pdf-files.ts';
 import { callsOf, diligent, except, passagesOf } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
 import { isolated } from '../support/jobs.ts';
@@ -121,6 +122,20 @@ describe('the reading tools', () => {
     const [found, none] = await useTools(LARGE, ['read', { section: 'clause 20' }], ['read', { section: 'Annex' }]);
     expect(found.match(/^Clause \d+$/gm)).toEqual(['Clause 20']);
     expect(none).toContain('There is no section "Annex"');
+  });
+
+  it('read a page, and ask which source where several have it', async () => {
+    const report = (name) =>
+      pdf(['first', 'second', 'third'].map((page) => lines(72, 300, [`${name} has a ${page} page.`])));
+    const [which, found, wrong] = await useTools(
+      { 'a.pdf': report('Alpha'), 'b.pdf': report('Beta'), ...LARGE },
+      ['read', { page: 2 }],
+      ['read', { page: 2, source: 'file:b.pdf' }],
+      ['read', { page: 2, source: 'c.pdf' }],
+    );
+    expect(which).toContain('Give `source`, such as: file:a.pdf, file:b.pdf');
+    expect(found).toMatch(/^<passage id="\w+" source="file:b.pdf" page="2">\nBeta has a second page.\n<\/passage>$/);
+    expect(wrong).toContain('You have no source "c.pdf"');
   });
 
   it('list the sources, and then the headings and tables of one', async () => {

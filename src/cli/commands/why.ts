@@ -1,3 +1,5 @@
+import { formatCitation } from '../../boundary/citation.ts';
+import type { Derivation } from '../../boundary/claim.ts';
 import { withStore } from '../../journal/open-store.ts';
 import { type ClaimExplanation, type Crossing, createClaimExplainer, findClaim } from '../../report/explain-claim.ts';
 import { loadRun } from '../../report/stored-run.ts';
@@ -26,20 +28,32 @@ function formatExplanation({
   asOf,
   passage,
   source,
+  location,
+  derivation,
   readAt,
   boundaries,
 }: ClaimExplanation): string {
   const about = [id, item, question, asOf && `as of ${asOf}`].filter(Boolean).join(' · ');
   const where = [
-    ...new Set([source.name, source.url]),
+    formatCitation(source.name, location),
+    source.url !== source.name && source.url,
     source.redirectedTo && `redirected to ${source.redirectedTo}`,
     `SHA-256 ${source.hash}`,
     readAt && `read at ${readAt}`,
   ];
   return [
     `${statement}\n${about}`,
+    ...(derivation ? [formatDerivation(derivation)] : []),
     `Found in source, passage ${passage.id}:\n${indent(passage.text, '  │ ')}`,
     `Source\n${indent(where.filter(Boolean).join('\n'))}`,
     `Boundaries\n${indent(formatColumns(boundaries.map((crossing) => [crossing.id, ACTION_LABELS[crossing.action]])))}`,
   ].join('\n\n');
+}
+
+function formatDerivation({ text, inputs }: Derivation): string {
+  const rows = inputs.map(({ display, claim, evidence }) => [
+    display,
+    evidence ? formatCitation(evidence.source, evidence.location) : claim ? `claim ${claim}` : '',
+  ]);
+  return `Calculated: ${text}\n${indent(formatColumns(rows))}`;
 }

@@ -1,3 +1,4 @@
+import { formatLocation } from '../../boundary/citation.ts';
 import { renderMarkdownSource } from '../markdown.ts';
 import { escapeMarkdown, formatCount, renderMarkdownTable, toSingleLine } from '../text.ts';
 import type { Change, Diff, Fact } from './diff.ts';
@@ -20,7 +21,8 @@ export function formatDiff(diff: Diff): string {
 export function formatChanges(changes: Change[], [first, second]: [string, string]): string[] {
   const formatFacts = (label: string, facts: Fact[]): string[] =>
     facts.map((fact) => {
-      const origin = [...new Set([fact.source?.name, fact.source?.url, fact.claim])].filter(Boolean).join(', ');
+      const place = formatLocation(fact.location ?? {});
+      const origin = [...new Set([fact.source?.name, fact.source?.url, place, fact.claim])].filter(Boolean).join(', ');
       return `    ${label}: ${toSingleLine(formatFact(fact))}${origin && `  (${toSingleLine(origin)})`}`;
     });
   const formatChange = ({ item, question, kind, reason, before, after }: Change): string[] => [
@@ -42,10 +44,14 @@ export function renderDiffMarkdown(diff: Diff): string {
   const renderRow = ({ item, question, kind, reason, before, after }: Change): string[] => {
     const renderCell = (facts: Fact[]): string =>
       facts
-        .map(
-          (fact) =>
-            escapeMarkdown(formatFact(chooseDisplayValue(fact, question))) +
-            (fact.source ? `, from ${renderMarkdownSource(fact.source)}` : ''),
+        .map((fact) =>
+          [
+            escapeMarkdown(formatFact(chooseDisplayValue(fact, question))),
+            fact.source && `from ${renderMarkdownSource(fact.source)}`,
+            escapeMarkdown(formatLocation(fact.location ?? {})),
+          ]
+            .filter(Boolean)
+            .join(', '),
         )
         .join('; ') || '*none*';
     return [

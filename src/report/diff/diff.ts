@@ -1,5 +1,6 @@
 import type { Claim, Source } from '../../boundary/claim.ts';
 import { type Json, type Ref, toCanonicalJson } from '../../boundary/json.ts';
+import type { Location } from '../../boundary/passage.ts';
 import { foldName } from '../../boundary/scope.ts';
 import { getAnswer } from '../../claims/answer.ts';
 import { readRows } from '../../journal/rows.ts';
@@ -46,6 +47,7 @@ export interface Fact {
   asOf?: string | null;
   passage?: string;
   source?: { name: string; url?: string; hash: string };
+  location?: Location;
   /** Why the claim needs review, if it does. */
   doubt?: string;
 }
@@ -217,7 +219,16 @@ function claimToFact(claim: Claim): Fact {
   const { name, url, hash } = claim.source;
   const value = `${claim.name ? `${claim.name}: ` : ''}${getAnswer(claim).display}`;
   const doubt = claim.doubt && { doubt: claim.doubt.reason };
-  return { value, claim: id, statement, asOf, passage: passage.text, source: { name, url, hash }, ...doubt };
+  return {
+    value,
+    claim: id,
+    statement,
+    asOf,
+    passage: passage.text,
+    source: { name, url, hash },
+    location: claim.location,
+    ...doubt,
+  };
 }
 
 function fieldToFacts(value: Json | undefined): Fact[] {

@@ -1,3 +1,4 @@
+import { formatLocation } from '../../boundary/citation.ts';
 import { type Span, splitAt } from '../../text/spans.ts';
 import type { ClaimExplanation, Crossing } from '../explain-claim.ts';
 import { formatDay, formatHeading } from './labels.ts';
@@ -13,6 +14,7 @@ const ACTION_LABELS: Record<Crossing['action'], string> = {
 /** Renders a claim with its passage, its source and the boundaries that it crossed. */
 export function renderEvidence(why: ClaimExplanation, boundary: (id: string) => Content = (id) => id): Html {
   const { id, statement, asOf, passage, found, source, readAt, boundaries } = why;
+  const place = formatLocation(why.location ?? {});
   const crossings = boundaries.map(
     ({ id, action }) =>
       html`<li class="${action}"><code>${boundary(id)}</code> <span>${ACTION_LABELS[action]}</span></li>`,
@@ -21,7 +23,7 @@ export function renderEvidence(why: ClaimExplanation, boundary: (id: string) => 
     <p class="statement">${statement}${asOf && html`<small>As of ${formatDay(asOf)}</small>`}</p>
     <h4>Found in source</h4>
     <blockquote class="passage">${renderPassage(passage.text, found)}</blockquote>
-    <p class="origin">${source.url ? renderWebLink(source.url) : source.name}</p>
+    <p class="origin">${source.url ? renderWebLink(source.url) : source.name}${place && `, ${place}`}</p>
     <div class="trail">
       <h4>Boundaries crossed</h4>
       <ol class="crossings">${crossings}</ol>
