@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import manifest from './package.json' with { type: 'json' };
 import { markdownOf, type Report } from './report.ts';
 import { commandLine } from './scenarios/command-line.ts';
-import { fanOut } from './scenarios/fan-out.ts';
+import { fanOut, peers } from './scenarios/fan-out.ts';
 import { kill } from './scenarios/kill.ts';
 import { longAgent } from './scenarios/long-agent.ts';
 import { randomRefusals } from './scenarios/random-refusals.ts';
@@ -18,6 +18,7 @@ import { streaming } from './scenarios/streaming.ts';
 
 const SCENARIOS = new Map<string, (rounds: number) => Promise<Report>>([
   ['fan-out', fanOut],
+  ['peers', peers],
   ['real-job', realJob],
   ['scale', scale],
   ['long-agent', longAgent],
