@@ -8,6 +8,8 @@ import { measureWordOverlap } from '../claims/wording.ts';
 import { listPassages } from '../prompts/passages.ts';
 import type { LocatedPassage, StoredSource } from '../retrieval/source-library.ts';
 
+const Evidence = z.object({ hash: z.string(), passage: z.object({ id: z.string() }) });
+
 export const RecordedClaim = z.object({
   id: z.string(),
   item: z.string().nullable(),
@@ -18,6 +20,7 @@ export const RecordedClaim = z.object({
   asOf: z.string().nullish(),
   passage: z.object({ id: z.string(), text: z.string() }),
   source: z.object({ name: z.string(), hash: z.string() }),
+  derivation: z.object({ inputs: z.array(z.object({ evidence: Evidence.optional() })) }).optional(),
 });
 type RecordedClaim = z.infer<typeof RecordedClaim>;
 
@@ -58,8 +61,12 @@ export class ReplayIds {
   /** Finds, in these sources, the passages that the recorded claims about these items cite. */
   findCited(stored: StoredSource[], scope: Scope): LocatedPassage[] {
     const claims = [...this.#recordedById.values()].filter(({ item }) => item === null || scope.includes(item));
-    return claims.flatMap(({ passage: { id }, statement, source }) => {
-      const all = listPassages(stored.filter((one) => one.source.hash === source.hash));
+    const citations = claims.flatMap(({ passage, statement, source: { hash }, derivation }) => [
+      { hash, passage, statement },
+      ...(derivation?.inputs ?? []).flatMap(({ evidence }) => (evidence ? { ...evidence, statement } : [])),
+    ]);
+    return citations.flatMap(({ hash, passage: { id }, statement }) => {
+      const all = listPassages(stored.filter(({ source }) => source.hash === hash));
       const current = this.#findPassageId(id, statement, all) ?? id;
       return all.find(({ passage }) => passage.id === current) ?? [];
     });

@@ -10,7 +10,7 @@ import { openEmbedder } from '../../src/models/open-embedder.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { serve, withoutProxy } from '../sources/site.ts';
 import { cli } from '../support/cli.ts';
-import { callsOf, diligent, except, passagesOf, quoting } from '../support/diligent.ts';
+import { callsOf, diligent, except, passagesOf } from '../support/diligent.ts';
 import { embeddingModel, embeddingServer, report, toMeaning } from '../support/embeddings.ts';
 import { folder } from '../support/folder.ts';
 import { isolated } from '../support/jobs.ts';
@@ -143,11 +143,30 @@ describe('retrieval.embeddings', () => {
   });
 
   it('is not needed for a replay, which shows the passages that were cited whatever the ranking', async () => {
-    const cite = (call) => ({
-      returns: { claims: [quoting(call, 'revenue', /Umsatz/)], unresolved: [], summary: 'Read.' },
-    });
+    const calculate = (call) => {
+      const point = (name, quote) => ({
+        name,
+        quote,
+        passage: passagesOf(call).find(({ text }) => text.includes(quote)).id,
+      });
+      const inputs = [point('revenue', '$12 million'), point('seat', '$40')];
+      const claim = {
+        question: 'seats',
+        passage: inputs[0].passage,
+        statement: 'That is 300,000 seats.',
+        value: 300_000,
+        unit: null,
+        asOf: null,
+        formula: 'revenue / seat',
+        inputs,
+      };
+      return { returns: { claims: [claim], unresolved: [], summary: 'Read.' } };
+    };
     const [embeddings, options] = [embeddingModel(), isolated()];
-    const recorded = job(embeddings, { model: scriptedModel(except({ 'root>acme': cite })) });
+    const recorded = job(embeddings, {
+      questions: { seats: { ask: 'What is revenue over price?', type: 'number' } },
+      model: scriptedModel(except({ 'root>acme': calculate })),
+    });
     const { runId, claims } = await run(recorded, options);
     const replay = join(
       folder({ 'run.json': await exportRun(runId, { home: options.home, format: 'json' }) }),
