@@ -7,6 +7,7 @@ import { withVectors } from '../src/cli/with-vectors.ts';
 import { measureChecker, type Tally } from './checker.ts';
 import { measureClaims } from './claims.ts';
 import { isAcrossLanguages, isInOwnLanguage, measureEvidence } from './evidence.ts';
+import { measurePdfReading } from './pdf.ts';
 import { measureReading, type Reading } from './reading.ts';
 import { measureRetrieval, type Recall } from './retrieval.ts';
 import { measureSharedFolder } from './shared-folder.ts';
@@ -119,6 +120,16 @@ function foundShare(name: string, tallies: Map<string, Tally>, kinds: string[], 
   return { name, value: share(sum('accepted'), sum('statements')), target, met: rate >= least && rate <= most };
 }
 
+async function printPdfReading(folder: string): Promise<void> {
+  const { files, pages, cpuSeconds, passages, placed, figures, kept } = await measurePdfReading(folder);
+  const seconds = (200 * cpuSeconds) / pages;
+  print(`${files} PDFs of ${pages} pages in all`, [
+    { name: 'Passages on the right page', value: share(placed, passages) },
+    { name: 'Figures kept', value: share(kept, figures) },
+    { name: 'Time for 200 pages', value: `${seconds.toFixed(2)} s CPU`, target: '1 s or less', met: seconds <= 1 },
+  ]);
+}
+
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     options: {
@@ -157,7 +168,10 @@ async function main(): Promise<void> {
     { name: "Another country's figure accepted", value: share(passed, wrong), target: 'none', met: passed === 0 },
   ]);
 
-  if (existsSync(join(dataDir, 'outside'))) await printEvidence(join(dataDir, 'outside'), values.embeddings);
+  if (existsSync(join(dataDir, 'outside'))) {
+    await printEvidence(join(dataDir, 'outside'), values.embeddings);
+    await printPdfReading(join(dataDir, 'outside', 'analyst'));
+  }
 
   if (existsSync(join(dataDir, 'outside'))) await printClaims(join(dataDir, 'outside'));
   if (values.reviewer !== undefined) await printWording(join(dataDir, 'outside'), values.reviewer);

@@ -3,12 +3,13 @@ import { renderPdfPage } from '../../src/sources/pdf/render-page.ts';
 const HEIGHT = 792;
 const FONTS = `/F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>
   /B << /Type /Font /Subtype /Type1 /BaseFont /Helvetica-Bold /Encoding /WinAnsiEncoding >>
+  /T << /Type /Font /Subtype /Type1 /BaseFont /Times-Italic >>
   /J << /Type /Font /Subtype /Type0 /BaseFont /HeiseiMin-W3 /Encoding /UniJIS-UCS2-H /DescendantFonts [
     << /Type /Font /Subtype /CIDFontType0 /BaseFont /HeiseiMin-W3 /DW 1000
        /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >>
        /FontDescriptor << /Type /FontDescriptor /FontName /HeiseiMin-W3 /Flags 6 /Ascent 723 /Descent -241 >> >> ] >>`;
 
-/** A run is `[x, y, text, size, font]`, with y from the top, or else PDF operators. The fonts are F, B (bold) and J. */
+/** A run is `[x, y, text, size, font]`, with y from the top, or else PDF operators. The fonts are F, B (bold), T (italic) and J. */
 function draw(run) {
   if (typeof run === 'string') return run;
   const [x, y, text, size = 10, font = 'F'] = run;

@@ -43,6 +43,22 @@ describe('text', () => {
     expect(await readText(page)).toContain('the accommodation allowance of 140 euros, but not for a long-term stay');
   });
 
+  test('an italic word that is drawn letter by letter keeps both of its f’s', async () => {
+    const page = [50, 54.44, 57.22, 60, 64.44, 68.88].map((x, i) => [x, 100, 'effect'[i], 10, 'T']);
+    expect(await readText(page)).toBe('effect');
+  });
+
+  test('a space that a figure overlaps stays before the figure', async () => {
+    expect(
+      await readText([
+        [50, 100, 'of'],
+        [57.5, 100, '1'],
+        [58.4, 100, ' '],
+        [63.06, 100, '9.9%'],
+      ]),
+    ).toBe('of 19.9%');
+  });
+
   test('the number of a footnote is no digit of the figure before it', async () => {
     expect(
       await readText([

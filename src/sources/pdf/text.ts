@@ -1,5 +1,5 @@
 import { findTurn, type Rect, type Span, turnUpright } from '../page/geometry.ts';
-import { type PdfPage, toDisplayRect } from './pdfium.ts';
+import { type PdfPage, readFloats, toDisplayRect } from './pdfium.ts';
 
 /** A page with its characters loaded. */
 export interface TextPage extends PdfPage {
@@ -62,6 +62,8 @@ export function readText(page: TextPage): PageText {
     const isNear = rect.left >= previous.left - 1 && gap < (space === 'typed' ? WIDEST_SPACE : SPAN_GAP);
     if (span && isNear && (isLevel(rect, previous) || hasSameBaseline(page, index, span))) {
       const isSpaced = space === 'typed' || gap > (space === 'guessed' ? MIN_SPACE : SURE_SPACE);
+      if (space === 'guessed' && !isSpaced && span.text.endsWith('f') && followsDroppedTwin(page, index))
+        span.text += 'f';
       if (isSpaced) span.bold &&= isBold(index);
       // PDFium sorts by position, so the space before a figure that overlaps it comes after the first digit.
       const isLate = isSpaced && gap < MIN_SPACE / 2 && /[^\d ][\d$]$/.test(span.text.slice(-2));
@@ -103,6 +105,28 @@ export function toCharacter(code: number): string {
   const isLigature = code >= 0xfb00 && code <= 0xfb06;
   const isRadical = code >= 0x2f00 && code <= 0x2fdf;
   return isLigature || isRadical ? character.normalize('NFKC') : character;
+}
+
+/**
+ * Whether PDFium dropped a copy of the letter before this one. Where each letter is drawn alone, it takes the second of
+ * two overlapping italic f's for overprinting, and guesses a space there.
+ */
+function followsDroppedTwin(page: TextPage, index: number): boolean {
+  const { lib, text, scratch } = page;
+  const [first, next] = [lib._FPDFText_GetTextObject(text, index - 2), lib._FPDFText_GetTextObject(text, index)];
+  const measure = (object: number): { left: number; width: number } => {
+    lib._FPDFPageObj_GetBounds(object, scratch, scratch + 4, scratch + 8, scratch + 12);
+    const [left = 0, , right = 0] = readFloats(page, 3);
+    return { left, width: right - left };
+  };
+  if (first === next) return false;
+  for (let at = lib._FPDFPage_CountObjects(page.page) - 3; at >= 0; at--) {
+    if (lib._FPDFPage_GetObject(page.page, at) !== first) continue;
+    if (lib._FPDFPage_GetObject(page.page, at + 2) !== next) return false;
+    const [own, twin] = [measure(first), measure(lib._FPDFPage_GetObject(page.page, at + 1))];
+    return Math.abs(twin.width - own.width) < 0.01 && twin.left - own.left > own.width / 4;
+  }
+  return false;
 }
 
 function isWhiteSpace(code: number): boolean {
