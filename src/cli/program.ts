@@ -131,12 +131,9 @@ export function createProgram(onEnd: (status: number) => void): Command {
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
     .option('--out <file>', 'write to this file; its extension sets the default format');
 
-  addReportCommand('view', 'show the runs in a browser', async () => (await import('./commands/view.ts')).view).option(
-    '--port <n>',
-    'the port on 127.0.0.1, or 0 for a free one',
-    parseWholeNumber,
-    4747,
-  );
+  addReportCommand('view', 'show the runs in a browser', async () => (await import('./commands/view.ts')).view)
+    .option('--port <n>', 'the port on 127.0.0.1, or 0 for a free one', parseWholeNumber, 4747)
+    .option('--read-only', 'do not let the pages confirm or correct cells');
 
   addReportCommand('search <file> <query>', 'show the passages that a worker would get', async () => {
     return (await import('./commands/search.ts')).search;

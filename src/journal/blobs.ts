@@ -12,9 +12,11 @@ const CACHE = { maxSize: 24_000_000, max: 8000 };
 /** Reads stored values by hash, through a cache. Callers share the values, so they must not mutate them. */
 export class Blobs {
   readonly #store: Store;
-  readonly #cache = new LRUCache<string, object>(CACHE);
+  readonly #cache: LRUCache<string, object>;
 
-  constructor(store: Store) {
+  /** A caller that opens the same store many times may give a cache that outlives each. */
+  constructor(store: Store, cache = new LRUCache<string, object>(CACHE)) {
+    this.#cache = cache;
     this.#store = store;
   }
 

@@ -8,14 +8,15 @@ import { flattenResults, type ResultTree } from '../journal/results.ts';
 import { listColumns } from '../runtime/setup.ts';
 import type { StoredRun } from './stored-run.ts';
 
-const tables = new WeakMap<StoredRun, Table>();
+/** Decisions are loaded for one state of a run's results, so they identify its table. */
+const tables = new WeakMap<StoredRun['decisions'], Table>();
 
 /** Returns a run's cells and claims. Every report, export and diff is built from them. */
 export function getTable(run: StoredRun): Table {
   const table =
-    tables.get(run) ??
+    tables.get(run.decisions) ??
     buildTable([run.tree], listColumns(run.setup), { items: run.setup.tree.scope, decisions: run.decisions });
-  tables.set(run, table);
+  tables.set(run.decisions, table);
   return table;
 }
 

@@ -1,9 +1,11 @@
+import type { Claim } from '../boundary/claim.ts';
 import { getLabel, type Question } from '../boundary/contract.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import { createItemFinder, foldName } from '../boundary/scope.ts';
 import type { Cell } from '../cells/cell.ts';
 import { differ, hasPair } from '../cells/compare.ts';
 import { type Correction, readCorrection } from '../cells/read-correction.ts';
+import { getAnswer } from '../claims/answer.ts';
 import { appendDecision, type Decision } from '../journal/decisions.ts';
 import { flattenResults } from '../journal/results.ts';
 import { listColumns } from '../runtime/setup.ts';
@@ -36,13 +38,8 @@ export async function settleCell(run: StoredRun, settlement: Settlement): Promis
   const isCorrected = cell.status === 'corrected';
   let answer: Decision['answer'];
   if (value === undefined) {
-    if (!question.many && cell.status === 'review' && hasPair(claims, differ))
-      throw new BrieftreeError(
-        'bad-usage',
-        `The cell has several answers: ${cell.display}. Correct it to the right one.`,
-      );
-    if (question.formula && cell.value === null)
-      throw new BrieftreeError('bad-usage', `${cell.reason} Settle that cell first.`);
+    const fault = findConfirmationFault(cell, question, claims);
+    if (fault) throw new BrieftreeError('bad-usage', fault);
     const { value: own, unit, currency, sign, asOf, display } = cell;
     answer = { value: own, unit, currency, sign, asOf, display };
   } else if (question.formula) {
@@ -51,6 +48,7 @@ export async function settleCell(run: StoredRun, settlement: Settlement): Promis
       `${getLabel(question)} is calculated as ${question.formula}. Correct one of its inputs instead.`,
     );
   } else answer = readCorrection(value, question, cell.value === null ? borrowUnits(cell, table.cells) : cell);
+  if (value !== undefined && cell.status === 'review') answer.asOf = findPeriod(answer.value, claims);
 
   const workers = flattenResults([tree]).filter(
     ({ contract, scope }) => contract === 'findings' && scope.includes(cell.item),
@@ -75,6 +73,18 @@ export async function settleCell(run: StoredRun, settlement: Settlement): Promis
   const before = table.cells.filter(({ item }) => item === cell.item);
   const followed = row.filter((one, i) => one.question !== cell.question && one.display !== before[i]?.display);
   return [row.find((one) => one.question === cell.question) as Cell, ...followed];
+}
+
+/** Says why a cell cannot be confirmed as it is, if it cannot. */
+export function findConfirmationFault(cell: Cell, question: Question, claims: Claim[]): string | undefined {
+  if (!question.many && cell.status === 'review' && hasPair(claims, differ))
+    return `The cell has several answers: ${cell.display}. Correct it to the right one.`;
+  return question.formula && cell.value === null ? `${cell.reason} Settle that cell first.` : undefined;
+}
+
+/** An answer in doubt may be for the wrong period, so its correction has a period only if a claim gave that value. */
+function findPeriod(value: Cell['value'], claims: Claim[]): string | null {
+  return claims.map(getAnswer).find((answer) => answer.value === value)?.asOf ?? null;
 }
 
 function findCell(run: StoredRun, settlement: Settlement): { cell: Cell; question: Question } {

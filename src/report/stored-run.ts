@@ -25,8 +25,7 @@ export async function loadRun(store: Store, name?: string): Promise<StoredRun> {
   return loadRunFromRecord(store, await readRecord(store, await findRun(store, name)));
 }
 
-export async function loadRunFromRecord(store: Store, record: RunRecord): Promise<StoredRun> {
-  const blobs = new Blobs(store);
+export async function loadRunFromRecord(store: Store, record: RunRecord, blobs = new Blobs(store)): Promise<StoredRun> {
   const run = {
     store,
     blobs,

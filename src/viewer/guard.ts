@@ -1,14 +1,16 @@
-import type { MiddlewareHandler } from 'hono';
+import type { Context, MiddlewareHandler } from 'hono';
+import { timingSafeEqual } from 'hono/utils/buffer';
 
 /** Any port is allowed, so that port forwarding works. */
 const LOOPBACK_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 
 const SECURITY_HEADERS = {
   'Content-Security-Policy':
-    "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
   'Cross-Origin-Opener-Policy': 'same-origin',
   'Cross-Origin-Resource-Policy': 'same-origin',
-  'Referrer-Policy': 'no-referrer',
+  // Under `no-referrer`, a browser would not name the origin of the viewer's own forms.
+  'Referrer-Policy': 'same-origin',
   'X-Content-Type-Options': 'nosniff',
   'Cache-Control': 'no-store',
 };
@@ -25,8 +27,25 @@ export const guard: MiddlewareHandler = async (context, next) => {
   if (!isOwn || (origin !== undefined && origin !== `http://${host}`)) {
     return context.text('The viewer refuses requests from other origins.', 403);
   }
-  if (context.req.method !== 'GET' && context.req.method !== 'HEAD') {
-    return context.text('The viewer only reads.', 405, { Allow: 'GET, HEAD' });
-  }
   return next();
 };
+
+/** Lets a request change something only if it comes from one of the viewer's own pages, and has their token. */
+export function guardWrite(token: string | undefined): MiddlewareHandler {
+  return async (context, next) => {
+    if (token === undefined) return refuseWrite(context);
+    const { host, origin, 'sec-fetch-site': site = 'same-origin' } = context.req.header();
+    if (origin !== `http://${host}` || site !== 'same-origin') {
+      return context.text('The viewer takes changes only from its own pages.', 403);
+    }
+    const given = new URLSearchParams(await context.req.text()).get('token') ?? '';
+    if (!(await timingSafeEqual(token, given))) {
+      return context.text('This page is from an earlier start of the viewer. Reload it, and try again.', 403);
+    }
+    return next();
+  };
+}
+
+export function refuseWrite(context: Context): Response {
+  return context.text('The viewer only reads here.', 405, { Allow: 'GET, HEAD' });
+}

@@ -3,7 +3,7 @@ import { html } from '../report/html/markup.ts';
 
 // A page's URL holds all of its state, so that any view can be shared.
 
-export type Tab = 'tree' | 'timeline' | 'report';
+export type Tab = 'grid' | 'tree' | 'timeline' | 'report';
 export type Query = Record<string, string | undefined>;
 
 export function formatQuery(query: Query): string {

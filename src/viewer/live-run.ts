@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Blobs } from '../journal/blobs.ts';
+import { readDecisions } from '../journal/decisions.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { applyEvent, createRunRecord, markInterruptedUnlessOnCluster, type RunRecord } from '../journal/record.ts';
 import { readRows } from '../journal/rows.ts';
@@ -13,8 +14,12 @@ export class LiveRun {
   record: RunRecord;
   timeline = new Timeline();
   #seq = 0;
+  /** How many decisions the job has. They change the run's cells, though they are not among its rows. */
+  #decisions = 0;
   #events = new Map<string, RunEvent[]>();
   readonly #cache = new LRUCache<string, object>({ max: 12 });
+  /** Stored values never change, so a run that has grown loads only its new results. */
+  readonly #blobs = new LRUCache<string, object>({ maxSize: 200_000_000 });
   readonly #oneAtATime = pLimit(1);
 
   constructor(id: string) {
@@ -23,7 +28,7 @@ export class LiveRun {
 
   /** A string that changes whenever the run changes. */
   get version(): string {
-    return `${this.#seq}-${this.record.status}`;
+    return `${this.#seq}-${this.record.status}-${this.#decisions}`;
   }
 
   /** Reads the new journal rows, then calls `work`. The run's state is not updated until `work` has finished. */
@@ -44,10 +49,11 @@ export class LiveRun {
   }
 
   async loadStoredRun(store: Store): Promise<StoredRun> {
-    const run = await this.memoise('results', () => loadRunFromRecord(store, this.record));
+    const blobs = new Blobs(store, this.#blobs);
+    const run = await this.memoise('results', () => loadRunFromRecord(store, this.record, blobs));
     // The cached run holds an earlier request's store. Each request opens the store again, so that a store that is
     // created or replaced later is found.
-    return { ...run, store, blobs: new Blobs(store) };
+    return { ...run, store, blobs };
   }
 
   async #catchUp(store: Store): Promise<void> {
@@ -67,6 +73,7 @@ export class LiveRun {
       this.#seq = seq;
     }
     if (!isExecuting) markInterruptedUnlessOnCluster(this.record);
+    if (this.record.start) this.#decisions = (await readDecisions(store, this.record.start.name)).length;
     if (this.version !== before) this.#cache.clear();
   }
 

@@ -8,7 +8,7 @@ export interface Page {
   kind: string;
   style?: string;
   top?: Html[];
-  main: Html[];
+  main: Part[];
   panel?: Panel;
   /**
    * A string that changes whenever the page does. It is absent if the page can change without a new journal row, or is
@@ -21,18 +21,30 @@ export interface Panel {
   title: string;
   /** The URL of the same page with the panel closed. */
   closed: string;
-  parts: Html[];
+  parts: Part[];
 }
+
+/** An element that stays in place, with its scroll position, while its own parts are replaced. */
+export interface Region {
+  id: string;
+  attributes?: Html;
+  parts: Part[];
+}
+
+export type Part = Html | Region;
 
 const HEAD = html`<link rel="stylesheet" href="/assets/viewer.css">
 <script type="module" src="/assets/main.js"></script>`;
 
 const SHORTCUTS: [keys: string[], action: string][] = [
+  [['←', '↑', '↓', '→'], 'Move in the grid'],
+  [['n', 'p'], 'Next and previous cell to review'],
+  [['c', 'e'], 'Confirm the cell, or enter a correction'],
   [['j', 'k'], 'Next and previous row or figure'],
   [['Enter'], 'Open it'],
   [['Esc'], 'Close the panel'],
-  [['1', '2', '3'], 'Tree, timeline, report'],
-  [['/'], 'Find a boundary'],
+  [['g', '1', '2', '3'], 'Grid, tree, timeline, report'],
+  [['/'], 'Find an item or a boundary'],
   [['r'], 'All runs'],
   [['?'], 'These keys'],
 ];
@@ -48,7 +60,8 @@ const TOP_BAR = html`<div class="bar">
 /** Renders a whole page. The parts named in `held` are sent empty, because the browser already has them. */
 export function renderPage({ title, kind, style, top = [], main, panel, version }: Page, held: Set<string>): string {
   const seen = new Map<string, number>();
-  const renderPart = (part: Html): Html => {
+  const renderPart = (part: Part): Html => {
+    if ('parts' in part) return html`<div id="${part.id}" ${part.attributes}>${part.parts.map(renderPart)}</div>`;
     const hash = hexDigest(String(part), 10);
     seen.set(hash, (seen.get(hash) ?? 0) + 1);
     const name = `${hash}${seen.get(hash)}`;

@@ -1,5 +1,7 @@
+import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
 import { LRUCache } from 'lru-cache';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
@@ -8,20 +10,32 @@ import type { Store } from '../journal/store.ts';
 import { EXPORTERS } from '../report/export.ts';
 import { html } from '../report/html/markup.ts';
 import { loadSharedStyles } from '../report/html/styles.ts';
-import { guard } from './guard.ts';
+import { guard, guardWrite, refuseWrite } from './guard.ts';
 import { formatRunUrl, type Tab } from './links.ts';
 import { LiveRun } from './live-run.ts';
 import { type Page, renderEmptyState, renderPage } from './page.ts';
 import { buildComparePage } from './pages/compare.ts';
-import { buildRunPage } from './pages/run.ts';
+import { findNextCellUrl } from './pages/grid.ts';
+import { ROWS_IN_BLOCK } from './pages/grid-table.ts';
+import { buildRunPage, listTabs } from './pages/run.ts';
 import { buildRunsPage } from './pages/runs.ts';
+import { settleFromForm } from './settle.ts';
 
 const STYLESHEETS = [
   'viewer.css',
-  ...['runs', 'run', 'timeline', 'boundary', 'compare'].map((page) => `pages/${page}.css`),
+  ...['runs', 'run', 'grid', 'cell', 'timeline', 'boundary', 'compare'].map((page) => `pages/${page}.css`),
 ];
 
-export function createRoutes(storeOptions: StoreOptions): Hono {
+const MAX_FORM_BYTES = 100_000;
+
+export interface ViewerOptions extends StoreOptions {
+  /** Turns off confirming and correcting. */
+  readOnly?: boolean;
+}
+
+export function createRoutes({ readOnly, ...storeOptions }: ViewerOptions): Hono {
+  const token = readOnly ? undefined : randomBytes(24).toString('base64url');
+  const startedAt = Date.now();
   const liveRuns = new LRUCache<string, LiveRun>({ max: 4, memoMethod: (id) => new LiveRun(id) });
   const withOpenStore =
     (answer: (context: Context, store: Store) => Promise<Response>) =>
@@ -39,7 +53,7 @@ export function createRoutes(storeOptions: StoreOptions): Hono {
       const styles = [await loadSharedStyles(), ...(await Promise.all(STYLESHEETS.map(readAsset)))];
       return context.body(styles.join('\n'), 200, { 'Content-Type': 'text/css; charset=utf-8' });
     })
-    .get('/assets/:script{(?:main|show|keys)\\.js}', async (context) => {
+    .get('/assets/:script{[a-z-]+\\.js}', async (context) => {
       const script = await readAsset(`browser/${context.req.param('script')}`);
       return context.body(script, 200, { 'Content-Type': 'text/javascript; charset=utf-8' });
     })
@@ -62,22 +76,29 @@ export function createRoutes(storeOptions: StoreOptions): Hono {
     )
     .get(
       '/runs/:run',
-      withRun(async (context, _store, { record }) =>
-        context.redirect(formatRunUrl(record.id, 'tree', context.req.query())),
-      ),
+      withRun(async (context, store, run) => {
+        const query = context.req.query();
+        const isAboutTree = query.boundary || query.only || query.hide;
+        const [tab] = isAboutTree ? (['tree'] as const) : await listTabs(store, run);
+        return context.redirect(formatRunUrl(run.record.id, tab, query));
+      }),
     )
     .get(
-      '/runs/:run/:tab{(?:tree|timeline|report)}',
+      '/runs/:run/:tab{(?:grid|tree|timeline|report)}',
       withRun(async (context, store, run) => {
         const [tab, query] = [context.req.param('tab') as Tab, context.req.query()];
         // A name such as "latest" will mean another run later, so it redirects to a URL that is safe to share.
         if (context.req.param('run') !== run.record.id)
           return context.redirect(formatRunUrl(run.record.id, tab, query));
+        if (tab === 'grid' && query.go) return context.redirect(await findNextCellUrl({ store, run, query }));
+        const firstRow = Math.max(0, Number(context.req.header('First-Row')) || 0);
+        // The grid also depends on how far it is scrolled, and its form on this viewer's token.
+        const state = tab === 'grid' ? `-${Math.floor(firstRow / ROWS_IN_BLOCK)}-${startedAt}` : '';
         // A running run has no version, because its clock advances even when its journal does not change.
-        const version = run.record.status === 'running' ? undefined : run.version;
+        const version = run.record.status === 'running' ? undefined : run.version + state;
         return (
           respondIfUnchanged(context, version) ??
-          sendPage(context, { ...(await buildRunPage({ store, run, tab, query })), version })
+          sendPage(context, { ...(await buildRunPage({ store, run, tab, query, firstRow, token })), version })
         );
       }),
     )
@@ -91,7 +112,17 @@ export function createRoutes(storeOptions: StoreOptions): Hono {
         });
       }),
     )
-    .notFound((context) => sendPage(context, buildErrorPage('Not found', 'There is no page at this address.'), 404))
+    .post(
+      '/runs/:run/grid',
+      bodyLimit({ maxSize: MAX_FORM_BYTES, onError: (context) => context.text('That is too long to save.', 413) }),
+      guardWrite(token),
+      withRun(settleFromForm),
+    )
+    .notFound((context) =>
+      context.req.method === 'GET' || context.req.method === 'HEAD'
+        ? sendPage(context, buildErrorPage('Not found', 'There is no page at this address.'), 404)
+        : refuseWrite(context),
+    )
     .onError((error, context) =>
       error instanceof BrieftreeError && error.code === 'not-found'
         ? sendPage(context, buildErrorPage('Not found', error.message), 404)

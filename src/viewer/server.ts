@@ -3,8 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
-import type { StoreOptions } from '../journal/open-store.ts';
-import { createRoutes } from './routes.ts';
+import { createRoutes, type ViewerOptions } from './routes.ts';
 
 const HOST = '127.0.0.1';
 
@@ -14,8 +13,8 @@ export interface Viewer {
 }
 
 /** Serves the runs of a store on loopback. Port 0 takes a free one. */
-export async function startViewer({ port, ...storeOptions }: StoreOptions & { port: number }): Promise<Viewer> {
-  const server = createServer(getRequestListener(createRoutes(storeOptions).fetch, { overrideGlobalObjects: false }));
+export async function startViewer({ port, ...options }: ViewerOptions & { port: number }): Promise<Viewer> {
+  const server = createServer(getRequestListener(createRoutes(options).fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, HOST), 'listening');
   } catch (cause) {

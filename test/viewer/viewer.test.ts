@@ -27,6 +27,7 @@ inChromium('the viewer', () => {
     const running = stored({ 'infra>corveil': (call) => held.opened.then(() => diligent(call)) }, { prices }, where);
 
     await page.getByRole('link', { name: /weekly/ }).click();
+    await page.getByRole('link', { name: 'Tree', exact: true }).click();
     await soon(() => stateOf(page, 'root>apps')).toBe('accepted');
     expect(await textsOf(page, '.node.running b')).toEqual(['root', 'infra', 'Corveil']);
     await page.keyboard.press('2');

@@ -1,3 +1,4 @@
+import type { Question } from '../../boundary/contract.ts';
 import { ROOT } from '../../boundary/ids.ts';
 
 /**
@@ -39,4 +40,8 @@ export function formatBoundaryName({
 }): string {
   if (id === ROOT) return ROOT;
   return (agentType === 'worker' && scope.length === 1 && scope[0]) || id.slice(id.lastIndexOf('>') + 1);
+}
+
+export function formatQuestionLabel({ id, label }: Question): string {
+  return label ?? formatHeading(id);
 }

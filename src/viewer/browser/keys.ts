@@ -1,3 +1,4 @@
+import { onGridKey } from './grid.ts';
 import { findSelectedRow } from './show.ts';
 
 const STEP_BY_KEY: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
@@ -5,10 +6,11 @@ const STEP_BY_KEY: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowUp
 /** Handles keyboard shortcuts. A control declares its shortcut in its `data-key` attribute. */
 export function onKey(event: KeyboardEvent): void {
   const { key, target } = event;
+  if (onGridKey(event)) return;
   if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
   if (key === 'Escape' && document.querySelector(':popover-open')) return;
-  if (target.matches('input[type=search], select')) {
-    if (key === 'ArrowDown' && target.matches('input')) moveFocus(event, target, 1);
+  if (target.matches('input:not([type=checkbox]), select')) {
+    if (key === 'ArrowDown' && target.matches('[type=search]')) moveFocus(event, target, 1);
     return;
   }
   const step = STEP_BY_KEY[key];

@@ -1,6 +1,8 @@
 // The server renders every page. This file fetches a page and replaces only the parts that differ, so that the scroll
 // position, the focus and expanded sections survive a click or a live update.
 
+import { findFirstRow, findSameCell, markOpenCell } from './cells.ts';
+
 const REGIONS = ['top', 'main', 'panel'];
 /** The list of held parts is capped, because a request's headers may not be longer than 16 kB. */
 const MAX_HELD_PARTS = 900;
@@ -49,7 +51,10 @@ async function fetchPage(
   pendingRequest = request;
   const held = [...indexParts(document).keys()].slice(0, MAX_HELD_PARTS).join(' ');
   try {
-    const response = await fetch(url, { headers: { ...headers, 'Held-Parts': held }, signal: request.signal });
+    const response = await fetch(url, {
+      headers: { ...headers, 'Held-Parts': held, 'First-Row': String(findFirstRow()) },
+      signal: request.signal,
+    });
     const text = await response.text();
     getRegion('offline').hidden = true;
     if (response.status === 204 || request.signal.aborted) return undefined;
@@ -72,19 +77,24 @@ function patchPage(page: Document): void {
   const focused = document.activeElement;
   const expanded = [...document.querySelectorAll('details[open]')].map(({ id }) => id);
   document.title = page.title;
-  for (const id of REGIONS) {
-    const [old, fresh] = [getRegion(id), getRegion(id, page)];
-    if (old.className !== fresh.className) old.className = fresh.className;
-    old.style.cssText = fresh.getAttribute('style') ?? '';
-    Object.assign(old.dataset, fresh.dataset);
-    reconcileChildren(
-      old,
-      [...indexParts(fresh)].map(([name, part]) => held.get(name) ?? part),
-    );
-  }
+  for (const id of REGIONS) patchRegion(getRegion(id, page), held);
   for (const id of expanded) document.getElementById(id)?.setAttribute('open', '');
-  if (focused && !focused.isConnected) findReplacement(focused)?.focus({ preventScroll: true });
+  if (focused && !focused.isConnected)
+    (findSameCell(focused) ?? findReplacement(focused))?.focus({ preventScroll: true });
   markSelected();
+}
+
+/** Gives the page's element of the same id the attributes and parts of `fresh`. A child that is no part is a region. */
+function patchRegion(fresh: Element, held: Map<string, Element>): Element {
+  const region = document.getElementById(fresh.id) ?? fresh;
+  for (const { name, value } of fresh.attributes)
+    if (region.getAttribute(name) !== value) region.setAttribute(name, value);
+  const children = [...fresh.children].map((child) => {
+    const name = child.getAttribute('data-part');
+    return name ? (held.get(name) ?? child) : patchRegion(child, held);
+  });
+  reconcileChildren(region, children);
+  return region;
 }
 
 /**
@@ -115,6 +125,7 @@ export function findSelectedRow(): HTMLElement | null {
  * panel.
  */
 export function markSelected(): void {
+  markOpenCell();
   const query = new URLSearchParams(location.search);
   if (query.has('boundary')) query.delete('claim');
   for (const row of document.querySelectorAll('[data-row][aria-current]')) row.removeAttribute('aria-current');

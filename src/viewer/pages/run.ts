@@ -1,5 +1,6 @@
 import { ROOT } from '../../boundary/ids.ts';
 import { foldName } from '../../boundary/scope.ts';
+import { Blobs } from '../../journal/blobs.ts';
 import { type BoundaryRecord, findParentBoundary, type RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
 import { Citations } from '../../report/html/citations.ts';
@@ -8,22 +9,22 @@ import { type Html, html, renderBadge, renderDefinitionList } from '../../report
 import { renderReportBody } from '../../report/html/report-body.ts';
 import { layOutTree, renderTree } from '../../report/html/tree.ts';
 import { buildReport } from '../../report/report.ts';
+import { loadRunSetup } from '../../report/stored-run.ts';
 import { formatDollars } from '../../report/text.ts';
+import { listColumns } from '../../runtime/setup.ts';
 import { createClaimLinkRenderer, formatQuery, formatRunUrl, type Query, type Tab } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Page, renderEmptyState } from '../page.ts';
 import { buildBoundaryPanel } from './boundary.ts';
 import { buildClaimPanel } from './claim.ts';
+import { buildGridPage, type GridView } from './grid.ts';
 import { chooseTickSeconds, formatNowStyle, renderTimeline } from './timeline.ts';
 
-interface RunView {
-  store: Store;
-  run: LiveRun;
+interface RunView extends GridView {
   tab: Tab;
-  query: Query;
 }
 
-const TABS: Tab[] = ['tree', 'timeline', 'report'];
+const TAB_KEYS: Record<Tab, string> = { grid: 'g', tree: '1', timeline: '2', report: '3' };
 const MAX_FAILURES_SHOWN = 3;
 
 /** The browser fills in this form from the URL. Its markup never changes, so it is not replaced while someone types. */
@@ -38,11 +39,21 @@ export async function buildRunPage(view: RunView): Promise<Page> {
   const { record } = run;
   const filter = { find: query.find, only: query.only, hide: query.hide };
   const closed = formatRunUrl(record.id, tab, filter);
-  const page = {
+  const frame = {
     title: record.start?.name ?? record.id,
     kind: tab === 'report' ? 'brief' : `${tab}-page`,
     style: tab === 'timeline' ? formatNowStyle(measureElapsedSeconds(record)) : undefined,
-    top: [renderTitle(record), renderTotals(record), renderTabs(record.id, tab)],
+    top: [
+      html`<div class="heading">${renderTitle(record)}${renderTotals(record)}</div>`,
+      renderTabs(record.id, await listTabs(store, run), tab),
+    ],
+  };
+  if (tab === 'grid') {
+    const notices = renderNotices(record, (boundary) => formatRunUrl(record.id, 'tree', { boundary }));
+    return { ...frame, ...(await buildGridPage(view, notices)) };
+  }
+  const page = {
+    ...frame,
     main:
       tab === 'report' ? await run.memoise(tab, () => renderReportTab(view)) : await renderBoundariesTab(view, filter),
   };
@@ -55,6 +66,15 @@ export async function buildRunPage(view: RunView): Promise<Page> {
     ...page,
     panel: { ...(await buildBoundaryPanel(store, run, { ...filter, boundary: query.boundary })), closed },
   };
+}
+
+/** Lists the views of a run, with the first one to show first. Only a run with items and questions has a grid. */
+export function listTabs(store: Store, run: LiveRun): Promise<Tab[]> {
+  return run.memoise('tabs', async () => {
+    const setup = await loadRunSetup(new Blobs(store), run.record);
+    const hasGrid = listColumns(setup).length > 0 && setup.tree.scope.length > 0;
+    return (Object.keys(TAB_KEYS) as Tab[]).filter((tab) => hasGrid || tab !== 'grid');
+  });
 }
 
 async function renderReportTab({ store, run }: RunView): Promise<Html[]> {
@@ -98,7 +118,7 @@ function renderNotices(record: RunRecord, linkTo: (id: string) => string): Html[
     outcome?.status === 'failed' ? html`${link(id)} failed: ${outcome.cause.message}` : [],
   );
   const more = failed.length - MAX_FAILURES_SHOWN;
-  const rest = more > 0 ? [html`<a href="?only=problems">${more.toLocaleString('en-US')} more failed</a>`] : [];
+  const rest = more > 0 ? [html`<a href="tree?only=problems">${more.toLocaleString('en-US')} more failed</a>`] : [];
   const asks = [...approvals.values()].map(
     (ask) =>
       html`${link(ask.boundaryId)} waits for approval: <code>${ask.action}</code>${
@@ -143,10 +163,10 @@ function renderTotals(record: RunRecord): Html {
   ]);
 }
 
-function renderTabs(runId: string, current: Tab): Html {
-  const tabs = TABS.map(
-    (tab, i) =>
-      html`<a href="${formatRunUrl(runId, tab)}" data-key="${i + 1}" aria-current="${tab === current ? 'page' : 'false'}">${formatHeading(tab)}</a>`,
+function renderTabs(runId: string, all: Tab[], current: Tab): Html {
+  const tabs = all.map(
+    (tab) =>
+      html`<a href="${formatRunUrl(runId, tab)}" data-key="${TAB_KEYS[tab]}" aria-current="${tab === current ? 'page' : 'false'}">${formatHeading(tab)}</a>`,
   );
   const files = ['xlsx', 'docx', 'html', 'md', 'csv'].map(
     (format) =>

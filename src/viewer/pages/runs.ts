@@ -2,7 +2,7 @@ import type { RunListing } from '../../journal/runs.ts';
 import { formatDuration } from '../../report/html/labels.ts';
 import { BLOCK_ROWS, type Html, html, renderBadge, splitIntoBlocks } from '../../report/html/markup.ts';
 import { formatCount, formatDollars } from '../../report/text.ts';
-import { formatQuery, formatRunUrl } from '../links.ts';
+import { formatQuery } from '../links.ts';
 import { DATE_TIME_FORMAT, type Page, renderEmptyState } from '../page.ts';
 
 const COLUMN_HEADINGS = html`<div class="listing heads" aria-hidden="true">
@@ -32,7 +32,7 @@ function renderRunRow(
   previous?: string,
 ): Html {
   return html`<div class="listing">
-    <a href="${formatRunUrl(runId)}" data-row><b>${name}</b>${replay && html` <span class="tag warn">replay</span>`}<small>${runId} · ${model}</small></a>
+    <a href="/runs/${encodeURIComponent(runId)}" data-row><b>${name}</b>${replay && html` <span class="tag warn">replay</span>`}<small>${runId} · ${model}</small></a>
     <span>${renderBadge(status)}</span>
     <span>${DATE_TIME_FORMAT.format(new Date(startedAt))}</span>
     <span>${formatDuration(seconds)}<small>${formatCount(usage.calls, 'call')}</small></span>

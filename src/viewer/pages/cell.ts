@@ -1,0 +1,112 @@
+import { asksForFigure, type Question } from '../../boundary/contract.ts';
+import type { Cell } from '../../cells/cell.ts';
+import type { Store } from '../../journal/store.ts';
+import { getTable, listCellClaims } from '../../report/answers.ts';
+import { createClaimExplainer } from '../../report/explain-claim.ts';
+import { renderEvidence } from '../../report/html/evidence.ts';
+import { formatDay, formatQuestionLabel } from '../../report/html/labels.ts';
+import { type Content, type Html, html } from '../../report/html/markup.ts';
+import { findConfirmationFault } from '../../report/settle-cell.ts';
+import type { Grid, GridRow, GridStatus } from '../grid.ts';
+import { formatQuery, formatRunUrl, type Query } from '../links.ts';
+import type { LiveRun } from '../live-run.ts';
+import { DATE_TIME_FORMAT, type Panel } from '../page.ts';
+import { GRID_STATUS_LABELS, renderStatusSign } from './grid-table.ts';
+
+interface CellView {
+  store: Store;
+  run: LiveRun;
+  token?: string;
+  grid: Grid;
+  row: GridRow;
+  column: number;
+  /** The address of this cell. */
+  place: Query;
+  /** The link to the next cell that needs review. */
+  next: Html;
+}
+
+/** Builds the panel for one cell: its answer, why it is as it is, its evidence, and the form that settles it. */
+export async function buildCellPanel(view: CellView): Promise<Omit<Panel, 'closed'>> {
+  const { store, run, token, grid, row, column, place, next } = view;
+  const stored = await run.loadStoredRun(store);
+  const [cell, status] = [row.cells[column] as Cell, row.statuses[column] as GridStatus];
+  const question = grid.questions[column] as Question;
+  const claims = listCellClaims(cell, getTable(stored));
+  const explain = createClaimExplainer(stored);
+  const evidence: Html[] = [];
+  for (const claim of claims) evidence.push(renderEvidence(await explain(claim)));
+
+  const canConfirm = status !== 'confirmed' && status !== 'corrected' && !findConfirmationFault(cell, question, claims);
+  const canSettle = token && status !== 'pending' && (canConfirm || !question.formula);
+  const form = canSettle ? [renderSettleForm(cell, question, { token, canConfirm, place })] : [];
+  return {
+    title: `${cell.item} · ${formatQuestionLabel(question)}`,
+    parts: [
+      renderAnswer(cell, question, status),
+      ...(claims.length === 0 ? [renderWorkerLink(run, cell)] : evidence),
+      { id: 'actions', parts: [...form, next] },
+    ],
+  };
+}
+
+function renderAnswer(cell: Cell, { ask, formula }: Question, status: GridStatus): Html {
+  const { display, asOf, reviewed, reason } = cell;
+  const facts = [asOf && `As of ${formatDay(asOf)}`, reviewed && status !== 'corrected' && 'Read by the reviewer'];
+  const why = status === 'pending' ? 'Its worker has not finished. The answer will appear here.' : reason;
+  return html`<div class="answer" data-status="${status}">
+    <p class="quiet">${formula ? html`Calculated as <code>${formula}</code>` : ask}</p>
+    ${display && html`<p class="value${display.length > 40 && ' wordy'}">${display}</p>`}
+    <p class="facts"><b class="cell-status">${renderStatusSign()}${GRID_STATUS_LABELS[status]}</b>${facts.map((fact) => fact && html`<span>${fact}</span>`)}</p>
+    ${why && html`<p class="reason">${why}</p>`}
+    ${renderDecision(cell)}
+  </div>`;
+}
+
+/** A corrected figure is echoed in whole units too, so that a scale that was misread shows at once. */
+function renderDecision({ status, value, display, decision }: Cell): Content {
+  if (decision?.was === undefined)
+    return decision?.note && html`<p class="reason">Your note was: <q>${decision.note}</q></p>`;
+  const when = DATE_TIME_FORMAT.format(new Date(decision.at));
+  const whole = typeof value === 'number' && /illion/.test(display) && ` to ${value.toLocaleString('en-US')}`;
+  const was = decision.was ? html`The model's answer was <b>${decision.was}</b>.` : 'The model gave no answer.';
+  const what = status === 'corrected' ? html`Corrected${whole} on ${when}. ${was}` : html`Confirmed on ${when}.`;
+  return html`<p class="reason">${what}${decision.note && html`<q>${decision.note}</q>`}</p>`;
+}
+
+function renderWorkerLink({ record }: LiveRun, { item }: Cell): Html {
+  const worker = [...record.boundaries.values()].findLast(({ scope }) => scope.length === 1 && scope[0] === item);
+  const address = formatRunUrl(record.id, 'tree', { boundary: worker?.id });
+  return html`${worker && html`<p class="worker-link"><a href="${address}">See what its worker read and returned</a></p>`}`;
+}
+
+/** "Correct" is the first button, so that Enter in a field presses it. */
+function renderSettleForm(
+  cell: Cell,
+  question: Question,
+  { token, canConfirm, place }: { token: string; canConfirm: boolean; place: Query },
+): Html {
+  const choices = question.many ? [] : question.type === 'boolean' ? ['Yes', 'No'] : (question.choices ?? []);
+  const correction = html`<input id="right-answer" name="value" required maxlength="4000" list="choices" placeholder="${describeAnswer(question)}" aria-label="The right answer" aria-describedby="fault">
+    <datalist id="choices">${choices.map((choice) => html`<option value="${choice}">`)}</datalist>`;
+  return html`<form id="settle" method="post" action="${formatQuery(place)}" autocomplete="off">
+    <input type="hidden" name="token" value="${token}">
+    <p id="fault" role="alert"></p>
+    <div class="entries">
+      ${!question.formula && correction}
+      <input name="note" maxlength="4000" placeholder="Note (optional)" aria-label="Note">
+    </div>
+    ${!question.formula && html`<button class="button" name="decision" value="correct">Correct <kbd>e</kbd></button>`}
+    ${canConfirm && html`<button id="confirm" class="button" name="decision" value="confirm" formnovalidate>${cell.display ? 'Confirm' : 'Confirm no answer'} <kbd>c</kbd></button>`}
+  </form>`;
+}
+
+function describeAnswer(question: Question): string {
+  const { many, type, choices = [] } = question;
+  if (many) return 'Right answers: NAME: VALUE; NAME: VALUE';
+  if (type === 'boolean') return 'Right answer: yes or no';
+  if (type === 'choice') return `Right answer: ${choices.join(', ')}`;
+  if (type === 'date') return 'Right date: YYYY-MM-DD';
+  if (type === 'percent') return 'Right answer, such as 12.5%';
+  return asksForFigure(question) ? 'Right answer, such as 842 million' : 'Right answer';
+}
