@@ -106,8 +106,7 @@ async function takeTurns(context: LoopContext, work: Work): Promise<TurnsEnd> {
     progress.usage = addUsage(progress.usage, reply.usage);
     if ('stopped' in reply) {
       // The budget holds back only one call for a parent. If a limit refuses its repair, its first return is kept.
-      const { code } = reply.stopped;
-      const isFinal = code === 'model' || (code === 'limit' && children.listResults().length > 0);
+      const isFinal = reply.stopped.code === 'limit' && children.listResults().length > 0;
       return isFinal ? giveUp(reply.stopped) : { stopped: reply.stopped, passed: validPart };
     }
 

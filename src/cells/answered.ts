@@ -39,7 +39,7 @@ export function buildAnsweredCell(address: CellAddress, { many }: Question, made
     currency: pickShared('currency'),
     ...(first.sign && { sign: first.sign }),
     asOf: pickShared('asOf'),
-    display: distinct.map((claim) => labelAnswer(claim, distinct, many)).join(many ? '; ' : ' or '),
+    display: distinct.map((claim) => labelAnswer(claim, distinct, many)).join(chooseSeparator(distinct)),
     claims: claims.map(({ id }) => id),
     reviewed: claims.every(({ reviewed }) => reviewed),
     reason: reasons.join(' ') || null,
@@ -49,9 +49,17 @@ export function buildAnsweredCell(address: CellAddress, { many }: Question, made
 /** Formats one of a cell's answers, with whatever tells it from the others. */
 export function labelAnswer(claim: Claim, all: Claim[], many: boolean | undefined): string {
   const { display, asOf } = getAnswer(claim);
-  const name = (many || all.length > 1) && claim.name ? `${claim.name}: ` : '';
+  const name =
+    (many || all.length > 1) && claim.name && !foldName(display).includes(foldName(claim.name))
+      ? `${claim.name}: `
+      : '';
   const hasRival = all.some((other) => other.name === claim.name && getAnswer(other).asOf !== asOf);
   return `${name}${display}${hasRival && asOf ? ` (${asOf})` : ''}`;
+}
+
+/** Answers with different names are a list, and any others are rivals. */
+export function chooseSeparator(claims: Claim[]): string {
+  return new Set(claims.map(({ name }) => name)).size === claims.length ? '; ' : ' or ';
 }
 
 /** Of answers that agree, the cell takes the one with the most digits. */

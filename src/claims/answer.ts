@@ -113,7 +113,7 @@ function readAmount({ printed, scale, claimed }: Reading, assertion: Assertion, 
 /** Returns what a unit counts, without its scale: "employees" for "thousand employees". */
 function readCountedUnit(unit: Assertion['unit']): string | undefined {
   const words = (unit ?? '').split(/[\s_]+/).filter((word) => word.length <= 1 || !parseScale(word));
-  const counted = words.join(' ').replace(/^(?:(?:in|of|[KMB])\b ?)+/, '');
+  const counted = words.join(' ').replace(/^(?:(?:in|of|ratio|[KMB])\b ?)+/, '');
   return counted || undefined;
 }
 

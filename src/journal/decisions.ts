@@ -4,7 +4,8 @@ import type { Store } from './store.ts';
 
 // A decision belongs to a job and not to a run, so its row is kept apart from every run's, where `prune` leaves it.
 
-const DECISIONS = 'decisions';
+/** The name under which they are stored, in place of a run's id. */
+export const DECISIONS = 'decisions';
 
 /** What the user settled about one cell. This is stored format. */
 export interface Decision {

@@ -1,8 +1,10 @@
 // These functions read a store's state without side effects. Opening it as a `Store` may create or upgrade it.
+
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
+import { DECISIONS } from './decisions.ts';
 import { openDatabase } from './driver.ts';
 import type { Database } from './postgres/database.ts';
 import { readFormat } from './sqlite-migrations.ts';
@@ -36,7 +38,7 @@ function readState(file: string): StoreState | undefined {
     const format = readFormat(database);
     if (format === 0) return undefined;
     assertKnownFormat(file, format);
-    return { format, runs: database.prepare('SELECT count(*) AS runs FROM runs').get().runs };
+    return { format, runs: database.prepare('SELECT count(*) AS runs FROM runs WHERE name != ?').get(DECISIONS).runs };
   } finally {
     database.close();
   }
@@ -73,7 +75,7 @@ export async function inspectPostgresStore({ query, name }: Database): Promise<S
   }
   if (!exists) return undefined;
   const [state] = await query<StoreState>(
-    'SELECT format, (SELECT count(*)::int FROM brieftree.runs) AS runs FROM brieftree.store',
+    `SELECT format, (SELECT count(*)::int FROM brieftree.runs WHERE name != '${DECISIONS}') AS runs FROM brieftree.store`,
   );
   if (state) assertKnownFormat(name, state.format);
   return state;

@@ -66,6 +66,7 @@ function describeResult(result: Result, claims: Map<string, Claim>, reader: Cont
     return [
       `${result.cause.byParent ? 'Stopped' : 'Failed'}: ${result.cause.message}`,
       ...describeProgress(result),
+      ...result.claims.map((claim) => formatClaimLine(claim, reader)),
       ...(result.below.length > 0 ? ['The results from below it follow.'] : []),
     ];
   }

@@ -2,7 +2,7 @@ import { formatLocation } from '../boundary/citation.ts';
 import type { Claim, Derivation, Sentence, SourceSpec } from '../boundary/claim.ts';
 import { getLabel } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
-import { labelAnswer } from '../cells/answered.ts';
+import { chooseSeparator, labelAnswer } from '../cells/answered.ts';
 import type { Report, ReportCell, ReportSentence } from './report.ts';
 import { formatEnforcement, renderMarkdownTable, replaceControlCharacters, escapeMarkdown as text } from './text.ts';
 
@@ -57,7 +57,7 @@ function renderFindingsTable({ questions, rows }: Report, notes: Footnotes): str
     const many = questions[column]?.many;
     const values = evidence.map((claim) => text(labelAnswer(claim, evidence, many)) + notes.renderMarks([claim.id]));
     if (status !== 'review') return values.join('; ');
-    return `**${conflict ? 'Conflict' : 'Review'}:** ${values.join(many ? '; ' : ' or ')}`;
+    return `**${conflict ? 'Conflict' : 'Review'}:** ${values.join(chooseSeparator(evidence))}`;
   };
   return renderMarkdownTable([
     ['Item', ...questions.map((question) => text(getLabel(question)))],

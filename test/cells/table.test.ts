@@ -1,7 +1,17 @@
 import { describe, expect, it } from 'vitest';
 import { resume, run } from '../../src/index.ts';
 import { isolated } from '../support/jobs.ts';
-import { createTypedModel, findings, pointing, QUESTIONS, RIGHT, runTyped, typedJob } from '../support/typed.ts';
+import {
+  createTypedModel,
+  findings,
+  idOf,
+  pointing,
+  prose,
+  QUESTIONS,
+  RIGHT,
+  runTyped,
+  typedJob,
+} from '../support/typed.ts';
 
 const forAcme = (questions) => typedJob({ scope: ['Acme'], questions });
 
@@ -154,10 +164,16 @@ describe('a doubt', () => {
 describe('a claim that has passed', () => {
   const halfRight = findings([RIGHT[0], { ...RIGHT[1], value: 7 }]);
 
-  it('survives a repair whose call fails', async () => {
-    const worker = ({ turn }) => (turn === 1 ? halfRight : Promise.reject(new Error('The request was rejected.')));
-    const { result } = await runTyped(forAcme(QUESTIONS), { worker });
-    expect(result.cells.map(({ status }) => status)).toEqual(['found', 'missing', 'missing']);
+  it('survives a repair whose call fails, and reaches the root', async () => {
+    const inAcme = ({ turn }) => (turn === 1 ? halfRight : Promise.reject(new Error('The request was rejected.')));
+    const worker = (call) => (call.brief.scope[0] === 'Acme' ? inAcme(call) : findings(RIGHT));
+    const root = (call) => prose(`Acme had {${idOf(call, 'Acme', 'revenue')}}.`);
+    const { result } = await runTyped(typedJob(), { worker, root });
+    expect(result.cells.slice(0, 3).map(({ status }) => status)).toEqual(['found', 'failed', 'missing']);
+    expect(result).toMatchObject({
+      status: 'partial',
+      output: { paragraphs: [[{ text: 'Acme had $412.5 million.' }]] },
+    });
   });
 
   it('survives a repair that a limit stops, which a resumed run then makes', async () => {

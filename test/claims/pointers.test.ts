@@ -105,6 +105,12 @@ describe('a claim is doubted', () => {
   });
 });
 
+it('a column is not doubted for lacking the month that the question names', () => {
+  expect(check({ row: 'Revenue', column: '2025' }, { ask: 'What was revenue as at December 31, 2025?' }).verdict).toBe(
+    'found',
+  );
+});
+
 describe('a formula', () => {
   it.each(['(a - b) / b * 100', '(a - b) / b'])('gives a percentage as %s', (formula) => {
     const { answer, derivation } = check({ formula, inputs: FEES }, { ask: 'What was the change?', type: 'percent' });

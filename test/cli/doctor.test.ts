@@ -153,7 +153,7 @@ describe('the store', () => {
 
   it('is described and left as it was', async () => {
     const home = join(folder({ 'my #1 store/journal.db': stored() }), 'my #1 store');
-    expect((await inHome(home)).entries('store')).toMatchObject([saying('format 2 and holds 1 run', { status: 'ok' })]);
+    expect((await inHome(home)).entries('store')).toMatchObject([saying('format 1 and holds 1 run', { status: 'ok' })]);
     expect(readdirSync(home)).toEqual(['journal.db']);
     expect(readFileSync(join(home, 'journal.db')).equals(stored())).toBe(true);
   });

@@ -120,13 +120,11 @@ describe('diff', () => {
   });
 
   it('writes Markdown in which names stay text', async () => {
-    const diff = await diffOf({
-      scope: ['B'],
-      second: { scope: ['B', 'x|<b>y'], sources: [{ path: 'B.txt', url: 'https://example.com/b' }] },
-    });
+    const sources = { B: 'B.txt', 'x|<b>y': { path: 'A.txt', url: 'https://example.com/b' } };
+    const diff = await diffOf({ scope: ['B'], second: { scope: ['B', 'x|<b>y'], sources } });
     const markdown = renderDiffMarkdown(diff);
     expect(markdown).toMatch(/^## What changed\n\nFrom run .*: 2 facts new\.\n\n### The job changed\n/);
-    expect(markdown).toContain('| x\\|\\<b>y | price | *none* | $21, from <https://example.com/b> (B.txt) | new: ');
+    expect(markdown).toContain('| x\\|\\<b>y | price | *none* | $21, from <https://example.com/b> (A.txt) | new: ');
   });
 });
 

@@ -1,3 +1,4 @@
+import { findDates } from '../../text/dates.ts';
 import { quoteFigure } from '../claimed-figures.ts';
 import { readPassageFigures } from '../passage-figures.ts';
 import type { SourceFigure } from '../source-figures.ts';
@@ -28,7 +29,12 @@ export function checkOtherCell(subject: FigureSubject): Objection | undefined {
   // A question about a change names the periods, though its answer is in neither's column.
   // The period of a dated column is for another rule to judge.
   const ignoresYears = ASKS_CHANGE.test(asked) || printed.periods.length > 0;
-  const columnNaming = ignoresYears ? naming.replace(/\d+/g, '') : naming;
+  const columnNaming = ignoresYears
+    ? findDates(naming).reduce(
+        (rest, { start, end }) => rest.slice(0, start) + ' '.repeat(end - start) + rest.slice(end),
+        naming,
+      )
+    : naming;
   const inRow = others.filter((other) => labelOf(other) === row.label && other.row?.heading === row.heading);
   if (inRow.some((other) => fitsBetter(other.header ?? '', header, { naming: columnNaming, shared: row.label })))
     return doubt(

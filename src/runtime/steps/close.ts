@@ -119,6 +119,8 @@ async function storeResult(
     ...carryUp({ boundaryId, scope, ending, checked }, children),
     worktree,
     progress: isUnfinishedSubAgent ? summarizeProgress([...entries, ...args.unread]) : undefined,
+    // The claims of a return whose repair was interrupted still go up.
+    ...(!own && passed?.claims.length && { kept: passed.kept }),
     shown: await collectShownPassages(journal, entries),
     reading: combineReadings(parts, entries),
     below: args.below,
