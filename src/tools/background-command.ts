@@ -48,7 +48,9 @@ export class BackgroundCommand {
     const forward = `[ "$key" = ${this.#key} ] || continue; [ "$name" = INT ] || break; kill -s INT 0`;
     const watcher = `trap '' INT PIPE; while IFS=' ' read -r key name; do ${forward}; done; ${finish('137')}`;
     const work = `\\builtin eval ${quoteForShell(command)}; set -- $?; wait; exit $1`;
-    const group = `set +emx; trap : INT; (${watcher}) <&1 & (${work}) 2>&1; ${finish('$?')}`;
+    // Node, for one, makes its output non-blocking. Done to the channel itself, that would end the watcher.
+    const relay = `(trap '' INT; command -p cat)`;
+    const group = `set +emx; trap : INT; (${watcher}) <&1 & (${work}) 2>&1 | ${relay}; ${finish('$PIPESTATUS')}`;
     this.#streams.shell.write(`exec ${input}> >(set -m; (${group}) <&0 >&${channel} ${closeOwn} &)\n`);
   }
 

@@ -83,6 +83,17 @@ describe.for(['off', 'on'])('a background command, with the sandbox %s', { timeo
     expect(await call({ command: 'echo next' })).toBe('next\n[exit code 0]');
   });
 
+  test('that Node runs leaves the next one working', async () => {
+    const { call, start, type } = open();
+    await start(
+      `node -e "console.log('up'); process.on('SIGINT', () => console.log('no')); setInterval(() => {}, 99)"`,
+    );
+    expect(await type('C-c')).toMatch(/^no\n.*still running/);
+    await call({ stop: true });
+    await start('echo up; read -r line; echo "$line"');
+    expect(await type('last')).toBe('last\n[background command 2: exit code 0]');
+  });
+
   test('is refused past the limit, until another has stopped', async () => {
     const { call, start } = open();
     for (let i = 0; i < 5; i++) await start('echo up; cat');
