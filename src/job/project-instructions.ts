@@ -35,7 +35,7 @@ export async function loadProjectInstructions(
     if (!isWithin(folders[0] ?? start, real)) return warn(`${file} is left out, because it lies outside the project.`);
     if (stats.size > room) return warn(`${file} is left out, because the instructions would pass ${MAX_BYTES} bytes.`);
     const read = await readText(real, file).catch((error) => warn(`${getErrorMessage(error)} It is left out.`));
-    const text = read?.replaceAll('\r\n', '\n').trim();
+    const text = read?.replace(/\r\n?/g, '\n').trim();
     if (!text || files.some((other) => other.text === text)) return;
     room -= stats.size;
     files.push({ path: relative(start, file), text });
