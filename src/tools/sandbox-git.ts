@@ -16,7 +16,8 @@ export interface RepositoryPaths {
 
 /**
  * Lists what git needs outside a workspace, whose links are already resolved. A folder inside a checkout may read that
- * checkout. A worktree or a submodule may also commit, but cannot change the repository's hooks or settings.
+ * checkout. A worktree or a submodule may also commit. The shared git folder is writable, because a rebase or a stash takes a lock
+ * at its top, while its hooks, its settings and the state of other checkouts are read-only.
  */
 export function listRepositoryPaths(workspace: string, homes: string[]): RepositoryPaths {
   const checkout = findCheckout(workspace);
@@ -27,8 +28,8 @@ export function listRepositoryPaths(workspace: string, homes: string[]): Reposit
   if (!folders) return { read: [], write: [] };
   const { own, common } = folders;
   const settings = ['config', 'config.worktree', 'commondir', 'gitdir', 'hooks'].map((name) => join(own, name));
-  const history = ['objects', 'refs', 'logs', 'reftable', 'lfs'].map((name) => join(common, name));
-  return { read: [...(own === common ? [] : [common]), ...settings, join(checkout, '.git')], write: [own, ...history] };
+  const others = ['config', 'hooks', 'HEAD', 'index', 'worktrees', 'modules'].map((name) => join(common, name));
+  return { read: [...settings, ...(own === common ? [] : others), join(checkout, '.git')], write: [own, common] };
 }
 
 /**

@@ -120,10 +120,13 @@ function buildMountArguments(context: Place, { HOME, PATH }: Record<string, stri
 
 /** Finds a program that will run outside the sandbox, so it may not lie where a command can write. */
 export function findProgram(name: string, { workspace, env, sandbox }: Settings): string | undefined {
+  const writable = [workspace, ...(sandbox?.write ?? [])].map((path) => resolveRealPath(path));
   return listTrustedPathFolders(workspace, env?.PATH ?? process.env.PATH)
-    .filter((folder) => !sandbox?.write?.some((path) => isWithin(resolveRealPath(path), resolveRealPath(folder))))
     .map((folder) => join(folder, name))
-    .find((file) => existsSync(file));
+    .filter((file) => existsSync(file))
+    .find((file) =>
+      [dirname(file), file].every((path) => !writable.some((folder) => isWithin(folder, resolveRealPath(path)))),
+    );
 }
 
 /**

@@ -77,6 +77,18 @@ describe.skipIf(!hasSandbox)('git in the sandbox', () => {
     expect(await sh(worktree, probe)).toBe('[exit code 0]');
   });
 
+  test('stashes, rebases and deletes a branch in a worktree', async () => {
+    const [top, worktree] = [repository(), join(folder(), 'fix')];
+    git(top, 'worktree', 'add', worktree);
+    const work = `echo new >a.txt; git stash -q; git stash pop -q; git commit -qam Second; git checkout -qb side main
+      echo b >b.txt; git add .; git commit -qm Third; git rebase -q fix; git checkout -q fix; git merge -q side`;
+    expect(await sh(worktree, work)).toBe('[exit code 0]');
+    // Git also tries to drop the branch's settings, which are read-only.
+    expect(await sh(worktree, 'git branch -qd side')).toMatch(/could not write config file.*\[exit code 0\]$/s);
+    expect(git(top, 'branch', '--list', 'side')).toBe('');
+    expect(git(top, 'log', '--format=%s', 'fix')).toBe('Third\nSecond\nFirst');
+  });
+
   test('commits in a submodule', async () => {
     const top = repository();
     git(top, 'submodule', 'add', repository(), 'lib');
