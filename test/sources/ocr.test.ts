@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { run } from '../../src/index.ts';
 import { parseOcrPages } from '../../src/sources/ocr-layout.ts';
 import { scriptedModel } from '../../src/testing.ts';
+import { cli } from '../support/cli.ts';
 import { diligent } from '../support/diligent.ts';
 import { folder, write } from '../support/folder.ts';
 import { findingsJob, isolated } from '../support/jobs.ts';
@@ -81,6 +82,13 @@ describe('without tesseract', () => {
     expect(events).toContainEqual(expect.objectContaining({ type: 'warning', message: naming }));
     expect(result.unresolved).toContainEqual(naming);
     expect(result.claims).not.toEqual([]);
+  });
+
+  test('search warns of the pages that it did not search', async () => {
+    const cwd = folder({ 'a.pdf': mixed });
+    const { stdout, stderr } = await cli(['search', 'a.pdf', 'revenue'], { cwd, env: { PATH: cwd } });
+    expect(stderr).toMatch(/^Warning: .*a\.pdf: Page 2 was not read.*apt install tesseract-ocr/);
+    expect(stdout).toContain('a.pdf, p. 1');
   });
 
   test('a file with nothing but scans is refused', async () => {
