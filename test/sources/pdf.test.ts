@@ -1,3 +1,4 @@
+import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { cause, source, texts } from './documents.ts';
@@ -44,7 +45,7 @@ describe('text', () => {
   });
 
   test('an italic word that is drawn letter by letter keeps both of its f’s', async () => {
-    const page = [50, 54.44, 57.22, 60, 64.44, 68.88].map((x, i) => [x, 100, 'effect'[i], 10, 'T']);
+    const page = [50, 54.44, 56.8, 59.9, 64.34, 68.78].map((x, i) => [x, 100, 'effect'[i], 10, 'T']);
     expect(await readText(page)).toBe('effect');
   });
 
@@ -278,6 +279,22 @@ describe('a file that cannot be read', () => {
     const { warnings, passages } = await source('a.pdf', pdf(pages).replace(`${pageRef(2)}]`, '99 0 R]'));
     expect(warnings).toEqual([expect.stringMatching(/^Page 2 was not read: the PDF is damaged/)]);
     expect(passages[0].text).toContain('Slate | 1,204');
+  });
+
+  test('warns of compressed text that is damaged, which would only make its page shorter', async () => {
+    const data = deflateSync('BT /F 10 Tf 50 600 Td (The rent is 900 pounds.) Tj ET');
+    const readWith = (bytes) => {
+      const objects = [
+        `<< /Filter /FlateDecode /Length ${bytes.length} >>\nstream\n${bytes.toString('latin1')}\nendstream`,
+      ];
+      const file = pdf([pages[1], { keys: `/Contents ${objectRef(2, 0)}` }], '', { objects });
+      return source('a.pdf', Buffer.from(file, 'latin1'));
+    };
+    const whole = await readWith(data);
+    expect([whole.passages[1].text, whole.warnings]).toEqual(['The rent is 900 pounds.', undefined]);
+    expect((await readWith(data.fill(255, 2, 12))).warnings).toEqual([
+      expect.stringContaining('Some text may be missing'),
+    ]);
   });
 
   test('is read or refused with a cause wherever it is cut or overwritten, and harms no later file', async () => {

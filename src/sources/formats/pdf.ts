@@ -13,6 +13,7 @@ import { readBookmarks } from '../pdf/bookmarks.ts';
 import { readFields } from '../pdf/fields.ts';
 import { readGraphics } from '../pdf/graphics.ts';
 import { type Pdf, type PdfPage, readString, withPage, withPdf, writeKey } from '../pdf/pdfium.ts';
+import { hasDamagedStream } from '../pdf/streams.ts';
 import { readText, withText } from '../pdf/text.ts';
 
 /** A page as its own text gives it, and whether it seems to show more than that. */
@@ -26,6 +27,7 @@ const OCR_SCALE = 300 / 72;
 /** A scan may carry this much real text: a stamp, a page number or the line that a fax adds. */
 const MAX_STAMP_LENGTH = 200;
 const MIN_OUTLINED_LETTERS = 100;
+const DAMAGED = 'the PDF is damaged. Download or save it again.';
 
 export function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<Document> {
   return withPdf(bytes, async (pdf) => {
@@ -55,10 +57,13 @@ export function readPdf(bytes: Uint8Array, signal?: AbortSignal): Promise<Docume
 
     const blocks = layOutPages(pages);
     applyBookmarks(blocks, readBookmarks(pdf));
-    if (blocks.length === 0) throw unreadableError([...unread.keys()][0] ?? 'the PDF has no text.');
+    const isEncrypted = lib._FPDF_GetSecurityHandlerRevision(document) >= 0;
+    const damage = !isEncrypted && hasDamagedStream(bytes) ? DAMAGED : undefined;
+    if (blocks.length === 0) throw unreadableError(damage ?? [...unread.keys()][0] ?? 'the PDF has no text.');
     const readInfo = (key: string): string =>
       readString(pdf, (...out) => lib._FPDF_GetMetaText(document, writeKey(pdf, key), ...out));
     const warnings = [...unread].map(([reason, numbers]) => `${describePages(numbers)} not read: ${reason}`);
+    if (damage) warnings.push(`Some text may be missing, because ${damage}`);
     if (faint.length > 0) warnings.push(`${describePages(faint)} ${FAINT_SCAN}`);
     const title = cleanText(readInfo('Title')) || (findPrintedTitle(pages) ?? null);
     return { title, date: parseMetadataDate(readInfo('CreationDate')), blocks, warnings };

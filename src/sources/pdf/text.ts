@@ -16,6 +16,7 @@ export interface PageText {
 
 // These distances are multiples of the font size.
 const MIN_SPACE = 0.1;
+const TWIN_GAP = 0.2;
 const SURE_SPACE = 0.25;
 const SPAN_GAP = 0.42;
 /** The space of a typewriter font is wider than the gap that ends a span. */
@@ -61,9 +62,10 @@ export function readText(page: TextPage): PageText {
     const gap = span ? (rect.left - span.right) / span.size : Infinity;
     const isNear = rect.left >= previous.left - 1 && gap < (space === 'typed' ? WIDEST_SPACE : SPAN_GAP);
     if (span && isNear && (isLevel(rect, previous) || hasSameBaseline(page, index, span))) {
-      const isSpaced = space === 'typed' || gap > (space === 'guessed' ? MIN_SPACE : SURE_SPACE);
-      if (space === 'guessed' && !isSpaced && span.text.endsWith('f') && followsDroppedTwin(page, index))
-        span.text += 'f';
+      const lacksF =
+        space === 'guessed' && gap < TWIN_GAP && span.text.endsWith('f') && followsDroppedTwin(page, index);
+      if (lacksF) span.text += 'f';
+      const isSpaced = !lacksF && (space === 'typed' || gap > (space === 'guessed' ? MIN_SPACE : SURE_SPACE));
       if (isSpaced) span.bold &&= isBold(index);
       // PDFium sorts by position, so the space before a figure that overlaps it comes after the first digit.
       const isLate = isSpaced && gap < MIN_SPACE / 2 && /[^\d ][\d$]$/.test(span.text.slice(-2));
