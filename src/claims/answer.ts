@@ -10,6 +10,7 @@ import { toMagnitude } from './figures.ts';
 import { type Amount, PERCENTAGE_POINTS, toAnswer } from './format.ts';
 import { isNegative, type Mention } from './mentions.ts';
 import type { SourceFigure } from './source-figures.ts';
+import { findNearbyCurrency } from './source-units.ts';
 
 type Asked = Omit<Question, 'id'> | undefined;
 type Reading = { claimed?: Mention; printed: SourceFigure; scale: number };
@@ -55,7 +56,10 @@ export function readAnswer(assertion: Assertion, question: Asked, place: Place, 
       if (!isOneFigure)
         return { ...inWords(displayValue(assertion)), value: value ?? null, unit: assertion.unit ?? null };
       return {
-        ...toAnswer(readAmount(only, assertion, question), readPeriod(only.printed, asOf)),
+        ...toAnswer(
+          readAmount(only, assertion, question, findNearbyCurrency(place, only.claimed?.currency)),
+          readPeriod(only.printed, asOf),
+        ),
         // With no type and no pointer, an answer is shown in its author's words.
         ...(!question?.type && !isPointed(assertion) && { display: displayValue(assertion) }),
       };
@@ -85,7 +89,12 @@ function isPlainFigure({ value, formula, row }: Assertion, { claimed, printed }:
   return value.replace(claimed?.text ?? '', '').trim() === '' || /^[^\p{L}]*$/u.test(value);
 }
 
-function readAmount({ printed, scale, claimed }: Reading, assertion: Assertion, question: Asked): Amount {
+function readAmount(
+  { printed, scale, claimed }: Reading,
+  assertion: Assertion,
+  question: Asked,
+  nearby?: string,
+): Amount {
   // Where the rules accept either sign, as for an expense in parentheses, the author chooses.
   const isBelowZero = claimed ? claimed.minus || (isNegative(claimed) && isNegative(printed)) : isNegative(printed);
   const signed = (size: number): number => (isBelowZero && size !== 0 ? -size : size);

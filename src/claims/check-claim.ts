@@ -93,7 +93,15 @@ function checkCalculated(subject: StatementSubject): Attempt {
   const attempts = results.map(({ figure, derive }) => {
     const comparison = compareAtPlace(subject, { place, printed: [figure], isExact: true, others });
     const { faults, answer } = conclude(subject, place, comparison);
-    return { faults: [...doubts, ...faults], place, answer, found, derivation: derive(answer.display), inputs: others };
+    const isFigure = typeof answer.value === 'number';
+    return {
+      faults: [...doubts, ...faults],
+      place,
+      answer,
+      found,
+      derivation: derive(isFigure ? answer.display : undefined),
+      inputs: others,
+    };
   });
   return pickLeastFaulty(attempts) ?? { faults: doubts };
 }

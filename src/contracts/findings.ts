@@ -23,14 +23,18 @@ export interface FindingsReturn {
 
 const INSTRUCTIONS = `Answer each question from the passages, with a claim that points to its evidence. Code reads the answer at that \
 place, and compares your statement and value with it. Point in one of three ways:
-- row and column: the labels of a table's cell, as printed. Put a repeated row label after its section: "Diluted > Net income".
-- quote: the few words that carry the answer, copied exactly.
+- row and column: the labels of a table's cell, as printed. Join the levels of a header, or a section and its row, as in \
+"Diluted > Net income".
+- quote: the few words that carry the answer, copied exactly. "…" may join parts of one passage.
 - formula and inputs, for an answer that must be calculated. Each input has a name, a passage, and a row and column or a \
-quote with one figure. Inputs count in whole units, with their printed sign. A formula has + - * / ^, brackets, abs, min, max, sum and avg. \
-Code does the arithmetic, so leave value null and the result out of the statement.
-A yes or no, a choice or a text is your judgement: give it as the value, with the quote that it rests on, or the formula if it \
-rests on a calculation. Keep other figures out of the statement. Where no passage answers a question within the rules, put it \
-in unresolved with the reason. That is a good answer, and a guess is not.`;
+quote with one figure. A formula has + - * / ^, brackets, abs, min, max, sum and avg. Code applies each input's scale and \
+printed sign, does the arithmetic and rounds, so leave value null and the result out of the statement.
+Give a figure's value as printed, with its scale in unit, whatever scale the question asks for. Give a cost or a payment as \
+a positive amount, even if it is printed in parentheses. An answer in words is your judgement: make the value a short but \
+complete answer, and point to the quote or the formula that it rests on. Make one claim for each question, unless it is \
+marked as having several; a list goes in one value. Put no figure in a statement that is not in its passage or the question.
+Where no passage answers a question within the rules, put it in unresolved with the reason. That is a good answer, and a \
+guess is not.`;
 
 /** A worker's contract: for each question, a claim that points to its evidence, or the reason why there is none. */
 export const findings: ContractKind<FindingsContract> = {

@@ -28,7 +28,7 @@ const REPORT = `# Results
 # Terms
 
 The Supplier may not, during the first term, end this agreement for convenience. The fee is $2,400 a month — “all in”.
-We paid $950 thousand for the site. "Fiscal 2024" means the 52 weeks ended February 1, 2025.
+We paid $950 thousand for the site. It is 90% built. "Fiscal 2024" means the 52 weeks ended February 1, 2025.
 `;
 const source = await parseSource({ path: 'report.md' }, Buffer.from(REPORT));
 
@@ -116,6 +116,22 @@ describe('a formula', () => {
     const { answer, derivation } = check({ formula, inputs: FEES }, { ask: 'What was the change?', type: 'percent' });
     expect(answer).toMatchObject({ value: expect.closeTo(-22.22, 2), unit: '%' });
     expect(derivation.text).toMatch(/^\(44\.1 − 56\.7\) ÷ 56\.7.* = −22\.2%$/);
+  });
+
+  it.each(['site * (1 - built)', 'site * (1 - built / 100)'])('takes a percentage of an amount as %s', (formula) => {
+    const inputs = [
+      { name: 'site', quote: 'paid $950 thousand' },
+      { name: 'built', quote: '90% built' },
+    ];
+    expect(check({ formula, inputs }, MONEY).answer).toMatchObject({ value: 95_000, display: '$95,000' });
+  });
+
+  it('that a judgement rests on shows its own result', () => {
+    const { answer, derivation } = check(
+      { formula: 'a - b', inputs: FEES, value: false },
+      { ask: 'Did they rise?', type: 'boolean' },
+    );
+    expect([answer.display, derivation.text]).toEqual(['No', '$44.1 million − $56.7 million = −$12.6 million']);
   });
 
   it('mixes scales and passages, in decimal arithmetic', () => {

@@ -39,13 +39,21 @@ export function calculate(
   if (other) return { error: `It mixes two currencies, ${currency} and ${other}` };
 
   const measures = used.flatMap(({ unit }) => parseMeasure(unit ?? '') ?? []);
-  const quantities = new Map([...inputs].map(([name, amount]) => [name, toQuantity(amount, measures)]));
+  const scalesItself = listConstants(expression).includes(100);
+  // Beside other figures, a percentage is a plain factor: 90% of a price is 0.9 times it, unless the formula divides by 100.
+  const isFactor = ({ unit }: Amount): boolean => unit === PERCENT && used.some((other) => other.unit !== PERCENT);
+  const toFactor = ({ value }: Amount): Quantity => ({
+    value: new Precise(value).div(scalesItself ? 1 : 100),
+    units: new Map(),
+  });
+  const quantities = new Map(
+    [...inputs].map(([name, amount]) => [name, isFactor(amount) ? toFactor(amount) : toQuantity(amount, measures)]),
+  );
   const result = evaluate(expression, quantities);
   if (typeof result === 'string') return { error: result };
 
   const units = [...result.units].filter(([, power]) => power !== 0);
   const isRatio = units.length === 0;
-  const scalesItself = listConstants(expression).includes(100);
   const value = result.value
     .times(asPercent && isRatio && !scalesItself ? 100 : 1)
     .toSignificantDigits(15)

@@ -25,7 +25,7 @@ interface Input {
 /** A formula whose inputs were found. It has one result for each way in which they can fairly be read. */
 export interface Calculation {
   inputs: Input[];
-  results: { figure: SourceFigure; derive(result: string): Derivation }[];
+  results: { figure: SourceFigure; derive(result?: string): Derivation }[];
   doubts: Fault[];
 }
 
@@ -57,7 +57,7 @@ export function calculateClaim(assertion: Assertion, context: ClaimContext, asPe
     const result = calculate(expression, amounts, { asPercent });
     if ('error' in result) return fail(result.error);
     const shown = describeInputs(inputs, amounts, scales, result);
-    const derive = (display: string): Derivation =>
+    const derive = (display = formatAmount(result)): Derivation =>
       writeDerivation({ formula, expression, inputs: shown, result: display });
     results.push({ figure: toFigure(result, expression, inputs), derive });
   }

@@ -63,7 +63,7 @@ export function writeDerivation({ formula, expression, inputs: given, result }: 
 
   const writeInput = (name: string): void => {
     const input = inputs.find((one) => one.name === name);
-    const isBracketed = text !== '' && (input?.value ?? 0) < 0;
+    const isBracketed = !/(?:^|\(|, )$/.test(text) && (input?.value ?? 0) < 0;
     const start = text.length + (isBracketed ? 1 : 0);
     const shown = input?.display ?? name;
     input?.at.push({ start, end: start + shown.length });
