@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { cli } from '../support/cli.ts';
 import { diligent, passagesOf } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
-import { findingsJob } from '../support/jobs.ts';
+import { findingsJob, IN_GROUPS } from '../support/jobs.ts';
 import { modelServer } from '../support/server.ts';
 import { launch, newCluster, workerProcess } from './cluster.ts';
 
@@ -29,8 +29,11 @@ function counting(call) {
   return { returns: { claims: [], unresolved: ['population: not found'], summary: 'Read.' } };
 }
 
+const save = (job) => join(folder({ 'job.json': JSON.stringify(job) }), 'job.json');
+
 describe.each([
-  ['six companies', true, () => join(folder({ 'job.json': JSON.stringify(findingsJob()) }), 'job.json'), diligent],
+  ['six companies', true, () => save(findingsJob()), diligent],
+  ['questions in groups', true, () => save(findingsJob({ scope: ['Acme', 'Bolt'], ...IN_GROUPS })), diligent],
   ['countries.yaml', Boolean(COUNTRIES), () => resolve(COUNTRIES), counting],
 ])('%s', (_name, isHere, jobFile, respond) => {
   it.runIf(isHere)('gives the same report on both engines', { timeout: 1_800_000 }, async () => {

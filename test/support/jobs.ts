@@ -54,3 +54,12 @@ export function findingsJob({ scope = SIX, ...more } = {}) {
 export function isolated(more = {}) {
   return { home: folder(), env: {}, ...more };
 }
+
+/** Makes the workers of the findings job answer each question in a group of its own. */
+export const IN_GROUPS = {
+  questions: {
+    revenue: { ask: 'What was revenue?', type: 'money' },
+    price: { ask: 'What is the price of the Team plan?', type: 'money' },
+  },
+  worker: { maxOutputTokens: 100 },
+};

@@ -7,7 +7,7 @@ import { describe, expect, it } from 'vitest';
 import { exportRun } from '../../src/index.ts';
 import { cli } from '../support/cli.ts';
 import { folder } from '../support/folder.ts';
-import { isolated } from '../support/jobs.ts';
+import { IN_GROUPS, isolated } from '../support/jobs.ts';
 import { stored, viewing } from './runs.ts';
 
 /** Unlike `fetch`, it sends the headers that it is given. */
@@ -25,6 +25,13 @@ describe('brieftree view', () => {
     child.kill('SIGINT');
     expect((await ended).status).toBe(0);
     expect(readdirSync(where.home)).toEqual([]);
+  });
+
+  it("shows the transcript of each group of a worker's questions", async () => {
+    const where = await stored({}, { scope: ['Acme'], ...IN_GROUPS });
+    const { body } = await ask(`${(await viewing(where)).url}runs/${where.runId}/tree?boundary=acme`);
+    expect(body.match(/<h4>Questions \w+/g)).toEqual(['<h4>Questions revenue', '<h4>Questions price']);
+    expect(body).toMatch(/- revenue: What was revenue\?.*- price: What is the price/s);
   });
 
   it('names a port that is taken or impossible, and a store that is damaged', async () => {

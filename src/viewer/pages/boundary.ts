@@ -27,7 +27,7 @@ import { formatCount, formatUsage } from '../../report/text.ts';
 import { createClaimLinkRenderer, formatQuery, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import type { Panel } from '../page.ts';
-import { indentJson, renderCollapsible, renderTranscript } from './transcript.ts';
+import { indentJson, renderCollapsible, renderTranscripts } from './transcript.ts';
 
 /**
  * The root of a large run has thousands of items and claims, so the panel shortens its lists. The report lists them
@@ -58,7 +58,7 @@ export async function buildBoundaryPanel(
         attempts.flatMap((attempt) => renderAttempt(attempt, attempts.length > 1)),
       ),
       ...renderResult(detail, citations),
-      ...renderSection('Transcript', boundary.transcript ? await renderTranscript(stored, boundary.transcript) : []),
+      ...renderSection('Transcript', await renderTranscripts(stored, boundary)),
     ],
   };
 }
