@@ -109,9 +109,9 @@ function readAmount(
     (printed.currency && !assertion.unit);
   if (!isMoney) return { value, unit: printed.measure?.name ?? readCountedUnit(assertion.unit) };
   // The author may say which dollar a `$` is, unless the source does.
-  const named =
-    printed.currency && currenciesAgree(printed.currency, claimed?.currency) ? claimed?.currency : undefined;
-  const currency = [printed.currency, printed.declaredCurrency, named].find(isCurrencyCode) ?? printed.currency;
+  const shown = printed.currency ?? nearby;
+  const named = shown && currenciesAgree(shown, claimed?.currency) ? claimed?.currency : undefined;
+  const currency = [printed.currency, printed.declaredCurrency, named].find(isCurrencyCode) ?? shown;
   const rate = /(?:\bper |\/).*/
     .exec(assertion.unit ?? '')?.[0]
     .replaceAll(/ ?\/ ?/g, ' per ')
