@@ -50,7 +50,11 @@ export function toWebLink({ url: asked, redirectedTo: url = asked }: SourceSpec)
 }
 
 /** Whether a cell that takes one answer holds several that differ, so that no single value stands for it. */
-export function hasRivalAnswers({ status, display, evidence: [first] }: ReportCell): boolean {
+export function hasRivalAnswers({
+  status,
+  display,
+  evidence: [first],
+}: Pick<ReportCell, 'status' | 'display' | 'evidence'>): boolean {
   return status === 'review' && first !== undefined && display !== getAnswer(first).display;
 }
 

@@ -3,6 +3,7 @@ import type { Claim, Derivation, Sentence, SourceSpec } from '../boundary/claim.
 import { getLabel } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
 import { chooseSeparator, labelAnswer } from '../cells/answered.ts';
+import { formatNotice } from './notices.ts';
 import type { Report, ReportCell, ReportSentence } from './report.ts';
 import { formatEnforcement, renderMarkdownTable, replaceControlCharacters, escapeMarkdown as text } from './text.ts';
 
@@ -21,7 +22,7 @@ export function renderMarkdown(report: Report): string {
   const blocks = [
     `# ${text(report.name)}`,
     text(`${report.date} · ${report.model} · run ${report.runId}`),
-    ...report.notices.map((notice) => `> ${text(notice)}`),
+    ...report.notices.map((notice) => `> ${text(formatNotice(notice))}`),
     ...report.prose.map((paragraph) => paragraph.map(sentence).join(' ')),
     ...(report.output === undefined ? [] : renderValueBlocks(report.output, '##')),
     ...renderSection('Findings', report.rows.length > 0 ? [renderFindingsTable(report, notes)] : []),

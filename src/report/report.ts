@@ -1,18 +1,17 @@
 import type { Claim, Sentence, SourceSpec } from '../boundary/claim.ts';
 import { getLabel, type Question } from '../boundary/contract.ts';
-import { ROOT } from '../boundary/ids.ts';
 import type { Json } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
+import { createSubjectFinder } from '../boundary/scope.ts';
 import { type Cell, getCellKey } from '../cells/cell.ts';
 import { findFigureSpans } from '../claims/check-sentence.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
-import type { BoundaryRecord, RunRecord } from '../journal/record.ts';
 import { flattenResults } from '../journal/results.ts';
 import { listColumns } from '../runtime/setup.ts';
 import { collectWorkerResults, getTable, hasConflict, listCellClaims, listUnresolved } from './answers.ts';
+import { formatIsoDate, listOriginNotices, listPendingItems, listStatusNotices, type Notice } from './notices.ts';
 import type { StoredRun } from './stored-run.ts';
-import { listDescendants } from './summary.ts';
 
 /** The content of a report, in any format. A model writes only `prose`, `output` and `items`; code builds the rest. */
 export interface Report {
@@ -22,7 +21,7 @@ export interface Report {
   /** The day on which the run started, as YYYY-MM-DD in UTC. */
   date: string;
   /** What a reader must know first: that the run is not complete, is a replay, used a fallback model or reuses earlier results. */
-  notices: string[];
+  notices: Notice[];
   /** The root's paragraphs, if the job uses the findings contract. */
   prose: ReportSentence[][];
   /** The root's return, if the job uses any other contract. */
@@ -55,6 +54,8 @@ export interface ReportCell extends Cell {
   /** Its claims, found or doubted. */
   evidence: Claim[];
   conflict: boolean;
+  /** Whether it is empty only because the run is still under way. */
+  isPending: boolean;
 }
 
 export interface ReportSource extends SourceSpec {
@@ -69,7 +70,8 @@ export async function buildReport(run: StoredRun): Promise<Report> {
   const results = flattenResults([tree]);
   const claims = [...getTable(run).claims.values()];
   const doubted = [...getTable(run).doubted.values()];
-  const unresolved = listUnresolved(run);
+  const findPending = createSubjectFinder(listPendingItems(run));
+  const unresolved = listUnresolved(run).filter((entry) => !findPending(entry));
   const { overruled } = getTable(run);
   const items = [...collectWorkerResults(tree)].filter(([, { contract }]) => contract !== 'findings');
   return {
@@ -77,7 +79,7 @@ export async function buildReport(run: StoredRun): Promise<Report> {
     name: setup.name,
     model: setup.model,
     date: formatIsoDate(record.startedAt),
-    notices: [...formatRunNotices(run), ...formatUncheckedNotice(tree.result, claims)],
+    notices: [...listStatusNotices(run), ...listOriginNotices(run), ...listUncheckedNotice(tree.result, claims)],
     ...markCorrections(extractRootReturn(tree.result), run),
     scope: setup.tree.scope,
     ...buildFindingsTable(run),
@@ -118,48 +120,26 @@ function markCorrections(
 
 function buildFindingsTable(run: StoredRun): Pick<Report, 'questions' | 'rows'> {
   const table = getTable(run);
+  const pending = new Set(listPendingItems(run));
   const rows = new Map<string, ReportCell[]>();
   for (const cell of table.cells) {
     const cells = rows.get(cell.item) ?? [];
-    cells.push({ ...cell, evidence: listCellClaims(cell, table), conflict: hasConflict(cell, table) });
+    const isPending = pending.has(cell.item) && cell.value === null;
+    cells.push({ ...cell, evidence: listCellClaims(cell, table), conflict: hasConflict(cell, table), isPending });
     rows.set(cell.item, cells);
   }
   return { questions: listColumns(run.setup), rows: [...rows].map(([item, cells]) => ({ item, cells })) };
-}
-
-function formatRunNotices({ record, tree }: StoredRun): string[] {
-  const notices: string[] = [];
-  if (record.start?.replay) notices.push('This is a replay of recorded replies. No model was called; every check ran.');
-  if (record.status !== 'complete') {
-    const failed = tree.result.failures.filter(({ cause }) => cause.code !== 'cancelled' && cause.code !== 'approval');
-    const why =
-      record.cause?.message ?? (failed.length > 0 && `${formatNames(failed.map((one) => one.boundaryId))} failed`);
-    notices.push(`This run is not complete. It is ${record.status}${why ? `: ${why.replace(/\.$/, '')}` : ''}.`);
-  }
-  const byOrigin = new Map<string, string[]>();
-  for (const { id, model, reused, reusedAnswers = [], answeredBy = [] } of listAgents(record)) {
-    const origins = answeredBy.map((fallback) => `Answered by ${fallback}, because ${model} was not available`);
-    if (reused) origins.push(`Reused from run ${reused.runId} of ${formatIsoDate(reused.at)}`);
-    for (const { runId, at, questions } of reusedAnswers)
-      origins.push(`Answers to ${formatNames(questions)} reused from run ${runId} of ${formatIsoDate(at)}`);
-    for (const origin of origins) byOrigin.set(origin, [...(byOrigin.get(origin) ?? []), id]);
-  }
-  return [...notices, ...[...byOrigin].map(([origin, ids]) => `${origin}: ${formatNames(ids)}.`)];
-}
-
-function listAgents(record: RunRecord): BoundaryRecord[] {
-  const root = record.boundaries.get(ROOT);
-  return root ? [root, ...listDescendants(record)] : [];
 }
 
 /**
  * Warns that the figures in a free-form return were not checked. Next to checked claims, a reader would assume that
  * they were.
  */
-function formatUncheckedNotice({ contract, value }: Result, claims: Claim[]): string[] {
+function listUncheckedNotice({ contract, value }: Result, claims: Claim[]): Notice[] {
   const isFree = contract === 'custom' || contract === 'plain';
   if (!isFree || claims.length === 0 || findFigureSpans(JSON.stringify(value ?? null)).length === 0) return [];
-  return ["Code checked the claims against their sources. It did not check other figures in the root's return."];
+  const text = "Code checked the claims against their sources. It did not check other figures in the root's return.";
+  return [{ kind: 'note', text }];
 }
 
 /**
@@ -187,15 +167,4 @@ async function loadReportSources({ blobs }: StoredRun, results: Result[], claims
     sources.push({ name, path, url, redirectedTo, date, hash, cited: cited.has(ref) || inputs.has(hash) });
   }
   return sources;
-}
-
-function formatIsoDate(at: number): string {
-  return new Date(at).toISOString().slice(0, 10);
-}
-
-const MAX_NAMES_SHOWN = 20;
-
-function formatNames(names: string[]): string {
-  const more = names.length - MAX_NAMES_SHOWN;
-  return names.slice(0, MAX_NAMES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

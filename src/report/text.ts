@@ -44,7 +44,8 @@ export function formatCount(n: number, noun: string, plural = `${noun}s`): strin
 
 export function formatDollars(usd: number | null): string {
   if (usd === null) return 'price unknown';
-  return usd === 0 ? '$0' : `$${usd.toFixed(usd < 0.01 ? 4 : usd < 100 ? 3 : 2)}`;
+  if (usd < 0.001) return `$${usd.toLocaleString('en-US', { maximumSignificantDigits: 2 })}`;
+  return `$${usd.toFixed(usd < 0.01 ? 4 : usd < 100 ? 3 : 2)}`;
 }
 
 /** With `brief`, an unknown price is omitted, so that a long list does not repeat "price unknown" on every line. */

@@ -3,7 +3,7 @@ import { html } from '../report/html/markup.ts';
 
 // A page's URL holds all of its state, so that any view can be shared.
 
-export type Tab = 'grid' | 'tree' | 'timeline' | 'report';
+export type Tab = 'grid' | 'tree' | 'timeline' | 'report' | 'costs';
 export type Query = Record<string, string | undefined>;
 
 export function formatQuery(query: Query): string {
@@ -20,5 +20,5 @@ export function createClaimLinkRenderer(query: Query = {}): ClaimControlRenderer
   return (claim, kind, content) =>
     kind === 'figure'
       ? html`<a class="figure" href="${formatQuery({ ...query, claim })}" data-row>${content}</a>`
-      : html`<a class="note" href="${formatQuery({ ...query, claim })}">${content}</a>`;
+      : html`<a class="${kind}" href="${formatQuery({ ...query, claim })}">${content}</a>`;
 }

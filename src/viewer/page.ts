@@ -10,6 +10,8 @@ export interface Page {
   top?: Html[];
   main: Part[];
   panel?: Panel;
+  /** The link that Enter opens from the search box. Default: the first row's. */
+  match?: string;
   /**
    * A string that changes whenever the page does. It is absent if the page can change without a new journal row, or is
    * not about a run.
@@ -40,11 +42,12 @@ const SHORTCUTS: [keys: string[], action: string][] = [
   [['←', '↑', '↓', '→'], 'Move in the grid'],
   [['n', 'p'], 'Next and previous cell to review'],
   [['c', 'e'], 'Confirm the cell, or enter a correction'],
+  [['b'], 'The bar charts below the grid'],
   [['j', 'k'], 'Next and previous row or figure'],
   [['Enter'], 'Open it'],
   [['Esc'], 'Close the panel'],
-  [['g', '1', '2', '3'], 'Grid, tree, timeline, report'],
-  [['/'], 'Find an item or a boundary'],
+  [['g', '1', '2', '3', '4'], 'Grid, tree, timeline, report, costs'],
+  [['/'], 'Find an item; Enter opens it'],
   [['r'], 'All runs'],
   [['?'], 'These keys'],
 ];
@@ -58,7 +61,8 @@ const TOP_BAR = html`<div class="bar">
 </div>`;
 
 /** Renders a whole page. The parts named in `held` are sent empty, because the browser already has them. */
-export function renderPage({ title, kind, style, top = [], main, panel, version }: Page, held: Set<string>): string {
+export function renderPage(page: Page, held: Set<string>): string {
+  const { title, kind, style, top = [], main, panel, match, version } = page;
   const seen = new Map<string, number>();
   const renderPart = (part: Part): Html => {
     if ('parts' in part) return html`<div id="${part.id}" ${part.attributes}>${part.parts.map(renderPart)}</div>`;
@@ -72,7 +76,7 @@ export function renderPage({ title, kind, style, top = [], main, panel, version 
     title: [panel?.title, title, 'brieftree'].filter(Boolean).join(' · '),
     head: HEAD,
     body: html`<header id="top">${[TOP_BAR, ...top].map(renderPart)}</header>
-<main id="main" class="${kind}" style="${style}" data-version="${version}">${main.map(renderPart)}</main>
+<main id="main" class="${kind}" style="${style}" data-version="${version}" data-match="${match}">${main.map(renderPart)}</main>
 <aside id="panel" class="panel" tabindex="-1" aria-label="Details">${panelParts}</aside>
 <p id="offline" role="status" hidden>The viewer does not answer. Start it again with <code>brieftree view</code>.</p>`,
   });

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -14,7 +14,8 @@ import { guard, guardWrite, refuseWrite } from './guard.ts';
 import { formatRunUrl, type Tab } from './links.ts';
 import { LiveRun } from './live-run.ts';
 import { type Page, renderEmptyState, renderPage } from './page.ts';
-import { buildComparePage } from './pages/compare.ts';
+import { resolveBoundary } from './pages/boundary.ts';
+import { buildComparePage, findRunToCompare } from './pages/compare.ts';
 import { findNextCellUrl } from './pages/grid.ts';
 import { ROWS_IN_BLOCK } from './pages/grid-table.ts';
 import { buildRunPage, listTabs } from './pages/run.ts';
@@ -23,8 +24,11 @@ import { settleFromForm } from './settle.ts';
 
 const STYLESHEETS = [
   'viewer.css',
-  ...['runs', 'run', 'grid', 'cell', 'timeline', 'boundary', 'compare'].map((page) => `pages/${page}.css`),
+  ...['runs', 'run', 'grid', 'cell', 'timeline', 'costs', 'boundary', 'compare'].map((page) => `pages/${page}.css`),
 ];
+
+/** A page from before a restart is never up to date: the viewer has a new token, and may have another store. */
+const PROCESS_ID = randomUUID();
 
 const MAX_FORM_BYTES = 100_000;
 
@@ -35,7 +39,6 @@ export interface ViewerOptions extends StoreOptions {
 
 export function createRoutes({ readOnly, ...storeOptions }: ViewerOptions): Hono {
   const token = readOnly ? undefined : randomBytes(24).toString('base64url');
-  const startedAt = Date.now();
   const liveRuns = new LRUCache<string, LiveRun>({ max: 4, memoMethod: (id) => new LiveRun(id) });
   const withOpenStore =
     (answer: (context: Context, store: Store) => Promise<Response>) =>
@@ -64,13 +67,19 @@ export function createRoutes({ readOnly, ...storeOptions }: ViewerOptions): Hono
     .get(
       '/compare',
       withOpenStore(async (context, store) => {
-        const { a = 'previous', b = 'latest' } = context.req.query();
-        const runs = [liveRuns.memo(await findRun(store, a)), liveRuns.memo(await findRun(store, b))] as const;
+        const listings = await listRuns(store);
+        const { a, b } = context.req.query();
+        const second = await findRun(store, b);
+        const first = a ? await findRun(store, a) : findRunToCompare(listings, second);
+        const runs = [liveRuns.memo(first), liveRuns.memo(second)] as const;
         for (const run of runs) await run.read(store, async () => {});
-        const version = runs.map((run) => run.version).join();
+        const version = [...runs.map((run) => `${run.record.id} ${run.version}`), listings.length].join();
         return (
           respondIfUnchanged(context, version) ??
-          sendPage(context, { ...(await buildComparePage(store, runs, context.req.query())), version })
+          sendPage(context, {
+            ...(await buildComparePage(store, runs, { listings, query: context.req.query() })),
+            version,
+          })
         );
       }),
     )
@@ -84,16 +93,18 @@ export function createRoutes({ readOnly, ...storeOptions }: ViewerOptions): Hono
       }),
     )
     .get(
-      '/runs/:run/:tab{(?:grid|tree|timeline|report)}',
+      '/runs/:run/:tab{(?:grid|tree|timeline|report|costs)}',
       withRun(async (context, store, run) => {
         const [tab, query] = [context.req.param('tab') as Tab, context.req.query()];
-        // A name such as "latest" will mean another run later, so it redirects to a URL that is safe to share.
-        if (context.req.param('run') !== run.record.id)
-          return context.redirect(formatRunUrl(run.record.id, tab, query));
+        // A name such as "latest" will mean another run later, so it redirects to a URL that is safe to share. An item's
+        // name redirects to its boundary's id, by which the row is marked.
+        const boundary = query.boundary && (await resolveBoundary(store, run, query.boundary));
+        if (context.req.param('run') !== run.record.id || boundary !== query.boundary)
+          return context.redirect(formatRunUrl(run.record.id, tab, { ...query, boundary }));
         if (tab === 'grid' && query.go) return context.redirect(await findNextCellUrl({ store, run, query }));
         const firstRow = Math.max(0, Number(context.req.header('First-Row')) || 0);
-        // The grid also depends on how far it is scrolled, and its form on this viewer's token.
-        const state = tab === 'grid' ? `-${Math.floor(firstRow / ROWS_IN_BLOCK)}-${startedAt}` : '';
+        // The grid also depends on how far it is scrolled.
+        const state = tab === 'grid' ? `-${Math.floor(firstRow / ROWS_IN_BLOCK)}` : '';
         // A running run has no version, because its clock advances even when its journal does not change.
         const version = run.record.status === 'running' ? undefined : run.version + state;
         return (
@@ -135,11 +146,13 @@ function readAsset(name: string): Promise<string> {
 }
 
 function respondIfUnchanged(context: Context, version: string | undefined): Response | undefined {
-  return version !== undefined && context.req.header('Held-Version') === version ? context.body(null, 204) : undefined;
+  const isHeld = version !== undefined && context.req.header('Held-Version') === `${PROCESS_ID} ${version}`;
+  return isHeld ? context.body(null, 204) : undefined;
 }
 
 function sendPage(context: Context, page: Page, status: 200 | 404 | 500 = 200): Response {
-  return context.html(renderPage(page, new Set(context.req.header('Held-Parts')?.split(' '))), status);
+  const version = page.version && `${PROCESS_ID} ${page.version}`;
+  return context.html(renderPage({ ...page, version }, new Set(context.req.header('Held-Parts')?.split(' '))), status);
 }
 
 function buildErrorPage(title: string, message: string): Page {

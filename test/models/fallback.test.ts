@@ -57,7 +57,7 @@ it('charges each model at its own price, and says which one answered', async () 
   expect(result.usage.usd).toBe(0.042);
   expect(result.boundaries.map(({ answeredBy }) => answeredBy)).toEqual([undefined, ['second/m']]);
   expect(await exportRun(result.runId, options)).toContain(
-    'Answered by second/m, because first/m was not available: root, root>item-1.',
+    'Answered by second/m, because first/m was not available: root, Item 1.',
   );
 });
 

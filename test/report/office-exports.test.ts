@@ -207,7 +207,8 @@ test('LibreOffice opens the Word brief with its table, real footnotes and links 
   expect(new Set(anchors).size).toBe(19);
   for (const name of anchors) expect(opened).toContain(`text:name="${name}"`);
   expect(toText(opened)).toContain('Dogwood · Revenue: Review. The answers disagree.');
-  expect(toText(opened).match(/it is an RTF/g)).toHaveLength(1);
+  // The cause stands in the notice, and once more for all of the item's cells.
+  expect(toText(opened).match(/it is an RTF/g)).toHaveLength(2);
 });
 
 test('a run with its own contracts has a Word brief, and no workbook', async () => {

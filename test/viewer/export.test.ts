@@ -52,16 +52,16 @@ inChromium('the exported file', () => {
     expect(await page.locator('.node').count()).toBe(9);
   });
 
-  it('says first that an item failed, and prints every passage as an endnote', async () => {
+  it('says first that an item failed, and prints every quotation as an endnote', async () => {
     const page = await exported(await stored({ 'apps>marlowe': () => 'No.' }), { colorScheme: 'dark' });
-    expect(await page.locator('.masthead + .notice').textContent()).toContain('apps>marlowe failed');
+    expect(await page.locator('.masthead + .notice').textContent()).toContain('Marlowe failed');
     expect(await textsOf(page, 'tr:has-text("Marlowe") td')).toEqual(['Failed', 'Failed']);
     expect(await textsOf(page, '.node.failed b')).toEqual(['Marlowe']);
 
     const text = (await texts('report.pdf', await page.pdf())).join('\n');
     expect(text.slice(text.indexOf('Evidence'))).toMatch(/Aventine reported revenue of \$106\.5 million/);
     await page.emulateMedia({ media: 'print' });
-    expect(await page.locator('mark:visible').count()).toBe(10);
+    expect(await page.locator('.endnotes li:visible').count()).toBe(10);
     expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(255, 255, 255)');
   });
 

@@ -63,7 +63,7 @@ inChromium('the grid', () => {
 
     await run(customJob({ model: except() }), where);
     await page.goto(new URL('/runs/latest', page.url()).href);
-    expect(await textsOf(page, '.tabs > a')).toEqual(['Tree', 'Timeline', 'Report']);
+    expect(await textsOf(page, '.tabs > a')).toEqual(['Tree', 'Timeline', 'Report', 'Costs']);
     expect(page.url()).toMatch(/\/tree$/);
   });
 

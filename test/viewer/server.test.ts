@@ -95,7 +95,7 @@ describe('brieftree view', () => {
       ['runs/nope', 'There is no run &quot;nope&quot;'],
       [`runs/${where.runId}/tree?boundary=corvel`, 'has no boundary'],
       [`runs/${where.runId}/report?claim=zz`, 'has no claim'],
-      ['compare', 'There is no run &quot;previous&quot;'],
+      ['compare', 'has only one run'],
       ['assets/..%2Froutes.js', 'no page at this address'],
     ]) {
       expect(await ask(url + path)).toMatchObject({ status: 404, body: expect.stringContaining(words) });

@@ -86,7 +86,7 @@ inChromium('the viewer', () => {
   it('shows which hand-off broke, with its brief, each refused return, its faults and the transcript', async () => {
     const page = await open(await stored({ 'apps>marlowe': broken }, { constraints: ['Never round.'] }), 'tree');
     expect(await textsOf(page, '.node.failed b')).toEqual(['Marlowe']);
-    await page.locator('.failures').getByRole('link', { name: 'apps>marlowe' }).click();
+    await page.locator('.failures').getByRole('link', { name: 'Marlowe' }).click();
     await soon(() => textsOf(page, '#panel .faults li')).toEqual(
       Array(3).fill('Schema: claims: must be an array, got "none"'),
     );
@@ -127,7 +127,7 @@ inChromium('the viewer', () => {
   it('can be used with the keyboard alone', async () => {
     const page = await open(await stored({ 'apps>marlowe': broken }), 'tree');
     for (const key of ['j', 'j', 'ArrowDown', 'j', 'k', 'Enter']) await page.keyboard.press(key);
-    await soon(() => textsOf(page, '#panel header')).toEqual(['infra>northbeam']);
+    await soon(() => textsOf(page, '#panel header')).toEqual(['Northbeam']);
     await page.keyboard.press('Escape');
     await soon(() => focusOf(page)).toBe('infra>northbeam');
     expect(await page.locator('#panel').isVisible()).toBe(false);
@@ -175,7 +175,7 @@ inChromium('the viewer', () => {
     );
     await node(page, 'root>item-240').click();
     expect(await (await answer).text()).not.toContain('class="node');
-    await soon(() => textsOf(page, '#panel header')).toEqual(['root>item-240']);
+    await soon(() => textsOf(page, '#panel header')).toEqual(['Item 240']);
     const { y } = await node(await visit(page.url()), 'root>item-240').boundingBox();
     expect(y > 0 && y < 800).toBe(true);
   });

@@ -115,7 +115,7 @@ export function formatLevelCost(flat: Design, tree: Design): string {
 
 /** A supervisor level may cost only a few cents, so an amount under a dollar keeps a fourth decimal. */
 function formatPreciseDollars(usd: number | null): string {
-  return usd && usd < 1 ? `$${usd.toFixed(4).replace(/0$/, '')}` : formatDollars(usd);
+  return usd && usd >= 0.001 && usd < 1 ? `$${usd.toFixed(4).replace(/0$/, '')}` : formatDollars(usd);
 }
 
 function formatPercent(part: number, whole: number): string {

@@ -15,6 +15,7 @@ import { isSettled } from '../../cells/cell.ts';
 import { isDropped } from '../../contracts/sentences.ts';
 import { toWebLink } from '../evidence-rows.ts';
 import { formatDay, formatHeading } from '../html/labels.ts';
+import { formatNotice } from '../notices.ts';
 import { formatByline, toXmlText } from '../office.ts';
 import type { Report, ReportSentence, ReportSource } from '../report.ts';
 import { formatEnforcement } from '../text.ts';
@@ -78,7 +79,7 @@ function renderBody(report: Report, footnotes: Footnotes): DocumentBlock[] {
       : []),
   ];
   return [
-    ...notices.map((notice) => createParagraph(notice, 'Notice')),
+    ...notices.map((notice) => createParagraph(formatNotice(notice), 'Notice')),
     ...prose.map((sentences) => renderSentences(sentences, footnotes)),
     ...(output === undefined ? [] : renderValue(output)),
     ...createSection('Findings', renderFindings(report)),

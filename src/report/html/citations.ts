@@ -9,7 +9,11 @@ import { type Content, type Html, html } from './markup.ts';
 /**
  * Renders the control that opens a claim's evidence: a popover button in the exported file, and a link in the viewer.
  */
-export type ClaimControlRenderer = (claimId: string, kind: 'figure' | 'note', content: Content) => Html;
+export type ClaimControlRenderer = (
+  claimId: string,
+  kind: 'figure' | 'chart-figure' | 'note',
+  content: Content,
+) => Html;
 
 /** Links the text of a page to its claims, and numbers the claims in the order of their first use. */
 export class Citations {
@@ -29,6 +33,12 @@ export class Citations {
   renderFigure(claim: Claim, text: string): Html {
     this.#assignNumber(claim);
     return this.#renderControl(claim.id, 'figure', text);
+  }
+
+  /** Renders a figure that repeats one of the table's. The keys that step through the figures skip it. */
+  renderChartFigure(claim: Claim, text: string): Html {
+    this.#assignNumber(claim);
+    return this.#renderControl(claim.id, 'chart-figure', text);
   }
 
   renderNotes(claims: Claim[]): Content {

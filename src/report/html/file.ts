@@ -1,13 +1,20 @@
 import { raw } from 'hono/html';
+import { getCellKey } from '../../cells/cell.ts';
+import { getTable } from '../answers.ts';
+import { createBoundaryNamer } from '../boundary-names.ts';
+import { loadHistory } from '../charts/history.ts';
 import { type ClaimExplanation, createClaimExplainer } from '../explain-claim.ts';
 import { buildReport, type Report } from '../report.ts';
 import type { StoredRun } from '../stored-run.ts';
-import { formatCount, formatUsage } from '../text.ts';
+import { formatUsage } from '../text.ts';
 import { Citations, type ClaimControlRenderer } from './citations.ts';
+import { renderEndnotes } from './endnotes.ts';
 import { formatSubject, renderEvidence } from './evidence.ts';
+import { renderHistorySection } from './history-chart.ts';
 import { formatDay, formatDuration, formatHeading } from './labels.ts';
 import { type Html, html, renderDocument, renderSection } from './markup.ts';
-import { renderReportBody } from './report-body.ts';
+import { renderMasthead, renderReportBody } from './report-body.ts';
+import { renderReportCharts } from './report-charts.ts';
 import { loadSharedStyles } from './styles.ts';
 import { layOutTree, renderTree } from './tree.ts';
 
@@ -25,10 +32,16 @@ const renderPopoverButton: ClaimControlRenderer = (id, kind, content) =>
 export async function renderHtmlReport(run: StoredRun): Promise<string> {
   const report = await buildReport(run);
   const citations = new Citations(report.citable, renderPopoverButton);
-  const brief = renderReportBody(report, citations);
+  const history = await loadHistory(run);
+  const brief = renderReportBody(report, citations, () => renderReportCharts(run, history, citations));
+  const endnotes = renderEndnotes(citations);
   const explain = createClaimExplainer(run);
   const notes: Html[] = [];
-  for (const [claim, number] of citations.numbers) notes.push(renderEvidenceNote(await explain(claim), number));
+  const cells = new Map(getTable(run).cells.map((cell) => [getCellKey(cell), cell]));
+  for (const [claim, number] of citations.numbers) {
+    const cell = cells.get(getCellKey(claim));
+    notes.push(renderEvidenceNote(await explain(claim), number, renderHistorySection(cell ? history(cell) : [])));
+  }
   return renderDocument({
     title: `${formatHeading(report.name)}, ${formatDay(report.date)}`,
     head: html`<meta http-equiv="Content-Security-Policy" content="${CONTENT_SECURITY_POLICY}">
@@ -36,28 +49,11 @@ export async function renderHtmlReport(run: StoredRun): Promise<string> {
     body: html`<main class="brief">
       ${renderMasthead(report, notes.length > 0)}
       ${brief}
-      ${renderSection('How this was made', [renderMethod(run, report), ...renderTree(layOutTree(run.record))])}
-      ${notes.length > 0 && html`<h2 class="on-paper">Evidence</h2>`}
+      ${renderSection('How this was made', [renderMethod(run, report), ...renderTree(layOutTree(run.record, createBoundaryNamer(run)))])}
+      ${endnotes}
       ${notes}
     </main>`,
   });
-}
-
-function renderMasthead({ name, date, scope, claims, sources, unresolved }: Report, hasEvidence: boolean): Html {
-  const cited = sources.filter((source) => source.cited).length;
-  const counts = [
-    scope.length > 0 && formatCount(scope.length, 'item'),
-    claims.length > 0 && `${formatCount(claims.length, 'claim')} found in ${formatCount(cited, 'source')}`,
-    unresolved.length > 0 && `${unresolved.length.toLocaleString('en-US')} unresolved`,
-  ];
-  return html`<header class="masthead">
-    <p class="eyebrow">${formatDay(date)}</p>
-    <h1>${formatHeading(name)}</h1>
-    <p class="quiet">
-      <span>${counts.filter(Boolean).join(' · ')}</span>
-      ${hasEvidence && html`<span class="on-screen">Click an underlined figure for its evidence</span>`}
-    </p>
-  </header>`;
 }
 
 function renderMethod({ record, setup }: StoredRun, { claims }: Report): Html {
@@ -72,13 +68,14 @@ function renderMethod({ record, setup }: StoredRun, { claims }: Report): Html {
   </p>`;
 }
 
-/** Renders a claim's evidence, which appears as a panel on screen and as an endnote in print. */
-function renderEvidenceNote(why: ClaimExplanation, number: number): Html {
+/** Renders the panel with a claim's evidence. */
+function renderEvidenceNote(why: ClaimExplanation, number: number, history: Html[]): Html {
   return html`<aside class="panel" id="${why.id}" popover aria-label="Evidence ${number}">
     <header>
       <h3><span class="number">${number}</span> ${formatSubject(why)}</h3>
       <button type="button" class="close" popovertarget="${why.id}" popovertargetaction="hide" aria-label="Close"></button>
     </header>
     ${renderEvidence(why)}
+    ${history}
   </aside>`;
 }

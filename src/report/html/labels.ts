@@ -1,5 +1,4 @@
 import type { Question } from '../../boundary/contract.ts';
-import { ROOT } from '../../boundary/ids.ts';
 
 /**
  * Turns a key such as `weekly-brief` or `netIncome` into a heading. A name that is already written for people is
@@ -26,20 +25,6 @@ export function formatDuration(seconds: number): string {
   const [minutes, rest] = [Math.floor(Math.round(seconds) / 60), Math.round(seconds) % 60];
   if (minutes < 60) return `${minutes} min${rest > 0 ? ` ${rest} s` : ''}`;
   return `${Math.floor(minutes / 60)} h${minutes % 60 > 0 ? ` ${minutes % 60} min` : ''}`;
-}
-
-/** Returns a short name for use inside a drawn tree: a worker's item, or else the last part of the boundary's id. */
-export function formatBoundaryName({
-  id,
-  scope,
-  agentType,
-}: {
-  id: string;
-  scope: string[];
-  agentType?: string;
-}): string {
-  if (id === ROOT) return ROOT;
-  return (agentType === 'worker' && scope.length === 1 && scope[0]) || id.slice(id.lastIndexOf('>') + 1);
 }
 
 export function formatQuestionLabel({ id, label }: Question): string {

@@ -1,15 +1,16 @@
 import { labelAnswer } from '../../cells/answered.ts';
 import { isDropped } from '../../contracts/sentences.ts';
 import type { Report, ReportCell, ReportSentence, ReportSource } from '../report.ts';
-import { formatEnforcement } from '../text.ts';
+import { formatCount, formatEnforcement } from '../text.ts';
 import type { Citations } from './citations.ts';
 import { formatDay, formatHeading } from './labels.ts';
-import { type Content, type Html, html, renderList, renderSection, renderWebLink } from './markup.ts';
+import { type Content, type Html, html, renderBadge, renderList, renderSection, renderWebLink } from './markup.ts';
+import { renderNotice } from './notices.ts';
 import { renderTable } from './table.ts';
 import { renderItems, renderOutput } from './values.ts';
 
 /** Renders the body of the report as a list of blocks, for both the exported file and the viewer. */
-export function renderReportBody(report: Report, citations: Citations): Html[] {
+export function renderReportBody(report: Report, citations: Citations, renderCharts = (): Html[] => []): Html[] {
   const { notices, prose, output, claims, items, unresolved, keptOut, constraints, sources } = report;
   const scope = new Set(report.scope);
   const gaps = (lines: string[]): Html[] =>
@@ -18,16 +19,34 @@ export function renderReportBody(report: Report, citations: Citations): Html[] {
       lines.map((line) => renderGap(line, scope, report)),
     );
   return [
-    ...notices.map((notice) => html`<p class="notice">${notice}</p>`),
+    ...notices.map((notice) => renderNotice(notice)),
     ...prose.map((paragraph) => html`<p class="prose">${paragraph.map((one) => renderSentence(one, citations))}</p>`),
     ...(output === undefined ? [] : renderOutput(output, { citations, claims })),
     ...renderSection('Findings', renderFindings(report, citations)),
+    ...renderCharts(),
     ...renderSection('Item by item', renderItems(items, citations)),
     ...renderSection('Unresolved', gaps(unresolved)),
     ...renderSection('Kept out', gaps(keptOut)),
     ...renderSection('Constraints', renderList('split', constraints.map(renderConstraint))),
     ...renderSection('Sources', renderList('split', sources.toSorted(compareCitedFirst).map(renderSource))),
   ];
+}
+
+export function renderMasthead({ name, date, scope, claims, sources, unresolved }: Report, hasEvidence: boolean): Html {
+  const cited = sources.filter((source) => source.cited).length;
+  const counts = [
+    scope.length > 0 && formatCount(scope.length, 'item'),
+    claims.length > 0 && `${formatCount(claims.length, 'claim')} found in ${formatCount(cited, 'source')}`,
+    unresolved.length > 0 && `${unresolved.length.toLocaleString('en-US')} unresolved`,
+  ];
+  return html`<header class="masthead">
+    <p class="eyebrow">${formatDay(date)}</p>
+    <h1>${formatHeading(name)}</h1>
+    <p class="quiet">
+      <span>${counts.filter(Boolean).join(' · ')}</span>
+      ${hasEvidence && html`<span class="on-screen">Click an underlined figure for its evidence</span>`}
+    </p>
+  </header>`;
 }
 
 export function renderSentence(sentence: ReportSentence, citations: Citations): Html {
@@ -51,12 +70,13 @@ function renderFindings({ questions, rows }: Report, citations: Citations): Html
 }
 
 function renderCell(
-  { status, evidence, conflict, reason, display, decision }: ReportCell,
+  { status, evidence, conflict, reason, display, decision, isPending }: ReportCell,
   many: boolean | undefined,
   citations: Citations,
 ): Content {
   if (decision?.was !== undefined)
     return html`<span class="tag good" title="${decision.note}">${formatHeading(status)}</span><div>${display || 'None'}${citations.renderNotes(evidence)}</div>`;
+  if (isPending) return renderBadge('running');
   if (evidence.length === 0)
     return html`<span class="quiet" title="${reason}">${status === 'failed' ? 'Failed' : 'Unresolved'}</span>`;
   const answers = evidence.map((claim) => {
@@ -78,7 +98,9 @@ function renderGap(line: string, scope: Set<string>, { questions }: Report): Htm
   const length = parts.slice(0, 4).findLastIndex((_, i) => scope.has(parts.slice(0, i + 1).join(': '))) + 1;
   const question = questions.find(({ id }) => id === parts[length]);
   const reason = parts.slice(length + (question ? 1 : 0)).join(': ');
-  const about = [parts.slice(0, length).join(': '), question && formatHeading(question.id)].filter(Boolean).join(' · ');
+  const about = [parts.slice(0, length).join(': '), question && (question.label ?? formatHeading(question.id))]
+    .filter(Boolean)
+    .join(' · ');
   return html`${about && html`<b>${about}</b> `}<span class="${/^[a-z]+ /.test(reason) && 'sentence'}">${reason}</span>`;
 }
 

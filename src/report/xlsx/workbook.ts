@@ -1,5 +1,6 @@
 import { type WriteSheet, writeXlsx } from 'hucre/xlsx';
 import { formatHeading } from '../html/labels.ts';
+import { formatNotice } from '../notices.ts';
 import { COLOURS, formatByline, formatColumnHeading, toXmlText } from '../office.ts';
 import type { Report } from '../report.ts';
 import { formatEnforcement } from '../text.ts';
@@ -42,7 +43,7 @@ function buildBriefSheet(report: Report): WriteSheet {
   const rows = [
     createTitle(formatHeading(name), 20),
     [createTextCell(formatByline(report), QUIET)],
-    ...notices.map((notice) => [createTextCell(notice, { fill: createFill(COLOURS.review) })]),
+    ...notices.map((notice) => [createTextCell(formatNotice(notice), { fill: createFill(COLOURS.review) })]),
     ...Object.entries(sections).flatMap(([title, lines]) =>
       lines.length > 0
         ? [[], createTitle(title, 13), ...lines.map((line) => line.map((text) => createTextCell(text)))]

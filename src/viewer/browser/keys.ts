@@ -1,5 +1,5 @@
 import { onGridKey } from './grid.ts';
-import { findSelectedRow } from './show.ts';
+import { findCursor, isInView } from './place.ts';
 
 const STEP_BY_KEY: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
 
@@ -29,8 +29,14 @@ export function onKey(event: KeyboardEvent): void {
 function moveFocus(event: KeyboardEvent, from: HTMLElement, step: number): void {
   event.preventDefault();
   const rows = [...document.querySelectorAll<HTMLElement>('#main [data-row]')];
-  const at = rows.indexOf(from.matches('#main [data-row]') ? from : (findSelectedRow() ?? from));
-  const next = rows[at < 0 ? 0 : at + step];
+  const cursor = from.matches('input') ? undefined : findCursor();
+  // The cursor may be on a link that is no row, such as a note.
+  const side = step > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const isBeyond = (row: HTMLElement): boolean => Boolean((cursor?.compareDocumentPosition(row) ?? 0) & side);
+  const at = cursor ? rows.indexOf(cursor) : -1;
+  const findNearest = (): HTMLElement | undefined =>
+    cursor ? (step > 0 ? rows : rows.toReversed()).find(isBeyond) : (rows.find(isInView) ?? rows[0]);
+  const next = at < 0 ? findNearest() : rows[at + step];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: 'nearest' });
 }

@@ -2,15 +2,28 @@
 // position, the focus and expanded sections survive a click or a live update.
 
 import { findFirstRow, findSameCell, markOpenCell } from './cells.ts';
+import { findCursor, rememberPlace } from './place.ts';
 
 const REGIONS = ['top', 'main', 'panel'];
 /** The list of held parts is capped, because a request's headers may not be longer than 16 kB. */
 const MAX_HELD_PARTS = 900;
+/** A request that hangs, as through a dead tunnel, would otherwise stop every update. */
+const TIMEOUT_MS = 60_000;
 
 let pendingRequest: AbortController | undefined;
+/** After Back, the address has changed before the page has. */
+let shownUrl = new URL(location.href);
+
+export function getShownUrl(): URL {
+  return shownUrl;
+}
 
 export function getRegion(id: string, page: Document = document): HTMLElement {
   return page.getElementById(id) as HTMLElement;
+}
+
+export function isOffline(): boolean {
+  return !getRegion('offline').hidden;
 }
 
 /** Updates the current page, unless a request is already in flight. */
@@ -36,6 +49,8 @@ function findLongBlocks(): HTMLElement[] {
 export async function visit(url: string, historyMethod?: 'pushState' | 'replaceState'): Promise<boolean> {
   const page = await fetchPage(url, {});
   if (!page) return false;
+  rememberPlace(shownUrl);
+  shownUrl = new URL(page.url);
   if (historyMethod) history[page.url === location.href ? 'replaceState' : historyMethod](null, '', page.url);
   for (const details of document.querySelectorAll('details')) details.open = false;
   patchPage(page.content);
@@ -50,10 +65,11 @@ async function fetchPage(
   const request = new AbortController();
   pendingRequest = request;
   const held = [...indexParts(document).keys()].slice(0, MAX_HELD_PARTS).join(' ');
+  const signal = AbortSignal.any([request.signal, AbortSignal.timeout(TIMEOUT_MS)]);
   try {
     const response = await fetch(url, {
       headers: { ...headers, 'Held-Parts': held, 'First-Row': String(findFirstRow()) },
-      signal: request.signal,
+      signal,
     });
     const text = await response.text();
     getRegion('offline').hidden = true;
@@ -110,6 +126,7 @@ function reconcileChildren(parent: Element, parts: Element[]): void {
 }
 
 function findReplacement(gone: Element): HTMLElement | null {
+  if (gone.matches('[data-row][href]') && findCursor()) return findCursor() ?? null;
   const [name = '', value] =
     ['id', 'href'].map((name) => [name, gone.getAttribute(name)] as const).find(([, value]) => value) ?? [];
   const row = gone.hasAttribute('data-row') ? '[data-row]' : '';
@@ -121,7 +138,7 @@ export function findSelectedRow(): HTMLElement | null {
 }
 
 /**
- * Marks the rows whose panel is open. The browser does this instead of the server, so that a click changes only the
+ * Marks the row whose panel is open. The browser does this instead of the server, so that a click changes only the
  * panel.
  */
 export function markSelected(): void {
@@ -129,7 +146,7 @@ export function markSelected(): void {
   const query = new URLSearchParams(location.search);
   if (query.has('boundary')) query.delete('claim');
   for (const row of document.querySelectorAll('[data-row][aria-current]')) row.removeAttribute('aria-current');
-  for (const row of document.querySelectorAll(`#main [data-row][href="${CSS.escape(`?${query}`)}"]`)) {
-    row.setAttribute('aria-current', 'true');
-  }
+  const rows = [...document.querySelectorAll(`#main [data-row][href="${CSS.escape(`?${query}`)}"]`)];
+  const cursor = findCursor();
+  (rows.find((row) => row === cursor) ?? rows[0])?.setAttribute('aria-current', 'true');
 }

@@ -1,6 +1,7 @@
 import type { Brief } from '../../boundary/brief.ts';
 import type { Json } from '../../boundary/json.ts';
 import type { Refusal } from '../../boundary/outcome.ts';
+import { foldName } from '../../boundary/scope.ts';
 import type { FindingsReturn } from '../../contracts/findings.ts';
 import { getReturnSchema } from '../../contracts/kinds.ts';
 import type { ProseReturn } from '../../contracts/prose.ts';
@@ -9,6 +10,7 @@ import type { BoundaryRecord } from '../../journal/record.ts';
 import { indexClaims } from '../../journal/results.ts';
 import type { Store } from '../../journal/store.ts';
 import { type Attempt, type BoundaryDetail, findBoundary, loadBoundaryDetail } from '../../report/boundary-detail.ts';
+import { type BoundaryNamer, createBoundaryNamer } from '../../report/boundary-names.ts';
 import { Citations } from '../../report/html/citations.ts';
 import { formatSubject } from '../../report/html/evidence.ts';
 import { formatHeading } from '../../report/html/labels.ts';
@@ -35,6 +37,14 @@ import { indentJson, renderCollapsible, renderTranscripts } from './transcript.t
  */
 const MAX_LISTED = 100;
 
+/** Returns the id of the boundary that has this id, or whose item or group has this name. */
+export async function resolveBoundary(store: Store, run: LiveRun, name: string): Promise<string> {
+  if (run.record.boundaries.has(name)) return name;
+  const getName = createBoundaryNamer(await run.loadStoredRun(store));
+  const named = [...run.record.boundaries.keys()].findLast((id) => foldName(getName(id)) === foldName(name));
+  return named ?? findBoundary(run.record, name).id;
+}
+
 /** Builds the panel for one boundary: its brief, each attempt with its checks, its result and its transcript. */
 export async function buildBoundaryPanel(
   store: Store,
@@ -47,10 +57,11 @@ export async function buildBoundaryPanel(
   const claims = await run.memoise('claims', () => [...indexClaims([stored.tree]).values()]);
   const citations = new Citations(claims, createClaimLinkRenderer(query));
   const { brief, attempts, cause } = detail;
+  const getName = createBoundaryNamer(stored);
   return {
-    title: boundary.id,
+    title: getName(boundary.id),
     parts: [
-      renderSummary(boundary, detail, query),
+      renderSummary(boundary, detail, { query, getName }),
       ...(cause ? [html`<p class="notice${boundary.status === 'failed' && ' bad'}">${cause.message}</p>`] : []),
       ...renderSection('Brief', [renderBrief(brief)]),
       ...renderSection(
@@ -63,11 +74,15 @@ export async function buildBoundaryPanel(
   };
 }
 
-function renderSummary(boundary: BoundaryRecord, { path }: BoundaryDetail, query: Query): Html {
+function renderSummary(
+  boundary: BoundaryRecord,
+  { path }: BoundaryDetail,
+  { query, getName }: { query: Query; getName: BoundaryNamer },
+): Html {
   const { status, agentType, model, usage, subtreeUsage, children, toolCalls, reused } = boundary;
   const above = path
     .slice(1)
-    .map((id, i) => html`${i > 0 && ' → '}<a href="${formatQuery({ ...query, boundary: id })}"><code>${id}</code></a>`);
+    .map((id, i) => html`${i > 0 && ' → '}<a href="${formatQuery({ ...query, boundary: id })}">${getName(id)}</a>`);
   return renderDefinitionList('fields', [
     ['State', renderBadge(status)],
     ['Agent', [agentType, model].filter(Boolean).join(' · ')],
@@ -76,6 +91,7 @@ function renderSummary(boundary: BoundaryRecord, { path }: BoundaryDetail, query
     ['With all below', children.length > 0 && formatUsage(subtreeUsage)],
     ['Reused from', reused && html`<a href="/runs/${encodeURIComponent(reused.runId)}">${reused.runId}</a>`],
     ['Hands up to', above.length > 0 && above],
+    ['Id', html`<code>${boundary.id}</code>`],
   ]);
 }
 

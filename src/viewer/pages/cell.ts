@@ -11,6 +11,7 @@ import type { Grid, GridRow, GridStatus } from '../grid.ts';
 import { formatQuery, formatRunUrl, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Panel } from '../page.ts';
+import { renderCellHistory } from './charts.ts';
 import { GRID_STATUS_LABELS, renderStatusSign } from './grid-table.ts';
 
 interface CellView {
@@ -45,6 +46,7 @@ export async function buildCellPanel(view: CellView): Promise<Omit<Panel, 'close
     parts: [
       renderAnswer(cell, question, status),
       ...(claims.length === 0 ? [renderWorkerLink(run, cell)] : evidence),
+      ...(await renderCellHistory(store, run, cell)),
       { id: 'actions', parts: [...form, next] },
     ],
   };

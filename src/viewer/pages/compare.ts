@@ -1,4 +1,5 @@
-import { listRuns, type RunListing } from '../../journal/runs.ts';
+import { BrieftreeError } from '../../boundary/errors.ts';
+import type { RunListing } from '../../journal/runs.ts';
 import type { Store } from '../../journal/store.ts';
 import { type Comparison, compareRuns, type MeasuredDesign } from '../../report/compare/compare.ts';
 import { formatComparisonRows, formatMeasuredLevelCost } from '../../report/compare/compare-text.ts';
@@ -7,6 +8,9 @@ import { formatUnanswered } from '../../report/diff/diff-text.ts';
 import { formatSubject } from '../../report/html/evidence.ts';
 import { formatDay } from '../../report/html/labels.ts';
 import { BLOCK_ROWS, type Content, type Html, html, renderBadge, splitIntoBlocks } from '../../report/html/markup.ts';
+import { renderFailures } from '../../report/html/notices.ts';
+import { groupFailures } from '../../report/notices.ts';
+import type { StoredRun } from '../../report/stored-run.ts';
 import { createClaimLinkRenderer, formatQuery, formatRunUrl, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Page } from '../page.ts';
@@ -14,15 +18,30 @@ import { buildClaimPanel } from './claim.ts';
 
 const TAG_CLASSES: Record<Change['kind'], string> = { new: 'good', changed: 'warn', gone: 'bad' };
 
+/** Finds the run of the same job that came before this one or, for its first run, after it. */
+export function findRunToCompare(listings: RunListing[], runId: string): string {
+  const name = listings.find((run) => run.runId === runId)?.name;
+  const ids = listings.filter((run) => run.name === name).map((run) => run.runId);
+  const other = ids[ids.indexOf(runId) + 1] ?? ids[ids.indexOf(runId) - 1];
+  if (other) return other;
+  throw new BrieftreeError('not-found', `The job "${name}" has only one run. Run it again, and then compare the two.`);
+}
+
 /** Builds the page that compares two runs: where their answers differ, and what each design cost. */
-export async function buildComparePage(store: Store, [a, b]: readonly [LiveRun, LiveRun], query: Query): Promise<Page> {
+export async function buildComparePage(
+  store: Store,
+  [a, b]: readonly [LiveRun, LiveRun],
+  { listings, query }: { listings: RunListing[]; query: Query },
+): Promise<Page> {
   const pair = { a: a.record.id, b: b.record.id };
   const { designs, differences, unanswered } = await b.memoise(`against ${pair.a} ${a.version}`, async () =>
     compareRuns(await a.loadStoredRun(store), await b.loadStoredRun(store)),
   );
   const main = [
     html`<h1>Two runs</h1>`,
-    renderRunPicker(designs, await listRuns(store)),
+    renderRunPicker(designs, listings),
+    ...renderOtherJobNotice(designs),
+    ...renderFailedAgents([await a.loadStoredRun(store), await b.loadStoredRun(store)]),
     html`<h2>Answers that differ <span class="quiet">${differences.length.toLocaleString('en-US')}</span></h2>`,
     ...formatUnanswered(unanswered).map((text) => html`<p class="notice">${text}</p>`),
     ...(differences.length > 0
@@ -37,7 +56,25 @@ export async function buildComparePage(store: Store, [a, b]: readonly [LiveRun, 
   return { ...page, panel: { ...panel, closed: `/compare${formatQuery(pair)}` } };
 }
 
-function renderRunPicker([a, b]: Comparison['designs'], runs: RunListing[]): Html {
+function renderOtherJobNotice([a, b]: Comparison['designs']): Html[] {
+  if (a.name === b.name) return [];
+  return [html`<p class="notice">These are runs of different jobs, “${a.name}” and “${b.name}”.</p>`];
+}
+
+function renderFailedAgents(runs: StoredRun[]): Html[] {
+  const sides = runs.map((run) =>
+    renderFailures(
+      groupFailures(run),
+      (boundary, name) => html`<a href="${formatRunUrl(run.record.id, 'tree', { boundary })}">${name}</a>`,
+    ),
+  );
+  if (!sides.some(Boolean)) return [];
+  const columns = sides.map((side) => html`<div>${side || html`<span class="quiet">None</span>`}</div>`);
+  return [html`<h2>Failures</h2>`, html`<div class="pair failed-agents"><div></div>${columns}</div>`];
+}
+
+function renderRunPicker([a, b]: Comparison['designs'], listings: RunListing[]): Html {
+  const runs = listings.filter(({ name }) => name === a.name || name === b.name);
   const side = (name: string, label: string, { runId, status, model, replay }: MeasuredDesign): Html => {
     const options = runs.map(
       (run) =>

@@ -20,6 +20,7 @@ import { formatQuery, formatRunUrl, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { type Page, type Part, renderEmptyState } from '../page.ts';
 import { buildCellPanel } from './cell.ts';
+import { buildChartsRegion, CHARTS_LINK } from './charts.ts';
 import { buildClaimPanel } from './claim.ts';
 import { buildTableRegion, GRID_STATUS_LABELS, renderStatusSign } from './grid-table.ts';
 
@@ -54,13 +55,26 @@ export async function buildGridPage(view: GridView, notices: Html[]): Promise<Pi
   const cell = open && rows[open.row]?.cells[open.column];
   const place = { ...filter, item: cell?.item, question: cell?.question };
   const next = renderNextLink(place, counts);
-  const toolbar = [renderFilterForm(grid), renderStatusFilter(filter, counts), renderRowCount(arranged), next];
+  const charts = await run.memoise(`charts${formatQuery({ ...filter, item: filter.status && cell?.item })}`, async () =>
+    buildChartsRegion(
+      await run.loadStoredRun(store),
+      rows.flatMap(({ cells }) => cells),
+      filter,
+    ),
+  );
+  const toolbar = [
+    renderFilterForm(grid),
+    renderStatusFilter(filter, counts),
+    renderRowCount(arranged),
+    ...(charts.parts.length > 0 ? [CHARTS_LINK] : []),
+    next,
+  ];
   const table =
     rows.length > 0
       ? buildTableRegion({ grid, rows, filter, around: [firstRow, open?.row ?? firstRow] })
       : renderEmptyState('No row matches', html`<a href="${formatRunUrl(run.record.id, 'grid')}">Show all rows</a>`);
-  // The sheet takes at most the rest of the window. Parts that follow it, such as charts, come below the grid.
-  const main: Part[] = [{ id: 'sheet', parts: [...notices, { id: 'toolbar', parts: toolbar }, table] }];
+  // The sheet takes at most the rest of the window. The charts come below it.
+  const main: Part[] = [{ id: 'sheet', parts: [...notices, { id: 'toolbar', parts: toolbar }, table] }, charts];
 
   const closed = formatRunUrl(run.record.id, 'grid', query.claim ? place : filter);
   if (query.claim) return { main, panel: { ...(await buildClaimPanel(store, run, query.claim)), closed } };

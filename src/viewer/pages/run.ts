@@ -1,35 +1,40 @@
 import { ROOT } from '../../boundary/ids.ts';
-import { foldName } from '../../boundary/scope.ts';
 import { Blobs } from '../../journal/blobs.ts';
-import { type BoundaryRecord, findParentBoundary, type RunRecord } from '../../journal/record.ts';
+import type { RunRecord } from '../../journal/record.ts';
 import type { Store } from '../../journal/store.ts';
-import { Citations } from '../../report/html/citations.ts';
+import { createBoundaryNamer } from '../../report/boundary-names.ts';
 import { formatDuration, formatHeading } from '../../report/html/labels.ts';
 import { type Html, html, renderBadge, renderDefinitionList } from '../../report/html/markup.ts';
-import { renderReportBody } from '../../report/html/report-body.ts';
+import { renderNotice } from '../../report/html/notices.ts';
 import { layOutTree, renderTree } from '../../report/html/tree.ts';
+import { listStatusNotices } from '../../report/notices.ts';
 import { buildReport } from '../../report/report.ts';
-import { loadRunSetup } from '../../report/stored-run.ts';
+import { loadRunSetup, type StoredRun } from '../../report/stored-run.ts';
 import { formatDollars } from '../../report/text.ts';
 import { listColumns } from '../../runtime/setup.ts';
-import { createClaimLinkRenderer, formatQuery, formatRunUrl, type Query, type Tab } from '../links.ts';
+import { loadCachedHistory } from '../history.ts';
+import { formatQuery, formatRunUrl, type Query, type Tab } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Page, renderEmptyState } from '../page.ts';
 import { buildBoundaryPanel } from './boundary.ts';
+import { filterBoundaries } from './boundary-filter.ts';
 import { buildClaimPanel } from './claim.ts';
+import { renderRanking } from './costs.ts';
 import { buildGridPage, type GridView } from './grid.ts';
+import { renderReportTab } from './report.ts';
 import { chooseTickSeconds, formatNowStyle, renderTimeline } from './timeline.ts';
 
 interface RunView extends GridView {
   tab: Tab;
 }
 
-const TAB_KEYS: Record<Tab, string> = { grid: 'g', tree: '1', timeline: '2', report: '3' };
-const MAX_FAILURES_SHOWN = 3;
+const TAB_KEYS: Record<Tab, string> = { grid: 'g', tree: '1', timeline: '2', report: '3', costs: '4' };
+/** These tabs show the same rows, so the filter and the open boundary go with the reader from one to the other. */
+const BOUNDARY_TABS: Tab[] = ['tree', 'timeline'];
 
 /** The browser fills in this form from the URL. Its markup never changes, so it is not replaced while someone types. */
 const FILTER_FORM = html`<form class="filter" role="search">
-  <input type="search" name="find" placeholder="Find a boundary or an item" aria-label="Find a boundary or an item" autocomplete="off" data-key="/">
+  <input type="search" name="find" placeholder="Find an item or a group" aria-label="Find an item or a group" autocomplete="off" data-key="/">
   <label><input type="checkbox" name="only" value="problems"> Only problems</label>
   <label><input type="checkbox" name="hide" value="leaves"> Only parents</label>
 </form>`;
@@ -37,7 +42,7 @@ const FILTER_FORM = html`<form class="filter" role="search">
 export async function buildRunPage(view: RunView): Promise<Page> {
   const { store, run, tab, query } = view;
   const { record } = run;
-  const filter = { find: query.find, only: query.only, hide: query.hide };
+  const filter = { find: query.find, only: query.only, hide: query.hide, sort: query.sort };
   const closed = formatRunUrl(record.id, tab, filter);
   const frame = {
     title: record.start?.name ?? record.id,
@@ -45,17 +50,20 @@ export async function buildRunPage(view: RunView): Promise<Page> {
     style: tab === 'timeline' ? formatNowStyle(measureElapsedSeconds(record)) : undefined,
     top: [
       html`<div class="heading">${renderTitle(record)}${renderTotals(record)}</div>`,
-      renderTabs(record.id, await listTabs(store, run), tab),
+      renderTabs(record.id, {
+        all: await listTabs(store, run),
+        current: tab,
+        query: { ...filter, boundary: query.boundary },
+      }),
     ],
   };
   if (tab === 'grid') {
-    const notices = renderNotices(record, (boundary) => formatRunUrl(record.id, 'tree', { boundary }));
-    return { ...frame, ...(await buildGridPage(view, notices)) };
+    const linkTo = (boundary: string): string => formatRunUrl(record.id, 'tree', { boundary });
+    return { ...frame, ...(await buildGridPage(view, renderNotices(await run.loadStoredRun(store), linkTo))) };
   }
   const page = {
     ...frame,
-    main:
-      tab === 'report' ? await run.memoise(tab, () => renderReportTab(view)) : await renderBoundariesTab(view, filter),
+    ...(await renderTab(view, filter)),
   };
   if (query.claim) {
     const back = query.boundary ? formatRunUrl(record.id, tab, { ...filter, boundary: query.boundary }) : closed;
@@ -77,66 +85,49 @@ export function listTabs(store: Store, run: LiveRun): Promise<Tab[]> {
   });
 }
 
-async function renderReportTab({ store, run }: RunView): Promise<Html[]> {
-  const report = await buildReport(await run.loadStoredRun(store));
-  return renderReportBody(report, new Citations(report.citable, createClaimLinkRenderer()));
-}
-
-async function renderBoundariesTab({ run, tab }: RunView, filter: Query): Promise<Html[]> {
-  const { record, timeline } = run;
-  const linkTo = (boundary: string): string => formatQuery({ ...filter, boundary });
-  const now = measureElapsedSeconds(record);
-  const draw = (): Html[] => {
-    const nodes = layOutTree(record, filterBoundaries(record, filter));
-    if (nodes.length === 0) return [renderEmptyState('No boundary to show', 'None has started, or none matches.')];
-    return tab === 'tree' ? renderTree(nodes, linkTo) : renderTimeline(nodes, { timeline, now, linkTo });
-  };
-  const drawn = await run.memoise(`${tab}${formatQuery(filter)} ${chooseTickSeconds(now)}`, draw);
-  return [...renderNotices(record, linkTo), FILTER_FORM, ...drawn];
-}
-
-/** Returns the ids of the boundaries that pass the filter and of their ancestors, or undefined if no filter is set. */
-function filterBoundaries(record: RunRecord, { find = '', only, hide }: Query): Set<string> | undefined {
-  const wanted = foldName(find);
-  if (!wanted && !only && !hide) return undefined;
-  const shown = new Set<string>();
-  for (const boundary of record.boundaries.values()) {
-    const { id, scope, status, refusals, children } = boundary;
-    if (hide && children.length === 0) continue;
-    if (only && (status === 'accepted' || status === 'running') && refusals === 0) continue;
-    if (![id, ...(children.length === 0 ? scope : [])].some((name) => foldName(name).includes(wanted))) continue;
-    for (let at: BoundaryRecord | undefined = boundary; at; at = findParentBoundary(record, at)) shown.add(at.id);
+async function renderTab(view: RunView, filter: Query): Promise<Pick<Page, 'main' | 'match'>> {
+  const { store, run, tab } = view;
+  const stored = await run.loadStoredRun(store);
+  if (tab === 'report') {
+    const report = await run.memoise('report', () => buildReport(stored));
+    const history = await run.memoise('history', () => loadCachedHistory(stored));
+    const render = (): Html[] => renderReportTab(report, { run: stored, history, find: filter.find });
+    return { main: await run.memoise(`report ${filter.find ?? ''}`, render) };
   }
-  return shown;
+  const { record, timeline } = run;
+  const getName = createBoundaryNamer(stored);
+  const now = measureElapsedSeconds(record);
+  if (tab === 'costs')
+    return { main: renderRanking([...record.boundaries.values()], { timeline, now, getName, sort: filter.sort }) };
+
+  const linkTo = (boundary: string): string => formatQuery({ ...filter, boundary });
+  const draw = (): Pick<Page, 'main' | 'match'> => {
+    const { shown, best } = filterBoundaries(record, getName, filter);
+    const nodes = layOutTree(record, getName, shown);
+    if (nodes.length === 0)
+      return { main: [renderEmptyState('No boundary to show', 'None has started, or none matches.')] };
+    const main = tab === 'tree' ? renderTree(nodes, linkTo) : renderTimeline(nodes, { timeline, now, linkTo });
+    return { main, match: best && linkTo(best) };
+  };
+  const { main, match } = await run.memoise(`${tab}${formatQuery(filter)} ${chooseTickSeconds(now)}`, draw);
+  return { main: [...renderNotices(stored, linkTo), FILTER_FORM, ...main], match };
 }
 
 /** Renders what a reader must know first: which boundaries failed, and what the run is waiting for. */
-function renderNotices(record: RunRecord, linkTo: (id: string) => string): Html[] {
-  const { id, status, cause, start, approvals } = record;
-  const link = (boundary: string): Html => html`<a href="${linkTo(boundary)}"><code>${boundary}</code></a>`;
-  const failed = [...record.boundaries.values()].flatMap(({ id, outcome }) =>
-    outcome?.status === 'failed' ? html`${link(id)} failed: ${outcome.cause.message}` : [],
-  );
-  const more = failed.length - MAX_FAILURES_SHOWN;
-  const rest = more > 0 ? [html`<a href="tree?only=problems">${more.toLocaleString('en-US')} more failed</a>`] : [];
+function renderNotices(run: StoredRun, linkTo: (id: string) => string): Html[] {
+  const { id, status, approvals } = run.record;
+  const getName = createBoundaryNamer(run);
+  const link = (boundary: string, name: string): Html => html`<a href="${linkTo(boundary)}">${name}</a>`;
   const asks = [...approvals.values()].map(
     (ask) =>
-      html`${link(ask.boundaryId)} waits for approval: <code>${ask.action}</code>${
+      html`<p class="notice">${link(ask.boundaryId, getName(ask.boundaryId))} waits for approval: <code>${ask.action}</code>${
         status === 'waiting' && html`<br>To allow it: <code>brieftree resume ${id} --approve ${ask.id}</code>`
-      }`,
+      }</p>`,
   );
-  const notes = [
-    start?.replay && 'This is a replay of recorded replies. No model was called; every check ran.',
-    status === 'interrupted' &&
-      html`Its process ended before the run did. Continue with <code>brieftree resume ${id}</code>.`,
-    status !== 'waiting' && cause?.message,
-    ...asks,
-  ];
-  const failures = [...failed.slice(0, MAX_FAILURES_SHOWN), ...rest].map((line) => html`<p>${line}</p>`);
-  return [
-    ...notes.flatMap((note) => (note ? html`<p class="notice">${note}</p>` : [])),
-    ...(failures.length > 0 ? [html`<div class="notice bad failures">${failures}</div>`] : []),
-  ];
+  // The badge in the header already says that a run is under way or waiting.
+  const isPlain = status === 'running' || status === 'waiting';
+  const notices = listStatusNotices(run).filter(({ failures }) => !isPlain || failures?.length !== 0);
+  return [...notices.map((notice) => renderNotice(notice, link)), ...asks];
 }
 
 function renderTitle({ id, start, status, startedAt }: RunRecord): Html {
@@ -163,11 +154,11 @@ function renderTotals(record: RunRecord): Html {
   ]);
 }
 
-function renderTabs(runId: string, all: Tab[], current: Tab): Html {
-  const tabs = all.map(
-    (tab) =>
-      html`<a href="${formatRunUrl(runId, tab)}" data-key="${TAB_KEYS[tab]}" aria-current="${tab === current ? 'page' : 'false'}">${formatHeading(tab)}</a>`,
-  );
+function renderTabs(runId: string, { all, current, query }: { all: Tab[]; current: Tab; query: Query }): Html {
+  const tabs = all.map((tab) => {
+    const sharesQuery = tab !== current && BOUNDARY_TABS.includes(tab) && BOUNDARY_TABS.includes(current);
+    return html`<a href="${formatRunUrl(runId, tab, sharesQuery ? query : {})}" ${sharesQuery && 'data-shares-query'} data-key="${TAB_KEYS[tab]}" aria-current="${tab === current ? 'page' : 'false'}">${formatHeading(tab)}</a>`;
+  });
   const files = ['xlsx', 'docx', 'html', 'md', 'csv'].map(
     (format) =>
       html`<a href="/runs/${encodeURIComponent(runId)}/export/${format}" download>${format.toUpperCase()}</a>`,

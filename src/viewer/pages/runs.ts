@@ -16,8 +16,8 @@ export function buildRunsPage(runs: RunListing[]): Page {
     return { ...page, main: [renderEmptyState('There are no runs here yet', advice)] };
   }
   const latestByName = new Map<string, string>();
-  const rows = runs.toReversed().map((run, i) => {
-    const previous = latestByName.get(run.name) ?? runs[runs.length - i]?.runId;
+  const rows = runs.toReversed().map((run) => {
+    const previous = latestByName.get(run.name);
     latestByName.set(run.name, run.runId);
     return renderRunRow(run, previous);
   });

@@ -1,6 +1,13 @@
-import { formatBoundaryName, formatDuration } from '../../report/html/labels.ts';
+import { formatDuration } from '../../report/html/labels.ts';
 import { BLOCK_ROWS, type Html, html } from '../../report/html/markup.ts';
-import { formatCost, formatState, type PlacedNode, renderBranch, splitTreeIntoBlocks } from '../../report/html/tree.ts';
+import {
+  formatCost,
+  formatState,
+  type PlacedNode,
+  renderBranch,
+  renderHiddenFailures,
+  splitTreeIntoBlocks,
+} from '../../report/html/tree.ts';
 import type { Interval, Timeline } from '../timeline.ts';
 
 interface TimelineOptions {
@@ -10,7 +17,7 @@ interface TimelineOptions {
   linkTo(id: string): string;
 }
 
-const KIND_LABELS: Record<Interval['kind'], string> = {
+const KIND_LABELS: Partial<Record<Interval['kind'], string>> = {
   call: 'Model call',
   faulty: 'Refused or failed call',
   tool: 'Tool',
@@ -49,11 +56,11 @@ export function renderTimeline(nodes: PlacedNode[], { timeline, now, linkTo }: T
   };
   const renderLane = (node: PlacedNode): Html => {
     const { id, status, usage } = node.boundary;
-    const intervals = timeline.listIntervals(id);
-    const seconds = intervals.reduce((sum, { kind, from, to = now }) => sum + (kind === 'open' ? to - from : 0), 0);
+    const intervals = timeline.listIntervals(id).filter(({ kind }) => kind in KIND_LABELS);
+    const seconds = timeline.measureTime(node.boundary, now).working;
     const name = renderBranch(
       node,
-      html`<b class="state ${status}"><span>${formatBoundaryName(node.boundary)}</span></b>`,
+      html`<b class="state ${status}"><span>${node.name}${renderHiddenFailures(node)}</span></b>`,
     );
     return html`<a class="lane" href="${linkTo(id)}" title="${id}: ${formatState(node.boundary)}" data-row>${name}<span class="track">${intervals.map(renderBar)}</span><small>${status === 'running' ? '…' : formatDuration(seconds)}</small><small>${formatCost(usage)}</small></a>`;
   };
@@ -63,7 +70,7 @@ export function renderTimeline(nodes: PlacedNode[], { timeline, now, linkTo }: T
   const ticks = [0, 1, 2, 3].map((i) => html`<span>${i === 0 ? '0' : formatDuration(i * step)}</span>`);
   return [
     html`<p class="legend">${legend}</p>`,
-    html`<div class="lane axis" aria-hidden="true"><small>Boundary</small><span class="track">${ticks}</span><small>Time</small><small>Own cost</small></div>`,
+    html`<div class="lane axis" aria-hidden="true"><small>Boundary</small><span class="track">${ticks}</span><small>Working</small><small>Own cost</small></div>`,
     ...splitTreeIntoBlocks(nodes).map(
       (block) => html`<div class="lanes${nodes.length > BLOCK_ROWS && ' long'}">${block.map(renderLane)}</div>`,
     ),
