@@ -9,7 +9,7 @@ import { SENTENCE_END } from './mentions.ts';
 // A source often states its currency or its scale once, far from the figures. What is found here is never certain.
 
 const DECLARES_CURRENCY =
-  /\b(?:amounts|figures|statements|prices|results)\b[^.\n]{0,60}\b(?:in|are)\b[^.\n]{1,40}|\b(?:reporting|presentation) currency[^.\n]{1,60}|所有金[額额][^。\n]{1,30}/gi;
+  /\b(?:amounts|figures|statements|prices|results)\b[^.\n]{0,60}\b(?:are|is|presented|expressed|stated|reported|shown|given) in\b[^.,\n]{1,40}|\ball (?:\w+ )?(?:amounts|figures|prices) in\b[^.,\n]{1,40}|\b(?:reporting|presentation) currency[^.\n]{1,60}|所有金[額额][^。\n]{1,30}/gi;
 const REACH = 3;
 
 const currencies = new WeakMap<Source, string[]>();

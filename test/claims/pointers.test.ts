@@ -145,3 +145,16 @@ it('a true quotation with no figure is found, though it shares no words with the
     'found',
   );
 });
+
+it.each([
+  ['All amounts are in Canadian dollars.', 'CAD'],
+  ['These statements are presented in Canadian dollars.', 'CAD'],
+  ['Our results depend on sales that are denominated in Canadian dollars.', null],
+])('a source declares its currency, or does not: %s', async (sentence, currency) => {
+  const own = await parseSource(
+    { path: 'a.md' },
+    Buffer.from(`# One\n\n${sentence}\n\n# Two\n\n${'Words. '.repeat(300)}\n\nThe fee is $40.`),
+  );
+  const { answer } = checkClaim({ statement: 'So.', quote: 'fee is $40' }, { cited: listPlaces(own), question: MONEY });
+  expect(answer.currency).toBe(currency);
+});
