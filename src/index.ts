@@ -1,7 +1,7 @@
 export { Agent, type AgentOptions, delegateTool, taskTool } from './api/agent.ts';
 export { Conversation } from './api/conversation.ts';
 export type { Engine } from './api/drive.ts';
-export { confirm, correct, exportRun, loadJob, plan, resume, run, stream } from './api/library.ts';
+export { askRun, confirm, correct, exportRun, loadJob, plan, resume, run, stream } from './api/library.ts';
 export type { CommonOptions, ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
 export type { RunStream } from './api/run-stream.ts';
 export type { Claim, SourceSpec } from './boundary/claim.ts';

@@ -44,6 +44,7 @@ const COMMON = [...STORE, 'signal', 'onEvent', 'approve', 'engine'];
 const HEEDED = {
   run: [...COMMON, 'flat', 'only', 'model', 'limits', 'reuse', 'replay'],
   resume: [...COMMON, 'limits', 'job', 'model'],
+  askRun: [...COMMON, 'limits', 'job', 'model', 'constraints'],
   plan: [...STORE, 'model'],
   exportRun: [...STORE, 'format', 'wide'],
   confirm: [...STORE, 'runId', 'note'],

@@ -10,7 +10,7 @@ import type { Settlement } from '../report/settle-cell.ts';
 
 import type { RunResult } from '../report/summary.ts';
 import { checkOptions } from './check-options.ts';
-import type { ResumeOptions, RunOptions } from './options.ts';
+import type { AskOptions, ResumeOptions, RunOptions } from './options.ts';
 import { createRunStream, type RunStream } from './run-stream.ts';
 
 interface SettleOptions extends StoreOptions {
@@ -51,6 +51,19 @@ export async function resume<Worker extends Returns = Returns, Root extends Retu
   checkOptions(options, 'resume');
   const { resumeRun } = await import('./resume.ts');
   return (await resumeRun(runId, options)) as RunResult<InferReturn<Root>, InferReturn<Worker>>;
+}
+
+/**
+ * Answers a question from a run's cells and stored sources, by default the latest run's. The answer is a run of its own,
+ * which `resume` and `exportRun` take by its id.
+ */
+export async function askRun(
+  runId: string | undefined,
+  question: string,
+  options: AskOptions = {},
+): Promise<RunResult> {
+  checkOptions(options, 'askRun');
+  return (await import('./ask-run.ts')).askAboutRun({ run: runId, question }, options);
 }
 
 /** Estimates what a job would cost, flat and as a tree. It needs no key, calls no model and stores nothing. */

@@ -47,6 +47,16 @@ export interface ResumeOptions extends CommonOptions {
   model?: LanguageModel;
 }
 
+/** The options of `askRun`. */
+export interface AskOptions extends CommonOptions, Pick<ResumeOptions, 'job'> {
+  /** The model that answers. By default, the one that wrote the run up. */
+  model?: string | LanguageModel;
+  /** Overrides the run's limits, key by key. They count only what this question spends. */
+  limits?: Limits;
+  /** Rules besides the run's own. */
+  constraints?: string[];
+}
+
 /** The options of a `Conversation`. */
 export interface ConversationOptions<Reply extends Returns | undefined = Returns | undefined> extends CommonOptions {
   agent: Agent;

@@ -7,7 +7,7 @@ import { validateJob } from '../job/validate.ts';
 import { Blobs } from '../journal/blobs.ts';
 import { withStore } from '../journal/open-store.ts';
 import type { RunRecord } from '../journal/record.ts';
-import { findRun } from '../journal/runs.ts';
+import { findRun, findRunToResume } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { loadRunSetup } from '../report/stored-run.ts';
 import type { RunResult } from '../report/summary.ts';
@@ -15,7 +15,7 @@ import { type Bindings, createEmptyBindings, findMissingBindings, type Setup } f
 import { loadModules } from '../tools/registry.ts';
 import { chooseEngine, type Engine, withRunLock } from './drive.ts';
 import { buildRunResult, execute, type Work } from './execute.ts';
-import type { ResumeOptions } from './options.ts';
+import type { ResumeOptions, RunOptions } from './options.ts';
 
 /** Resumes a run. `onFound` is called with the stored run once this process holds the lock, before any work starts. */
 export function resumeRun(
@@ -24,7 +24,7 @@ export function resumeRun(
   onFound?: (record: RunRecord, setup: Setup) => void,
 ): Promise<RunResult> {
   return withStore(options, async (store) =>
-    withRunLock(store, await findRun(store, name), async (record) => {
+    withRunLock(store, await (name === undefined ? findRunToResume(store) : findRun(store, name)), async (record) => {
       const bindings = await collectBindings(options);
       onFound?.(record, await loadRunSetup(new Blobs(store), record));
       if (record.status === 'complete') return buildRunResult(store, record, bindings);
@@ -57,9 +57,13 @@ export async function loadUnfinishedWork(
   return { setup, bindings, state: record.start?.state, reuse: record.start?.reuse };
 }
 
-async function collectBindings({ job, model, env = process.env }: ResumeOptions): Promise<Bindings> {
+export async function collectBindings({
+  job,
+  model,
+  env = process.env,
+}: Pick<RunOptions, 'model' | 'env'> & Pick<ResumeOptions, 'job'>): Promise<Bindings> {
   if (job) return (await prepareJob(job, { model, env })).bindings;
   const bindings = createEmptyBindings();
-  if (model) bindModel(model, { bindings });
+  if (typeof model === 'object') bindModel(model, { bindings });
   return bindings;
 }

@@ -103,6 +103,15 @@ export interface Doubt {
   reason: string;
 }
 
+/** What the user decided about a cell. While the decision holds, `was` is what the cell showed without it. */
+export interface CellDecision {
+  action: 'confirmed' | 'corrected';
+  display: string;
+  at: string;
+  note?: string;
+  was?: string;
+}
+
 /** An assertion that was checked against its source. No agent can change it: the id is a hash of what it asserts. */
 export interface Claim extends Assertion {
   /** `c` and ten hex digits. */
@@ -124,6 +133,10 @@ export interface Claim extends Assertion {
   reviewed?: true;
   /** Set on a claim that is held for the user. Such a claim never goes up to a parent. */
   doubt?: Doubt;
+  /** Set on a claim that a follow-up question took from the run that it is about. */
+  fromRun?: string;
+  /** What the user had decided about such a claim's cell. */
+  decision?: CellDecision;
   /** Under a custom contract, the object as its author returned it. */
   fields?: JsonObject;
 }

@@ -50,5 +50,7 @@ export type Contract =
   | { kind: 'selection' }
   /** The root returns prose that cites claims. */
   | { kind: 'prose' }
+  /** The answer to a follow-up question: prose that cites an earlier run's claims, and new ones. */
+  | { kind: 'answer' }
   /** Any reply that is not empty. */
   | { kind: 'plain' };

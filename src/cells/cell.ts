@@ -1,4 +1,4 @@
-import type { Answer, Claim } from '../boundary/claim.ts';
+import type { Answer, CellDecision, Claim } from '../boundary/claim.ts';
 
 export type CellStatus = 'found' | 'calculated' | 'review' | 'missing' | 'failed' | 'confirmed' | 'corrected';
 
@@ -23,8 +23,8 @@ export interface Cell {
   reviewed: boolean;
   /** Why it needs review, or has no value. */
   reason: string | null;
-  /** What the user decided. While the decision holds, `was` is what the cell showed without it. */
-  decision?: { action: 'confirmed' | 'corrected'; display: string; at: string; note?: string; was?: string };
+  /** What the user decided. */
+  decision?: CellDecision;
 }
 
 /** A run's answers. */

@@ -1,9 +1,21 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
 import { MANIFEST } from '../this-package.ts';
 
 type Handler = (...args: never[]) => Promise<number | undefined>;
 
 const RUN_ARGUMENT_HELP = 'a run id or the start of one, "latest" or "previous"';
+/** The flags of `ask` that a question about a run has no use for. */
+const AGENT_FLAGS = [
+  'continue',
+  'conversation',
+  'workspace',
+  'maxChildren',
+  'image',
+  'allowRead',
+  'allowWrite',
+  'allowEnv',
+  'allowNetwork',
+];
 
 /** Defines every command and flag. A command's code is loaded only when it runs, so that `--help` is quick. */
 export function createProgram(onEnd: (status: number) => void): Command {
@@ -13,11 +25,13 @@ export function createProgram(onEnd: (status: number) => void): Command {
     .exitOverride()
     .showHelpAfterError('Add --help to see the usage.');
 
-  const command = (usage: string, description: string, load: () => Promise<Handler>): Command =>
+  const command = (usage: string, description: string, load: (flags: OptionValues) => Promise<Handler>): Command =>
     program
       .command(usage)
       .description(description)
-      .action(async (...args: unknown[]) => onEnd((await (await load())(...(args as never[]))) ?? 0));
+      .action(async function (...args: unknown[]) {
+        onEnd((await (await load(this.opts()))(...(args as never[]))) ?? 0);
+      });
   const addReportCommand: typeof command = (...args) => command(...args).option('--json', 'print JSON');
   const addLimitedCommand: typeof command = (...args) =>
     command(...args)
@@ -57,10 +71,17 @@ export function createProgram(onEnd: (status: number) => void): Command {
     .option('--replay <file>', 'use recorded replies in place of a model');
 
   addDelegationOptions(
-    addRunCommand('ask [task]', 'give a task to one agent that may delegate, or chat with it', async () => {
-      return (await import('./commands/ask.ts')).ask;
-    }),
+    addRunCommand(
+      'ask [task]',
+      'give a task to an agent, chat with it, or ask a question about a run',
+      async ({ run }) => {
+        return run === undefined
+          ? (await import('./commands/ask.ts')).ask
+          : (await import('./commands/ask-run.ts')).askRun;
+      },
+    ),
   )
+    .addOption(new Option('--run <run>', "answer from this run's cells and stored sources").conflicts(AGENT_FLAGS))
     .option('-c, --continue', 'go on with the latest conversation')
     .option('--conversation <id>', 'go on with this one')
     .option('--image <file>', 'show the agent an image (repeatable)', collectRepeated)

@@ -21,6 +21,10 @@ export interface MadeClaim {
   item: string | null;
   question?: Question;
   cited: Place[];
+  /** The sources in which its pointer may lie. Default: all that its author was shown. */
+  sources?: Source[];
+  /** Gives a further reason to refuse it, once code knows the places that it rests on. */
+  findFault?(claim: Claim, places: Place[]): string | undefined;
   /** Under a custom contract, the object that was returned. */
   fields?: JsonObject;
 }
@@ -47,7 +51,7 @@ export class ClaimChecker {
     const { library, opinions } = this.#returned;
     const context = {
       cited,
-      sources: [...this.#refs.keys()],
+      sources: made.sources ?? [...this.#refs.keys()],
       question,
       item: item ?? undefined,
       findOwners: (source: Source) =>
@@ -66,6 +70,8 @@ export class ClaimChecker {
     if (violation) this.refusals.keepOut(at, subject, violation);
     else if (!reading) this.refusals.refuse(at, subject, check.faults.map(({ reason }) => reason).join(' '));
     if (violation || !reading || !claim) return undefined;
+    const fault = made.findFault?.(claim, reading.inputs ?? [reading.place]);
+    if (fault) return void this.refusals.refuse(at, subject, fault);
 
     const opinion = opinions?.[claim.id];
     if (opinions && opinion === undefined && !this.toReview.some(({ id }) => id === claim.id)) {

@@ -9,6 +9,7 @@ import type { Message } from '../boundary/message.ts';
 import type { CheckedReturn } from '../boundary/outcome.ts';
 import type { Passage } from '../boundary/passage.ts';
 import type { Cell } from '../cells/cell.ts';
+import type { FollowedRun } from '../cells/followed-run.ts';
 import type { Opinions, ReviewCase } from '../claims/review.ts';
 import type { ResultTree } from '../journal/results.ts';
 import type { SourceLibrary } from '../retrieval/source-library.ts';
@@ -47,6 +48,8 @@ export interface ReturnContext {
   below: ResultTree[];
   /** The result of this agent's previous task, if it had one. */
   previous: ResultTree[];
+  /** The run that a follow-up question is about. */
+  followed?: FollowedRun;
   /** The valid part of this agent's last refused return. */
   earlier?: CheckedReturn;
   library: SourceLibrary;

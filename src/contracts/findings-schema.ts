@@ -12,10 +12,19 @@ const INPUT = objectSchema(
 );
 
 export function buildFindingsSchema({ questions }: FindingsContract): JsonObject {
-  const describe = (description: string): JsonObject => ({ type: 'string', description });
-  const claim = objectSchema(
+  const claim = buildClaimSchema({ question: { type: 'string', enum: questions.map(({ id }) => id) } });
+  return objectSchema({
+    claims: arraySchema(claim, 'One for each question that the passages answer.'),
+    unresolved: arraySchema(STRING_SCHEMA, '"QUESTION_ID: reason" for each question that they do not.'),
+    summary: describe('One or two sentences.'),
+  });
+}
+
+/** The schema of a claim that points. `subject` has the keys that say what it answers. */
+export function buildClaimSchema(subject: Record<string, JsonObject>): JsonObject {
+  return objectSchema(
     {
-      question: { type: 'string', enum: questions.map(({ id }) => id) },
+      ...subject,
       passage: describe('Id of the passage that states it.'),
       quote: describe('The words that carry the answer, copied exactly.'),
       row: describe('The label of its row in a table, as printed.'),
@@ -33,11 +42,10 @@ export function buildFindingsSchema({ questions }: FindingsContract): JsonObject
     },
     OPTIONAL_KEYS,
   );
-  return objectSchema({
-    claims: arraySchema(claim, 'One for each question that the passages answer.'),
-    unresolved: arraySchema(STRING_SCHEMA, '"QUESTION_ID: reason" for each question that they do not.'),
-    summary: describe('One or two sentences.'),
-  });
+}
+
+function describe(description: string): JsonObject {
+  return { type: 'string', description };
 }
 
 /** A null pointer key is an absent one. A claim that points may leave to code whatever code reads at the place. */

@@ -21,7 +21,7 @@ export interface FindingsReturn {
   summary: string;
 }
 
-const INSTRUCTIONS = `Answer each question from the passages, with a claim that points to its evidence. Code reads the answer at that \
+export const POINTING_INSTRUCTIONS = `Code reads the answer at that \
 place, and compares your statement and value with it. Point in one of three ways:
 - row and column: the labels of a table's cell, as printed. Join the levels of a header, or a section and its row, as in \
 "Diluted > Net income".
@@ -31,8 +31,11 @@ quote with one figure. A formula has + - * / ^, brackets, abs, min, max, sum and
 printed sign, does the arithmetic and rounds, so leave value null and the result out of the statement.
 Give a figure's value as printed, with its scale in unit, whatever scale the question asks for. Give a cost or a payment as \
 a positive amount, even if it is printed in parentheses. An answer in words is your judgement: make the value a short but \
-complete answer, and point to the quote or the formula that it rests on. Make one claim for each question, unless it is \
-marked as having several; a list goes in one value. Put no figure in a statement that is not in its passage or the question.
+complete answer, and point to the quote or the formula that it rests on. Put no figure in a statement that is not in its \
+passage or the question.`;
+
+const INSTRUCTIONS = `Answer each question from the passages, with a claim that points to its evidence. ${POINTING_INSTRUCTIONS} \
+Make one claim for each question, unless it is marked as having several; a list goes in one value.
 Where no passage answers a question within the rules, put it in unresolved with the reason. That is a good answer, and a \
 guess is not.`;
 

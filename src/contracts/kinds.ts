@@ -1,6 +1,7 @@
 import type { Contract } from '../boundary/contract.ts';
 import type { Json, JsonObject } from '../boundary/json.ts';
 import { compileSchema } from '../schema/validator.ts';
+import { answer } from './answer.ts';
 import type { CheckResult, ContractKind, GrammarRequest, ReturnContext } from './contract-kind.ts';
 import { custom } from './custom.ts';
 import { findings } from './findings.ts';
@@ -8,7 +9,7 @@ import { plain } from './plain.ts';
 import { prose } from './prose.ts';
 import { selection } from './selection.ts';
 
-const KINDS: Record<Contract['kind'], ContractKind> = { findings, selection, prose, custom, plain };
+const KINDS: Record<Contract['kind'], ContractKind> = { findings, selection, prose, answer, custom, plain };
 
 export function getInstructions(contract: Contract): string {
   return KINDS[contract.kind].instructions(contract);

@@ -10,7 +10,7 @@ import { listPlaceholderIds } from '../claims/prose/placeholders.ts';
 import { writeSentence } from '../claims/prose/write-sentence.ts';
 import { formatOpinion, type ReviewCase } from '../claims/review.ts';
 import { hexDigest } from '../journal/refs.ts';
-import { flattenResults } from '../journal/results.ts';
+import { flattenResults, type ResultTree } from '../journal/results.ts';
 import { arraySchema, objectSchema, STRING_SCHEMA } from '../schema/builders.ts';
 import { getExpectedCoverage } from './child-results.ts';
 import type { CheckResult, ReturnContext } from './contract-kind.ts';
@@ -28,8 +28,10 @@ export const DROPPED_SENTENCE = '[A sentence was dropped here: its figures are n
 
 const UNSUPPORTED_SENTENCE = '[A sentence was dropped here: the reviewer found that its claims do not support it.]';
 
+const WITHHELD_SENTENCE = '[A sentence was dropped here: a claim that it cites was refused, or needs review.]';
+
 export function isDropped({ text }: Sentence): boolean {
-  return text === DROPPED_SENTENCE || text === UNSUPPORTED_SENTENCE;
+  return [DROPPED_SENTENCE, UNSUPPORTED_SENTENCE, WITHHELD_SENTENCE].includes(text);
 }
 
 export const CITING_INSTRUCTIONS = `Each sentence lists the ids of the claims that it rests on. Do not write figures out: write {CLAIM_ID}, and code \
@@ -47,6 +49,14 @@ export const UNRESOLVED_SCHEMA = arraySchema(
   'What you could not establish, beyond what your children already list.',
 );
 
+/** What sentences may cite, where that is not the results below their author. */
+interface Citable {
+  trees: ResultTree[];
+  table: Table;
+  /** The ids of claims that did not pass. Their own faults are reported, so a sentence that cites one is only dropped. */
+  withheld?: Set<string>;
+}
+
 /** Checks one parent's sentences and the ids that it chose. */
 export class SentenceChecker {
   readonly kept = new Set<string>();
@@ -54,6 +64,7 @@ export class SentenceChecker {
   readonly #table: Table;
   #tableText: string | undefined;
   readonly #claims: Map<string, Claim>;
+  readonly #withheld: Set<string> | undefined;
   readonly #names: string[];
   readonly #given: string[];
   readonly #refusals = new Refusals();
@@ -61,12 +72,13 @@ export class SentenceChecker {
   readonly #faults: string[] = [];
   readonly #toReview: ReviewCase[] = [];
 
-  constructor(returned: ReturnContext) {
+  constructor(returned: ReturnContext, citable?: Citable) {
     const { brief } = returned.task;
-    const trees = [...returned.previous, ...returned.below];
+    const trees = citable?.trees ?? [...returned.previous, ...returned.below];
     const results = flattenResults(trees);
     this.#returned = returned;
-    this.#table = buildTable(trees, returned.questions);
+    this.#table = citable?.table ?? buildTable(trees, returned.questions);
+    this.#withheld = citable?.withheld;
     this.#claims = this.#table.claims;
     this.#names = [...new Set([brief.scope, ...results.map(({ scope }) => scope)].flat())];
     // A child's return without claims gives the parent nothing to cite, so its figures may be repeated uncited.
@@ -89,7 +101,9 @@ export class SentenceChecker {
     const subject = { item, question, statement };
     // A formula column rests only on claims that their own boundaries have checked.
     const isCalculated = this.#returned.questions.some((one) => one.formula && one.id === question);
-    const violation = claim && !isCalculated ? await findViolation(this.#returned, claim) : undefined;
+    // The user's own decision stands above the rules.
+    const violation =
+      claim && !isCalculated && !claim.decision ? await findViolation(this.#returned, claim) : undefined;
     if (!claim) this.#refusals.refuse(at, subject, `"${id}" is not the id of a claim that was made below you.`);
     else if (violation) this.#refusals.keepOut(at, subject, violation);
     else this.kept.add(id);
@@ -104,12 +118,13 @@ export class SentenceChecker {
       const inline = (sentence.text.match(INLINE_CITATION) ?? []).join().match(/c[0-9a-f]{10}/g) ?? [];
       const text = sentence.text.replace(INLINE_CITATION, '').trim();
       if (text === '') continue;
+      const ids = [...sentence.cites.map((cite) => cite.trim()), ...inline, ...listPlaceholderIds(text)];
+      if (ids.some((id) => this.#withheld?.has(id))) {
+        standing.push({ cites: [], text: WITHHELD_SENTENCE });
+        continue;
+      }
       const cited: Claim[] = [];
-      for (const id of new Set([
-        ...sentence.cites.map((cite) => cite.trim()),
-        ...inline,
-        ...listPlaceholderIds(text),
-      ])) {
+      for (const id of new Set(ids)) {
         const claim = await this.keep(id, `${at}[${i}].cites`);
         if (claim) cited.push(claim);
       }

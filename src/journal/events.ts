@@ -55,6 +55,8 @@ export type RecordedEvent =
       /** Set when the replies come from a recording, and no model is called. */
       replay?: true;
       reuse?: boolean;
+      /** The id of the run that this one answers a question about. */
+      followUpOf?: string;
       /** Set when a cluster's workers drive the run. `files` holds the source files that the client read for them. */
       cluster?: { files: Ref };
     }

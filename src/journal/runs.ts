@@ -18,6 +18,8 @@ export interface RunListing {
   seconds: number;
   usage: Usage;
   replay?: true;
+  /** The id of the run that this one answers a question about. */
+  followUpOf?: string;
 }
 
 /** Builds a run's record from all its events. A caller that holds the run's lock itself passes `hasDriver`. */
@@ -57,25 +59,52 @@ export async function listRuns(store: Store): Promise<RunListing[]> {
       seconds,
       usage,
       replay: start.replay,
+      followUpOf: start.followUpOf,
     });
   }
   return listings.reverse();
 }
 
-/** Resolves `name` to a run id. It may be a whole id, a unique prefix of one, `previous` or `latest`. */
+/**
+ * Resolves `name` to a run id. It may be a whole id, a unique prefix of one, `previous` or `latest`. Those two never
+ * mean a follow-up question, so that asking one changes nothing for the commands that come after it.
+ */
 export async function findRun(store: Store, name = 'latest'): Promise<string> {
-  const ids = [...(await loadStartAndEndEvents(store)).keys()];
+  const runs = await loadStartAndEndEvents(store);
+  const ids = [...runs.keys()];
   if (ids.includes(name)) return name;
   if (ids.length === 0)
     throw new BrieftreeError('not-found', 'There are no runs here yet. Start one with `brieftree run JOB`.');
 
   const position = ['latest', 'previous'].indexOf(name);
   const matches =
-    position >= 0 ? ids.toReversed().slice(position, position + 1) : ids.filter((id) => id.startsWith(name));
+    position >= 0
+      ? ids
+          .filter((id) => !isFollowUp(runs.get(id)))
+          .reverse()
+          .slice(position, position + 1)
+      : ids.filter((id) => id.startsWith(name));
   const [match] = matches;
   if (match !== undefined && matches.length === 1) return match;
   const problem = match === undefined ? `There is no run "${name}".` : `${matches.length} runs start with "${name}".`;
   throw new BrieftreeError('not-found', `${problem} \`brieftree runs\` lists them.`);
+}
+
+/** Finds the run that a `resume` with no name means: the latest, unless a follow-up question was cut short since. */
+export async function findRunToResume(store: Store): Promise<string> {
+  const [id, events] = [...(await loadStartAndEndEvents(store))].at(-1) ?? [];
+  const last = events?.at(-1);
+  const isComplete = last?.type === 'run.ended' && last.status === 'complete';
+  return id && isFollowUp(events) && !isComplete ? id : findRun(store);
+}
+
+/** Lists the ids of the follow-up questions, newest first. */
+export async function listFollowUps(store: Store): Promise<string[]> {
+  return [...(await loadStartAndEndEvents(store))].flatMap(([id, events]) => (isFollowUp(events) ? id : [])).reverse();
+}
+
+function isFollowUp([first]: RunEvent[] = []): boolean {
+  return first?.type === 'run.started' && first.followUpOf !== undefined;
 }
 
 async function loadStartAndEndEvents(store: Store): Promise<Map<string, RunEvent[]>> {

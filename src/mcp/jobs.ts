@@ -77,7 +77,7 @@ export class ClientJobs {
    * Finds the workspace's latest run of a job, for a client whose request timed out before it was given the run's id.
    */
   async #loadLatestRun(store: Store): Promise<StoredRun> {
-    for (const { runId } of await listRuns(store)) {
+    for (const { runId } of (await listRuns(store)).filter(({ followUpOf }) => !followUpOf)) {
       const run = await loadRun(store, runId);
       if (run.setup.kind === 'job' && this.#isInWorkspace(run.setup.baseDir)) return run;
     }

@@ -88,6 +88,7 @@ function createTypicalReturn(
     case 'selection':
       return buildReturn({ keep: kept, summary: sentences, unresolved: [] }, []);
     case 'prose':
+    case 'answer':
       return buildReturn({ paragraphs: Array(LIST_LENGTH).fill(sentences), unresolved: [] }, []);
     case 'plain':
       return buildReturn(SENTENCE.repeat(LIST_LENGTH * LIST_LENGTH), []);

@@ -49,7 +49,7 @@ export function formatClaimLine(claim: Claim, reader: Contract): string {
     };
     return `${subject}: ${JSON.stringify(fields)}`;
   }
-  const source = reader.kind === 'selection' || reader.kind === 'prose' ? '' : ` (${getSourceUri(claim.source)})`;
+  const source = citesById(reader) ? '' : ` (${getSourceUri(claim.source)})`;
   // A claim that points may leave its figure to code.
   const answer =
     isPointed(claim) && claim.answer && claim.answer.value !== null ? ` Answer: ${claim.answer.display}` : '';
@@ -61,6 +61,10 @@ export function buildTableSection(table: Table, questions: Question[]): Section 
   return { tag: 'table', attributes: {}, text: formatTable(table, questions) };
 }
 
+function citesById({ kind }: Contract): boolean {
+  return kind === 'selection' || kind === 'prose' || kind === 'answer';
+}
+
 function describeResult(result: Result, claims: Map<string, Claim>, reader: Contract): string[] {
   if (result.status !== 'accepted') {
     return [
@@ -70,8 +74,7 @@ function describeResult(result: Result, claims: Map<string, Claim>, reader: Cont
       ...(result.below.length > 0 ? ['The results from below it follow.'] : []),
     ];
   }
-  const citesById = reader.kind === 'selection' || reader.kind === 'prose';
-  const listed = result.contract === 'custom' && !citesById ? [] : result.kept;
+  const listed = result.contract === 'custom' && !citesById(reader) ? [] : result.kept;
   const inValue = result.contract === 'custom' && isObject(result.value) ? result.value.unresolved : [];
   const said = new Set(Array.isArray(inValue) ? inValue : []);
   const unresolved = result.unresolved.filter((entry) => !said.has(entry));

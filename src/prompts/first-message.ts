@@ -34,7 +34,7 @@ export interface MessageContext {
   readingTokens?: number;
   bounds: TokenBounds;
   /** The head of a parent that cannot be shown every claim, and so needs the `recall` tool. */
-  buildHeadWithRecall(): PromptHead;
+  buildHeadWithRecall(options?: { looksFurther: boolean }): PromptHead;
   journal: Journal;
   library: SourceLibrary;
   vectors?: VectorSource;
@@ -107,7 +107,7 @@ async function buildLeafMessage(context: MessageContext): Promise<FirstMessage |
   };
 }
 
-function shortenList(lines: string[]): string[] {
+export function shortenList(lines: string[]): string[] {
   const others = lines.length - MAX_SHARED_FAILURES;
   return others > 1 ? [...lines.slice(0, MAX_SHARED_FAILURES), `${others} more sources cannot be read.`] : lines;
 }
@@ -214,7 +214,7 @@ function canLookElsewhere({ task: { agent } }: MessageContext): boolean {
 }
 
 /** A first message without its sections, and the tokens that are left for them. */
-function buildFrame(
+export function buildFrame(
   { job, task, bounds, library }: MessageContext,
   head: PromptHead,
   { questions = [], unreadable = [] }: { questions?: Question[]; unreadable?: string[] } = {},

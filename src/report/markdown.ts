@@ -154,7 +154,11 @@ class Footnotes {
     return lines.join('\n');
   }
 
-  #renderEvidence({ derivation, quote, source, location, doubt }: Claim): string {
+  #renderEvidence({ derivation, quote, source, location, doubt, decision }: Claim): string {
+    if (decision && decision.was !== decision.display) {
+      const note = decision.note ? `: “${text(decision.note)}”` : '';
+      return `Given by the user on ${decision.at.slice(0, 10)}${note}`;
+    }
     const cite = (origin: string, place: Claim['location'] = {}): string =>
       [origin, text(formatLocation(place))].filter(Boolean).join(', ');
     if (!derivation) {

@@ -33,11 +33,14 @@ const REMEDIES: Partial<Record<Cause['code'], string>> = {
   contract: 'If a return is refused again, reword the question or use a stronger model.',
 };
 
-/** Says that a run is a replay or is not complete, what failed, and what to do about it. */
+/** Says that a run is a follow-up, a replay or not complete, what failed, and what to do about it. */
 export function listStatusNotices(run: StoredRun): Notice[] {
   const { start, status } = run.record;
   const replay = 'This is a replay of recorded replies. No model was called; every check ran.';
+  const { followUp, tree } = run.setup;
+  const asked = followUp && `Asked of run ${followUp.runId} of ${formatIsoDate(followUp.startedAt)}: ${tree.task}`;
   return [
+    ...(asked ? [{ kind: 'note', text: asked } as const] : []),
     ...(start?.replay ? [{ kind: 'note', text: replay } as const] : []),
     ...(status === 'complete' ? [] : [status === 'running' ? describeProgress(run) : describeEnding(run)]),
   ];

@@ -76,7 +76,7 @@ export async function buildReport(run: StoredRun): Promise<Report> {
   const items = [...collectWorkerResults(tree)].filter(([, { contract }]) => contract !== 'findings');
   return {
     runId: record.id,
-    name: setup.name,
+    name: setup.followUp?.job ?? setup.name,
     model: setup.model,
     date: formatIsoDate(record.startedAt),
     notices: [...listStatusNotices(run), ...listOriginNotices(run), ...listUncheckedNotice(tree.result, claims)],
@@ -96,7 +96,7 @@ export async function buildReport(run: StoredRun): Promise<Report> {
 
 function extractRootReturn({ contract, value, claims }: Result): Pick<Report, 'prose' | 'output'> {
   if (value === undefined) return { prose: [] };
-  if (contract === 'prose') return { prose: (value as unknown as ProseReturn).paragraphs };
+  if (contract === 'prose' || contract === 'answer') return { prose: (value as unknown as ProseReturn).paragraphs };
   if (contract !== 'findings') return { prose: [], output: value };
   return { prose: [[{ text: (value as unknown as FindingsReturn).summary, cites: claims.map(({ id }) => id) }]] };
 }
@@ -162,7 +162,7 @@ async function loadReportSources({ blobs }: StoredRun, results: Result[], claims
     claims.flatMap(({ derivation }) => derivation?.inputs.map(({ evidence }) => evidence?.hash) ?? []),
   );
   const sources: ReportSource[] = [];
-  for (const ref of new Set(results.flatMap(({ shown }) => shown.map(({ source }) => source)))) {
+  for (const ref of new Set([...results.flatMap(({ shown }) => shown.map(({ source }) => source)), ...cited])) {
     const { name, path, url, redirectedTo, date, hash } = await blobs.get(ref);
     sources.push({ name, path, url, redirectedTo, date, hash, cited: cited.has(ref) || inputs.has(hash) });
   }

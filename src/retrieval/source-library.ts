@@ -31,10 +31,13 @@ export type ReadSource = (spec: SourceSpec, options: ReadOptions) => Promise<Sou
 export const readSourceInProcess: ReadSource = async (spec, options) =>
   (await import('../sources/read.ts')).readSource(spec, options);
 
+/** A source of a run. One that is `stored` was read by an earlier run, and is never read again. */
+export type RunSource = SourceSpec & { stored?: { ref: Ref<Source>; name: string; readAt: number } };
+
 /** The part of a run's setup that says where its sources are. */
 export interface SourceSetup extends ItemSetup {
   /** The sources, with globs already expanded. A worker gets those in `all` and those of its own item. */
-  sources: { all: SourceSpec[]; byItem: [item: string, sources: SourceSpec[]][] };
+  sources: { all: RunSource[]; byItem: [item: string, sources: RunSource[]][] };
   /** Private hosts that a model-chosen URL may reach, as `host` or `host:port`. */
   allowHosts: string[];
   web?: WebSettings;
@@ -70,7 +73,7 @@ export class SourceLibrary {
   readonly #files: FileStorage;
   /** How many of the job's own sources have been started, out of how many. */
   readonly #progress: { count: number; total: number };
-  readonly #byItem: Map<string, SourceSpec[]>;
+  readonly #byItem: Map<string, RunSource[]>;
   readonly #byUrl: Map<string | undefined, SourceSpec>;
   /** Maps a source's name to the item that it is given to, or to null if it is given to several. */
   readonly #soleOwners = new Map<string | undefined, string | null>();
@@ -124,6 +127,18 @@ export class SourceLibrary {
       else if (items.length === 0 || stored.length === 0) unreadableForAll.push(error);
     }
     return { stored, own: [...own.values()], unreadable, unreadableForAll };
+  }
+
+  /** Lists the names of the stored sources that are this item's own. */
+  listStoredNames(item: string): string[] {
+    return (this.#byItem.get(foldName(item)) ?? []).flatMap(({ stored }) => stored?.name ?? []);
+  }
+
+  /** Whether a stored source is this item's own, or one that all items share. */
+  isGivenTo(item: string, { name }: Source): boolean {
+    return (
+      this.listStoredNames(item).includes(name) || this.#setup.sources.all.some(({ stored }) => stored?.name === name)
+    );
   }
 
   /** Whether the job gives this source to this item and to no other. */
@@ -198,7 +213,8 @@ export class SourceLibrary {
     return this.#shared.load(signal);
   }
 
-  async #read(spec: SourceSpec, signal: AbortSignal): Promise<ReadResult> {
+  async #read(spec: RunSource, signal: AbortSignal): Promise<ReadResult> {
+    if (spec.stored) return { ref: spec.stored.ref };
     const key = digest(`source ${toCanonicalJson(spec)}`);
     const reading = this.#readings.get(key) ?? this.#limit(() => this.#readOnce(spec, key, signal));
     this.#readings.set(key, reading);

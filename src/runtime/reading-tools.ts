@@ -132,8 +132,8 @@ function findSection(stored: StoredSource[], section: string, page: number | und
 
 /** Loads the agent's own sources and those that its tools have stored, or only the one that `name` means. */
 async function loadReadableSources(call: RuntimeToolContext, name?: string): Promise<StoredSource[]> {
-  const { library, journal } = call.runtime;
-  const { stored } = await library.loadForScope(call.task.brief.scope, getStopSignal(call));
+  const { library, journal, setup } = call.runtime;
+  const { stored } = await library.loadForScope(setup.followUp?.items ?? call.task.brief.scope, getStopSignal(call));
   const shown = await collectShownPassages(journal, (await loadTranscript(journal, call.transcript)).entries);
   const fetched = shown.map(({ source }) => source).filter((ref) => !stored.some((one) => one.ref === ref));
   const all = [...stored, ...(await library.load(fetched))];

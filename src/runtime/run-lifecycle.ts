@@ -56,7 +56,10 @@ export function recordStart(
   cluster?: EventOfType<'run.started'>['cluster'],
 ): Ref<Setup> {
   const start = { name: setup.name, model: setup.model, setup: journal.put(setup), state, cluster, reuse };
-  journal.record({ type: 'run.started', ...start, replay: replay ? true : undefined }, { key: RUN_KEY });
+  journal.record(
+    { type: 'run.started', ...start, replay: replay ? true : undefined, followUpOf: setup.followUp?.runId },
+    { key: RUN_KEY },
+  );
   return start.setup;
 }
 

@@ -1,5 +1,6 @@
 import { foldName } from '../boundary/scope.ts';
 import type { ToolOutput, Transcript } from '../boundary/transcript.ts';
+import { loadFollowedRun } from '../cells/followed-run.ts';
 import { buildTable } from '../cells/table.ts';
 import { loadTrees } from '../journal/results.ts';
 import { formatClaimLine } from '../prompts/child-results.ts';
@@ -13,17 +14,15 @@ import { webSearch } from './web-search.ts';
 
 const recall: RuntimeTool = {
   async run(query: { item?: string; question?: string; text?: string; skip?: number }, call) {
-    const { journal } = call.runtime;
+    const { journal, setup } = call.runtime;
     const previous = call.task.state ? [(await journal.get(call.task.state)).result] : [];
     const is = (wanted: string | undefined, value: string | null): boolean =>
       !wanted || foldName(wanted) === foldName(value ?? '');
     const words = foldName(query.text ?? '').split(/\s+/);
-    const lines = [
-      ...buildTable(
-        await loadTrees(journal, [...previous, ...call.below]),
-        call.runtime.setup.questions,
-      ).claims.values(),
-    ]
+    const { claims } = setup.followUp
+      ? (await loadFollowedRun(journal, setup.followUp)).table
+      : buildTable(await loadTrees(journal, [...previous, ...call.below]), setup.questions);
+    const lines = [...claims.values()]
       .filter((claim) => is(query.item, claim.item) && is(query.question, claim.question))
       .map((claim) => formatClaimLine(claim, call.task.brief.contract))
       .filter((line) => words.every((word) => foldName(line).includes(word)));

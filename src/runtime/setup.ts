@@ -7,6 +7,7 @@ import type { Image } from '../boundary/image.ts';
 import { inheritSettings, type ModelSettings } from '../boundary/model-settings.ts';
 import type { AgentType, InstructionFile, Limits, SandboxSettings, TreeNode } from '../boundary/spec.ts';
 import { findSecrets, hasVariable } from '../boundary/variables.ts';
+import type { FollowUp } from '../cells/followed-run.ts';
 import type { EmbeddingModel } from '../models/embedder.ts';
 import type { CustomProviders, Env, LanguageModel, Prices } from '../models/model.ts';
 import type { SourceSetup } from '../retrieval/source-library.ts';
@@ -17,6 +18,8 @@ import type { McpServers } from '../tools/tool.ts';
 export interface Setup extends SourceSetup {
   kind: 'job' | 'conversation';
   name: string;
+  /** Set when the run answers a question about an earlier run. */
+  followUp?: FollowUp;
   /** The declared agents. A conversation, and a job without a scope, have only the root. */
   tree: TreeNode;
   constraints: Constraint[];

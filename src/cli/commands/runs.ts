@@ -11,6 +11,7 @@ export async function runs(flags: JsonFlag): Promise<undefined> {
   );
 }
 
-function formatRunRow({ runId, name, status, seconds, usage, replay }: RunListing): string[] {
-  return [runId, name, replay ? `${status} (replay)` : status, `${seconds.toFixed(1)} s`, formatUsage(usage)];
+function formatRunRow({ runId, name, status, seconds, usage, replay, followUpOf }: RunListing): string[] {
+  const note = replay ? ' (replay)' : followUpOf ? ' (follow-up)' : '';
+  return [runId, name, status + note, `${seconds.toFixed(1)} s`, formatUsage(usage)];
 }

@@ -34,7 +34,9 @@ export async function storeSourceFiles(
 ): Promise<Ref<SourceFiles>> {
   const known = earlier ? await journal.get(earlier) : {};
   const all = [...sources.all, ...sources.byItem.flatMap(([, specs]) => specs)];
-  const specs = new Map(all.filter(({ path }) => path !== undefined).map((spec) => [toCanonicalJson(spec), spec]));
+  const specs = new Map(
+    all.filter(({ path, stored }) => path !== undefined && !stored).map((spec) => [toCanonicalJson(spec), spec]),
+  );
   const readings = await pLimit(MAX_CONCURRENT_READS).map(
     specs,
     async ([key, spec], index): Promise<[string, ReadResult]> => {

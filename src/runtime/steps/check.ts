@@ -2,6 +2,7 @@ import type { StepArgs, StepResult, Stopped } from '../../agent/context.ts';
 import type { Ref } from '../../boundary/json.ts';
 import type { CheckedReturn } from '../../boundary/outcome.ts';
 import type { Entry } from '../../boundary/transcript.ts';
+import { loadFollowedRun } from '../../cells/followed-run.ts';
 import type { Opinions } from '../../claims/review.ts';
 import type { CheckResult } from '../../contracts/contract-kind.ts';
 import { checkReturn } from '../../contracts/kinds.ts';
@@ -57,6 +58,7 @@ async function runChecks(context: StepContext, args: StepArgs<'check'>): Promise
     shown: await collectShownPassages(journal, entries),
     below: await loadTrees(journal, args.below),
     previous: task.state ? await loadTrees(journal, [(await journal.get(task.state)).result]) : [],
+    followed: setup.followUp && (await loadFollowedRun(journal, setup.followUp)),
     earlier: args.earlier && (await journal.get(args.earlier)),
     library,
     questions: setup.questions,

@@ -9,7 +9,9 @@ import { isLocalModel } from '../../models/local/facts.ts';
 import { stripSignatures } from '../../prompts/compact.ts';
 import type { MessageContext } from '../../prompts/first-message.ts';
 import { buildFirstMessage, type FirstMessage } from '../../prompts/first-message.ts';
+import { buildFollowUpMessage } from '../../prompts/follow-up-message.ts';
 import { ACCEPTED, NOT_COMPLETED } from '../../prompts/notices.ts';
+import { READING_TOOLS } from '../../prompts/runtime-tool-definitions.ts';
 import { announceConstraints } from '../../prompts/system-prompt.ts';
 import type { AgentResources } from '../agent-resources.ts';
 import { createVectorSource, EmbeddingFailure } from '../embeddings.ts';
@@ -41,8 +43,12 @@ export function createMessageContext(context: StepContext, agentResources: Agent
     readingHead: agentResources.readingHead,
     // More text would only distract the embedded model, and slow it down.
     readingTokens: isLocalModel(task.agent.model) ? undefined : setup.readingTokens,
-    buildHeadWithRecall: () =>
-      resources.buildHead(task, { tools: [...agentResources.tools.values()], added: ['recall'] }),
+    buildHeadWithRecall: ({ looksFurther } = { looksFurther: false }) =>
+      resources.buildHead(task, {
+        tools: [...agentResources.tools.values()],
+        added: [...(looksFurther ? READING_TOOLS : []), 'recall'],
+        looksFurther,
+      }),
     journal,
     library,
     vectors: createVectorSource(context, { fresh: true }),
@@ -74,7 +80,11 @@ async function openBoundary(
     throw error;
   }
   if ('stopped' in agentResources) return { result: agentResources };
-  const first = await buildFirstMessage(createMessageContext(context, agentResources), args.below).catch((error) => {
+  const messageContext = createMessageContext(context, agentResources);
+  const building = setup.followUp
+    ? buildFollowUpMessage(messageContext, setup.followUp)
+    : buildFirstMessage(messageContext, args.below);
+  const first = await building.catch((error) => {
     if (error instanceof EmbeddingFailure) return error.toStopped();
     throw error;
   });

@@ -159,7 +159,7 @@ function renderReturnValue({ contract }: Brief, value: Json, kept: string[], cit
   if (contract.kind === 'custom' || contract.kind === 'plain')
     return renderOutput(value, { citations, claims: citations.find(kept) });
   const paragraphs =
-    contract.kind === 'prose'
+    contract.kind !== 'selection'
       ? (value as unknown as ProseReturn).paragraphs
       : [(value as unknown as SelectionReturn).summary];
   return paragraphs.map(

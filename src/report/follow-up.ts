@@ -1,0 +1,88 @@
+import type { Source } from '../boundary/claim.ts';
+import { ROOT } from '../boundary/ids.ts';
+import type { Ref } from '../boundary/json.ts';
+import type { Result } from '../boundary/outcome.ts';
+import { type FollowUp, writeCorrections } from '../cells/followed-run.ts';
+import type { RunRecord } from '../journal/record.ts';
+import { computeRef } from '../journal/refs.ts';
+import { flattenResults } from '../journal/results.ts';
+import { readRows } from '../journal/rows.ts';
+import type { RunSource } from '../retrieval/source-library.ts';
+import { listColumns, type Setup } from '../runtime/setup.ts';
+import { getTable } from './answers.ts';
+import type { StoredRun } from './stored-run.ts';
+
+interface Snapshot {
+  followUp: FollowUp;
+  sources: Setup['sources'];
+  /** What must be stored with the follow-up, by reference. */
+  blobs: [ref: string, text: string][];
+}
+
+/** Describes a run as it stands now, for a follow-up question to read. */
+export async function snapshotRun(run: StoredRun): Promise<Snapshot> {
+  const { record, setup, tree } = run;
+  const columns = listColumns(setup);
+  const { cells } = getTable(run);
+  const corrections = writeCorrections(cells, columns);
+  const text = JSON.stringify(corrections ?? null);
+  const ref = computeRef(text);
+  const { sources, unread } = await pinSources(run);
+  const followUp: FollowUp = {
+    runId: record.id,
+    startedAt: record.startedAt,
+    job: setup.name,
+    task: setup.tree.task,
+    items: [...new Set([setup.tree.scope, ...flattenResults([tree]).map(({ scope }) => scope)].flat())],
+    columns,
+    results: listEndedResults(record, ROOT),
+    decisions: [...run.decisions],
+    corrections: corrections && { name: corrections.name, hash: corrections.hash, ref },
+    unread,
+  };
+  return { followUp, sources, blobs: corrections ? [[ref, text]] : [] };
+}
+
+/** Lists an agent's result or, if it has not ended, those of the nearest agents below it that have. */
+function listEndedResults(record: RunRecord, id: string): Ref<Result>[] {
+  const { outcome, children = [] } = record.boundaries.get(id) ?? {};
+  return outcome ? [outcome.result] : children.flatMap((child) => listEndedResults(record, child));
+}
+
+/** Points each of the run's sources at its stored text. A page that an agent fetched goes to that agent's items. */
+async function pinSources({
+  store,
+  record,
+  setup,
+  tree,
+  blobs,
+}: StoredRun): Promise<Pick<Snapshot, 'sources'> & Pick<FollowUp, 'unread'>> {
+  const read: NonNullable<RunSource['stored']>[] = [];
+  for await (const { event } of readRows(store, record.id))
+    if (event.type === 'source.read') read.push({ ref: event.source, name: event.name, readAt: event.at });
+  const byName = new Map<string, typeof read>();
+  for (const stored of read) byName.set(stored.name, [...(byName.get(stored.name) ?? []), stored]);
+
+  const unread = new Set<string>();
+  const unassigned = new Map(read.map((stored) => [stored.ref, stored]));
+  const pin = (spec: RunSource): RunSource[] => {
+    const name = spec.path ?? spec.url ?? '';
+    const readings = byName.get(name) ?? [];
+    if (readings.length === 0) unread.add(name);
+    for (const { ref } of readings) unassigned.delete(ref);
+    return readings.map((stored) => ({ ...spec, stored }));
+  };
+  const all = setup.sources.all.flatMap(pin);
+  const byItem = new Map(setup.sources.byItem.map(([item, specs]) => [item, specs.flatMap(pin)]));
+
+  const results = flattenResults([tree]);
+  for (const stored of unassigned.values()) {
+    const { url, tool }: Source = await blobs.get(stored.ref);
+    const readers = results.filter(({ shown }) => shown.some(({ source }) => source === stored.ref));
+    const isShared = readers.length === 0 || readers.some(({ scope }) => scope.length !== 1);
+    if (isShared) all.push({ url, tool, stored });
+    for (const item of new Set(isShared ? [] : readers.flatMap(({ scope }) => scope)))
+      byItem.set(item, [...(byItem.get(item) ?? []), { url, tool, stored }]);
+  }
+  return { sources: { all, byItem: [...byItem] }, unread: [...unread] };
+}
