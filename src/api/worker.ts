@@ -57,7 +57,8 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     workspace,
     steps,
     warn: (line) => process.stderr.write(`Warning: ${replaceControlCharacters(line)}\n`),
-    resolveBindings: ({ kind, name }) => (kind === 'job' ? byName.get(name) : agentBindings) ?? createEmptyBindings(),
+    resolveBindings: ({ kind, name, followUp }) =>
+      (kind === 'job' ? byName.get(followUp?.job ?? name) : agentBindings) ?? createEmptyBindings(),
   });
   return {
     queue,

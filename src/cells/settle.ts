@@ -1,3 +1,4 @@
+import type { CellDecision } from '../boundary/claim.ts';
 import type { Decision } from '../journal/decisions.ts';
 import type { Cell } from './cell.ts';
 
@@ -23,6 +24,11 @@ export function applyDecision(cell: Cell, { decision, holds }: StandingDecision)
 }
 
 /** Whether a cell no longer has the value that its claims give. */
-export function isOverruled({ decision, status, display }: Cell): boolean {
-  return decision?.was !== undefined && (status === 'corrected' || decision.was !== display);
+export function isOverruled({ decision }: Cell): boolean {
+  return replacesAnswer(decision);
+}
+
+/** Whether a decision that holds gave its cell another value than the model did. */
+export function replacesAnswer(decision: CellDecision | undefined): boolean {
+  return decision?.was !== undefined && (decision.action === 'corrected' || decision.was !== decision.display);
 }

@@ -6,6 +6,7 @@ import type { Limits } from '../boundary/spec.ts';
 import type { Approval } from '../journal/events.ts';
 import type { RunResult } from '../report/summary.ts';
 import { formatCount, formatUsage } from '../report/text.ts';
+import { summariseCells } from './cell-summary.ts';
 import { chooseExitStatus, EXIT } from './exit.ts';
 import { indent, type JsonFlag, print, printResult, printToStderr } from './output.ts';
 import { Progress } from './progress.ts';
@@ -112,6 +113,7 @@ export function formatRunEnding(result: RunResult): string {
   const open = unresolved.length > 0 ? `, ${formatCount(unresolved.length, 'entry', 'entries')} unresolved` : '';
   const lines = [`Run ${runId} is ${status}: ${formatUsage(usage)}${open}.`];
   if (cause) lines.push(`Cause: ${cause.message}`);
+  lines.push(...summariseCells(result.cells));
   const worktrees = new Map(boundaries.map(({ id, worktree }) => [getAgentId(id), worktree]));
   for (const [id, kept] of worktrees)
     if (kept) lines.push(`${id} worked on the branch ${kept.branch}, in ${kept.folder}.`);

@@ -24,3 +24,11 @@ export function printResult<T>(value: T, { json }: JsonFlag, format: (value: T) 
 export function indent(text: string, prefix = '  '): string {
   return text.replace(/^(?=.)/gm, prefix);
 }
+
+export function formatSection(title: string, lines: string[]): string {
+  return lines.length > 0 ? `${title}\n${indent(lines.join('\n'))}` : '';
+}
+
+export function joinSections(texts: string[]): string {
+  return texts.filter(Boolean).join('\n\n');
+}

@@ -11,6 +11,7 @@ import type { ClaimChecker } from './claim-checker.ts';
 import type { CheckResult, ContractKind, ReturnContext } from './contract-kind.ts';
 import { POINTING_INSTRUCTIONS } from './findings.ts';
 import { buildClaimSchema, normalizeFindings } from './findings-schema.ts';
+import { buildAnswerGrammar } from './grammar/answer.ts';
 import { checkNewClaims, type NewClaim } from './new-claims.ts';
 import type { ProseReturn } from './prose.ts';
 import { mergeEarlierRefusals } from './refusals.ts';
@@ -59,6 +60,7 @@ export const answer: ContractKind = {
   schema: () => SCHEMA,
   normalize: normalizeFindings,
   check: checkAnswer,
+  grammar: (_contract, request) => buildAnswerGrammar(request),
 };
 
 async function checkAnswer(returned: ReturnContext): Promise<CheckResult> {

@@ -38,6 +38,8 @@ export interface GrammarRequest {
   passages: Passage[];
   /** The cells below the root, if the agent is the root of a declared tree. */
   answers?: { questions: Question[]; cells: Cell[] };
+  /** For a follow-up question: the items that it names, and the passages of each item that it is about. */
+  subjects?: { named: string[]; passagesByItem: [item: string, passages: Passage[]][] };
 }
 
 /** An agent's return, together with everything that it is checked against. */

@@ -40,7 +40,7 @@ export function buildClaimSchema(subject: Record<string, JsonObject>): JsonObjec
       unit: { type: ['string', 'null'], description: 'With the scale that the passage states, as in "USD millions".' },
       asOf: { type: ['string', 'null'], description: 'When it holds or its period ends: YYYY-MM-DD, YYYY-MM or YYYY.' },
     },
-    OPTIONAL_KEYS,
+    [...OPTIONAL_KEYS, 'type'],
   );
 }
 
@@ -65,6 +65,6 @@ function normalizeClaim(written: JsonObject): JsonObject {
 
 function dropNullKeys(fields: JsonObject): JsonObject {
   const isKept = ([key, field]: [string, Json]): boolean =>
-    field !== null || ![...OPTIONAL_KEYS, 'passage'].includes(key);
+    field !== null || ![...OPTIONAL_KEYS, 'passage', 'type'].includes(key);
   return Object.fromEntries(Object.entries(fields).filter(isKept));
 }

@@ -18,7 +18,7 @@ export interface NewClaim extends Assertion {
   item: string;
   /** The id of one of the run's questions, or a question in words. */
   question: string;
-  type: NonNullable<Question['type']>;
+  type?: Question['type'];
   passage: string;
 }
 

@@ -24,6 +24,15 @@ export interface Approval {
   action: string;
 }
 
+/** What the reviewer said of one claim or sentence. It has no `judgement` if the reviewer gave none. */
+export interface RecordedOpinion {
+  question?: string;
+  statement: string;
+  answer?: string;
+  judgement?: string;
+  reason?: string;
+}
+
 interface CallOrigin {
   boundaryId: string;
   /** Set when the call went to a fallback model. Otherwise it went to the model of its `boundary.started`. */
@@ -119,7 +128,7 @@ export type RecordedEvent =
       checks: { name: string; faults: string[] }[];
     }
   /** The reviewer was asked about this many claims or sentences. `failure` says why some have no opinion. */
-  | { type: 'return.reviewed'; boundaryId: string; cases: number; failure?: string }
+  | { type: 'return.reviewed'; boundaryId: string; cases: number; opinions?: Ref<RecordedOpinion[]>; failure?: string }
   /** The decision of `afterReturn` is one of the checks in `return.checked` instead. */
   | { type: 'hook.decided'; boundaryId: string; hook: HookName; callId: string; decision: JsonObject }
   | ({ type: 'approval.asked' } & Approval)

@@ -8,8 +8,7 @@ import { DEFAULT_MAX_CHILDREN } from '../job/agent-type.ts';
 import { withStore } from '../journal/open-store.ts';
 import { describeDelegateTool } from '../prompts/loop-tool-definitions.ts';
 import { describeRuntimeTools } from '../prompts/runtime-tool-definitions.ts';
-import { createClaimExplainer, findClaim } from '../report/explain-claim.ts';
-import { loadRun } from '../report/stored-run.ts';
+import { explainClaim } from '../report/explain-claim.ts';
 import { ClientDelegation, type DelegationOptions } from './delegation.ts';
 import { ClientJobs, type JobOptions } from './jobs.ts';
 import { withProgress } from './progress.ts';
@@ -117,10 +116,7 @@ export async function createMcpService(
       annotations: { readOnlyHint: true },
     };
     mcp.registerTool('why', whyTool, ({ claim, run: name }) =>
-      withStore({ home }, async (store) => {
-        const run = await loadRun(store, name);
-        return createJsonResult(await createClaimExplainer(run)(findClaim(run, claim)));
-      }),
+      withStore({ home }, async (store) => createJsonResult(await explainClaim(store, claim, name))),
     );
     return mcp;
   }

@@ -24,8 +24,7 @@ const MAX_ITEMS_SEARCHED = 40;
 export async function buildFollowUpMessage(context: MessageContext, followUp: FollowUp): Promise<FirstMessage> {
   const { library, readingHead, bounds, signal } = context;
   const followed = await loadFollowedRun(context.journal, followUp);
-  const question = context.task.brief.task;
-  const named = [...new Set(library.items.names.findInText(question).map(({ item }) => item))];
+  const named = library.items.listNamedIn(context.task.brief.task);
   const { entry, tokens } = buildFrame(context, readingHead ?? context.head);
   const answers = showAnswers(context, followed, { named, tokens: tokens * SHARES.answers });
   const unread = shortenList(followed.unread.map((name) => `The run has no text of ${name}, so it was not searched.`));

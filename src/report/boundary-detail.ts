@@ -5,7 +5,7 @@ import type { Json } from '../boundary/json.ts';
 import { joinTextParts } from '../boundary/message.ts';
 import type { Cause, Refusal } from '../boundary/outcome.ts';
 import { foldName } from '../boundary/scope.ts';
-import type { RunEvent } from '../journal/events.ts';
+import type { RecordedOpinion, RunEvent } from '../journal/events.ts';
 import { type BoundaryRecord, findParentBoundary, type RunRecord } from '../journal/record.ts';
 import { readRows } from '../journal/rows.ts';
 import { filterToolCalls, loadLastReply } from '../journal/transcripts.ts';
@@ -25,6 +25,7 @@ export interface BoundaryDetail extends BoundarySummary {
     value: Json;
     unresolved: string[];
     claims: Claim[];
+    doubted: Claim[];
     kept: string[];
     dropped: string[];
     refused: Refusal[];
@@ -34,10 +35,16 @@ export interface BoundaryDetail extends BoundarySummary {
 export interface Attempt {
   attempt: number;
   /** Each return as the model wrote it, with the checks that ran. A return passes when no check has a fault. */
-  returns: { text: string; checks: { name: string; faults: string[] }[] }[];
+  returns: { text: string; checks: { name: string; faults: string[] }[]; reviews?: Review[] }[];
   /** The error messages of model calls that failed, whether or not they were retried. */
   errors: string[];
   cause?: Cause;
+}
+
+/** One call to the reviewer. `failure` says why it gave no opinion on some of what it was shown. */
+export interface Review {
+  opinions: RecordedOpinion[];
+  failure?: string;
 }
 
 /** Finds the boundary with this id, or else the worker that owns the item with this name. */
@@ -65,21 +72,30 @@ export async function loadBoundaryDetail(
   const brief = { runId: record.id, boundaryId: id, parentId, task, scope, ...(await blobs.get(boundary.terms)) };
   const detail = { ...summariseBoundary(boundary), model, brief, path, attempts: await loadAttempts(run, id, events) };
   if (!outcome) return { ...detail, result: null };
-  const { value = null, unresolved, claims, kept, dropped, refused } = await blobs.get(outcome.result);
-  return { ...detail, result: { value, unresolved, claims, kept, dropped, refused } };
+  const { value = null, unresolved, claims, doubted = [], kept, dropped, refused } = await blobs.get(outcome.result);
+  return { ...detail, result: { value, unresolved, claims, doubted, kept, dropped, refused } };
 }
 
 async function loadAttempts({ store, blobs, record }: StoredRun, id: string, events?: RunEvent[]): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
+  // A return is reviewed before its checks are recorded.
+  const reviews: Review[] = [];
   for await (const { event } of events?.map((event) => ({ event })) ?? readRows(store, record.id)) {
     if (!('boundaryId' in event) || event.boundaryId !== id) continue;
     const current = attempts.at(-1);
     if (event.type === 'boundary.started' && event.attempt !== current?.attempt) {
       attempts.push({ attempt: event.attempt, returns: [], errors: [] });
+      reviews.length = 0;
     } else if (event.type === 'call.failed') current?.errors.push(event.message);
+    else if (event.type === 'return.reviewed')
+      reviews.push({ opinions: event.opinions ? await blobs.get(event.opinions) : [], failure: event.failure });
     else if (event.type === 'return.checked') {
       const parts = await loadLastReply(blobs, event.transcript);
-      current?.returns.push({ text: filterToolCalls(parts)[0]?.input ?? joinTextParts(parts), checks: event.checks });
+      current?.returns.push({
+        text: filterToolCalls(parts)[0]?.input ?? joinTextParts(parts),
+        checks: event.checks,
+        ...(reviews.length > 0 && { reviews: reviews.splice(0) }),
+      });
     } else if (event.type === 'boundary.ended' && current) {
       current.cause = event.outcome.status === 'accepted' ? undefined : event.outcome.cause;
     }

@@ -1,13 +1,17 @@
-import type { Claim } from '../boundary/claim.ts';
+import type { CellDecision, Claim, DerivationInput, Pointer } from '../boundary/claim.ts';
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Result } from '../boundary/outcome.ts';
+import type { Location } from '../boundary/passage.ts';
+import { type Cell, getCellKey } from '../cells/cell.ts';
 import { checkClaim } from '../claims/check-claim.ts';
 import type { Blobs } from '../journal/blobs.ts';
 import type { ResultTree } from '../journal/results.ts';
+import { listFollowUps } from '../journal/runs.ts';
+import type { Store } from '../journal/store.ts';
 import { restorePassages } from '../sources/format-1.ts';
 import type { Span } from '../text/spans.ts';
 import { getTable } from './answers.ts';
-import type { StoredRun } from './stored-run.ts';
+import { loadRun, type StoredRun } from './stored-run.ts';
 import type { FoundClaim } from './summary.ts';
 
 /** A claim with its evidence and its path up the tree. `brieftree why --json` prints this object. */
@@ -17,8 +21,19 @@ export interface ClaimExplanation extends FoundClaim {
   found: Span[];
   /** When the claim's source was read, in ISO 8601. */
   readAt?: string;
+  /** The cell that the claim answers, as it stands now. */
+  cell?: Cell;
+  /** Where each input of its calculation came from, in the order of `derivation.inputs`. */
+  origins?: InputOrigin[];
   /** The boundaries from the agent that made the claim up to the root. */
   boundaries: Crossing[];
+}
+
+/** The place of one input. It has a `decision` if the input is a cell that the user has settled. */
+export interface InputOrigin extends Pointer {
+  source?: string;
+  location?: Location;
+  decision?: CellDecision;
 }
 
 export interface Crossing {
@@ -30,20 +45,53 @@ export interface Crossing {
   action: 'made' | 'kept' | 'carried' | 'dropped';
 }
 
-/** Finds the claim whose id is `name` or starts with `name`. */
-export function findClaim(run: StoredRun, name: string): Claim {
+/** Explains a claim of the named run. With no name, it is the latest run's or else that of a follow-up question. */
+export async function explainClaim(store: Store, claim: string, runName?: string): Promise<ClaimExplanation> {
+  const named = await loadRun(store, runName);
+  let run = named;
+  for (const id of runName === undefined && listMatches(named, claim).length === 0 ? await listFollowUps(store) : []) {
+    const followUp = await loadRun(store, id);
+    if (listMatches(followUp, claim).length === 0) continue;
+    run = followUp;
+    break;
+  }
+  return createClaimExplainer(run)(findClaim(run, claim));
+}
+
+function listMatches(run: StoredRun, name: string): Claim[] {
   const { claims, doubted, overruled } = getTable(run);
   const start = name.toLowerCase().replace(/[[\]`\s]/g, '');
-  const matches = [...new Map([...claims, ...doubted, ...overruled]).values()].filter(
+  return [...new Map([...claims, ...doubted, ...overruled]).values()].filter(
     ({ id }) => start !== '' && id.startsWith(start),
   );
+}
+
+/** Finds the claim whose id is `name` or starts with `name`. */
+export function findClaim(run: StoredRun, name: string): Claim {
+  const matches = listMatches(run, name);
   if (matches[0] && matches.length === 1) return matches[0];
   const problem = matches.length === 0 ? `no claim "${name}"` : `${matches.length} claims that start with "${name}"`;
   throw new BrieftreeError('not-found', `Run ${run.record.id} has ${problem}. Its report's footnotes give their ids.`);
 }
 
 /** Returns a function that explains any claim of this run. */
-export function createClaimExplainer({ record, blobs, tree }: StoredRun): (claim: Claim) => Promise<ClaimExplanation> {
+export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<ClaimExplanation> {
+  const { record, setup, blobs, tree } = run;
+  const table = getTable(run);
+  const cells = new Map(table.cells.map((cell) => [getCellKey(cell), cell]));
+  const specs = [...setup.sources.all, ...setup.sources.byItem.flatMap(([, own]) => own)];
+  const readEarlier = new Map(specs.flatMap(({ stored }) => (stored ? [[stored.ref, stored.readAt] as const] : [])));
+  const findOrigin = ({ item, inputs, id }: Claim, { name, evidence, claim }: DerivationInput): InputOrigin => {
+    const from = table.claims.get(claim ?? '') ?? table.doubted.get(claim ?? '');
+    const { quote, row, column } = from ?? inputs?.find((input) => input.name === name) ?? {};
+    // A calculation that a correction has overruled was made without that decision.
+    const cell = evidence || table.overruled.has(id) ? undefined : cells.get(getCellKey({ item, question: name }));
+    const decision = from?.decision ?? (cell?.decision?.was === undefined ? undefined : cell.decision);
+    const place =
+      evidence ?? (from && !from.derivation ? { source: from.source.name, location: from.location } : undefined);
+    return { source: place?.source, location: place?.location, quote, row, column, decision };
+  };
+
   const paths = new Map<string, Result[]>();
   const walk = ({ result, previous, below }: ResultTree, above: Result[]): void => {
     if (previous) walk(previous, above);
@@ -60,15 +108,17 @@ export function createClaimExplainer({ record, blobs, tree }: StoredRun): (claim
 
   return async (claim) => {
     const { ref, ...source } = claim.source;
-    const readAt = record.readAt.get(ref);
+    const readAt = record.readAt.get(ref) ?? readEarlier.get(ref);
     return {
       runId: record.id,
       ...claim,
       source,
       found: claim.found ?? (await locateFigures(claim, blobs)),
       readAt: readAt === undefined ? undefined : new Date(readAt).toISOString(),
-      // A doubted claim stays with its author.
-      boundaries: (paths.get(claim.id) ?? [])
+      cell: cells.get(getCellKey(claim)),
+      origins: claim.derivation?.inputs.map((input) => findOrigin(claim, input)),
+      // A doubted claim stays with its author. One that a follow-up cites crossed the boundaries of another run.
+      boundaries: ((!claim.fromRun && paths.get(claim.id)) || [])
         .slice(0, claim.doubt ? 1 : undefined)
         .map((result, level) => crossing(result, claim.id, level)),
     };

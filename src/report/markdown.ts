@@ -3,6 +3,7 @@ import type { Claim, Derivation, Sentence, SourceSpec } from '../boundary/claim.
 import { getLabel } from '../boundary/contract.ts';
 import { isObject, type Json } from '../boundary/json.ts';
 import { chooseSeparator, labelAnswer } from '../cells/answered.ts';
+import { replacesAnswer } from '../cells/settle.ts';
 import { formatNotice } from './notices.ts';
 import type { Report, ReportCell, ReportSentence } from './report.ts';
 import { formatEnforcement, renderMarkdownTable, replaceControlCharacters, escapeMarkdown as text } from './text.ts';
@@ -155,7 +156,7 @@ class Footnotes {
   }
 
   #renderEvidence({ derivation, quote, source, location, doubt, decision }: Claim): string {
-    if (decision && decision.was !== decision.display) {
+    if (decision && replacesAnswer(decision)) {
       const note = decision.note ? `: “${text(decision.note)}”` : '';
       return `Given by the user on ${decision.at.slice(0, 10)}${note}`;
     }

@@ -35,6 +35,11 @@ export class ItemDirectory {
     return this.#names;
   }
 
+  /** Lists the items that a text names, each once. */
+  listNamedIn(text: string): string[] {
+    return [...new Set(this.names.findInText(text).map(({ item }) => item))];
+  }
+
   listAliases(item: string): string[] {
     return this.#aliases.get(this.findItem(item) ?? item) ?? [];
   }

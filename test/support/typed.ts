@@ -61,6 +61,13 @@ export function prose(...texts) {
   return { returns: { paragraphs: [texts.map((text) => (text.text ? text : { cites: [], text }))], unresolved: [] } };
 }
 
+/** A new claim in the answer to a follow-up question. */
+export const CLOUD = { key: 'n1', item: 'Acme', type: 'money', ...pointing('What did Cloud earn in 2026?', 'Cloud') };
+
+export function answering(claims, ...texts) {
+  return { returns: { claims, ...prose(...texts).returns } };
+}
+
 /** Looks a claim's id up in the root's table. */
 export function idOf(call, item, question) {
   return new RegExp(`^${item} \\| ${question} \\| .* \\| (c\\w+)$`, 'm').exec(seenBy(call))?.[1];

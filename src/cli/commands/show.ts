@@ -1,11 +1,19 @@
+import type { Claim } from '../../boundary/claim.ts';
 import type { Constraint } from '../../boundary/constraint.ts';
+import { getAnswer } from '../../claims/answer.ts';
 import { withStore } from '../../journal/open-store.ts';
-import { type Attempt, type BoundaryDetail, findBoundary, loadBoundaryDetail } from '../../report/boundary-detail.ts';
+import {
+  type Attempt,
+  type BoundaryDetail,
+  findBoundary,
+  loadBoundaryDetail,
+  type Review,
+} from '../../report/boundary-detail.ts';
 import { loadRun, type StoredRun } from '../../report/stored-run.ts';
 import { type RunResult, summariseRun } from '../../report/summary.ts';
 import { formatEnforcement } from '../../report/text.ts';
 import { formatRunEnding } from '../foreground.ts';
-import { indent, type JsonFlag, printResult } from '../output.ts';
+import { formatSection, indent, type JsonFlag, joinSections, printResult } from '../output.ts';
 import { formatBoundaryState, formatRunTree } from '../tree.ts';
 
 export function show(name: string | undefined, flags: JsonFlag & { boundary?: string }): Promise<undefined> {
@@ -46,6 +54,7 @@ function formatBoundaryDetail({ brief, model, path, attempts, result }: Boundary
     formatSection('Constraints', brief.constraints.map(formatConstraint)),
     ...attempts.map((attempt) => formatSection(`Attempt ${attempt.attempt}`, formatAttempt(attempt))),
     formatSection('Result', result?.value == null ? [] : [JSON.stringify(result.value, null, 2)]),
+    formatSection('Claims in doubt', result?.doubted.flatMap(formatDoubtedClaim) ?? []),
     formatSection('Claims kept', result?.kept ?? []),
     formatSection('Claims dropped', result?.dropped ?? []),
     formatSection('Unresolved', result?.unresolved ?? []),
@@ -53,11 +62,29 @@ function formatBoundaryDetail({ brief, model, path, attempts, result }: Boundary
   ]);
 }
 
+function formatDoubtedClaim(claim: Claim): string[] {
+  const about = [claim.id, claim.question, claim.name, getAnswer(claim).display].filter(Boolean).join(' · ');
+  return [about, indent(`${claim.doubt?.reason} (rule ${claim.doubt?.rule})`)];
+}
+
+function formatReview({ opinions, failure }: Review): string[] {
+  const lines = opinions.flatMap(({ question, statement, answer, judgement, reason }) => [
+    `${judgement ?? 'no opinion'}: ${[question, statement, answer && `Answer: ${answer}`].filter(Boolean).join(' ')}`,
+    ...(reason ? [indent(reason)] : []),
+  ]);
+  return [
+    failure ? `The reviewer failed, so code's verdicts stand: ${failure}` : 'The reviewer read it:',
+    indent(lines.join('\n')),
+  ];
+}
+
 function formatAttempt({ returns, errors, cause }: Attempt): string[] {
-  const returned = returns.flatMap(({ text, checks }, i) => {
+  const returned = returns.flatMap(({ text, checks, reviews = [] }, i) => {
     const faults = checks.flatMap(({ name, faults }) => faults.map((fault) => indent(`${name}: ${fault}`)));
-    if (faults.length === 0) return [`Return ${i + 1} passed: ${checks.map(({ name }) => name).join(', ')}`];
-    return [`Return ${i + 1} was refused:`, indent(text || '(empty)', '  │ '), ...faults];
+    const reviewed = reviews.flatMap(formatReview).map((line) => indent(line));
+    if (faults.length === 0)
+      return [`Return ${i + 1} passed: ${checks.map(({ name }) => name).join(', ')}`, ...reviewed];
+    return [`Return ${i + 1} was refused:`, indent(text || '(empty)', '  │ '), ...faults, ...reviewed];
   });
   return [
     ...errors.map((error) => `A call failed: ${error}`),
@@ -68,12 +95,4 @@ function formatAttempt({ returns, errors, cause }: Attempt): string[] {
 
 function formatConstraint({ text, check }: Constraint): string {
   return `${text} (${formatEnforcement(check !== undefined)})`;
-}
-
-function formatSection(title: string, lines: string[]): string {
-  return lines.length > 0 ? `${title}\n${indent(lines.join('\n'))}` : '';
-}
-
-function joinSections(texts: string[]): string {
-  return texts.filter(Boolean).join('\n\n');
 }

@@ -19,7 +19,8 @@ export function assertWorkerCanRun(
 
   const missing = findMissingBindings(setup, worker.bindings);
   if (missing.length > 0) {
-    const option = setup.kind === 'job' ? `jobs: [job] }), with the job named "${setup.name}"` : 'agent })';
+    const option =
+      setup.kind === 'job' ? `jobs: [job] }), with the job named "${setup.followUp?.job ?? setup.name}"` : 'agent })';
     refuse(`It lacks code that cannot be stored: ${missing.join(', ')}`, `Start it with startWorker({ ${option}.`);
   }
 

@@ -1,7 +1,9 @@
 import type { StepArgs } from '../../agent/context.ts';
 import type { Cause } from '../../boundary/outcome.ts';
+import type { Passage } from '../../boundary/passage.ts';
 import type { Transcript } from '../../boundary/transcript.ts';
 import { addUsage, type Usage } from '../../boundary/usage.ts';
+import { loadFollowedRun } from '../../cells/followed-run.ts';
 import { buildTable } from '../../cells/table.ts';
 import type { GrammarRequest } from '../../contracts/contract-kind.ts';
 import { buildGrammar } from '../../contracts/kinds.ts';
@@ -12,6 +14,7 @@ import type { Answer, CallFailure, Model } from '../../models/model.ts';
 import type { ReportHeaders } from '../../models/scheduling/pacer.ts';
 import { buildPrompt, type Prompt } from '../../prompts/build-prompt.ts';
 import { measureHead } from '../../prompts/messages.ts';
+import type { LocatedPassage } from '../../retrieval/source-library.ts';
 import type { AgentModel, AgentResources } from '../agent-resources.ts';
 import { reserveCall } from '../budget/reserve-call.ts';
 import type { FallbackRoute } from '../fallback.ts';
@@ -175,7 +178,14 @@ async function send(
       if (isReview) return prompt.head.output ?? {};
       const shown = await context.runtime.library.loadShown(await collectShownPassages(journal, prompt.entries));
       const passages = shown.map(({ passage }) => passage);
-      return buildGrammar({ brief, messages: prompt.messages, passages, answers: await loadAnswers(context, prompt) });
+      const answers = await loadAnswers(context, prompt);
+      return buildGrammar({
+        brief,
+        messages: prompt.messages,
+        passages,
+        answers,
+        subjects: findSubjects(context, shown),
+      });
     },
     signal: getStopSignal(context),
     onHeaders,
@@ -194,8 +204,24 @@ async function send(
 
 async function loadAnswers({ runtime }: StepContext, { entries }: Prompt): Promise<GrammarRequest['answers']> {
   const below = entries.flatMap((entry) => (entry.role === 'user' && entry.below) || []);
-  const { questions } = runtime.setup;
+  const { questions, followUp } = runtime.setup;
+  if (followUp)
+    return { questions: followUp.columns, cells: (await loadFollowedRun(runtime.journal, followUp)).table.cells };
   return { questions, cells: buildTable(await loadTrees(runtime.journal, below), questions).cells };
+}
+
+function findSubjects(
+  { runtime: { library, setup }, task }: StepContext,
+  shown: LocatedPassage[],
+): GrammarRequest['subjects'] {
+  if (!setup.followUp) return undefined;
+  const named = library.items.listNamedIn(task.brief.task);
+  const listPassages = (item: string): Passage[] =>
+    shown.flatMap(({ source, passage }) => (library.isGivenTo(item, source) ? passage : []));
+  return {
+    named,
+    passagesByItem: (named.length > 0 ? named : setup.followUp.items).map((item) => [item, listPassages(item)]),
+  };
 }
 
 /**

@@ -69,6 +69,18 @@ async function askReviewer(
   // Nothing is awaited from here on, so that the call and the step reach the journal together.
   if ('event' in reply) journal.record(reply.event);
   const result: Reviewed = { opinions: journal.put({ ...earlier, ...opinions }), usage: reply.usage };
-  const save = { event: { type: 'return.reviewed', boundaryId, cases: cases.length, failure } as const, data: result };
-  return { result, save, afterSave: 'settle' in reply ? reply.settle : undefined };
+  const said = cases.map(({ id, about: { question, statement, answer } }) => ({
+    question,
+    statement,
+    answer,
+    ...opinions[id],
+  }));
+  const event = {
+    type: 'return.reviewed',
+    boundaryId,
+    cases: cases.length,
+    opinions: journal.put(said),
+    failure,
+  } as const;
+  return { result, save: { event, data: result }, afterSave: 'settle' in reply ? reply.settle : undefined };
 }
