@@ -32,8 +32,15 @@ export function readCorrection(written: Correction, question: Question, like: Ce
       return { name: name.trim(), ...readAnswer(value.trim(), question, like) };
     });
   const display = entries.map(({ name, display }) => `${name}: ${display}`).join('; ');
-  const { unit = null, currency = null } = entries[0] ?? {};
-  return { value: entries.map(({ name, value }) => ({ name, value })), unit, currency, asOf: like.asOf, display };
+  const { unit = null, currency = null, sign } = entries[0] ?? {};
+  return {
+    value: entries.map(({ name, value }) => ({ name, value })),
+    unit,
+    currency,
+    ...(sign && { sign }),
+    asOf: like.asOf,
+    display,
+  };
 }
 
 function readAnswer(text: string | number, question: Question, like: Cell): Answer {

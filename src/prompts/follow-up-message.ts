@@ -68,7 +68,7 @@ async function showBestPassages(
     const { stored } = await library.loadForScope(scope, signal);
     if (stored.length > 0) rankings.push(await selectBestPassages(library, stored, { ...query, scope }));
   }
-  const tokens = Math.min(room, context.readingTokens ?? DEFAULT_READING_TOKENS);
+  const tokens = Math.min(room, DEFAULT_READING_TOKENS);
   const best = interleave(rankings);
   return context.readingHead ? fitOutlineAndPassages(sources, best, tokens) : fitPassages(best, tokens);
 }

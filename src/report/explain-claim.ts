@@ -9,8 +9,10 @@ import type { ResultTree } from '../journal/results.ts';
 import { listFollowUps } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
 import { restorePassages } from '../sources/format-1.ts';
+import { once } from '../text/once.ts';
 import type { Span } from '../text/spans.ts';
 import { getTable } from './answers.ts';
+import { findCellsChangedSince } from './follow-up.ts';
 import { loadRun, type StoredRun } from './stored-run.ts';
 import type { FoundClaim } from './summary.ts';
 
@@ -21,7 +23,7 @@ export interface ClaimExplanation extends FoundClaim {
   found: Span[];
   /** When the claim's source was read, in ISO 8601. */
   readAt?: string;
-  /** The cell that the claim answers, as it stands now. */
+  /** The cell that the claim answers, as it stands now. A follow-up gives it only if it has changed since. */
   cell?: Cell;
   /** Where each input of its calculation came from, in the order of `derivation.inputs`. */
   origins?: InputOrigin[];
@@ -79,6 +81,7 @@ export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<
   const { record, setup, blobs, tree } = run;
   const table = getTable(run);
   const cells = new Map(table.cells.map((cell) => [getCellKey(cell), cell]));
+  const findChangedCells = once(() => findCellsChangedSince(run));
   const specs = [...setup.sources.all, ...setup.sources.byItem.flatMap(([, own]) => own)];
   const readEarlier = new Map(specs.flatMap(({ stored }) => (stored ? [[stored.ref, stored.readAt] as const] : [])));
   const findOrigin = ({ item, inputs, id }: Claim, { name, evidence, claim }: DerivationInput): InputOrigin => {
@@ -115,7 +118,7 @@ export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<
       source,
       found: claim.found ?? (await locateFigures(claim, blobs)),
       readAt: readAt === undefined ? undefined : new Date(readAt).toISOString(),
-      cell: cells.get(getCellKey(claim)),
+      cell: (claim.fromRun ? await findChangedCells() : cells).get(getCellKey(claim)),
       origins: claim.derivation?.inputs.map((input) => findOrigin(claim, input)),
       // A doubted claim stays with its author. One that a follow-up cites crossed the boundaries of another run.
       boundaries: ((!claim.fromRun && paths.get(claim.id)) || [])

@@ -1,15 +1,20 @@
 import type { Source } from '../boundary/claim.ts';
+import { BrieftreeError } from '../boundary/errors.ts';
 import { ROOT } from '../boundary/ids.ts';
 import type { Ref } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
+import { type Cell, getCellKey } from '../cells/cell.ts';
 import { type FollowUp, writeCorrections } from '../cells/followed-run.ts';
+import { buildTable } from '../cells/table.ts';
+import { readDecisions } from '../journal/decisions.ts';
 import type { RunRecord } from '../journal/record.ts';
 import { computeRef } from '../journal/refs.ts';
-import { flattenResults } from '../journal/results.ts';
+import { flattenResults, loadTrees } from '../journal/results.ts';
 import { readRows } from '../journal/rows.ts';
 import type { RunSource } from '../retrieval/source-library.ts';
 import { listColumns, type Setup } from '../runtime/setup.ts';
 import { getTable } from './answers.ts';
+import { getQuestionText } from './decisions.ts';
 import type { StoredRun } from './stored-run.ts';
 
 interface Snapshot {
@@ -41,6 +46,37 @@ export async function snapshotRun(run: StoredRun): Promise<Snapshot> {
     unread,
   };
   return { followUp, sources, blobs: corrections ? [[ref, text]] : [] };
+}
+
+export function assertNotFollowUp({ record, setup: { followUp } }: StoredRun): void {
+  if (!followUp) return;
+  const problem = `Run ${record.id} is a follow-up question, and has no cells.`;
+  throw new BrieftreeError('bad-usage', `${problem} Name the run that it is about: ${followUp.runId}.`);
+}
+
+/** Finds the cells of a follow-up's run that the user has changed since the question was asked, by their keys. */
+export async function findCellsChangedSince({
+  store,
+  blobs,
+  record,
+  setup: { followUp },
+}: StoredRun): Promise<Map<string, Cell>> {
+  const all = followUp ? await readDecisions(store, followUp.job) : [];
+  const later = all.filter(({ runId, at }) => runId === followUp?.runId && at >= record.startedAt);
+  if (!followUp || later.length === 0) return new Map();
+
+  const { columns, items } = followUp;
+  const trees = await loadTrees(blobs, followUp.results);
+  const decisions = new Map(followUp.decisions);
+  const before = buildTable(trees, columns, { items, decisions }).cells;
+  for (const decision of later) {
+    for (const { id } of columns.filter((column) => getQuestionText(column) === decision.question))
+      decisions.set(getCellKey({ item: decision.item, question: id }), { decision, holds: true });
+  }
+  const changed = buildTable(trees, columns, { items, decisions }).cells.filter(
+    (cell, i) => cell.display !== before[i]?.display,
+  );
+  return new Map(changed.map((cell) => [getCellKey(cell), cell]));
 }
 
 /** Lists an agent's result or, if it has not ended, those of the nearest agents below it that have. */

@@ -11,6 +11,7 @@ import { flattenResults } from '../journal/results.ts';
 import { listColumns } from '../runtime/setup.ts';
 import { collectWorkerResults, getTable, hasConflict, listCellClaims, listUnresolved } from './answers.ts';
 import { formatIsoDate, listOriginNotices, listPendingItems, listStatusNotices, type Notice } from './notices.ts';
+import { findCellsChangedSince } from './follow-up.ts';
 import type { StoredRun } from './stored-run.ts';
 
 /** The content of a report, in any format. A model writes only `prose`, `output` and `items`; code builds the rest. */
@@ -80,7 +81,7 @@ export async function buildReport(run: StoredRun): Promise<Report> {
     model: setup.model,
     date: formatIsoDate(record.startedAt),
     notices: [...listStatusNotices(run), ...listOriginNotices(run), ...listUncheckedNotice(tree.result, claims)],
-    ...markCorrections(extractRootReturn(tree.result), run),
+    ...(await markCorrections(extractRootReturn(tree.result), run)),
     scope: setup.tree.scope,
     ...buildFindingsTable(run),
     items: items.map(([name, { value = null, claims }]) => ({ name, value, claims })),
@@ -101,12 +102,18 @@ function extractRootReturn({ contract, value, claims }: Result): Pick<Report, 'p
   return { prose: [[{ text: (value as unknown as FindingsReturn).summary, cites: claims.map(({ id }) => id) }]] };
 }
 
-function markCorrections(
+async function markCorrections(
   { prose, output }: Pick<Report, 'prose' | 'output'>,
   run: StoredRun,
-): Pick<Report, 'prose' | 'output'> {
-  const { cells, overruled } = getTable(run);
-  const labels = new Map(listColumns(run.setup).map((question) => [question.id, getLabel(question)]));
+): Promise<Pick<Report, 'prose' | 'output'>> {
+  const { followUp } = run.setup;
+  const table = getTable(run);
+  // A follow-up has no cells, and keeps copies of the claims that it cites.
+  const cells = followUp ? [...(await findCellsChangedSince(run)).values()] : table.cells;
+  const overruled = followUp ? new Map([...table.claims].filter(([, { fromRun }]) => fromRun)) : table.overruled;
+  const labels = new Map(
+    (followUp?.columns ?? listColumns(run.setup)).map((question) => [question.id, getLabel(question)]),
+  );
   const mark = (sentence: Sentence): ReportSentence => {
     const keys = new Set(sentence.cites.flatMap((id) => overruled.get(id) ?? []).map(getCellKey));
     const changed = keys.size > 0 ? cells.filter((cell) => keys.has(getCellKey(cell))) : [];

@@ -12,6 +12,7 @@ import { listColumns } from '../runtime/setup.ts';
 import { quote, suggest } from '../text/suggestions.ts';
 import { getTable, listCellClaims } from './answers.ts';
 import { describeEvidence, getQuestionText, loadDecisions } from './decisions.ts';
+import { assertNotFollowUp } from './follow-up.ts';
 import type { StoredRun } from './stored-run.ts';
 
 export interface Settlement {
@@ -27,6 +28,7 @@ const MAX_NOTE_LENGTH = 4000;
 
 /** Records the user's decision about a cell. Returns that cell, followed by each formula cell that changed with it. */
 export async function settleCell(run: StoredRun, settlement: Settlement): Promise<[Cell, ...Cell[]]> {
+  assertNotFollowUp(run);
   const { store, record, setup, tree } = run;
   const table = getTable(run);
   const { cell, question } = findCell(run, settlement);

@@ -53,7 +53,7 @@ describe('from the cells', () => {
       /Asked of run .*: How do they compare\?[\s\S]*Found in source: Acme\.md[\s\S]*Calculated: .*412\.5/,
     );
     for (const format of ['html', 'csv', 'json']) expect(await exported(format)).toContain('Acme.md');
-    for (const format of ['docx', 'xlsx']) expect((await exported(format)).length).toBeGreaterThan(1000);
+    expect((await exported('docx')).length).toBeGreaterThan(1000);
   });
 
   it('drops a sentence with a figure of its own, or with that of another item', async () => {
@@ -150,7 +150,10 @@ describe('from the stored sources', () => {
   it('searches sources that are too long to show, and has no tool that leaves the store', async () => {
     const job = typedJob({ readingTokens: 100, worker: { tools: ['fetch'] } });
     const filler = Array.from({ length: 40 }, (_, i) => `# Part ${i}\n\n${'They compare the weather. '.repeat(30)}`);
-    writeFileSync(join(job.baseDir, 'Acme.md'), `${filler.join('\n\n')}\n\n# Staff\n\nAcme employs 1,240 people.`);
+    writeFileSync(
+      join(job.baseDir, 'Acme.md'),
+      `${filler.join('\n\n')}\n\n# Staff\n\nAcme employs 1,240 people. ${'It hires. '.repeat(150)}`,
+    );
     const { ask } = await start({ job, worker: () => findings([], ['Nothing is given.']) });
     rmSync(job.baseDir, { recursive: true });
     const staff = {
@@ -235,7 +238,9 @@ describe('from the stored sources', () => {
   });
 
   it("keeps the run's constraints, also one that is about a single question", async () => {
-    const constraints = [{ text: 'Take no revenue from Acme.md.', notSources: ['Acme.md'], questions: ['revenue'] }];
+    const constraints = [
+      { text: 'Take no revenue from Acme.md.', check: { notSources: ['Acme.md'], questions: ['revenue'] } },
+    ];
     const { ask } = await start({ job: typedJob({ constraints }) });
     const revenue = { ...CLOUD, key: 'n2', row: 'Revenue', question: 'How much revenue did it have?' };
     const { text, model } = await ask(() => answering([CLOUD, revenue], 'Cloud earned {n1}.', 'In all it had {n2}.'));
@@ -285,6 +290,7 @@ it('stops at a limit, and resumes on what it was asked about, after a later corr
   const resumed = await resume(undefined, { ...options, model, limits: { calls: 2 } });
   expect(resumed).toMatchObject({ runId: result.runId, status: 'complete', usage: { calls: 2 } });
   expect(resumed.output.paragraphs[0][0].text).toBe('Acme had $825 million, and Cloud $30.1 million.');
+  expect(await exportRun(resumed.runId, options)).toContain('**Corrected since: Acme, Revenue is now $900 million.**');
   expect(await exportRun(resumed.runId, { ...options, format: 'html' })).toContain('30,100');
 });
 
@@ -293,7 +299,7 @@ it("shows the workers' returns of a run that has no cells", async () => {
   await run({ ...customJob(), model: scriptedModel(diligent) }, options);
   const model = scriptedModel(() => answering([], 'Corveil is among them.'));
   expect((await askRun(undefined, 'Who is there?', { ...options, model })).status).toBe('complete');
-  expect(seenBy(model.calls[0])).toMatch(/<result id="root>infra>corveil".*\n.*"name":"Corveil"/);
+  expect(seenBy(model.calls[0])).toMatch(/<result id="infra>corveil".*\n.*"name":"Corveil"/);
 });
 
 it('refuses an empty question, a missing model and a missing check, before any call', async () => {

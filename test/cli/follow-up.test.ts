@@ -55,15 +55,13 @@ it('a question changes nothing for the commands of a weekly user', SLOW, async (
 });
 
 it('a question that was killed is what `resume` continues', SLOW, async () => {
-  let child;
   const answer = (call) => {
-    if (!child.killed) child.kill('SIGKILL');
+    if (!started.child.killed) started.child.kill('SIGKILL');
     return compare(call);
   };
   const { brieftree, cwd, env } = await project({ answer });
   await brieftree('run', 'job.json');
   const started = startCli(['ask', '--run', 'latest', 'What did Cloud earn?'], { cwd, env });
-  child = started.child;
   await started.ended;
   expect((await brieftree('resume')).stdout).toContain('Cloud earned $30.1 million.');
 });

@@ -38,7 +38,7 @@ function formatExplanation(claim: ClaimExplanation): string {
 
 function listFacts(claim: ClaimExplanation): string[][] {
   const { quote, row, column, source, location, derivation, doubt, reviewed, cell, origins = [] } = claim;
-  const decision = claim.decision ?? cell?.decision;
+  const decision = cell?.decision ?? claim.decision;
   const { value, display, currency } = getAnswer(claim);
   const whole =
     typeof value === 'number' &&

@@ -5,6 +5,7 @@ import { foldName } from '../../boundary/scope.ts';
 import { getAnswer } from '../../claims/answer.ts';
 import { readRows } from '../../journal/rows.ts';
 import { getTable } from '../answers.ts';
+import { assertNotFollowUp } from '../follow-up.ts';
 import type { StoredRun } from '../stored-run.ts';
 import { collectItemFacts, type ItemFacts } from './facts.ts';
 import { buildRunHeading, type RunHeading } from './heading.ts';
@@ -64,6 +65,8 @@ interface Side {
 
 /** Lists the facts that are new, changed or gone from run `a` to run `b`, each with its cause. */
 export async function diffRuns(a: StoredRun, b: StoredRun): Promise<Diff> {
+  assertNotFollowUp(a);
+  assertNotFollowUp(b);
   const [factsA, factsB] = [collectItemFacts(a), collectItemFacts(b)];
   const [sourcesA, sourcesB] = [createSourceLoader(a), createSourceLoader(b)];
   const changes: Change[] = [];
