@@ -2,7 +2,7 @@ export { Agent, type AgentOptions, delegateTool, taskTool } from './api/agent.ts
 export { Conversation } from './api/conversation.ts';
 export type { Engine } from './api/drive.ts';
 export { askRun, confirm, correct, exportRun, loadJob, plan, resume, run, stream } from './api/library.ts';
-export type { CommonOptions, ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
+export type { AskOptions, CommonOptions, ConversationOptions, ResumeOptions, RunOptions } from './api/options.ts';
 export type { RunStream } from './api/run-stream.ts';
 export type { Claim, SourceSpec } from './boundary/claim.ts';
 export type { Predicate as ClaimPredicate } from './boundary/constraint.ts';

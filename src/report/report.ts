@@ -10,8 +10,8 @@ import type { ProseReturn } from '../contracts/prose.ts';
 import { flattenResults } from '../journal/results.ts';
 import { listColumns } from '../runtime/setup.ts';
 import { collectWorkerResults, getTable, hasConflict, listCellClaims, listUnresolved } from './answers.ts';
-import { formatIsoDate, listOriginNotices, listPendingItems, listStatusNotices, type Notice } from './notices.ts';
 import { findCellsChangedSince } from './follow-up.ts';
+import { formatIsoDate, listOriginNotices, listPendingItems, listStatusNotices, type Notice } from './notices.ts';
 import type { StoredRun } from './stored-run.ts';
 
 /** The content of a report, in any format. A model writes only `prose`, `output` and `items`; code builds the rest. */

@@ -50,7 +50,7 @@ it('shows the page of a citation in every command and every export', { timeout: 
   expect((await brieftree('search', 'Acme.pdf', 'revenue', '--json')).json()[0].location).toEqual({ page: 2 });
   expect((await brieftree('why', revenue.id, '--json')).json().location).toEqual({ page: 2 });
   expect((await brieftree('why', profit.id)).stdout).toMatch(
-    /\$12 million +Acme.pdf, p. 2\n +\$9 million +Acme.pdf, p. 3/,
+    /\$12 million +Acme.pdf, p. 2 · “\$12 million”\n +costs +\$9 million +Acme.pdf, p. 3/,
   );
   const commands = [
     ['why', revenue.id],
