@@ -45,6 +45,21 @@ export function getCellKey({ item, question }: { item: string | null; question: 
   return JSON.stringify([item, question]);
 }
 
+const rowsByTable = new WeakMap<Table, Map<string | null, Cell[]>>();
+
+export function findCell(
+  table: Table,
+  { item, question }: { item: string | null; question: string | null },
+): Cell | undefined {
+  let rows = rowsByTable.get(table);
+  if (!rows) {
+    rows = new Map();
+    for (const cell of table.cells) if (!rows.get(cell.item)?.push(cell)) rows.set(cell.item, [cell]);
+    rowsByTable.set(table, rows);
+  }
+  return rows.get(item)?.find((cell) => cell.question === question);
+}
+
 export function createEmptyCell(address: CellAddress, status: 'missing' | 'failed', reason: string): Cell {
   const nothing = { value: null, unit: null, currency: null, asOf: null, display: '' };
   return { ...address, status, ...nothing, claims: [], reviewed: false, reason };

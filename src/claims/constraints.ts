@@ -76,6 +76,17 @@ function checkSource(source: SourceSpec, { sources, notSources }: ConstraintChec
   return undefined;
 }
 
+/** Rewords what `checkSource` told a model, for a reader who has the rule's text and no use for its globs. */
+export function replaceGlobs(text: string, constraints: Constraint[]): string {
+  let plain = text;
+  for (const { check } of constraints) {
+    for (const glob of check?.notSources ?? []) plain = plain.replaceAll(` matches ${glob}.`, ' is ruled out.');
+    if (check?.sources)
+      plain = plain.replaceAll(` is not among ${check.sources.join(', ')}.`, ' is not one that it allows.');
+  }
+  return plain;
+}
+
 /** A glob with no slash matches any one part of a path or URL: a file's name, a folder's, or the host. */
 function matchesGlob({ path, url }: SourceSpec, glob: string): boolean {
   const names = [...(path ? [path.replaceAll('\\', '/')] : []), ...(url ? listUrlSpellings(url) : [])];

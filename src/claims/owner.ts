@@ -82,6 +82,27 @@ export function findOwnerInPassage(
   return isHeading ? pickIfOnly(findItems(nearest)) : undefined;
 }
 
+/**
+ * Tells apart items that have the same figure, each of which is at one of `figures`. Those that the sentence clearly
+ * attributes are settled first, and the others go to the remaining names in order: "$20 and $20 respectively".
+ */
+export function findOwnerAmongEquals(
+  text: string,
+  figure: Span,
+  { figures, items }: { figures: Span[]; items: ItemNames },
+): string | undefined {
+  const sentence = findSentence(text, figure);
+  const equal = figures.filter(({ start }) => start >= sentence.start && start < sentence.end);
+  const owners = equal.map((one) => findOwnerInSentence(text, one, items));
+  const named = new Set(items.findInText(text.slice(sentence.start, sentence.end)).map(({ item }) => item));
+  const free = [...named].filter((item) => !owners.includes(item));
+  const open = equal.filter((_, i) => owners[i] === undefined);
+  const isFigure = ({ start }: Span): boolean => start === figure.start;
+  return (
+    owners[equal.findIndex(isFigure)] ?? (free.length === open.length ? free[open.findIndex(isFigure)] : undefined)
+  );
+}
+
 export function findSentence(text: string, figure: Span): Span {
   return splitAt(text, SENTENCE_END).findLast(({ start }) => start <= figure.start) ?? figure;
 }

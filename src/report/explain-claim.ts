@@ -2,7 +2,7 @@ import type { CellDecision, Claim, DerivationInput, Pointer } from '../boundary/
 import { BrieftreeError } from '../boundary/errors.ts';
 import type { Result } from '../boundary/outcome.ts';
 import type { Location } from '../boundary/passage.ts';
-import { type Cell, getCellKey } from '../cells/cell.ts';
+import { type Cell, findCell, getCellKey } from '../cells/cell.ts';
 import { checkClaim } from '../claims/check-claim.ts';
 import type { Blobs } from '../journal/blobs.ts';
 import type { ResultTree } from '../journal/results.ts';
@@ -47,6 +47,8 @@ export interface Crossing {
   action: 'made' | 'kept' | 'carried' | 'dropped';
 }
 
+const pathsByTree = new WeakMap<ResultTree, Map<string, Result[]>>();
+
 /** Explains a claim of the named run. With no name, it is the latest run's or else that of a follow-up question. */
 export async function explainClaim(store: Store, claim: string, runName?: string): Promise<ClaimExplanation> {
   const named = await loadRun(store, runName);
@@ -62,6 +64,8 @@ export async function explainClaim(store: Store, claim: string, runName?: string
 
 function listMatches(run: StoredRun, name: string): Claim[] {
   const { claims, doubted, overruled } = getTable(run);
+  const exact = claims.get(name) ?? doubted.get(name) ?? overruled.get(name);
+  if (exact) return [exact];
   const start = name.toLowerCase().replace(/[[\]`\s]/g, '');
   return [...new Map([...claims, ...doubted, ...overruled]).values()].filter(
     ({ id }) => start !== '' && id.startsWith(start),
@@ -80,7 +84,6 @@ export function findClaim(run: StoredRun, name: string): Claim {
 export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<ClaimExplanation> {
   const { record, setup, blobs, tree } = run;
   const table = getTable(run);
-  const cells = new Map(table.cells.map((cell) => [getCellKey(cell), cell]));
   const findChangedCells = once(() => findCellsChangedSince(run));
   const specs = [...setup.sources.all, ...setup.sources.byItem.flatMap(([, own]) => own)];
   const readEarlier = new Map(specs.flatMap(({ stored }) => (stored ? [[stored.ref, stored.readAt] as const] : [])));
@@ -88,20 +91,15 @@ export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<
     const from = table.claims.get(claim ?? '') ?? table.doubted.get(claim ?? '');
     const { quote, row, column } = from ?? inputs?.find((input) => input.name === name) ?? {};
     // A calculation that a correction has overruled was made without that decision.
-    const cell = evidence || table.overruled.has(id) ? undefined : cells.get(getCellKey({ item, question: name }));
+    const cell = evidence || table.overruled.has(id) ? undefined : findCell(table, { item, question: name });
     const decision = from?.decision ?? (cell?.decision?.was === undefined ? undefined : cell.decision);
     const place =
       evidence ?? (from && !from.derivation ? { source: from.source.name, location: from.location } : undefined);
     return { source: place?.source, location: place?.location, quote, row, column, decision };
   };
 
-  const paths = new Map<string, Result[]>();
-  const walk = ({ result, previous, below }: ResultTree, above: Result[]): void => {
-    if (previous) walk(previous, above);
-    for (const { id } of [...result.claims, ...(result.doubted ?? [])]) paths.set(id, [result, ...above]);
-    for (const child of below) walk(child, [result, ...above]);
-  };
-  walk(tree, []);
+  const paths = pathsByTree.get(tree) ?? indexPaths(tree);
+  pathsByTree.set(tree, paths);
   const kept = new Map<Result, Set<string>>();
   const crossing = (result: Result, id: string, level: number): Crossing => {
     kept.set(result, kept.get(result) ?? new Set(result.kept));
@@ -118,7 +116,7 @@ export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<
       source,
       found: claim.found ?? (await locateFigures(claim, blobs)),
       readAt: readAt === undefined ? undefined : new Date(readAt).toISOString(),
-      cell: (claim.fromRun ? await findChangedCells() : cells).get(getCellKey(claim)),
+      cell: claim.fromRun ? (await findChangedCells()).get(getCellKey(claim)) : findCell(table, claim),
       origins: claim.derivation?.inputs.map((input) => findOrigin(claim, input)),
       // A doubted claim stays with its author. One that a follow-up cites crossed the boundaries of another run.
       boundaries: ((!claim.fromRun && paths.get(claim.id)) || [])
@@ -126,6 +124,19 @@ export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<
         .map((result, level) => crossing(result, claim.id, level)),
     };
   };
+}
+
+/** Maps each claim's id to the results from its author's up to the root's. */
+function indexPaths(tree: ResultTree): Map<string, Result[]> {
+  const paths = new Map<string, Result[]>();
+  const walk = ({ result, previous, below }: ResultTree, above: Result[]): void => {
+    const path = [result, ...above];
+    if (previous) walk(previous, above);
+    for (const { id } of [...result.claims, ...(result.doubted ?? [])]) paths.set(id, path);
+    for (const child of below) walk(child, path);
+  };
+  walk(tree, []);
+  return paths;
 }
 
 /** A claim of format 1 does not say where its figures are, so they are looked for again. */

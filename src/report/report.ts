@@ -5,6 +5,7 @@ import type { Result } from '../boundary/outcome.ts';
 import { createSubjectFinder } from '../boundary/scope.ts';
 import { type Cell, getCellKey } from '../cells/cell.ts';
 import { findFigureSpans } from '../claims/check-sentence.ts';
+import { replaceGlobs } from '../claims/constraints.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
 import type { ProseReturn } from '../contracts/prose.ts';
 import { flattenResults } from '../journal/results.ts';
@@ -74,6 +75,7 @@ export async function buildReport(run: StoredRun): Promise<Report> {
   const findPending = createSubjectFinder(listPendingItems(run));
   const unresolved = listUnresolved(run).filter((entry) => !findPending(entry));
   const { overruled } = getTable(run);
+  const toPlainWords = (entry: string): string => replaceGlobs(entry, setup.constraints);
   const items = [...collectWorkerResults(tree)].filter(([, { contract }]) => contract !== 'findings');
   return {
     runId: record.id,
@@ -88,8 +90,8 @@ export async function buildReport(run: StoredRun): Promise<Report> {
     claims,
     doubted,
     citable: [...new Set([...claims, ...doubted, ...overruled.values()])],
-    unresolved,
-    keptOut: listKeptOutClaims(run, results),
+    unresolved: unresolved.map(toPlainWords),
+    keptOut: listKeptOutClaims(run, results).map(toPlainWords),
     constraints: setup.constraints.map(({ text, check }) => ({ text, checked: check !== undefined })),
     sources: await loadReportSources(run, results, [...claims, ...doubted]),
   };

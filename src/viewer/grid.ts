@@ -4,6 +4,7 @@ import type { TreeNode } from '../boundary/spec.ts';
 import type { Cell, CellStatus } from '../cells/cell.ts';
 import { getCurrencyPrefix } from '../claims/format.ts';
 import { getTable } from '../report/answers.ts';
+import { listPendingItems } from '../report/notices.ts';
 import type { StoredRun } from '../report/stored-run.ts';
 import { listColumns } from '../runtime/setup.ts';
 import type { Query } from './links.ts';
@@ -41,17 +42,13 @@ const COLLATOR = new Intl.Collator('en', { numeric: true, sensitivity: 'base' })
 export function buildGrid(run: StoredRun): Grid {
   const questions = listColumns(run.setup);
   const groups = indexGroups(run.setup.tree);
-  const ended = [...run.record.boundaries.values()].filter(
-    ({ status }) => status === 'accepted' || status === 'failed',
-  );
-  const finished = new Set(ended.flatMap(({ scope }) => scope));
+  const pending = new Set(listPendingItems(run));
   const rows = new Map<string, GridRow>();
   for (const cell of getTable(run).cells) {
     const { item, status } = cell;
     const row = rows.get(item) ?? { item, groups: groups.get(item) ?? [], cells: [], statuses: [] };
-    const isPending = run.record.status === 'running' && !finished.has(item);
     row.cells.push(cell);
-    row.statuses.push(isPending && (status === 'failed' || status === 'missing') ? 'pending' : status);
+    row.statuses.push(pending.has(item) && (status === 'failed' || status === 'missing') ? 'pending' : status);
     rows.set(item, row);
   }
   return { questions, rows: [...rows.values()], groups: [...new Set([...groups.values()].flat())] };

@@ -7,6 +7,7 @@ import { BrieftreeError, getErrorMessage } from '../boundary/errors.ts';
 import { type StoreOptions, withStore } from '../journal/open-store.ts';
 import { findRun, listRuns } from '../journal/runs.ts';
 import type { Store } from '../journal/store.ts';
+import { drawSourcePage } from '../report/evidence/pages.ts';
 import { EXPORTERS } from '../report/export.ts';
 import { html } from '../report/html/markup.ts';
 import { loadSharedStyles } from '../report/html/styles.ts';
@@ -31,6 +32,7 @@ const STYLESHEETS = [
 const PROCESS_ID = randomUUID();
 
 const MAX_FORM_BYTES = 100_000;
+const PAGE_SCALE = 2.25;
 
 export interface ViewerOptions extends StoreOptions {
   /** Turns off confirming and correcting. */
@@ -40,6 +42,7 @@ export interface ViewerOptions extends StoreOptions {
 export function createRoutes({ readOnly, ...storeOptions }: ViewerOptions): Hono {
   const token = readOnly ? undefined : randomBytes(24).toString('base64url');
   const liveRuns = new LRUCache<string, LiveRun>({ max: 4, memoMethod: (id) => new LiveRun(id) });
+  const pictures = new LRUCache<string, Buffer>({ max: 40 });
   const withOpenStore =
     (answer: (context: Context, store: Store) => Promise<Response>) =>
     (context: Context): Promise<Response> =>
@@ -121,6 +124,17 @@ export function createRoutes({ readOnly, ...storeOptions }: ViewerOptions): Hono
           'Content-Type': 'application/octet-stream',
           'Content-Disposition': `attachment; filename="brief-${encodeURIComponent(run.record.id)}.${format}"`,
         });
+      }),
+    )
+    .get(
+      '/pages/:hash{[0-9a-f]{64}}/:number{[0-9]+}',
+      withOpenStore(async (context, store) => {
+        const { hash = '', number } = context.req.param();
+        const png =
+          pictures.get(context.req.path) ?? (await drawSourcePage(store, { hash, number: Number(number) }, PAGE_SCALE));
+        if (!png) throw new BrieftreeError('not-found', 'The store has no such page.');
+        pictures.set(context.req.path, png);
+        return context.body(new Uint8Array(png), 200, { 'Content-Type': 'image/png' });
       }),
     )
     .post(

@@ -6,7 +6,7 @@ import { exportRun } from '../../src/index.ts';
 import { folder } from '../support/folder.ts';
 import { executablePath, launch } from './chromium.ts';
 
-let browser: Browser;
+export let browser: Browser;
 
 /** Tests that need a real browser. Without one they are skipped, aloud. */
 export function inChromium(title, tests) {

@@ -55,7 +55,10 @@ inChromium('the exported file', () => {
   it('says first that an item failed, and prints every quotation as an endnote', async () => {
     const page = await exported(await stored({ 'apps>marlowe': () => 'No.' }), { colorScheme: 'dark' });
     expect(await page.locator('.masthead + .notice').textContent()).toContain('Marlowe failed');
-    expect(await textsOf(page, 'tr:has-text("Marlowe") td')).toEqual(['Failed', 'Failed']);
+    expect(await textsOf(page, 'tr:has-text("Marlowe") td')).toEqual([
+      expect.stringMatching(/^Failed Its worker failed/),
+      'Failed',
+    ]);
     expect(await textsOf(page, '.node.failed b')).toEqual(['Marlowe']);
 
     const text = (await texts('report.pdf', await page.pdf())).join('\n');

@@ -28,3 +28,11 @@ export function focusedCell(page) {
 export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
+
+/** Whether the middle of the open panel's marked place is on the screen, and nothing covers it. */
+export function isMarkInView(page) {
+  return page.locator(':is(#panel, :popover-open) [data-target]').evaluateAll(([mark]) => {
+    const { x = 0, y = 0, width = 0, height = 0 } = mark?.getClientRects()[0] ?? {};
+    return document.elementFromPoint(x + width / 2, y + height / 2) === mark;
+  });
+}

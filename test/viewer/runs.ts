@@ -28,8 +28,8 @@ export function writing(...texts) {
 }
 
 /** Starts the built `brieftree view` on a free port. */
-export async function viewing({ home }) {
-  const started = startCli(['view', '--port', '0'], { cwd: home, env: { BRIEFTREE_HOME: home } });
+export async function viewing({ home, env }, flags = []) {
+  const started = startCli(['view', '--port', '0', ...flags], { cwd: home, env: { ...env, BRIEFTREE_HOME: home } });
   return { ...started, url: await firstOutput(started) };
 }
 

@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { diligent } from '../support/diligent.ts';
 import { launch } from './chromium.ts';
+import { createStopwatch } from './stopwatch.ts';
 
 const [dist = 'dist', kept] = process.argv.slice(2);
 const built = (file) => import(pathToFileURL(resolve(dist, file)).href);
@@ -35,24 +36,7 @@ const viewer = await startViewer({ port: 0, home });
 const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
 page.setDefaultTimeout(300_000);
-const devtools = await page.context().newCDPSession(page);
-await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
-const rows = [];
-
-/** Processor time, of the server and of the page's main thread, depends little on what else the machine is doing. */
-async function clocks() {
-  const { metrics } = await devtools.send('Performance.getMetrics');
-  const { user, system } = process.cpuUsage();
-  return [performance.now(), (user + system) / 1000, metrics.find(({ name }) => name === 'TaskDuration').value * 1000];
-}
-
-async function measure(what, work, times = 1) {
-  const before = await clocks();
-  await work();
-  await page.evaluate('new Promise((done) => requestAnimationFrame(() => setTimeout(done)))');
-  const [wall, server, browser] = (await clocks()).map((now, i) => Number(((now - before[i]) / times).toFixed(1)));
-  rows.push({ what, 'wall ms': wall, 'server ms': server, 'page ms': browser });
-}
+const { rows, measure } = await createStopwatch(page);
 
 const until = (test, value) => page.waitForFunction(test, value, { polling: 20 });
 const click = (selector, n) => page.evaluate(`document.querySelectorAll('${selector}')[${n}].click()`);
@@ -70,7 +54,9 @@ const scroll = () =>
 await page.goto(viewer.url);
 for (const tab of ['tree', 'timeline', 'report']) {
   await measure(`${tab}: first view`, async () => {
-    await (tab === 'tree' ? click('[data-row]', 0) : page.keyboard.press(tab === 'timeline' ? '2' : '3'));
+    await (tab === 'tree'
+      ? page.goto(`${viewer.url}runs/latest/tree`)
+      : page.keyboard.press(tab === 'timeline' ? '2' : '3'));
     await until((end) => location.pathname.endsWith(end), tab);
   });
   await measure(`${tab}: a frame of scrolling, 120 px`, scroll, FRAMES);

@@ -10,7 +10,7 @@ import { type Amount, PERCENTAGE_POINTS, toAmount } from '../format.ts';
 import { derive } from '../formulas/derivation.ts';
 import { type Expression, parseFormula } from '../formulas/parse.ts';
 import { isNegative, type Mention } from '../mentions.ts';
-import { findOwnerInSentence } from '../owner.ts';
+import { findOwnerAmongEquals, findOwnerInSentence } from '../owner.ts';
 import { isRoundedFrom } from '../rounding.ts';
 
 // In a job with typed questions, a figure that a parent writes out must be a cited cell, or follow from the cited cells
@@ -51,7 +51,8 @@ function matchLiteral(
 ): Evidence | string | undefined {
   const owner = findOwnerInSentence(text, figure, new ItemNames(names));
   const equal = cited.filter((claim) => isWrittenAs(figure, toAmount(getAnswer(claim))) || hasInWords(claim, figure));
-  const own = equal.find(({ item }) => item === owner) ?? equal.find((claim) => !isForAnother([claim], owner));
+  const likely = owner ?? (equal.length > 1 ? guessOwner(text, figure, equal) : undefined);
+  const own = equal.find(({ item }) => item === likely) ?? equal.find((claim) => !isForAnother([claim], owner));
   if (own) return { claims: [own.id] };
   if (equal[0])
     return `"${figure.text}" is given here for ${owner}, but the cited claim that has it is about ${equal[0].item}.`;
@@ -71,6 +72,15 @@ function matchLiteral(
     ? 'could be calculated from the cited claims in several ways'
     : 'is neither a cited answer nor calculated from them';
   return `"${figure.text}" ${problem}. Write {CLAIM_ID}, or a formula over claim ids, in its place.`;
+}
+
+/** Chooses whose figure this is, where the claims of several items have it. */
+export function guessOwner(text: string, figure: Mention, claims: Claim[]): string | undefined {
+  const names = [...new Set(claims.flatMap(({ item }) => item ?? []))];
+  const figures = readStatementFigures(text, names).filter(
+    (other) => other.percent === figure.percent && toMagnitude(other) === toMagnitude(figure),
+  );
+  return findOwnerAmongEquals(text, figure, { figures, items: new ItemNames(names) });
 }
 
 /** Whether a sentence gives a figure to one item, when all that it rests on is about others. */

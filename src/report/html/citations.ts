@@ -2,8 +2,11 @@ import type { Claim, ProseFigure } from '../../boundary/claim.ts';
 import { readAnswerFigures, readStatementFigures } from '../../claims/amount.ts';
 import { isIncidental, isUnitless, toMagnitude } from '../../claims/figures.ts';
 import type { Mention } from '../../claims/mentions.ts';
+import { guessOwner } from '../../claims/prose/literals.ts';
 import { isRoundedFrom } from '../../claims/rounding.ts';
 import { currenciesAgree } from '../../text/currencies.ts';
+import { ItemNames } from '../../text/item-names.ts';
+import { getCalculationId } from '../evidence/evidence.ts';
 import { type Content, type Html, html } from './markup.ts';
 
 /**
@@ -14,6 +17,13 @@ export type ClaimControlRenderer = (
   kind: 'figure' | 'chart-figure' | 'note',
   content: Content,
 ) => Html;
+
+interface Surroundings {
+  isUncited: boolean;
+  /** The text before a piece, and after it. */
+  lead: string;
+  rest: string;
+}
 
 /** Links the text of a page to its claims, and numbers the claims in the order of their first use. */
 export class Citations {
@@ -42,7 +52,9 @@ export class Citations {
   }
 
   renderNotes(claims: Claim[]): Content {
-    const marks = claims.map((claim, i) => [
+    for (const claim of claims) this.#assignNumber(claim);
+    const inOrder = claims.toSorted((a, b) => this.#assignNumber(a) - this.#assignNumber(b));
+    const marks = inOrder.map((claim, i) => [
       i > 0 && html`<wbr>`,
       this.#renderControl(claim.id, 'note', this.#assignNumber(claim)),
     ]);
@@ -52,7 +64,11 @@ export class Citations {
   /** Renders a sentence with notes for the claims that it cites. `figures` are those that code wrote or matched. */
   renderCitedText(text: string, claims: Claim[], figures: ProseFigure[] = []): Html {
     const linkOthers = (start: number, end?: number): Content[] =>
-      this.#linkFigures(text.slice(start, end), claims, { isUncited: false, lead: text.slice(0, start) });
+      this.#linkFigures(text.slice(start, end), claims, {
+        isUncited: false,
+        lead: text.slice(0, start),
+        rest: text.slice(end ?? text.length),
+      });
     const pieces = figures.map((figure, i) => [
       linkOthers(figures[i - 1]?.end ?? 0, figure.start),
       this.#renderProseFigure(text.slice(figure.start, figure.end), figure),
@@ -62,25 +78,31 @@ export class Citations {
 
   #renderProseFigure(text: string, { claims, derivation }: ProseFigure): Content {
     const [claim] = this.find(claims);
-    if (derivation) return html`<abbr class="calculated" title="${derivation.text}">${text}</abbr>`;
+    if (derivation) return this.#renderControl(getCalculationId(derivation), 'figure', text);
     return claim ? this.renderFigure(claim, text) : text;
   }
 
   /** Renders text that has no citations. A figure is linked only if exactly one claim can be its origin. */
   renderUncitedText(text: string, claims: Claim[], lead: string): Html {
-    return html`${this.#linkFigures(text, claims, { isUncited: true, lead })}`;
+    return html`${this.#linkFigures(text, claims, { isUncited: true, lead, rest: '' })}`;
   }
 
-  #linkFigures(text: string, claims: Claim[], { isUncited, lead }: { isUncited: boolean; lead: string }): Content[] {
+  #linkFigures(text: string, claims: Claim[], { isUncited, lead, rest }: Surroundings): Content[] {
     if (claims.length === 0 || !/\d/.test(text)) return [text];
     const items = [...new Set(claims.flatMap(({ item }) => item ?? []))];
     const pieces: Content[] = [];
     let end = 0;
     for (const figure of readStatementFigures(text, items)) {
       if (figure.start < end || isIncidental(figure)) continue;
+      const place = { ...figure, start: lead.length + figure.start, end: lead.length + figure.end };
+      const stating = findClaimsStating(figure, claims);
+      const owner = stating.length > 1 ? guessOwner(lead + text + rest, place, stating) : undefined;
       const before = lead + text.slice(0, figure.start);
-      const stating = findClaimsStating(figure, isUncited ? filterByLastNamedItem(claims, before) : claims);
-      const [claim, rival] = filterByLastNamedItem(stating, before);
+      const [claim, rival] = owner
+        ? stating.filter(({ item }) => item === owner)
+        : isUncited
+          ? findClaimsStating(figure, filterByLastNamedItem(claims, before))
+          : filterByLastNamedItem(stating, before);
       if (!claim || (rival && (isUncited || rival.item !== claim.item))) continue;
       const control = this.renderFigure(claim, text.slice(figure.start, figure.end));
       pieces.push(
@@ -113,7 +135,7 @@ function findClaimsStating(figure: Mention, claims: Claim[]): Claim[] {
 
 /** Keeps the claims about the item that was named last before a figure, because two items can have the same figure. */
 function filterByLastNamedItem(claims: Claim[], before: string): Claim[] {
-  const findLastMention = ({ item }: Claim): number => (item === null ? -1 : before.lastIndexOf(item));
-  const last = claims.reduce((most, claim) => Math.max(most, findLastMention(claim)), -1);
-  return claims.filter((claim) => findLastMention(claim) === last);
+  if (claims.every(({ item }) => item === claims[0]?.item)) return claims;
+  const last = new ItemNames([...new Set(claims.flatMap(({ item }) => item ?? []))]).findInText(before).at(-1);
+  return last ? claims.filter(({ item }) => item === last.item) : claims;
 }

@@ -64,7 +64,14 @@ function renderFindings({ questions, rows }: Report, citations: Citations): Html
     columns: questions.map(({ id, ask, label }) => ({ label: label ?? formatHeading(id), hint: ask })),
     rows: rows.map(({ item, cells }) => ({
       name: item,
-      cells: cells.map((cell, i) => renderCell(cell, questions[i]?.many, citations)),
+      // A worker's failure empties its whole row, and is said once.
+      cells: cells.map((cell, i) =>
+        renderCell(
+          cell.status === 'failed' && cell.reason === cells[i - 1]?.reason ? { ...cell, reason: null } : cell,
+          questions[i]?.many,
+          citations,
+        ),
+      ),
     })),
   });
 }
@@ -78,7 +85,7 @@ function renderCell(
     return html`<span class="tag good" title="${decision.note}">${formatHeading(status)}</span><div>${display || 'None'}${citations.renderNotes(evidence)}</div>`;
   if (isPending) return renderBadge('running');
   if (evidence.length === 0)
-    return html`<span class="quiet" title="${reason}">${status === 'failed' ? 'Failed' : 'Unresolved'}</span>`;
+    return html`<span class="quiet">${formatHeading(status)}</span> ${reason && html`<small class="cause">${reason}</small>`}`;
   const answers = evidence.map((claim) => {
     const asOf = claim.asOf && html`<small>${formatDay(claim.asOf)}</small>`;
     return html`<div>${citations.renderFigure(claim, labelAnswer(claim, evidence, many))}${citations.renderNotes([claim])}${asOf}</div>`;

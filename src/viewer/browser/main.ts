@@ -11,7 +11,7 @@ import {
   recallUrl,
   restorePlace,
 } from './place.ts';
-import { revealEvidence } from './reveal.ts';
+import { revealEvidence, scrollToMarks } from './reveal.ts';
 import { findSelectedRow, getRegion, getShownUrl, isOffline, markSelected, refresh, visit } from './show.ts';
 
 const POLL_MS = 700;
@@ -105,6 +105,9 @@ addEventListener('click', onClick);
 addEventListener('focusin', ({ target }) => moveCursor(target));
 addEventListener('input', onForm);
 addEventListener('submit', onForm);
+addEventListener('change', ({ target }) => {
+  if (target instanceof Element && target.matches('.zoom > input')) scrollToMarks(getRegion('panel'));
+});
 addEventListener('keydown', onKey);
 addEventListener('scroll', fillGaps, { capture: true, passive: true });
 addEventListener('popstate', () => navigate(location.href, undefined, true));

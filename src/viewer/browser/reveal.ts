@@ -1,17 +1,21 @@
 import { getRegion } from './show.ts';
 
-/** Scrolls the panel to its start, and then each passage and page in it to the place that is marked there. */
+/** Scrolls the panel to its start, and each passage and page in it to the place that is marked there. */
 export function revealEvidence(): void {
   const panel = getRegion('panel');
   panel.scrollTo(0, 0);
-  const marks = [...panel.querySelectorAll('.target')];
-  for (const mark of marks) {
-    const frame = mark.closest('.passage, .page-frame');
-    if (!frame) continue;
+  scrollToMarks(panel);
+  panel.querySelector('[data-target]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+}
+
+export function scrollToMarks(root: Element): void {
+  for (const mark of root.querySelectorAll('[data-target]')) {
+    const frame = mark.closest('.passage, .page-frame') as Element;
     const [inner, outer] = [mark.getBoundingClientRect(), frame.getBoundingClientRect()];
-    frame.scrollTop += inner.top - outer.top - Math.max(0, outer.height - inner.height) / 2;
-    // A table keeps its labels at the left, so its cell goes to the right.
-    if (inner.right > outer.right || inner.left < outer.left) frame.scrollLeft += inner.right - outer.right + 32;
+    // A figure's headings and scale stand above it, so it goes below the middle.
+    frame.scrollTop += inner.top - outer.top - Math.max(0, outer.height - inner.height) * 0.7;
+    // A row's label is at its left, so the frame moves sideways no further than it must.
+    const hidden = inner.right + 40 - outer.right;
+    frame.scrollLeft += Math.min(hidden, inner.left - outer.left);
   }
-  marks[0]?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
 }

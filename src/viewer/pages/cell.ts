@@ -1,9 +1,10 @@
 import { asksForFigure, type Question } from '../../boundary/contract.ts';
 import type { Cell } from '../../cells/cell.ts';
+import { listNames, parseFormula } from '../../claims/formulas/parse.ts';
 import type { Store } from '../../journal/store.ts';
 import { getTable, listCellClaims } from '../../report/answers.ts';
-import { createClaimExplainer } from '../../report/explain-claim.ts';
-import { renderEvidence } from '../../report/html/evidence.ts';
+import { type Evidence, type EvidenceInput, EvidenceLoader } from '../../report/evidence/evidence.ts';
+import { type EvidenceOptions, renderGrounds, renderInputs, renderTrail } from '../../report/html/evidence.ts';
 import { formatDay, formatQuestionLabel } from '../../report/html/labels.ts';
 import { type Content, type Html, html } from '../../report/html/markup.ts';
 import { findConfirmationFault } from '../../report/settle-cell.ts';
@@ -12,6 +13,7 @@ import { formatQuery, formatRunUrl, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Panel } from '../page.ts';
 import { renderCellHistory } from './charts.ts';
+import { createEvidenceLinks } from './claim.ts';
 import { GRID_STATUS_LABELS, renderStatusSign } from './grid-table.ts';
 
 interface CellView {
@@ -34,10 +36,9 @@ export async function buildCellPanel(view: CellView): Promise<Omit<Panel, 'close
   const [cell, status] = [row.cells[column] as Cell, row.statuses[column] as GridStatus];
   const question = grid.questions[column] as Question;
   const claims = listCellClaims(cell, getTable(stored));
-  const explain = createClaimExplainer(stored);
-  const evidence: Html[] = [];
-  for (const claim of claims) evidence.push(renderEvidence(await explain(claim)));
-
+  const loader = new EvidenceLoader(stored);
+  const evidence: Evidence[] = [];
+  for (const claim of claims) evidence.push(await loader.loadClaim(claim));
   const canConfirm = status !== 'confirmed' && status !== 'corrected' && !findConfirmationFault(cell, question, claims);
   const canSettle = token && status !== 'pending' && (canConfirm || !question.formula);
   const form = canSettle ? [renderSettleForm(cell, question, { token, canConfirm, place })] : [];
@@ -45,11 +46,52 @@ export async function buildCellPanel(view: CellView): Promise<Omit<Panel, 'close
     title: `${cell.item} · ${formatQuestionLabel(question)}`,
     parts: [
       renderAnswer(cell, question, status),
-      ...(claims.length === 0 ? [renderWorkerLink(run, cell)] : evidence),
+      ...renderCellEvidence(view, evidence),
       ...(await renderCellHistory(store, run, cell)),
       { id: 'actions', parts: [...form, next] },
     ],
   };
+}
+
+function renderCellEvidence({ run, grid, row, column, place }: CellView, all: Evidence[]): Html[] {
+  const links = createEvidenceLinks(run, place);
+  const { formula, many } = grid.questions[column] as Question;
+  if (formula) {
+    // The inputs of a formula column are cells, and it is there that they can be settled.
+    const renderInput: EvidenceOptions['renderInput'] = ({ name }, content) =>
+      html`<a class="figure" href="${formatQuery({ ...place, question: name })}">${content}</a>`;
+    const options = { ...links, renderInput };
+    return [
+      html`${all[0] ? renderGrounds(all[0], options) : renderInputs(listInputCells(formula, grid, row), options)}`,
+    ];
+  }
+  if (all.length === 0) return [renderWorkerLink(run, row.item)];
+  return all.map((evidence) => {
+    const { claim, display } = evidence;
+    const heading = (many || all.length > 1) && [claim?.name, display].filter(Boolean).join(': ');
+    return html`<div class="evidence">
+      ${heading && html`<h3>${heading}${claim?.doubt && html` <span class="tag warn">in doubt</span>`}</h3>`}
+      ${renderGrounds(evidence, links)}
+      <p class="said">The worker wrote: <q>${claim?.statement}</q></p>
+      ${claim && all.length === 1 ? renderTrail(claim, links) : html`<p class="said"><a href="${formatQuery({ ...place, claim: evidence.id })}">Its record</a></p>`}
+    </div>`;
+  });
+}
+
+/** Lists the inputs of a formula that has no claim, such as one that could not be calculated. */
+function listInputCells(formula: string, { questions }: Grid, { cells, statuses }: GridRow): EvidenceInput[] {
+  const expression = parseFormula(formula);
+  return ('error' in expression ? [] : listNames(expression)).map((name) => {
+    const index = questions.findIndex(({ id }) => id === name);
+    const origin = GRID_STATUS_LABELS[statuses[index] as GridStatus];
+    return {
+      name,
+      label: formatQuestionLabel(questions[index] as Question),
+      display: cells[index]?.display || 'No value',
+      origin,
+      at: [],
+    };
+  });
 }
 
 function renderAnswer(cell: Cell, { ask, formula }: Question, status: GridStatus): Html {
@@ -76,7 +118,7 @@ function renderDecision({ status, value, display, decision }: Cell): Content {
   return html`<p class="reason">${what}${decision.note && html`<q>${decision.note}</q>`}</p>`;
 }
 
-function renderWorkerLink({ record }: LiveRun, { item }: Cell): Html {
+function renderWorkerLink({ record }: LiveRun, item: string): Html {
   const worker = [...record.boundaries.values()].findLast(({ scope }) => scope.length === 1 && scope[0] === item);
   const address = formatRunUrl(record.id, 'tree', { boundary: worker?.id });
   return html`${worker && html`<p class="worker-link"><a href="${address}">See what its worker read and returned</a></p>`}`;

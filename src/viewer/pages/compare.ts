@@ -52,7 +52,7 @@ export async function buildComparePage(
   ];
   const page = { title: 'Two runs', kind: 'compare', main };
   if (!query.claim) return page;
-  const panel = await buildClaimPanel(store, query.of === 'a' ? a : b, query.claim);
+  const panel = await buildClaimPanel(store, query.of === 'a' ? a : b, query);
   return { ...page, panel: { ...panel, closed: `/compare${formatQuery(pair)}` } };
 }
 

@@ -77,7 +77,7 @@ export async function buildGridPage(view: GridView, notices: Html[]): Promise<Pi
   const main: Part[] = [{ id: 'sheet', parts: [...notices, { id: 'toolbar', parts: toolbar }, table] }, charts];
 
   const closed = formatRunUrl(run.record.id, 'grid', query.claim ? place : filter);
-  if (query.claim) return { main, panel: { ...(await buildClaimPanel(store, run, query.claim)), closed } };
+  if (query.claim) return { main, panel: { ...(await buildClaimPanel(store, run, query)), closed } };
   if (!open) return { main };
   const row = rows[open.row] as GridRow;
   const panel = await buildCellPanel({ store, run, token, grid, row, column: open.column, place, next });

@@ -67,7 +67,7 @@ export async function buildRunPage(view: RunView): Promise<Page> {
   };
   if (query.claim) {
     const back = query.boundary ? formatRunUrl(record.id, tab, { ...filter, boundary: query.boundary }) : closed;
-    return { ...page, panel: { ...(await buildClaimPanel(store, run, query.claim)), closed: back } };
+    return { ...page, panel: { ...(await buildClaimPanel(store, run, query)), closed: back } };
   }
   if (!query.boundary) return page;
   return {
