@@ -1,3 +1,4 @@
+import { Decimal } from 'decimal.js';
 import type { Answer } from '../boundary/claim.ts';
 import { isCurrencyCode } from '../text/currencies.ts';
 import { once } from '../text/once.ts';
@@ -17,6 +18,7 @@ export interface Amount {
 export const PERCENTAGE_POINTS = 'percentage points';
 
 const LARGE_SCALES = [1e12, 1e9, 1e6];
+const SCALED_DIGITS = 4;
 /** A number with more digits than this was calculated, and is rounded for display. */
 const MAX_PRINTED_DIGITS = 12;
 
@@ -33,10 +35,16 @@ export function formatAmount({ value, currency, unit }: Amount): string {
   // A figure that was printed in full, such as a price or a population, is shown in full.
   const isExact = Number.isInteger(size) && size % 1000 !== 0;
   const scale = isPercent || isExact ? undefined : LARGE_SCALES.find((one) => size >= one);
-  let digits = scale ? `${formatDigits(round(size / scale, 4))} ${formatScale(scale)}` : formatSize(size, isPercent);
+  let digits = scale ? `${formatScaled(size / scale)} ${formatScale(scale)}` : formatSize(size, isPercent);
   if (currency && /\.\d$/.test(digits)) digits += '0';
   const suffix = unit === '%' ? '%' : unit ? ` ${unit}` : '';
   return `${value < 0 ? '−' : ''}${currency ? getCurrencyPrefix(currency) : ''}${digits}${suffix}`;
+}
+
+/** A figure that is rounded keeps its last zeros, so that 637,959 million does not read as a round 638 billion. */
+function formatScaled(size: number): string {
+  if (size >= 1000 || round(size, SCALED_DIGITS) === size) return formatDigits(round(size, SCALED_DIGITS));
+  return new Decimal(size).toPrecision(SCALED_DIGITS);
 }
 
 function formatSize(size: number, isPercent: boolean): string {

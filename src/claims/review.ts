@@ -79,7 +79,7 @@ export function describeClaim(
     item,
     question: question?.ask,
     statement,
-    answer: answer.value === null ? undefined : answer.display,
+    answer: answer.value === null || answer.display === statement ? undefined : answer.display,
     pointer: pointer || name ? { ...pointer, name } : undefined,
     calculation: derivation && describeCalculation(derivation, assertion),
     doubts: faults.length > 0 ? faults.map(({ reason }) => reason) : undefined,

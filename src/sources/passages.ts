@@ -55,7 +55,7 @@ function* cutBlocks(blocks: Block[]): Generator<Content> {
     }
     const level = block.kind === 'paragraph' && block.text.length <= MAX_HEADING ? block.level : undefined;
     if (level) headings = [...headings.filter((heading) => (heading.level ?? 0) < level), block as Paragraph];
-    const section = block.location?.section ?? headings.at(-1)?.text;
+    const section = block.location?.section ?? headings.findLast(({ text }) => !isAside(text))?.text;
     const location = { ...block.location, ...(section && { section }) };
 
     if (block.kind === 'table') {
@@ -143,4 +143,9 @@ function renderField({ path, text }: Field, before: string[]): PassageLine[] {
     context: [],
     cost,
   }));
+}
+
+/** A line such as "(In millions)" may be set like a heading, but names no section. */
+function isAside(heading: string): boolean {
+  return /^\(.*\)$/.test(heading);
 }
