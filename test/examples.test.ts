@@ -53,6 +53,26 @@ describe('the docs', () => {
     const links = [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => link);
     expect(links.filter((link) => !existsSync(resolve(page, '..', link)))).toEqual([]);
   });
+
+  it.each(pages)('link only to headings that exist, in %s', (page) => {
+    const anchorsOf = (file) =>
+      [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+        heading
+          .toLowerCase()
+          .replaceAll(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+    const links = [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)\)/g)];
+    const broken = links.filter(
+      ([, file, anchor]) => !anchorsOf(file ? resolve(page, '..', file) : page).includes(anchor),
+    );
+    expect(broken.map(([link]) => link)).toEqual([]);
+  });
+
+  it("are all in the README's index", () => {
+    const [, index] = readFileSync('README.md', 'utf8').split('\n## Manual\n');
+    expect(pages.filter((page) => page !== 'README.md' && !index.includes(`(${page})`))).toEqual([]);
+  });
 });
 
 describe('the examples', () => {
