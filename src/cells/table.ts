@@ -1,93 +1,112 @@
 import type { Claim } from '../boundary/claim.ts';
 import type { Question } from '../boundary/contract.ts';
 import type { Result } from '../boundary/outcome.ts';
-import { createSubjectFinder, type Scope } from '../boundary/scope.ts';
+import type { Scope } from '../boundary/scope.ts';
 import { getAnswer } from '../claims/answer.ts';
-import { parseFormula } from '../claims/formulas/parse.ts';
+import { type Expression, parseFormula } from '../claims/formulas/parse.ts';
 import { flattenResults, indexClaims, type ResultTree } from '../journal/results.ts';
 import { buildAnsweredCell } from './answered.ts';
-import { type Cell, type CellAddress, createEmptyCell, getCellKey, type Table } from './cell.ts';
+import { type CellAddress, getCellKey, type Table } from './cell.ts';
+import { explainEmptyCell } from './empty.ts';
 import { type ColumnInput, calculateCell } from './formula-column.ts';
 import { applyDecision, isOverruled, type StandingDecision } from './settle.ts';
 
 interface TableOptions {
+  /** The items that get a row. Any other item that a worker was asked about gets one too. */
   items?: Scope;
   /** By the key of the cell. */
   decisions?: Map<string, StandingDecision>;
 }
 
-const READING_NOTES = {
-  whole: 'The worker was shown the whole of its sources.',
-  searched: 'The worker searched its sources, and did not read them whole.',
-};
+interface Column {
+  question: Question;
+  expression?: Expression;
+}
 
-/** Builds the answers from the results in some trees. It has a row for each of `items`, and for each other item that was asked. */
+/** Builds the answers from the results in some trees. */
 export function buildTable(
   trees: ResultTree[],
   questions: Question[],
   { items = [], decisions }: TableOptions = {},
 ): Table {
-  const results = flattenResults(trees);
-  const claims = indexClaims(trees);
-  const doubted = new Map(results.flatMap((result) => result.doubted ?? []).map((claim) => [claim.id, claim]));
-  const made = new Map<string, Claim[]>();
-  for (const claim of [...claims.values(), ...doubted.values()])
-    made.set(getCellKey(claim), [...(made.get(getCellKey(claim)) ?? []), claim]);
-
-  const workers = indexLastWorkers(results);
-  const ancestors = new Map(
-    results.flatMap((result) =>
-      result.status === 'accepted' ? [] : result.scope.map((item) => [item, result] as const),
-    ),
-  );
-  const columns = new Map(
-    questions.map((question) => [
-      question.id,
-      { question, expression: question.formula ? parseFormula(question.formula) : undefined },
-    ]),
-  );
-
-  const overruled = new Map<string, Claim>();
-  const buildRow = (item: string): Cell[] => {
-    const row = new Map<string, ColumnInput>();
-    const getInput = (id: string): ColumnInput => {
-      const input = row.get(id) ?? buildInput(id);
-      row.set(id, input);
-      return input;
-    };
-    const buildInput = (id: string): ColumnInput => {
-      const { question, expression } = columns.get(id) as NonNullable<ReturnType<typeof columns.get>>;
-      const address = { item, question: id };
-      const standing = decisions?.get(getCellKey(address));
-      if (expression && !('error' in expression)) {
-        const { cell, claim } = calculateCell(address, { question, expression }, getInput);
-        if (claim) (claim.doubt ? doubted : claims).set(claim.id, claim);
-        // A formula follows its inputs, so its confirmation lasts only while its result is the same.
-        const isConfirmed = standing?.decision.answer.value === cell.value && cell.value !== null;
-        return {
-          question,
-          cell: standing && isConfirmed ? applyDecision(cell, { ...standing, holds: true }) : cell,
-          claim,
-        };
-      }
-      const own = made.get(getCellKey(address));
-      const read = own
-        ? buildAnsweredCell(address, question, own)
-        : explainEmptyCell(address, workers.get(item) ?? ancestors.get(item));
-      const cell = standing ? applyDecision(read, standing) : read;
-      for (const claim of isOverruled(cell) ? (own ?? []) : [])
-        if (getAnswer(claim).display !== cell.display) overruled.set(claim.id, claim);
-      return { question, cell, claim: own?.find((claim) => claim.id === cell.claims[0]) };
-    };
-    return questions.map(({ id }) => getInput(id).cell);
-  };
-  const cells = [...new Set([...items, ...workers.keys()])].flatMap(buildRow);
-
+  const table = new TableBuilder(trees, questions, decisions).build(items);
   // The root may have cited a calculation that a correction has since changed.
   for (const [id, claim] of decisions?.size ? buildTable(trees, questions, { items }).claims : []) {
-    if (!claims.has(id)) overruled.set(id, claim);
+    if (!table.claims.has(id)) table.overruled.set(id, claim);
   }
-  return { cells, claims, doubted, overruled };
+  return table;
+}
+
+class TableBuilder {
+  readonly #table: Table;
+  readonly #columns: Map<string, Column>;
+  readonly #decisions: TableOptions['decisions'];
+  readonly #claimsByCell = new Map<string, Claim[]>();
+  readonly #workers: Map<string, Result>;
+  /** By item, the lowest agent that had it and was not accepted. It accounts for a worker that never started. */
+  readonly #unfinished = new Map<string, Result>();
+
+  constructor(trees: ResultTree[], questions: Question[], decisions: TableOptions['decisions']) {
+    const results = flattenResults(trees);
+    const doubted = new Map(results.flatMap((result) => result.doubted ?? []).map((claim) => [claim.id, claim]));
+    this.#table = { cells: [], claims: indexClaims(trees), doubted, overruled: new Map() };
+    this.#columns = new Map(questions.map((question) => [question.id, toColumn(question)]));
+    this.#decisions = decisions;
+    this.#workers = indexLastWorkers(results);
+    for (const claim of [...this.#table.claims.values(), ...doubted.values()]) {
+      const key = getCellKey(claim);
+      this.#claimsByCell.set(key, [...(this.#claimsByCell.get(key) ?? []), claim]);
+    }
+    for (const result of results.filter(({ status }) => status !== 'accepted')) {
+      for (const item of result.scope) this.#unfinished.set(item, result);
+    }
+  }
+
+  build(items: Scope): Table {
+    for (const item of new Set([...items, ...this.#workers.keys()])) {
+      // A formula may name a later column, so each cell is built when it is first needed.
+      const row = new Map<string, ColumnInput>();
+      const getInput = (id: string): ColumnInput => {
+        const input = row.get(id) ?? this.#buildCell({ item, question: id }, getInput);
+        row.set(id, input);
+        return input;
+      };
+      for (const id of this.#columns.keys()) this.#table.cells.push(getInput(id).cell);
+    }
+    return this.#table;
+  }
+
+  #buildCell(address: CellAddress, getInput: (id: string) => ColumnInput): ColumnInput {
+    const { question, expression } = this.#columns.get(address.question) as Column;
+    if (!expression) return this.#readCell(address, question);
+
+    const { cell, claim } = calculateCell(address, { question, expression }, getInput);
+    if (claim) this.#table[claim.doubt ? 'doubted' : 'claims'].set(claim.id, claim);
+    // A formula follows its inputs, so its confirmation lasts only while its result is the same.
+    const decision = this.#decisions?.get(getCellKey(address))?.decision;
+    const isConfirmed = decision && cell.value !== null && decision.answer.value === cell.value;
+    return { question, cell: isConfirmed ? applyDecision(cell, { decision, holds: true }) : cell, claim };
+  }
+
+  #readCell(address: CellAddress, question: Question): ColumnInput {
+    const { item } = address;
+    const claims = this.#claimsByCell.get(getCellKey(address)) ?? [];
+    const read =
+      claims.length > 0
+        ? buildAnsweredCell(address, question, claims)
+        : explainEmptyCell(address, this.#workers.get(item) ?? this.#unfinished.get(item));
+    const standing = this.#decisions?.get(getCellKey(address));
+    const cell = standing ? applyDecision(read, standing) : read;
+    for (const claim of isOverruled(cell) ? claims : []) {
+      if (getAnswer(claim).display !== cell.display) this.#table.overruled.set(claim.id, claim);
+    }
+    return { question, cell, claim: claims.find(({ id }) => id === cell.claims[0]) };
+  }
+}
+
+/** The job's check has already refused a formula that cannot be read. */
+function toColumn(question: Question): Column {
+  return { question, expression: question.formula ? (parseFormula(question.formula) as Expression) : undefined };
 }
 
 /** An item that was asked more than once is accounted for by its last accepted result or, with none, by its last. */
@@ -98,40 +117,4 @@ function indexLastWorkers(results: Result[]): Map<string, Result> {
       if (result.status === 'accepted' || workers.get(item)?.status !== 'accepted') workers.set(item, result);
   }
   return workers;
-}
-
-function explainEmptyCell(address: CellAddress, result: Result | undefined): Cell {
-  if (!result) return createEmptyCell(address, 'missing', 'No worker was asked about it.');
-  const gap = result.gaps?.find(({ question }) => question === address.question);
-  if (result.status !== 'accepted' && !gap) {
-    const { code, message } = result.cause;
-    const lead =
-      code === 'source'
-        ? 'Its sources could not be read'
-        : result.status === 'failed'
-          ? 'Its worker failed'
-          : 'Its worker has not finished';
-    return createEmptyCell(address, 'failed', toSentence(`${lead}: ${message}`));
-  }
-  const reason = gap?.reason ?? findEntry(address, result);
-  const notes = [reason, ...(result.unreadable ?? []), result.reading && READING_NOTES[result.reading]];
-  return createEmptyCell(address, 'missing', notes.flatMap((note) => (note ? toSentence(note) : [])).join(' '));
-}
-
-/** A result of format 1 has its reasons only as entries of `unresolved`. */
-function findEntry({ item, question }: CellAddress, { unresolved }: Result): string {
-  const subject = `${item}: ${question}`;
-  const findSubject = createSubjectFinder([subject]);
-  return (
-    unresolved
-      .find((entry) => findSubject(entry))
-      ?.slice(subject.length + 1)
-      .trim() ?? 'It was not answered.'
-  );
-}
-
-function toSentence(text: string): string {
-  return text
-    .replace(/^\p{Ll}+(?= )/u, (word) => word.charAt(0).toUpperCase() + word.slice(1))
-    .replace(/(?<![.!?]["”]?)$/, '.');
 }

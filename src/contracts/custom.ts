@@ -12,7 +12,7 @@ import { buildCustomGrammar } from './grammar/custom.ts';
 import { mergeEarlierRefusals } from './refusals.ts';
 import { describeDoubt, redactUnresolved } from './unresolved.ts';
 
-const INSTRUCTIONS = `Answer each item of your scope once, and nothing outside it. Put what you could not establish in unresolved, as \
+const INSTRUCTIONS = `If your brief has a scope, answer each of its items once, and nothing outside it. Put what you could not establish in unresolved, as \
 "ITEM: reason", and never invent it. If you have results from children, cover exactly the items that they answered.`;
 
 const CLAIM_INSTRUCTIONS =

@@ -25,7 +25,7 @@ export function buildClaimSchema(subject: Record<string, JsonObject>): JsonObjec
   return objectSchema(
     {
       ...subject,
-      passage: describe('Id of the passage that states it.'),
+      passage: describe("Id of the passage that states it, or that has a formula's first input."),
       quote: describe('The words that carry the answer, copied exactly.'),
       row: describe('The label of its row in a table, as printed.'),
       column: describe('The header of its column, as printed.'),

@@ -24,7 +24,7 @@ const INLINE_CITATION = / ?[[(] ?c[0-9a-f]{10}(?:[,;] ?c[0-9a-f]{10})* ?[\])](?!
 const MAX_ROWS_REVIEWED = 600;
 
 /** The marker that replaces a dropped sentence. */
-export const DROPPED_SENTENCE = '[A sentence was dropped here: its figures are not in the claims that it cites.]';
+const DROPPED_SENTENCE = '[A sentence was dropped here: its figures are not in the claims that it cites.]';
 
 const UNSUPPORTED_SENTENCE = '[A sentence was dropped here: the reviewer found that its claims do not support it.]';
 

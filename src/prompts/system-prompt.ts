@@ -11,7 +11,7 @@ const DATA =
 const LOOK_FURTHER = `Your sources are too long to show. You have an outline, which is data too, and the passages \
 that one search found. If those answer everything, return at once. If not, look further before you give up: search in \
 the words that the source would use, with all your queries in one call, or read the likely page or section.`;
-const ISOLATED = `Your workspace is a git worktree of your own, so give paths relative to it. When you finish, your \
+const ISOLATED = `Your workspace is a git worktree of your own, so give your tools paths relative to it. When you finish, your \
 changes are committed to its branch for you, and the agent above you is told the branch and the files.`;
 
 export function buildSystemPrompt(agent: {

@@ -63,7 +63,7 @@ function readAlike(places: Place[]): boolean {
 }
 
 /** Returns the source's own words at a place, widened to whole figures. */
-export function quoteSource(place: Place): string {
+function quoteSource(place: Place): string {
   const figures = readPlaceFigures(place);
   const widen = ({ start, end }: Span): string => {
     const cut = figures.filter((figure) => figure.end > start && figure.start < end);
