@@ -51,7 +51,7 @@ export class RefusalLog {
     request.refused = true;
     if (request.serial > this.#fullUntil) {
       const isProbe = inFlight >= knownLimit;
-      if (this.#computeChance(request) > (isProbe ? CHANCE_AT_KNOWN_LIMIT : CHANCE)) return undefined;
+      if (this.#computeChance(request, knownLimit) > (isProbe ? CHANCE_AT_KNOWN_LIMIT : CHANCE)) return undefined;
       this.#fullUntil = this.#last?.serial ?? 0;
       this.#leastRoom = isProbe ? knownLimit : 0;
     }
@@ -61,15 +61,16 @@ export class RefusalLog {
   }
 
   /** Returns how likely random refusals are to make a run as long as the one around this request. */
-  #computeChance({ serial }: SentRequest): number {
+  #computeChance({ serial }: SentRequest, knownLimit: number): number {
     let [first, last] = [serial, serial];
     while (this.#requests.get(first - 1)?.refused) first--;
     while (this.#requests.get(last + 1)?.refused) last++;
-    return this.#estimateRandomShare(first) ** (last - first + 1);
+    return this.#estimateRandomShare(first, knownLimit) ** (last - first + 1);
   }
 
-  #estimateRandomShare(serial: number): number {
-    const sample = this.#listBefore(serial).filter(({ overLimit }) => !overLimit);
+  /** Refusals during a probe are left out, or a provider that is slightly overloaded would pass for a noisy one. */
+  #estimateRandomShare(serial: number, knownLimit: number): number {
+    const sample = this.#listBefore(serial).filter(({ overLimit, slots }) => !overLimit && slots <= knownLimit);
     const refusals = sample.filter(({ refused }) => refused).length;
     return Math.min((refusals + 1) / (sample.length + PRIOR_REQUESTS), MAX_RANDOM_SHARE);
   }
