@@ -58,6 +58,14 @@ function checkFormulas(questions: Question[], reportInQuestions: ReportFault): v
       continue;
     }
     const names = listNames(expression);
+    // `init --from` writes ids such as `net-income`, which a formula reads as a subtraction.
+    const hyphenated = [...byId.keys()].find((other) => other.includes('-') && formula?.includes(other));
+    if (hyphenated && names.some((name) => !byId.has(name))) {
+      report(
+        `cannot name ${quote(hyphenated)}, since a hyphen means minus. Give that question an id such as netIncome.`,
+      );
+      continue;
+    }
     inputs.set(id, names);
     if (names.length === 0) report('names no question. Use the ids of other questions, as in netIncome / revenue.');
     for (const name of names) {

@@ -119,6 +119,7 @@ describe('a formula column', () => {
 
   it.each([
     [{ a: { formula: 'revenu / 2' } }, /names "revenu", which is not the id of a question.*revenue/],
+    [{ a: { formula: 'net-sales / 2' }, 'net-sales': 'What were sales?' }, /"net-sales", since a hyphen means minus/],
     [{ a: { formula: 'b + 1' }, b: { formula: 'a + 1' } }, /leads back to itself: b → a → b/],
     [{ a: { formula: 'process.exit(1)' } }, /cannot be read/],
     [{ a: { formula: 'b * 2' }, b: { ask: 'Is it?', type: 'boolean' } }, /not one figure/],
