@@ -28,10 +28,12 @@ const MAX_CAUSES_SHOWN = 5;
 /** What must be put right before a resume can help. */
 const REMEDIES: Partial<Record<Cause['code'], string>> = {
   source: 'Check that the sources exist and can be opened.',
-  limit: 'Give the command a higher limit.',
+  limit: 'Add a higher limit to the command.',
   turns: 'Allow more turns.',
-  contract: 'If a return is refused again, reword the question or use a stronger model.',
 };
+
+/** Such a cause quotes the repair request, which is written for the model. The boundary's checks have it in full. */
+const REFUSED = 'its replies did not pass the checks, even after repairs.';
 
 /** Says that a run is a follow-up, a replay or not complete, what failed, and what to do about it. */
 export function listStatusNotices(run: StoredRun): Notice[] {
@@ -98,7 +100,7 @@ function describeEnding(run: StoredRun): Notice {
     text: `This run is not complete: ${toSentenceEnd(reason)}`,
     failures: groupFailures(run, own),
     ...(canResume && {
-      advice: [...remedies, 'To keep what is done and try the rest again:'].join(' '),
+      advice: [...remedies, 'This keeps what is done, and tries the rest again:'].join(' '),
       command: `brieftree resume ${id}`,
     }),
   };
@@ -114,9 +116,11 @@ export function groupFailures(run: StoredRun, failures = listFailures(run)): Fai
   const getName = createBoundaryNamer(run);
   const groups = new Map<string, FailureGroup>();
   for (const { boundaryId: id, cause } of failures) {
-    const group = groups.get(cause.message) ?? { agents: [], reason: toSentenceEnd(cause.message) };
+    const wasRefused = cause.code === 'contract' && run.record.boundaries.get(id)?.refusals;
+    const reason = wasRefused ? REFUSED : toSentenceEnd(cause.message);
+    const group = groups.get(reason) ?? { agents: [], reason };
     group.agents.push({ id, name: id === ROOT ? 'The write-up' : getName(id) });
-    groups.set(cause.message, group);
+    groups.set(reason, group);
   }
   return [...groups.values()];
 }

@@ -8,27 +8,27 @@ export interface Axis {
   ticks: { value: number; label: string }[];
 }
 
-/** Builds an axis with round ticks for amounts that share a currency and a unit. A bar's axis starts `fromZero`. */
-export function createAxis(amounts: Amount[], { fromZero, ticks }: { fromZero: boolean; ticks: number }): Axis {
-  const values = [...amounts.map(({ value }) => value), ...(fromZero ? [0] : [])];
+const PLAIN = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 12 });
+const COMPACT = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 12, notation: 'compact' });
+
+/**
+ * Builds an axis with round ticks for amounts that share a currency and a unit. Bars start at zero and use the whole
+ * width. A line has a tick above it and below it.
+ */
+export function createAxis(amounts: Amount[], kind: 'bars' | 'line'): Axis {
+  const values = [...amounts.map(({ value }) => value), ...(kind === 'bars' ? [0] : [])];
   const [least, most] = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
-  const scale = scaleLinear([least, most], [0, 100]).nice(ticks);
+  const scale = scaleLinear([least, most], [0, 100]);
+  const ticks = kind === 'bars' ? scale.ticks(4) : scale.nice(2).ticks(2);
+  const format = Math.max(-least, most) < 100_000 ? PLAIN : COMPACT;
   const { currency, unit } = amounts[0] ?? {};
+  const [prefix, suffix] = [currency ? getCurrencyPrefix(currency) : '', unit === '%' ? '%' : ''];
+  const formatTick = (value: number): string =>
+    value === 0 ? '0' : `${value < 0 ? '−' : ''}${prefix}${format.format(Math.abs(value))}${suffix}`;
   return {
     toPercent: (value) => Number(scale(value).toFixed(2)),
-    ticks: scale.ticks(ticks).map((value) => ({ value, label: formatTick({ value, currency, unit }) })),
+    ticks: ticks.map((value) => ({ value, label: formatTick(value) })),
   };
-}
-
-const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 10 });
-
-function formatTick({ value, currency, unit }: Amount): string {
-  if (value === 0) return '0';
-  const size =
-    Math.abs(value) < 10_000
-      ? Math.abs(value).toLocaleString('en-US', { maximumSignificantDigits: 10 })
-      : COMPACT.format(Math.abs(value));
-  return `${value < 0 ? '−' : ''}${currency ? getCurrencyPrefix(currency) : ''}${size}${unit === '%' ? '%' : ''}`;
 }
 
 /** Says what an axis measures, for a question whose answers need several. */

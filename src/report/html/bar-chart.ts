@@ -15,15 +15,14 @@ const MAX_NAMED = 4;
 
 /** The bars and the axis are SVG. The names and figures are HTML, so that they wrap and can be searched for. */
 export function renderBarChart({ question, axes, leftOut }: BarChart, link: BarLinker): Html {
-  const dates = new Set(axes.flat().map(({ asOf }) => asOf));
-  const [date] = dates.size === 1 ? dates : [];
+  const date = findUsualDate(axes.flat());
   const hint = [
     question.formula ? `Calculated as ${question.formula}` : question.ask,
-    date && `As of ${formatDay(date)}`,
+    date && `As of ${formatDay(date)}${axes.flat().some(({ asOf }) => asOf !== date) ? ', unless marked' : ''}`,
   ];
   const plots = axes.map((bars) => [
     axes.length > 1 && html`<h4>${describeAxis((bars[0] as Bar).amount)}</h4>`,
-    renderPlot(bars, { link, showsDates: dates.size > 1 }),
+    renderPlot(bars, { link, date }),
   ]);
   const notes = [axes.length > 1 && 'Each currency and unit has an axis of its own.', describeLeftOut(leftOut)];
   return html`<figure class="chart">
@@ -33,10 +32,17 @@ export function renderBarChart({ question, axes, leftOut }: BarChart, link: BarL
   </figure>`;
 }
 
-function renderPlot(bars: Bar[], { link, showsDates }: { link: BarLinker; showsDates: boolean }): Content {
+/** Finds the date that most of the bars share. Each other bar shows its own. */
+function findUsualDate(bars: Bar[]): string | null {
+  const counts = new Map<string | null, number>();
+  for (const { asOf } of bars) counts.set(asOf, (counts.get(asOf) ?? 0) + 1);
+  return [...counts].find(([, count]) => count > bars.length / 2)?.[0] ?? null;
+}
+
+function renderPlot(bars: Bar[], { link, date }: { link: BarLinker; date: string | null }): Content {
   const axis = createAxis(
     bars.map(({ amount }) => amount),
-    { fromZero: true, ticks: 3 },
+    'bars',
   );
   const rules = renderRules(axis);
   const renderRow = (bar: Bar): Html => {
@@ -44,7 +50,7 @@ function renderPlot(bars: Bar[], { link, showsDates }: { link: BarLinker; showsD
     const [zero, end] = [axis.toPercent(0), axis.toPercent(amount.value)];
     const width = amount.value === 0 ? 0 : Math.max(0.4, Number(Math.abs(end - zero).toFixed(2)));
     const mark = cell.status === 'review' ? 'to review' : cell.status === 'corrected' && 'corrected';
-    const aside = [mark, showsDates && asOf].filter(Boolean).join(' · ');
+    const aside = [mark, asOf !== date && (asOf ? formatDay(asOf) : 'undated')].filter(Boolean).join(' · ');
     return html`<div class="bar-row" data-mark="${mark && cell.status}">
       <span class="bar-name">${cell.item}${name && html` <span class="quiet">· ${name}</span>`}</span>
       <svg aria-hidden="true">${rules}<svg y="50%"><rect class="${amount.value < 0 && 'negative'}" x="${Math.min(zero, end)}%" y="-7" width="${width}%" height="14" rx="2"/></svg></svg>
@@ -80,5 +86,5 @@ function renderTickLabels({ ticks, toPercent }: Axis): Html[] {
 
 function describeLeftOut(cells: Cell[]): string | false {
   const items = cells.length > MAX_NAMED ? formatCount(cells.length, 'item') : cells.map(({ item }) => item).join(', ');
-  return cells.length > 0 && `Not drawn, for want of a single figure: ${items}.`;
+  return cells.length > 0 && `No single figure to draw for ${items}.`;
 }

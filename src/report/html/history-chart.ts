@@ -57,7 +57,7 @@ export function renderHistory(entries: HistoryEntry[], link: EntryLinker = (_, d
 function renderLine(points: Point[], dates: string[]): Html {
   const axis = createAxis(
     points.map(({ amount }) => amount),
-    { fromZero: false, ticks: 2 },
+    'line',
   );
   const getX = ({ index }: Point): string => `${((100 * index) / (dates.length - 1)).toFixed(2)}%`;
   const getY = (value: number): string => `${(100 - axis.toPercent(value)).toFixed(2)}%`;

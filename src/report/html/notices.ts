@@ -6,13 +6,16 @@ type AgentLinker = (id: string, name: string) => Content;
 
 const TONES: Record<Notice['kind'], string> = { running: ' busy', failed: ' bad', note: '' };
 
-export function renderNotice({ kind, text, failures = [], advice, command }: Notice, link?: AgentLinker): Html {
-  if (kind === 'note' && !command) return html`<p class="notice">${text}</p>`;
-  return html`<div class="notice${TONES[kind]}">
-    <p><b>${text}</b></p>
-    ${renderFailures(failures, link)}
-    ${command && html`<p>${advice} <code>${command}</code></p>`}
-  </div>`;
+/** A notice that `isFolded` shows only its first line until it is opened. */
+export function renderNotice(
+  { kind, text, failures = [], advice, command }: Notice,
+  { link, isFolded }: { link?: AgentLinker; isFolded?: boolean } = {},
+): Html {
+  if (failures.length === 0 && !command) return html`<p class="notice${TONES[kind]}">${text}</p>`;
+  const more = [renderFailures(failures, link), command && html`<p>${advice} <code>${command}</code></p>`];
+  return isFolded
+    ? html`<details id="status" class="notice${TONES[kind]}"><summary><b>${text}</b> <span>${failures.length > 0 ? 'Which, and why' : 'What to do'}</span></summary>${more}</details>`
+    : html`<div class="notice${TONES[kind]}"><p><b>${text}</b></p>${more}</div>`;
 }
 
 export function renderFailures(groups: FailureGroup[], link: AgentLinker = (_, name) => html`<b>${name}</b>`): Content {

@@ -102,5 +102,6 @@ export function formatState({ status, reused, refusals }: BoundaryRecord): strin
 
 /** Formats usage as dollars if it has a price above zero, and otherwise as tokens. */
 export function formatCost({ usd, inputTokens, outputTokens, estimated }: Usage): string {
+  if (!usd && inputTokens + outputTokens === 0) return 'no cost';
   return (estimated ? '≈ ' : '') + (usd ? formatDollars(usd) : formatCount(inputTokens + outputTokens, 'token'));
 }

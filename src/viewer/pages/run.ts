@@ -59,7 +59,7 @@ export async function buildRunPage(view: RunView): Promise<Page> {
   };
   if (tab === 'grid') {
     const linkTo = (boundary: string): string => formatRunUrl(record.id, 'tree', { boundary });
-    return { ...frame, ...(await buildGridPage(view, renderNotices(await run.loadStoredRun(store), linkTo))) };
+    return { ...frame, ...(await buildGridPage(view, renderNotices(await run.loadStoredRun(store), tab, linkTo))) };
   }
   const page = {
     ...frame,
@@ -110,11 +110,11 @@ async function renderTab(view: RunView, filter: Query): Promise<Pick<Page, 'main
     return { main, match: best && linkTo(best) };
   };
   const { main, match } = await run.memoise(`${tab}${formatQuery(filter)} ${chooseTickSeconds(now)}`, draw);
-  return { main: [...renderNotices(stored, linkTo), FILTER_FORM, ...main], match };
+  return { main: [...renderNotices(stored, tab, linkTo), FILTER_FORM, ...main], match };
 }
 
 /** Renders what a reader must know first: which boundaries failed, and what the run is waiting for. */
-function renderNotices(run: StoredRun, linkTo: (id: string) => string): Html[] {
+function renderNotices(run: StoredRun, tab: Tab, linkTo: (id: string) => string): Html[] {
   const { id, status, approvals } = run.record;
   const getName = createBoundaryNamer(run);
   const link = (boundary: string, name: string): Html => html`<a href="${linkTo(boundary)}">${name}</a>`;
@@ -127,7 +127,7 @@ function renderNotices(run: StoredRun, linkTo: (id: string) => string): Html[] {
   // The badge in the header already says that a run is under way or waiting.
   const isPlain = status === 'running' || status === 'waiting';
   const notices = listStatusNotices(run).filter(({ failures }) => !isPlain || failures?.length !== 0);
-  return [...notices.map((notice) => renderNotice(notice, link)), ...asks];
+  return [...notices.map((notice) => renderNotice(notice, { link, isFolded: tab === 'grid' })), ...asks];
 }
 
 function renderTitle({ id, start, status, startedAt }: RunRecord): Html {
