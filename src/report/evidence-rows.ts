@@ -1,7 +1,6 @@
 import type { Answer, Claim, DerivationInput, Offsets, SourceSpec } from '../boundary/claim.ts';
 import type { Location } from '../boundary/passage.ts';
 import { labelAnswer } from '../cells/answered.ts';
-import type { CellStatus } from '../cells/cell.ts';
 import { isOverruled } from '../cells/settle.ts';
 import { getAnswer } from '../claims/answer.ts';
 import { once } from '../text/once.ts';
@@ -23,12 +22,13 @@ export interface EvidenceRow {
   isInput?: true;
 }
 
-export const STATUS_LABELS: Record<CellStatus, string> = {
+export const STATUS_LABELS: Record<ReportCell['status'], string> = {
   found: 'Found',
   calculated: 'Calculated',
   review: 'Review',
   missing: 'Missing',
   failed: 'Failed',
+  running: 'Running',
   confirmed: 'Confirmed',
   corrected: 'Corrected',
 };

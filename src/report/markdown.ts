@@ -55,7 +55,7 @@ function renderFindingsTable({ questions, rows }: Report, notes: Footnotes): str
         .join(': ');
       return `${text(display || 'None')} *(${text(notice)})*${notes.renderMarks(evidence.map(({ id }) => id))}`;
     }
-    if (evidence.length === 0) return status === 'failed' ? '*failed*' : '*unresolved*';
+    if (evidence.length === 0) return status === 'failed' || status === 'running' ? `*${status}*` : '*unresolved*';
     const many = questions[column]?.many;
     const values = evidence.map((claim) => text(labelAnswer(claim, evidence, many)) + notes.renderMarks([claim.id]));
     if (status !== 'review') return values.join('; ');

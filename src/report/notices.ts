@@ -68,7 +68,7 @@ export function listOriginNotices(run: StoredRun): Notice[] {
 /** Lists the items whose workers have yet to end, in a run that is under way. */
 export function listPendingItems({ record, setup }: StoredRun): string[] {
   if (record.status !== 'running') return [];
-  const ended = [...record.boundaries.values()].filter(({ outcome }) => outcome);
+  const ended = [...record.boundaries.values()].filter(({ status }) => status === 'accepted' || status === 'failed');
   const done = new Set(ended.flatMap(({ scope }) => scope));
   return setup.tree.scope.filter((item) => !done.has(item));
 }

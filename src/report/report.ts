@@ -3,7 +3,7 @@ import { getLabel, type Question } from '../boundary/contract.ts';
 import type { Json } from '../boundary/json.ts';
 import type { Result } from '../boundary/outcome.ts';
 import { createSubjectFinder } from '../boundary/scope.ts';
-import { type Cell, getCellKey } from '../cells/cell.ts';
+import { type Cell, type CellStatus, getCellKey } from '../cells/cell.ts';
 import { findFigureSpans } from '../claims/check-sentence.ts';
 import { replaceGlobs } from '../claims/constraints.ts';
 import type { FindingsReturn } from '../contracts/findings.ts';
@@ -52,12 +52,12 @@ export interface ReportSentence extends Sentence {
   correction?: string;
 }
 
-export interface ReportCell extends Cell {
+export interface ReportCell extends Omit<Cell, 'status'> {
+  /** A cell is `running` while it is empty only because the run is still under way. */
+  status: CellStatus | 'running';
   /** Its claims, found or doubted. */
   evidence: Claim[];
   conflict: boolean;
-  /** Whether it is empty only because the run is still under way. */
-  isPending: boolean;
 }
 
 export interface ReportSource extends SourceSpec {
@@ -133,8 +133,9 @@ function buildFindingsTable(run: StoredRun): Pick<Report, 'questions' | 'rows'> 
   const rows = new Map<string, ReportCell[]>();
   for (const cell of table.cells) {
     const cells = rows.get(cell.item) ?? [];
-    const isPending = pending.has(cell.item) && cell.value === null;
-    cells.push({ ...cell, evidence: listCellClaims(cell, table), conflict: hasConflict(cell, table), isPending });
+    const isRunning = pending.has(cell.item) && (cell.status === 'failed' || cell.status === 'missing');
+    const state = isRunning && ({ status: 'running', reason: 'Its worker has not finished.' } as const);
+    cells.push({ ...cell, ...state, evidence: listCellClaims(cell, table), conflict: hasConflict(cell, table) });
     rows.set(cell.item, cells);
   }
   return { questions: listColumns(run.setup), rows: [...rows].map(([item, cells]) => ({ item, cells })) };

@@ -8,7 +8,8 @@ import { exported, inChromium, overflowOf, soon, textsOf } from './browser.ts';
 import { openGrid, press } from './grid-page.ts';
 import { except } from './runs.ts';
 
-const chartOf = (page, title) => page.locator('.chart', { has: page.getByRole('heading', { name: title, exact: true }) });
+const chartOf = (page, title) =>
+  page.locator('.chart', { has: page.getByRole('heading', { name: title, exact: true }) });
 
 /** Each axis as its heading and its bars, with where each bar is drawn. */
 function readChart(page, title) {
@@ -64,7 +65,9 @@ inChromium('charts', () => {
   });
 
   it("follows the grid's filter and a correction, also in a formula, and leads to the cell", async () => {
-    const page = await openGrid((await reports()).where, '?group=Infrastructure', { viewport: { width: 1280, height: 600 } });
+    const page = await openGrid((await reports()).where, '?group=Infrastructure', {
+      viewport: { width: 1280, height: 600 },
+    });
     await press(page, 'b');
     await soon(async () => (await page.locator('.chart').first().boundingBox()).y).toBeLessThan(200);
     expect(namesOf(await readChart(page, 'Net margin'))).toEqual([['Northbeam', 'Halden', 'Palisade']]);
@@ -97,7 +100,10 @@ inChromium('charts', () => {
 
   it('shows the two ends of a long column, and keeps long names whole on a phone', async () => {
     const long = 'Compagnie Internationale des Wagons-Lits et des Grands Express Européens';
-    const scope = [...Array.from({ length: 39 }, (_, i) => `Firm${'abcdefghij'[i % 10]}${'klmn'[Math.floor(i / 10)]}`), long];
+    const scope = [
+      ...Array.from({ length: 39 }, (_, i) => `Firm${'abcdefghij'[i % 10]}${'klmn'[Math.floor(i / 10)]}`),
+      long,
+    ];
     const where = isolated();
     await run(findingsJob({ scope, model: except() }), where);
     const page = await exported(where, { viewport: { width: 360, height: 700 } });
@@ -123,7 +129,9 @@ inChromium('charts', () => {
     const page = await openGrid(where, '?item=Palisade&question=revenue');
     const answers = ['€5 million', '$420 million corrected', '$398 million', '$412.5 million'];
     const listed = async (within) =>
-      (await textsOf(within, '.history li > :last-child')).map((text) => text.replace(/( to review)?( ·)? as of 2026/, ''));
+      (await textsOf(within, '.history li > :last-child')).map((text) =>
+        text.replace(/( to review)?( ·)? as of 2026/, ''),
+      );
     expect(await listed(page)).toEqual(answers);
     const heights = await page.locator('#panel circle').evaluateAll((all) => all.map((dot) => -dot.cy.baseVal.value));
     expect(heights).toHaveLength(3);
@@ -136,7 +144,9 @@ inChromium('charts', () => {
     expect(await listed(chartOf(file, 'Palisade · Revenue'))).toEqual(answers);
     expect(await chartOf(file, 'Marlowe · Revenue').count()).toBe(0);
     await file.locator('tr:has-text("Marlowe") .figure').first().click();
-    expect(await textsOf(file, ':popover-open .history')).toEqual([expect.stringMatching(/^The same in all 4 runs since/)]);
+    expect(await textsOf(file, ':popover-open .history')).toEqual([
+      expect.stringMatching(/^The same in all 4 runs since/),
+    ]);
   });
 
   it('starts a new history for a question that was reworded', async () => {

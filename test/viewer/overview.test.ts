@@ -29,7 +29,7 @@ inChromium("a run's state", () => {
       expect(await textsOf(page, 'tr:has-text("Corveil") td')).toEqual(['running', 'running']);
       expect(await page.locator('main').innerText()).not.toMatch(/fail|unresolved/i);
     }
-    expect(await exportRun('latest', { ...where, format: 'md' })).toContain('| Corveil | running | running |');
+    expect(await exportRun('latest', { ...where, format: 'md' })).toContain('| Corveil | *running* | *running* |');
     held.open();
     await running;
     await soon(() => viewer.locator('.notice, td .running').count()).toBe(0);
@@ -59,7 +59,10 @@ inChromium("a run's state", () => {
     const page = await open(await stored({ 'apps>marlowe': broken, 'apps>tessera': broken }), 'tree');
     expect(await page.locator('.hidden-failures').count()).toBe(0);
     await page.getByLabel('Only parents').check();
-    await soon(() => textsOf(page, '.node:has(.hidden-failures) :is(b, .hidden-failures)')).toEqual(['apps', '2 failed below']);
+    await soon(() => textsOf(page, '.node:has(.hidden-failures) :is(b, .hidden-failures)')).toEqual([
+      'apps',
+      '2 failed below',
+    ]);
     await page.getByLabel('Only problems').check();
     await soon(() => textsOf(page, '.node b')).toEqual(['root', 'apps']);
     await page.getByRole('link', { name: 'Timeline' }).click();
@@ -85,7 +88,9 @@ inChromium("a run's state", () => {
     await page.getByRole('link', { name: 'Working' }).click();
     await soon(async () => (await textsOf(page, 'a.rank b'))[0]).toBe('Slow1 call');
     const toSeconds = (text) => (parseFloat(text) || 0) / (text.endsWith('ms') ? 1000 : 1);
-    const [working, waiting] = (await textsOf(page, 'a.rank:has-text("Queued") :is(.working, .waiting)')).map(toSeconds);
+    const [working, waiting] = (await textsOf(page, 'a.rank:has-text("Queued") :is(.working, .waiting)')).map(
+      toSeconds,
+    );
     expect(waiting).toBeGreaterThan(working);
     await press(page, 'j', 'j', 'Enter');
     await soon(() => page.locator('a.rank[aria-current]').count()).toBe(1);
@@ -100,7 +105,10 @@ inChromium("a run's state", () => {
 
     const { runId } = await stored({ 'infra>corveil': broken }, {}, where);
     await page.goto(`${url}compare`);
-    expect(await page.locator('select').evaluateAll((all) => all.map(({ value }) => value))).toEqual([where.runId, runId]);
+    expect(await page.locator('select').evaluateAll((all) => all.map(({ value }) => value))).toEqual([
+      where.runId,
+      runId,
+    ]);
     expect(await page.locator('option', { hasText: 'sectors' }).count()).toBe(0);
     expect(await textsOf(page, '.failed-agents ul')).toEqual([`Marlowe ${REFUSED}`, `Corveil ${REFUSED}`]);
     await page.locator('.failed-agents').getByRole('link', { name: 'Marlowe' }).click();
@@ -153,14 +161,16 @@ inChromium('finding an item', () => {
       const counts = { shown: 0, cut: 0 };
       while (walker.nextNode()) {
         const { currentNode: text } = walker;
-        if (!text.data.includes(name) || !text.parentElement.checkVisibility() || text.parentElement.closest('details')) continue;
+        if (!text.data.includes(name) || !text.parentElement.checkVisibility() || text.parentElement.closest('details'))
+          continue;
         const range = new Range();
         range.selectNode(text);
         const { right, bottom } = range.getBoundingClientRect();
         counts.shown++;
         for (let at = text.parentElement; at.parentElement !== document.body; at = at.parentElement) {
           const box = at.getBoundingClientRect();
-          if (getComputedStyle(at).overflow === 'hidden' && (right > box.right + 1 || bottom > box.bottom + 1)) counts.cut++;
+          if (getComputedStyle(at).overflow === 'hidden' && (right > box.right + 1 || bottom > box.bottom + 1))
+            counts.cut++;
         }
       }
       return counts;

@@ -13,7 +13,10 @@ const node = (page, id) => page.locator(`.node[title="${id}"]`);
 const topOf = (locator) => locator.evaluate((one) => one.getBoundingClientRect().top);
 const isAt = (locator, top) => soon(async () => Math.abs((await topOf(locator)) - top)).toBeLessThan(2);
 const indexOf = (page, selector) =>
-  page.evaluate((selector) => [...document.querySelectorAll('[data-row]')].findIndex((row) => row.matches(selector)), selector);
+  page.evaluate(
+    (selector) => [...document.querySelectorAll('[data-row]')].findIndex((row) => row.matches(selector)),
+    selector,
+  );
 
 async function reports() {
   const where = isolated();
@@ -118,7 +121,10 @@ inChromium("the reader's place", () => {
     const where = await stored();
     const first = await viewing(where);
     const start = async () => {
-      const started = startCli(['view', '--port', new URL(first.url).port], { cwd: where.home, env: { BRIEFTREE_HOME: where.home } });
+      const started = startCli(['view', '--port', new URL(first.url).port], {
+        cwd: where.home,
+        env: { BRIEFTREE_HOME: where.home },
+      });
       await firstOutput(started);
       return started;
     };

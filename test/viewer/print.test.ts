@@ -17,7 +17,9 @@ inChromium('printing', () => {
       const closed = await print(page);
       expect(closed).toMatch(/Annual reports.*Marlowe is the largest.*Findings.*Charts.*In EUR.*Sources.*Evidence/);
       const notes = closed.slice(closed.lastIndexOf('Evidence'));
-      expect(notes).toMatch(/Halden · Net income: €48\.12 million “48,115”.{0,20} in row “Net income”, column “2026” Halden\.html/);
+      expect(notes).toMatch(
+        /Halden · Net income: €48\.12 million “48,115”.{0,20} in row “Net income”, column “2026” Halden\.html/,
+      );
       expect(notes).toContain('At the end of the year Quillon employed 785 people');
       expect(notes).toMatch(/Corveil · Net income: .{0,200}In doubt: /);
       expect(closed).not.toMatch(/Timeline|Find an item|Keys/);

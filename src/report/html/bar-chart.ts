@@ -1,4 +1,3 @@
-import type { Cell } from '../../cells/cell.ts';
 import type { Bar, BarChart } from '../charts/bars.ts';
 import { formatCount } from '../text.ts';
 import { type Axis, createAxis, describeAxis } from './axis.ts';
@@ -84,7 +83,8 @@ function renderTickLabels({ ticks, toPercent }: Axis): Html[] {
   );
 }
 
-function describeLeftOut(cells: Cell[]): string | false {
-  const items = cells.length > MAX_NAMED ? formatCount(cells.length, 'item') : cells.map(({ item }) => item).join(', ');
-  return cells.length > 0 && `No single figure to draw for ${items}.`;
+function describeLeftOut(all: BarChart['leftOut']): string | false {
+  const names = all.slice(0, MAX_NAMED).map(({ cell, name }) => [cell.item, name].filter(Boolean).join(' · '));
+  const more = all.length > MAX_NAMED ? ` and ${formatCount(all.length - MAX_NAMED, 'other')}` : '';
+  return all.length > 0 && `No single figure to draw for ${names.join(', ')}${more}.`;
 }

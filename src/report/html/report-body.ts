@@ -77,13 +77,13 @@ function renderFindings({ questions, rows }: Report, citations: Citations): Html
 }
 
 function renderCell(
-  { status, evidence, conflict, reason, display, decision, isPending }: ReportCell,
+  { status, evidence, conflict, reason, display, decision }: ReportCell,
   many: boolean | undefined,
   citations: Citations,
 ): Content {
   if (decision?.was !== undefined)
     return html`<span class="tag good" title="${decision.note}">${formatHeading(status)}</span><div>${display || 'None'}${citations.renderNotes(evidence)}</div>`;
-  if (isPending) return renderBadge('running');
+  if (status === 'running') return renderBadge(status);
   if (evidence.length === 0)
     return html`<span class="quiet">${formatHeading(status)}</span> ${reason && html`<small class="cause">${reason}</small>`}`;
   const answers = evidence.map((claim) => {

@@ -9,7 +9,8 @@ import type { Region } from '../page.ts';
 
 // Every row has the same height, so a long grid sends only the rows near the reader, with gaps in place of the others.
 
-export const GRID_STATUS_LABELS: Record<GridStatus, string> = { ...STATUS_LABELS, pending: 'Under way' };
+const { running: _, ...ENDED_LABELS } = STATUS_LABELS;
+export const GRID_STATUS_LABELS: Record<GridStatus, string> = { ...ENDED_LABELS, pending: 'Under way' };
 
 /** Rows are sent in blocks of this many: the block that is asked for, with some before it and some after. */
 export const ROWS_IN_BLOCK = 20;
