@@ -66,6 +66,6 @@ export function createEmptyCell(address: CellAddress, status: 'missing' | 'faile
 }
 
 /** Whether a cell has a value that nothing casts doubt on. */
-export function isSettled({ status }: Cell): boolean {
-  return status !== 'review' && status !== 'missing' && status !== 'failed';
+export function isSettled({ status }: { status: CellStatus | 'running' }): boolean {
+  return status === 'found' || status === 'calculated' || status === 'confirmed' || status === 'corrected';
 }

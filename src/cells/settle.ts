@@ -24,7 +24,7 @@ export function applyDecision(cell: Cell, { decision, holds }: StandingDecision)
 }
 
 /** Whether a cell no longer has the value that its claims give. */
-export function isOverruled({ decision }: Cell): boolean {
+export function isOverruled({ decision }: Pick<Cell, 'decision'>): boolean {
   return replacesAnswer(decision);
 }
 

@@ -14,7 +14,7 @@ export const COLOURS = {
   failed: 'B3261E',
 };
 
-export const STATUS_FILLS: Partial<Record<CellStatus, string>> = {
+export const STATUS_FILLS: Partial<Record<CellStatus | 'running', string>> = {
   review: COLOURS.review,
   confirmed: 'E2F0D9',
   corrected: 'E2F0D9',

@@ -41,7 +41,7 @@ async function reports() {
 
 inChromium('charts', () => {
   it('draws each numeric question to scale and in order, with an axis for each currency', async () => {
-    const page = await exported((await reports()).where, { javaScriptEnabled: true });
+    const page = await exported((await reports()).where);
     expect(await textsOf(page, '.chart h3')).toEqual(['Revenue', 'Net income', 'Net margin', 'Growth', 'Employees']);
     const [dollars, euros] = await readChart(page, 'Net income');
     expect([dollars.heading, euros.heading]).toEqual(['In USD', 'In EUR']);
@@ -49,15 +49,15 @@ inChromium('charts', () => {
       ['Marlowe', 'Northbeam', 'Corveil', 'Aventine', 'Quillon', 'Tessera', 'Palisade'],
       ['Halden'],
     ]);
-    const perThousand = (dollars.ticks['$400M'] - dollars.ticks['0']) / 400_000;
+    const perThousand = (dollars.ticks.$400M - dollars.ticks['0']) / 400_000;
     for (const { name, x, width } of dollars.bars.filter(({ name }) => name !== 'Corveil')) {
       const income = COMPANIES[name][3];
       expect(width).toBeCloseTo(Math.abs(income) * perThousand, 0);
       expect(income < 0 ? x + width : x).toBeCloseTo(dollars.ticks['0'], 0);
     }
-    // The analyst took Corveil's from the wrong year, so it has no margin either.
+    // The analyst took Corveil's from the wrong year and Tessera's revenue from the wrong row, so they have no margin.
     expect(dollars.bars[2].value).toBe('$51.4 million to review · 2025');
-    expect(await chartOf(page, 'Net margin').innerText()).toContain('No single figure to draw for Corveil.');
+    expect(await chartOf(page, 'Net margin').innerText()).toContain('No single figure to draw for Corveil, Tessera.');
     expect(await readChart(page, 'Growth')).toHaveLength(1);
 
     await chartOf(page, 'Net income').getByRole('button', { name: '€48.12 million' }).click();
@@ -113,7 +113,7 @@ inChromium('charts', () => {
     expect(await overflowOf(page)).toBe(0);
   });
 
-  it("gives a cell's history over the runs of its own job, with a correction, a gap and a change of currency", async () => {
+  it("gives a cell's history over the runs of its own job, with a correction and a change of currency", async () => {
     const { where, dir } = await reports();
     const restate = (revenue, currency) => {
       const [sector, , ...rest] = COMPANIES.Palisade;

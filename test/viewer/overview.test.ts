@@ -97,7 +97,8 @@ inChromium("a run's state", () => {
   });
 
   it('compares runs of one job, and lists what failed in each', async () => {
-    const where = await stored({ 'apps>marlowe': broken });
+    const where = isolated();
+    const first = await stored({ 'apps>marlowe': broken }, {}, where);
     const other = await run(customJob({ model: except() }), where);
     const { url } = await viewing(where);
     const page = await visit(url);
@@ -106,7 +107,7 @@ inChromium("a run's state", () => {
     const { runId } = await stored({ 'infra>corveil': broken }, {}, where);
     await page.goto(`${url}compare`);
     expect(await page.locator('select').evaluateAll((all) => all.map(({ value }) => value))).toEqual([
-      where.runId,
+      first.runId,
       runId,
     ]);
     expect(await page.locator('option', { hasText: 'sectors' }).count()).toBe(0);
@@ -137,7 +138,7 @@ inChromium('finding an item', () => {
     await search('birch');
     await soon(() => textsOf(page, '.empty h2')).toEqual(['No item matches']);
 
-    await page.getByRole('link', { name: 'Tree' }).click();
+    await page.getByRole('link', { name: 'Tree', exact: true }).click();
     await soon(() => page.url()).toMatch(/tree$/);
     await search('elm');
     await soon(() => textsOf(page, '#panel h3')).toEqual(['Elm']);

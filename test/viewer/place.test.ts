@@ -65,7 +65,7 @@ inChromium("the reader's place", () => {
     const [row, entry] = [node(page, 'root>item-180'), page.locator('#main :is(h3, th)', { hasText: 'Item 120' })];
     await row.evaluate((one) => one.scrollIntoView({ block: 'center' }));
     await row.click();
-    await soon(() => textsOf(page, '#panel h3')).toEqual(['Item 180']);
+    await soon(() => textsOf(page, '#panel header')).toEqual(['Item 180']);
     const rowTop = await topOf(row);
     // The tabs are in reach without scrolling.
     expect(await topOf(page.locator('.tabs'))).toBeCloseTo(0, -1);
@@ -137,7 +137,7 @@ inChromium("the reader's place", () => {
     await stop(first);
     await node(page, 'apps>tessera').click();
     const second = await start();
-    await soon(() => textsOf(page, '#panel h3')).toEqual(['Tessera']);
+    await soon(() => textsOf(page, '#panel header')).toEqual(['Tessera']);
     expect(await page.locator('#offline').isVisible()).toBe(false);
 
     await stop(second);

@@ -16,7 +16,7 @@ inChromium('printing', () => {
     for (const page of [viewer, await exported(where)]) {
       const closed = await print(page);
       expect(closed).toMatch(/Annual reports.*Marlowe is the largest.*Findings.*Charts.*In EUR.*Sources.*Evidence/);
-      const notes = closed.slice(closed.lastIndexOf('Evidence'));
+      const notes = closed.slice(closed.indexOf('Evidence'));
       expect(notes).toMatch(
         /Halden · Net income: €48\.12 million “48,115”.{0,20} in row “Net income”, column “2026” Halden\.html/,
       );

@@ -1,7 +1,7 @@
 import type { Evidence, EvidenceInput } from '../evidence/evidence.ts';
 import type { ClaimExplanation, Crossing } from '../explain-claim.ts';
 import { type ExcerptOptions, renderExcerpt } from './excerpt.ts';
-import { formatDay, formatHeading } from './labels.ts';
+import { formatDay } from './labels.ts';
 import { type Content, type Html, html, renderDefinitionList } from './markup.ts';
 
 export interface EvidenceOptions extends ExcerptOptions {
@@ -83,8 +83,4 @@ export function renderTrail(claim: ClaimExplanation, { renderBoundary = (id) => 
       ['Claim', html`<code>${id}</code>`],
     ])}
   </div>`;
-}
-
-export function formatSubject({ item, question }: Pick<ClaimExplanation, 'item' | 'question'>): string {
-  return [item, question && formatHeading(question)].filter(Boolean).join(' · ') || 'Claim';
 }

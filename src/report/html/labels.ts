@@ -30,3 +30,15 @@ export function formatDuration(seconds: number): string {
 export function formatQuestionLabel({ id, label }: Question): string {
   return label ?? formatHeading(id);
 }
+
+/** Names the item and the question that a claim or an answer is about. */
+export function formatSubject(
+  { item, question }: { item: string | null; question: string | null },
+  questions: Question[],
+): string {
+  const asked = questions.find(({ id }) => id === question);
+  return (
+    [item, asked ? formatQuestionLabel(asked) : question && formatHeading(question)].filter(Boolean).join(' · ') ||
+    'Claim'
+  );
+}

@@ -1,4 +1,5 @@
 import type { Brief } from '../../boundary/brief.ts';
+import type { Question } from '../../boundary/contract.ts';
 import type { Json } from '../../boundary/json.ts';
 import type { Refusal } from '../../boundary/outcome.ts';
 import { foldName } from '../../boundary/scope.ts';
@@ -12,8 +13,7 @@ import type { Store } from '../../journal/store.ts';
 import { type Attempt, type BoundaryDetail, findBoundary, loadBoundaryDetail } from '../../report/boundary-detail.ts';
 import { type BoundaryNamer, createBoundaryNamer } from '../../report/boundary-names.ts';
 import { Citations } from '../../report/html/citations.ts';
-import { formatSubject } from '../../report/html/evidence.ts';
-import { formatHeading } from '../../report/html/labels.ts';
+import { formatHeading, formatSubject } from '../../report/html/labels.ts';
 import {
   type Content,
   type Html,
@@ -26,6 +26,7 @@ import {
 import { renderConstraint, renderSentence } from '../../report/html/report-body.ts';
 import { renderOutput } from '../../report/html/values.ts';
 import { formatCount, formatUsage } from '../../report/text.ts';
+import { listColumns } from '../../runtime/setup.ts';
 import { createClaimLinkRenderer, formatQuery, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import type { Panel } from '../page.ts';
@@ -68,7 +69,7 @@ export async function buildBoundaryPanel(
         'Checks',
         attempts.flatMap((attempt) => renderAttempt(attempt, attempts.length > 1)),
       ),
-      ...renderResult(detail, citations),
+      ...renderResult(detail, citations, listColumns(stored.setup)),
       ...renderSection('Transcript', await renderTranscripts(stored, boundary)),
     ],
   };
@@ -124,7 +125,7 @@ function renderAttempt({ attempt, returns, errors }: Attempt, isOneOfMany: boole
   return [...(isOneOfMany ? [html`<h4>Attempt ${attempt}</h4>`] : []), ...renderList('faults', failures), ...tries];
 }
 
-function renderResult({ brief, result }: BoundaryDetail, citations: Citations): Html[] {
+function renderResult({ brief, result }: BoundaryDetail, citations: Citations, questions: Question[]): Html[] {
   if (!result) return [];
   const { value, unresolved, kept, dropped, refused } = result;
   const renderTitledList = <T>(title: string, all: T[], renderLine: (one: T) => Content): Html[] => {
@@ -136,7 +137,10 @@ function renderResult({ brief, result }: BoundaryDetail, citations: Citations): 
   const renderClaim = (id: string): Content =>
     citations
       .find([id])
-      .map((claim) => html`<small>${formatSubject(claim)}</small>${citations.renderFigure(claim, claim.statement)}`);
+      .map(
+        (claim) =>
+          html`<small>${formatSubject(claim, questions)}</small>${citations.renderFigure(claim, claim.statement)}`,
+      );
   const renderRefusal = (refusal: Refusal): Html => html`<s>${refusal.statement}</s><small>${refusal.reason}</small>`;
   const returned =
     value === null

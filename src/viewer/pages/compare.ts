@@ -1,3 +1,4 @@
+import type { Question } from '../../boundary/contract.ts';
 import { BrieftreeError } from '../../boundary/errors.ts';
 import type { RunListing } from '../../journal/runs.ts';
 import type { Store } from '../../journal/store.ts';
@@ -5,12 +6,12 @@ import { type Comparison, compareRuns, type MeasuredDesign } from '../../report/
 import { formatComparisonRows, formatMeasuredLevelCost } from '../../report/compare/compare-text.ts';
 import type { Change, Fact } from '../../report/diff/diff.ts';
 import { formatUnanswered } from '../../report/diff/diff-text.ts';
-import { formatSubject } from '../../report/html/evidence.ts';
-import { formatDay } from '../../report/html/labels.ts';
+import { formatDay, formatSubject } from '../../report/html/labels.ts';
 import { BLOCK_ROWS, type Content, type Html, html, renderBadge, splitIntoBlocks } from '../../report/html/markup.ts';
 import { renderFailures } from '../../report/html/notices.ts';
 import { groupFailures } from '../../report/notices.ts';
 import type { StoredRun } from '../../report/stored-run.ts';
+import { listColumns } from '../../runtime/setup.ts';
 import { createClaimLinkRenderer, formatQuery, formatRunUrl, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Page } from '../page.ts';
@@ -34,18 +35,19 @@ export async function buildComparePage(
   { listings, query }: { listings: RunListing[]; query: Query },
 ): Promise<Page> {
   const pair = { a: a.record.id, b: b.record.id };
-  const { designs, differences, unanswered } = await b.memoise(`against ${pair.a} ${a.version}`, async () =>
-    compareRuns(await a.loadStoredRun(store), await b.loadStoredRun(store)),
+  const [first, second] = [await a.loadStoredRun(store), await b.loadStoredRun(store)];
+  const { designs, differences, unanswered } = await b.memoise(`against ${pair.a} ${a.version}`, () =>
+    compareRuns(first, second),
   );
   const main = [
     html`<h1>Two runs</h1>`,
     renderRunPicker(designs, listings),
     ...renderOtherJobNotice(designs),
-    ...renderFailedAgents([await a.loadStoredRun(store), await b.loadStoredRun(store)]),
+    ...renderFailedAgents([first, second]),
     html`<h2>Answers that differ <span class="quiet">${differences.length.toLocaleString('en-US')}</span></h2>`,
     ...formatUnanswered(unanswered).map((text) => html`<p class="notice">${text}</p>`),
     ...(differences.length > 0
-      ? renderChanges(differences, pair)
+      ? renderChanges(differences, pair, [...listColumns(second.setup), ...listColumns(first.setup)])
       : [html`<p class="quiet">No answer is new, changed or gone.</p>`]),
     html`<h2>Design and cost</h2>`,
     renderDesigns(designs),
@@ -89,7 +91,7 @@ function renderRunPicker([a, b]: Comparison['designs'], listings: RunListing[]):
   return html`<form class="pair picker">${side('a', 'First', a)}${side('b', 'Second', b)}</form>`;
 }
 
-function renderChanges(changes: Change[], pair: Query): Html[] {
+function renderChanges(changes: Change[], pair: Query, questions: Question[]): Html[] {
   const renderSide = (side: Fact[], of: 'a' | 'b'): Content => {
     const open = createClaimLinkRenderer({ ...pair, of });
     const renderFact = ({ value, claim, asOf }: Fact): Html =>
@@ -97,7 +99,7 @@ function renderChanges(changes: Change[], pair: Query): Html[] {
     return side.length > 0 ? side.map(renderFact) : html`<span class="quiet">No answer</span>`;
   };
   const renderRow = (change: Change): Html => html`<div class="pair change">
-    <div><b>${formatSubject(change)}</b> <span class="tag ${TAG_CLASSES[change.kind]}">${change.kind}</span><small>${change.reason}</small></div>
+    <div><b>${formatSubject(change, questions)}</b> <span class="tag ${TAG_CLASSES[change.kind]}">${change.kind}</span><small>${change.reason}</small></div>
     <div>${renderSide(change.before, 'a')}</div><div>${renderSide(change.after, 'b')}</div>
   </div>`;
   return splitIntoBlocks(changes).map(
