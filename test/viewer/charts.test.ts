@@ -56,7 +56,7 @@ inChromium('charts', () => {
       expect(income < 0 ? x + width : x).toBeCloseTo(dollars.ticks['0'], 0);
     }
     // The analyst took Corveil's from the wrong year and Tessera's revenue from the wrong row, so they have no margin.
-    expect(dollars.bars[2].value).toBe('$51.4 million to review · 2025');
+    expect(dollars.bars[2].value).toBe('$51.40 million to review · 2025');
     expect(await chartOf(page, 'Net margin').innerText()).toContain('No single figure to draw for Corveil, Tessera.');
     expect(await readChart(page, 'Growth')).toHaveLength(1);
 
@@ -71,7 +71,7 @@ inChromium('charts', () => {
     await press(page, 'b');
     await soon(async () => (await page.locator('.chart').first().boundingBox()).y).toBeLessThan(200);
     expect(namesOf(await readChart(page, 'Net margin'))).toEqual([['Northbeam', 'Halden', 'Palisade']]);
-    await chartOf(page, 'Net income').getByRole('link', { name: '$51.4 million' }).click();
+    await chartOf(page, 'Net income').getByRole('link', { name: '$51.40 million' }).click();
     await soon(() => textsOf(page, '#panel h3')).toEqual(['Corveil · Net income']);
     await page.locator('#right-answer').fill('200 million');
     await press(page, 'Enter');
@@ -133,6 +133,7 @@ inChromium('charts', () => {
         text.replace(/( to review)?( ·)? as of 2026/, ''),
       );
     expect(await listed(page)).toEqual(answers);
+    expect(await textsOf(page, '.earlier b')).toEqual(['$420 million']);
     const heights = await page.locator('#panel circle').evaluateAll((all) => all.map((dot) => -dot.cy.baseVal.value));
     expect(heights).toHaveLength(3);
     expect((heights[2] - heights[1]) / (heights[0] - heights[1])).toBeCloseTo((420 - 398) / (412.5 - 398), 1);

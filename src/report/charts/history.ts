@@ -39,7 +39,9 @@ export async function loadHistory(
   // A replay repeats an earlier run's answers under a later date.
   const earlier = all
     .slice(all.findIndex(({ runId }) => runId === record.id) + 1)
-    .filter(({ name, status, replay }) => name === setup.name && !replay && status !== 'running');
+    .filter(
+      ({ name, status, replay, followUpOf }) => name === setup.name && !replay && !followUpOf && status !== 'running',
+    );
 
   const snapshots: Snapshot[] = [];
   for (const listing of earlier.slice(0, most).reverse()) {
@@ -56,6 +58,12 @@ export async function loadHistory(
 /** Whether the cell has had more than one answer. A run that found none is a gap, and no change. */
 export function hasChanged(entries: HistoryEntry[]): boolean {
   return new Set(entries.filter(({ display }) => display).map(identifyAnswer)).size > 1;
+}
+
+/** Finds the last answer that an earlier run gave, if it is not the cell's answer now. */
+export function findEarlierAnswer(entries: HistoryEntry[]): HistoryEntry | undefined {
+  const [earlier, now] = [entries.slice(0, -1).findLast(({ display }) => display), entries.at(-1)];
+  return earlier && now && identifyAnswer(earlier) !== identifyAnswer(now) ? earlier : undefined;
 }
 
 /** Two runs may word one amount differently. */

@@ -49,7 +49,7 @@ function renderPlot(bars: Bar[], { link, date }: { link: BarLinker; date: string
     const [zero, end] = [axis.toPercent(0), axis.toPercent(amount.value)];
     const width = amount.value === 0 ? 0 : Math.max(0.4, Number(Math.abs(end - zero).toFixed(2)));
     const mark = cell.status === 'review' ? 'to review' : cell.status === 'corrected' && 'corrected';
-    const aside = [mark, asOf !== date && (asOf ? formatDay(asOf) : 'undated')].filter(Boolean).join(' · ');
+    const aside = [mark, asOf !== date && (asOf ? formatDay(asOf) : !mark && 'undated')].filter(Boolean).join(' · ');
     return html`<div class="bar-row" data-mark="${mark && cell.status}">
       <span class="bar-name">${cell.item}${name && html` <span class="quiet">· ${name}</span>`}</span>
       <svg aria-hidden="true">${rules}<svg y="50%"><rect class="${amount.value < 0 && 'negative'}" x="${Math.min(zero, end)}%" y="-7" width="${width}%" height="14" rx="2"/></svg></svg>
@@ -79,7 +79,7 @@ function renderTickLabels({ ticks, toPercent }: Axis): Html[] {
   const zero = ticks.findIndex(({ value }) => value === 0);
   return ticks.map(
     ({ value, label }, i) =>
-      html`<text class="${ticks.length > 3 && (i - zero) % 2 !== 0 && 'minor'}" x="${toPercent(value)}%" y="14">${label}</text>`,
+      html`<text class="${ticks.length > 4 && (i - zero) % 2 !== 0 && 'minor'}" x="${toPercent(value)}%" y="14">${label}</text>`,
   );
 }
 

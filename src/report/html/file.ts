@@ -28,7 +28,7 @@ export async function renderHtmlReport(run: StoredRun): Promise<string> {
   const citations = new Citations(report.citable, popovers.renderButton);
   const history = await loadHistory(run);
   const brief = renderReportBody(report, citations, () => renderReportCharts(run, history, citations));
-  const endnotes = renderEndnotes(citations, report.questions);
+  const endnotes = renderEndnotes(report, citations);
   const { panels, styles } = await popovers.render(run, { citations, history });
   return renderDocument({
     title: `${formatHeading(report.name)}, ${formatDay(report.date)}`,

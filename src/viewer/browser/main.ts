@@ -11,6 +11,7 @@ import {
   recallUrl,
   restorePlace,
 } from './place.ts';
+import { onBeforePrint } from './print.ts';
 import { revealEvidence, scrollToMarks } from './reveal.ts';
 import { findSelectedRow, getRegion, getShownUrl, isOffline, markSelected, refresh, visit } from './show.ts';
 
@@ -110,6 +111,7 @@ addEventListener('change', ({ target }) => {
 });
 addEventListener('keydown', onKey);
 addEventListener('scroll', fillGaps, { capture: true, passive: true });
+addEventListener('beforeprint', onBeforePrint);
 addEventListener('popstate', () => navigate(location.href, undefined, true));
 // The browser restores the scroll position after a reload, and this script does so between its own views.
 addEventListener('pageshow', () => setTimeout(() => Object.assign(history, { scrollRestoration: 'manual' })));

@@ -12,7 +12,7 @@ import type { Grid, GridRow, GridStatus } from '../grid.ts';
 import { formatQuery, formatRunUrl, type Query } from '../links.ts';
 import type { LiveRun } from '../live-run.ts';
 import { DATE_TIME_FORMAT, type Panel } from '../page.ts';
-import { renderCellHistory } from './charts.ts';
+import { renderCellHistory, renderEarlierAnswer } from './charts.ts';
 import { createEvidenceLinks } from './claim.ts';
 import { GRID_STATUS_LABELS, renderStatusSign } from './grid-table.ts';
 
@@ -46,6 +46,7 @@ export async function buildCellPanel(view: CellView): Promise<Omit<Panel, 'close
     title: `${cell.item} · ${formatQuestionLabel(question)}`,
     parts: [
       renderAnswer(cell, question, status),
+      ...(await renderEarlierAnswer(store, run, cell)),
       ...renderCellEvidence(view, evidence),
       ...(await renderCellHistory(store, run, cell)),
       { id: 'actions', parts: [...form, next] },

@@ -31,11 +31,7 @@ export function renderReportTab(
   ];
   const renderCharts = (): Html[] => renderReportCharts(run, history, citations);
   if (!find?.trim())
-    return [
-      ...lead,
-      ...renderReportBody(report, citations, renderCharts),
-      ...renderEndnotes(citations, report.questions),
-    ];
+    return [...lead, ...renderReportBody(report, citations, renderCharts), ...renderEndnotes(report, citations)];
 
   const narrowed = narrowReport(report, find);
   const count = Math.max(narrowed.rows.length, narrowed.items.length);
@@ -45,7 +41,7 @@ export function renderReportTab(
     ...lead,
     html`<p class="quiet">${formatCount(count, 'item')} with “${find}”. <a class="on-screen" href="?">Show the whole report</a></p>`,
     ...renderReportBody(narrowed, citations),
-    ...renderEndnotes(citations, report.questions),
+    ...renderEndnotes(report, citations),
   ];
 }
 

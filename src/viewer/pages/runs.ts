@@ -19,7 +19,7 @@ export function buildRunsPage(runs: RunListing[]): Page {
   const rows = runs.toReversed().map((run) => {
     const previous = latestByName.get(run.name);
     latestByName.set(run.name, run.runId);
-    return renderRunRow(run, previous);
+    return renderRunRow(run, run.followUpOf ? undefined : previous);
   });
   const blocks = splitIntoBlocks(rows.reverse()).map(
     (block) => html`<div class="${runs.length > BLOCK_ROWS && 'long'}">${block}</div>`,
