@@ -125,7 +125,7 @@ inChromium('finding an item', () => {
   const scope = { 'R&D (Europe)': ['Oak', 'Ash'], 'North America': [...firms, 'Elm'] };
 
   it('opens the best match on Enter, in the report, the tree and the grid, and finds a group as the job writes it', async () => {
-    const page = await open(await stored({}, { scope, root: false }), 'report');
+    const page = await open(await stored({}, { scope }), 'report');
     const search = async (text) => {
       await page.getByRole('searchbox').fill(text);
       await press(page, 'Enter');

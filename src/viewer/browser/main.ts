@@ -10,6 +10,7 @@ import {
   recallPlace,
   recallUrl,
   restorePlace,
+  scrollToElement,
 } from './place.ts';
 import { onBeforePrint } from './print.ts';
 import { revealEvidence, scrollToMarks } from './reveal.ts';
@@ -50,7 +51,7 @@ function syncWithUrl(earlier?: Place): void {
   (panel.hasChildNodes() ? panel : findCursor())?.focus({ preventScroll: true });
   focusCell(findOpenCell());
   const opener = selected && !earlier ? findCursor() : undefined;
-  if (opener && !isInView(opener)) opener.scrollIntoView({ block: 'center' });
+  if (opener && !isInView(opener)) scrollToElement(opener, innerHeight / 2);
 }
 
 function onClick(event: MouseEvent): void {

@@ -62,9 +62,20 @@ export function restorePlace(place: Place | undefined): void {
   cursor = place?.cursor;
   const { target, top = 0 } = place?.anchor ?? {};
   const element = typeof target === 'number' ? listBlocks()[target] : target && findLink(target);
-  if (element) scrollBy(0, measureTop(element) - top);
+  if (element) scrollToElement(element, top);
   else if (target === undefined) scrollTo(0, 0);
   if (place) findGrid()?.scrollTo(place.grid);
+}
+
+/** Scrolls until the element is `top` pixels below the top of the window. */
+export function scrollToElement(element: Element, top: number): void {
+  // The blocks nearby are laid out first. Left to the browser, they would change their height after the scroll.
+  const blocks = listBlocks();
+  const at = blocks.findIndex((block) => block.contains(element));
+  for (const block of blocks.slice(Math.max(0, at - 2), at + 2)) {
+    if (block.matches('.long')) block.style.contentVisibility = 'visible';
+  }
+  scrollBy(0, measureTop(element) - top);
 }
 
 export function isInView(element: Element): boolean {
@@ -88,8 +99,8 @@ function listLinks(href: string): HTMLElement[] {
   return [...document.querySelectorAll<HTMLElement>(`#main a[href="${CSS.escape(href)}"]`)];
 }
 
-function listBlocks(): Element[] {
-  return [...document.querySelectorAll('#main > [data-part] > *, #main > :not([data-part])')];
+function listBlocks(): HTMLElement[] {
+  return [...document.querySelectorAll<HTMLElement>('#main > [data-part] > *, #main > :not([data-part])')];
 }
 
 function measureTop(element: Element): number {
