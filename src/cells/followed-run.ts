@@ -30,6 +30,8 @@ export interface FollowUp {
   corrections?: Pick<Claim['source'], 'name' | 'hash' | 'ref'>;
   /** The job's sources that the run has no text of. */
   unread: string[];
+  /** Set if the run was under way or interrupted, so that some of its workers had no result yet. */
+  isUnfinished?: true;
 }
 
 /** What a follow-up question may be answered from. */

@@ -27,8 +27,11 @@ export async function buildFollowUpMessage(context: MessageContext, followUp: Fo
   const named = library.items.listNamedIn(context.task.brief.task);
   const { entry, tokens } = buildFrame(context, readingHead ?? context.head);
   const answers = showAnswers(context, followed, { named, tokens: tokens * SHARES.answers });
-  const unread = shortenList(followed.unread.map((name) => `The run has no text of ${name}, so it was not searched.`));
-  const text = writeBackground(context, followed, { named, unread, tokens: tokens * SHARES.list });
+  const gaps = [
+    ...(followed.isUnfinished ? ['The run had not ended, so a missing cell may still be filled.'] : []),
+    ...shortenList(followed.unread.map((name) => `The run has no text of ${name}, so it was not searched.`)),
+  ];
+  const text = writeBackground(context, followed, { named, gaps, tokens: tokens * SHARES.list });
   const room = tokens - estimateSectionTokens(answers.sections) - estimateTokens(text);
 
   const items = followed.items.length <= MAX_ITEMS_SEARCHED ? followed.items : named;
@@ -45,7 +48,7 @@ export async function buildFollowUpMessage(context: MessageContext, followUp: Fo
     entry: { ...entry, sections: [...answers.sections, ...passages.sections], shown: passages.shown, text },
     sources: sources.stored.map(({ ref }) => ref),
     unreadable: [],
-    unreadableForAll: unread,
+    unreadableForAll: gaps,
     reading: whole ? 'whole' : 'searched',
   };
 }
@@ -124,7 +127,7 @@ function listWorkers(trees: ResultTree[]): ResultTree[] {
 function writeBackground(
   { library, job, task }: MessageContext,
   followed: FollowedRun,
-  { named, unread, tokens }: { named: string[]; unread: string[]; tokens: number },
+  { named, gaps, tokens }: { named: string[]; gaps: string[]; tokens: number },
 ): string {
   const list = (title: string, lines: string[]): string[] => {
     const shown = takeFittingLines(lines, tokens);
@@ -158,7 +161,7 @@ function writeBackground(
       ),
       ...job.notes.flatMap(([item, notes]) => notes.map((note) => `${item}: ${note}`)),
     ]),
-    ...unread,
+    ...gaps,
     `The question: ${task.brief.task}`,
   ].join('\n\n');
 }

@@ -44,6 +44,7 @@ export async function snapshotRun(run: StoredRun): Promise<Snapshot> {
     decisions: [...run.decisions],
     corrections: corrections && { name: corrections.name, hash: corrections.hash, ref },
     unread,
+    ...(!record.boundaries.get(ROOT)?.outcome && { isUnfinished: true }),
   };
   return { followUp, sources, blobs: corrections ? [[ref, text]] : [] };
 }

@@ -157,7 +157,7 @@ class Footnotes {
 
   #renderEvidence({ derivation, quote, source, location, doubt, decision }: Claim): string {
     if (decision && replacesAnswer(decision)) {
-      const note = decision.note ? `: “${text(decision.note)}”` : '';
+      const note = decision.note ? ` (“${text(decision.note)}”)` : '';
       return `Given by the user on ${decision.at.slice(0, 10)}${note}`;
     }
     const cite = (origin: string, place: Claim['location'] = {}): string =>

@@ -1,15 +1,20 @@
+import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { buildGrammar } from '../../src/contracts/kinds.ts';
 import { askRun, confirm, correct, exportRun, resume, run } from '../../src/index.ts';
 import { withStore } from '../../src/journal/open-store.ts';
 import { scriptedModel } from '../../src/testing.ts';
 import { diligent, passagesOf, seenBy } from '../support/diligent.ts';
+import { gate } from '../support/gate.ts';
 import { customJob, findingsJob, isolated } from '../support/jobs.ts';
 import {
   answering,
   CLOUD,
   casesOf,
+  createTypedModel,
   findings,
   idOf,
   opinions,
@@ -77,7 +82,7 @@ describe('from the cells', () => {
     );
     expect(text).toMatch(/^Acme had \$825 million and a margin of 5%\. \[A sentence was dropped/);
     expect(seenBy(model.calls[0])).toContain('Acme, revenue: corrected. Restated.');
-    expect(await exported('md')).toMatch(/Revenue is \$825 million\..* Given by the user on [\d-]+: “Restated\.”/);
+    expect(await exported('md')).toMatch(/Revenue is \$825 million\..* Given by the user on [\d-]+ \(“Restated\.”\)/);
     expect(await exported('html')).toContain('as the user corrected it');
   });
 
@@ -292,6 +297,79 @@ it('stops at a limit, and resumes on what it was asked about, after a later corr
   expect(resumed.output.paragraphs[0][0].text).toBe('Acme had $825 million, and Cloud $30.1 million.');
   expect(await exportRun(resumed.runId, options)).toContain('**Corrected since: Acme, Revenue is now $900 million.**');
   expect(await exportRun(resumed.runId, { ...options, format: 'html' })).toContain('30,100');
+});
+
+it('says that the run had not ended, when it is asked while the run is under way', async () => {
+  const options = isolated();
+  const asked = [];
+  const answerer = scriptedModel((call) => answering([], `Acme had {${idOf(call, 'Acme', 'revenue')}}.`));
+  const ended = gate();
+  const worker = async ({ brief }) => {
+    if (brief.scope[0] !== 'Brix') return findings(RIGHT);
+    await ended.opened;
+    asked.push(await askRun(undefined, 'What did Acme have?', { ...options, model: answerer }));
+    return findings(RIGHT);
+  };
+  const onEvent = ({ type }) => type === 'boundary.ended' && ended.open();
+  await run({ ...typedJob(), model: createTypedModel({ worker }) }, { ...options, onEvent });
+  expect(asked).toMatchObject([
+    { claims: [{ item: 'Acme' }], unresolved: ['The run had not ended, so a missing cell may still be filled.'] },
+  ]);
+});
+
+it('finds a new fact in a page that a worker fetched, without fetching it again', async () => {
+  const requests = [];
+  const server = createServer((request, response) => {
+    requests.push(request.url);
+    response.writeHead(200, { 'content-type': 'text/plain' }).end('Acme employs 1,240 people.');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const host = `127.0.0.1:${server.address().port}`;
+  const { ask } = await start({
+    job: typedJob({ allowHosts: [host], worker: { tools: ['fetch'] } }),
+    worker: ({ brief, turn }) =>
+      brief.scope[0] === 'Acme' && turn === 1
+        ? { calls: [{ tool: 'fetch', input: { url: `http://${host}/staff` } }] }
+        : findings(RIGHT),
+  });
+  const before = requests.length;
+  const staff = { key: 'n1', item: 'Acme', question: 'How many people work there?', type: 'number' };
+  const { text, result } = await ask(() =>
+    answering([{ ...staff, statement: 'It has staff.', quote: 'employs 1,240 people' }], 'Acme has {n1}.'),
+  );
+  expect(text).toMatch(/^Acme has 1,240/);
+  expect(result.claims[0].source.url).toBe(`http://${host}/staff`);
+  expect(requests).toHaveLength(before);
+});
+
+it('offers the embedded model only answers that pass, from a column or from a passage', async () => {
+  const { ask, result } = await start();
+  const choose = (schema) =>
+    'const' in schema
+      ? schema.const
+      : (schema.anyOf && choose(schema.anyOf[0])) ||
+        schema.prefixItems?.map(choose) ||
+        Object.fromEntries(Object.entries(schema.properties).map(([key, inner]) => [key, choose(inner)]));
+  const answerByGrammar = (question, named) =>
+    ask(
+      (call) => {
+        const passages = passagesOf(call).filter(({ source }) => source.includes('Acme'));
+        const grammar = buildGrammar({
+          brief: { ...call.brief, contract: { kind: 'answer' } },
+          messages: [],
+          passages,
+          answers: { questions: [{ id: 'revenue', ...QUESTIONS.revenue }], cells: result.cells },
+          subjects: { named, passagesByItem: [['Acme', passages]] },
+        });
+        return { returns: choose(grammar) };
+      },
+      { question },
+    );
+  expect((await answerByGrammar('Who has the highest revenue?', [])).text).toBe(
+    'Acme has the highest revenue, at $412.5 million. Brix has the lowest, at $98.2 million.',
+  );
+  expect((await answerByGrammar('Which law governs Acme?', ['Acme'])).text).toMatch(/^Acme: .*law of England/);
 });
 
 it("shows the workers' returns of a run that has no cells", async () => {

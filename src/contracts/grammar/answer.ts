@@ -33,8 +33,9 @@ export function buildAnswerGrammar({ brief, messages, answers, subjects }: Gramm
   });
 
   const refused = parseEarlierClaims(messages).flatMap((claim) => (claim.refused ? claim.statement : []));
+  // An item's name is left out of the question, since it would favour any line that repeats it.
   const options = passagesByItem.flatMap(([item, passages]) => {
-    const candidates = listCandidates({ id: '', ask: brief.task }, passages).filter(
+    const candidates = listCandidates({ id: '', ask: brief.task.replaceAll(item, '') }, passages).filter(
       ({ statement }) => !refused.includes(statement),
     );
     return candidates.length > 0 ? [{ item, candidates }] : [];
@@ -45,7 +46,7 @@ export function buildAnswerGrammar({ brief, messages, answers, subjects }: Gramm
       constantObjectSchema({ key: `n${i + 1}`, item, question: brief.task, ...candidate }),
     ),
   }));
-  const sentences = searched.map(({ item }, i) => ({ cites: [`n${i + 1}`], text: `${item}: {n${i + 1}}.` }));
+  const sentences = searched.map(({ item }, i) => ({ cites: [`n${i + 1}`], text: `${item}: {n${i + 1}}` }));
   const others = options.length - searched.length;
   const gaps =
     others > 0 ? [`The embedded model answers for ${MAX_ITEMS} items at most. Name the others in a question.`] : [];
