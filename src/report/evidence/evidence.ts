@@ -168,6 +168,7 @@ function labelInput(name: string, claim: Claim | undefined): string {
 }
 
 function listSentences({ contract, value }: Result): Sentence[] {
-  if (value && contract === 'prose') return (value as unknown as ProseReturn).paragraphs.flat();
+  if (value && (contract === 'prose' || contract === 'answer'))
+    return (value as unknown as ProseReturn).paragraphs.flat();
   return value && contract === 'selection' ? (value as unknown as SelectionReturn).summary : [];
 }
