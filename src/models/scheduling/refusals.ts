@@ -18,7 +18,8 @@ const CHANCE_AT_KNOWN_LIMIT = 2e-3;
 const SAMPLE = 200;
 /** The estimate starts as if one of this many requests had been refused. */
 const PRIOR_REQUESTS = 7;
-const MAX_RANDOM_SHARE = 0.5;
+/** A higher estimate would let steady overload pass for noise. With this one, eight refusals in a row always suffice. */
+const MAX_RANDOM_SHARE = 0.2;
 const KEPT_REQUESTS = 2000;
 
 /**
