@@ -14,6 +14,7 @@ import type { Cell } from './cell.ts';
 export type Correction = string | number | boolean;
 
 const MAX_LENGTH = 4000;
+const NOT_A_LIST = 'is not a list. Write "NAME: VALUE; NAME: VALUE".';
 
 /** Reads the value that a user typed for a cell. What it leaves out, such as the currency, is taken from `like`. */
 export function readCorrection(written: Correction, question: Question, like: Cell): Decision['answer'] {
@@ -28,9 +29,10 @@ export function readCorrection(written: Correction, question: Question, like: Ce
     .filter((entry) => entry.trim())
     .map((entry) => {
       const [, name, value] = /^(.+?):(.+)$/s.exec(entry) ?? [];
-      if (!name?.trim() || !value?.trim()) throw refuse(text, 'is not a list. Write "NAME: VALUE; NAME: VALUE".');
+      if (!name?.trim() || !value?.trim()) throw refuse(text, NOT_A_LIST);
       return { name: name.trim(), ...readAnswer(value.trim(), question, like) };
     });
+  if (entries.length === 0) throw refuse(text, NOT_A_LIST);
   const display = entries.map(({ name, display }) => `${name}: ${display}`).join('; ');
   const { unit = null, currency = null, sign } = entries[0] ?? {};
   return {
@@ -80,6 +82,8 @@ function readFigure(text: string | number, question: Question, like: Cell): Answ
   // A word that code does not know may be a misspelt scale.
   if (rest && rest !== like.unit && !figure.measure && !/^(?:per |\/)/.test(rest)) return undefined;
   if (figure.percent && question.type === 'money') return undefined;
+
+  if (!Number.isFinite(toMagnitude(figure))) throw refuse(text, 'is too large a number.');
 
   const own = like.currency ?? like.sign;
   const isPercent = figure.percent || question.type === 'percent' || (!question.type && like.unit === '%');

@@ -42,7 +42,7 @@ export function checkClaim(assertion: Assertion, context: ClaimContext): ClaimCh
   const subject = { assertion, context, ...readClaimedFigures(assertion, context.item) };
   const check = assertion.formula ? checkCalculated : hasPointer(assertion) ? checkPointed : checkUnpointed;
   const { place, answer, found = [], ...attempt } = check(subject);
-  const all = [...applyRules(STATEMENT_RULES, subject), ...attempt.faults];
+  const all = [...applyRules(STATEMENT_RULES, subject), ...attempt.faults, ...checkSize(answer)];
   const faults = [...new Map(all.map((fault) => [fault.reason, fault])).values()];
   const verdict = decideVerdict(faults);
   if (verdict !== 'refused' && place && answer) return { ...attempt, verdict, faults, place, answer, found };
@@ -52,13 +52,16 @@ export function checkClaim(assertion: Assertion, context: ClaimContext): ClaimCh
   };
 }
 
-function checkLength({ statement, value, quote }: Assertion): string | undefined {
+function checkLength({ statement, value }: Assertion): string | undefined {
   if (!statement.trim()) return 'The statement is empty; say what the passage says.';
   if (statement.length + String(value).length > MAX_STATEMENT_LENGTH)
     return `The statement is over ${MAX_STATEMENT_LENGTH} characters; give one fact in one sentence.`;
-  if ((quote?.length ?? 0) > MAX_STATEMENT_LENGTH)
-    return `The quotation is over ${MAX_STATEMENT_LENGTH} characters; quote only the words that carry the answer.`;
   return undefined;
+}
+
+function checkSize(answer: Answer | undefined): Fault[] {
+  const overflows = typeof answer?.value === 'number' && !Number.isFinite(answer.value);
+  return overflows ? [{ rule: 'type', ...refuse('The figure is too large to be a number.') }] : [];
 }
 
 function checkPointed(subject: StatementSubject): Attempt {

@@ -61,9 +61,9 @@ export function writeDerivation({ formula, expression, inputs: given, result }: 
   const inputs = given.map((input): DerivationInput => ({ ...input, at: [] }));
   let text = '';
 
-  const writeInput = (name: string): void => {
+  const writeInput = (name: string, bindsTightly: boolean): void => {
     const input = inputs.find((one) => one.name === name);
-    const isBracketed = !/(?:^|\(|, )$/.test(text) && (input?.value ?? 0) < 0;
+    const isBracketed = (bindsTightly || !/(?:^|\(|, )$/.test(text)) && (input?.value ?? 0) < 0;
     const start = text.length + (isBracketed ? 1 : 0);
     const shown = input?.display ?? name;
     input?.at.push({ start, end: start + shown.length });
@@ -72,10 +72,13 @@ export function writeDerivation({ formula, expression, inputs: given, result }: 
 
   const write = (node: Expression, binding: number): void => {
     if (node.kind === 'constant') text += formatDigits(node.value);
-    else if (node.kind === 'name') writeInput(node.name);
+    else if (node.kind === 'name') writeInput(node.name, binding > PRECEDENCE['^']);
     else if (node.kind === 'negation') {
-      text += '−';
+      // As in a spreadsheet, "-a ^ 2" is the square of -a. The brackets show a reader that.
+      const isBracketed = binding > PRECEDENCE['^'];
+      text += isBracketed ? '(−' : '−';
       write(node.operand, 4);
+      if (isBracketed) text += ')';
     } else if (node.kind === 'call') {
       for (const [i, operand] of node.operands.entries()) {
         text += i === 0 ? `${node.name}(` : ', ';

@@ -16,10 +16,13 @@ const OPERATORS: Record<string, Operator> = { '+': '+', '-': '-', '*': '*', '/':
 const SYMBOLS: Record<string, string> = { '^': '**', '×': '*', '÷': '/', '−': '-', '–': '-', '[': '(', ']': ')' };
 const ALLOWED = `A formula has names, numbers, brackets, + - * / ^ and the functions ${FUNCTIONS.join(', ')}`;
 const MAX_LENGTH = 1000;
+/** Among a function's arguments, "1,000" would be read as 1 and 0. */
+const GROUPED_NUMBER = /\b\d+,0\d\d\b/;
 
 /** Parses arithmetic. Nothing in the text is ever run as code. */
 export function parseFormula(formula: string): Expression | { error: string } {
   if (formula.length > MAX_LENGTH) return { error: `It is over ${MAX_LENGTH} characters long` };
+  if (GROUPED_NUMBER.test(formula)) return { error: 'Write its numbers without thousands separators' };
   try {
     return convert(jsep(formula.replace(/^\s*=/, '').replace(/[\^×÷−–[\]]/g, (symbol) => SYMBOLS[symbol] ?? symbol)));
   } catch (error) {

@@ -14,23 +14,46 @@ export interface CellPlace extends Place {
   looseness: number;
 }
 
-const FOOTNOTE_MARKS = /(?:\s*(?:\(\w\)|\[\w\]|\(notes? \d+\)|[*†‡¹²³⁴⁵⁶⁷⁸⁹]),?)+\s*$/i;
+/** It looks back from the end. Looking forward from every mark would take quadratic time on a long run of them. */
+const FOOTNOTE_MARKS = /$(?<=((?:\s*(?:\(\w\)|\[\w\]|\(notes? \d+\)|[*†‡¹²³⁴⁵⁶⁷⁸⁹]),?)+\s*))/i;
 const LEVEL_SEPARATOR = /\s[>›/|]\s|>/;
 
 const toKey = (label: string): string => normalizeText(label.replaceAll('%', ' percent '));
-const toBareKey = (label: string): string => toKey(label.replace(FOOTNOTE_MARKS, ''));
+const toBareKey = (label: string): string =>
+  toKey(label.slice(0, label.length - (FOOTNOTE_MARKS.exec(label)?.[1]?.length ?? 0)));
+
+/** A label of a pointer, with the forms in which it is compared. */
+interface Label {
+  text: string;
+  key: string;
+  bareKey: string;
+  /** The bare key of each level of a label such as "Diluted > Net income". */
+  levels: string[];
+}
+
+interface Wanted {
+  row?: Label;
+  column?: Label;
+  quote?: string | null;
+}
+
+function readLabel(text?: string | null): Label | undefined {
+  if (!text) return undefined;
+  return { text, key: toKey(text), bareKey: toBareKey(text), levels: text.split(LEVEL_SEPARATOR).map(toBareKey) };
+}
 
 /** Finds the cells that fit a pointer's labels best. With no `row`, the row is the one that holds the quotation. */
-export function findCells(pointer: Pointer, places: Place[]): CellPlace[] {
+export function findCells({ row, column, quote }: Pointer, places: Place[]): CellPlace[] {
+  const wanted = { row: readLabel(row), column: readLabel(column), quote };
   const cells = places.flatMap((place) =>
-    place.passage.table ? findInTable(pointer, place, place.passage.table) : findInFields(pointer, place),
+    place.passage.table ? findInTable(wanted, place, place.passage.table) : findInFields(wanted, place),
   );
-  const best = Math.min(...cells.map(({ looseness }) => looseness));
+  const best = cells.reduce((least, { looseness }) => Math.min(least, looseness), Infinity);
   return cells.filter(({ looseness }) => looseness === best);
 }
 
 function findInTable(
-  { row: wantedRow, column: wanted, quote }: Pointer,
+  { row: wantedRow, column: wanted, quote }: Wanted,
   place: Place,
   table: PassageTable,
 ): CellPlace[] {
@@ -52,11 +75,11 @@ function findInTable(
 }
 
 /** A record such as JSON has no table. Each of its lines is a label and a value, and is cited as a row. */
-function findInFields({ row, column }: Pointer, place: Place): CellPlace[] {
+function findInFields({ row, column }: Wanted, place: Place): CellPlace[] {
   const { text } = place.passage;
   return splitAt(text, /\n/g).flatMap(({ start, end }) => {
     const label = /^(.{1,200}?): /.exec(text.slice(start, end))?.[1];
-    if (!row || label === undefined || toKey(label) !== toKey(row)) return [];
+    if (!row || label === undefined || toKey(label) !== row.key) return [];
     return [
       {
         ...place,
@@ -69,18 +92,18 @@ function findInFields({ row, column }: Pointer, place: Place): CellPlace[] {
   });
 }
 
-function fitRow(wanted: string, { cells: [label = '', ...rest], section = '' }: TableRow): number | undefined {
-  const levels = wanted.split(LEVEL_SEPARATOR);
-  const namesSection = levels.length > 1 && ` ${toKey(section)} `.includes(` ${toBareKey(levels.at(-2) ?? '')} `);
+function fitRow(wanted: Label, { cells: [label = '', ...rest], section = '' }: TableRow): number | undefined {
+  const { levels } = wanted;
+  const namesSection = levels.length > 1 && ` ${toKey(section)} `.includes(` ${levels.at(-2)} `);
   const fits = [
-    wanted.trim() === label,
-    toKey(wanted) === toKey(label) || toKey(wanted) === toKey(`${section} ${label}`),
-    toBareKey(wanted) === toBareKey(label) || (namesSection && toBareKey(levels.at(-1) ?? '') === toBareKey(label)),
+    wanted.text.trim() === label,
+    wanted.key === toKey(label) || wanted.key === toKey(`${section} ${label}`),
+    wanted.bareKey === toBareKey(label) || (namesSection && levels.at(-1) === toBareKey(label)),
     // The section may be a heading that the reader did not take for one, and the label may not be in the first column.
-    toBareKey(levels.at(-1) ?? '') === toBareKey(label) && section === '',
-    rest.some((cell) => !isFigure(cell) && toKey(cell) === toKey(wanted)),
+    levels.at(-1) === toBareKey(label) && section === '',
+    rest.some((cell) => !isFigure(cell) && toKey(cell) === wanted.key),
   ];
-  const looseness = toKey(wanted) === '' ? -1 : fits.indexOf(true);
+  const looseness = wanted.key === '' ? -1 : fits.indexOf(true);
   return looseness < 0 ? undefined : looseness;
 }
 
@@ -96,17 +119,15 @@ function listLevels({ header, rows }: PassageTable, index: number, column: numbe
   return [...new Set(levels.map((level) => level[column] ?? ''))].filter(Boolean);
 }
 
-function fitColumn(wanted: string, levels: string[]): number | undefined {
+function fitColumn(wanted: Label, levels: string[]): number | undefined {
   const words = new Set(toKey(levels.join(' ')).split(' '));
   const fits = [
     // Two headers may differ only in their footnote marks.
-    /[*†‡]$/.test(wanted) && levels.includes(wanted),
-    toKey(wanted) === toKey(levels.join(' ')),
-    levels.some((level) => toKey(level) === toKey(wanted)),
-    levels.some((level) => toBareKey(level) === toBareKey(wanted)),
-    toBareKey(wanted)
-      .split(' ')
-      .every((word) => words.has(word)),
+    /[*†‡]$/.test(wanted.text) && levels.includes(wanted.text),
+    wanted.key === toKey(levels.join(' ')),
+    levels.some((level) => toKey(level) === wanted.key),
+    levels.some((level) => toBareKey(level) === wanted.bareKey),
+    wanted.bareKey.split(' ').every((word) => words.has(word)),
   ];
   const looseness = fits.indexOf(true);
   return looseness < 0 ? undefined : looseness;

@@ -5,7 +5,7 @@ import { readPassageFigures } from '../passage-figures.ts';
 import type { SourceFigure } from '../source-figures.ts';
 import { type Fault, refuse } from '../verdict.ts';
 import { type CellPlace, findCells } from './cell.ts';
-import { findQuotation } from './quotation.ts';
+import { findQuotation, splitQuotation } from './quotation.ts';
 
 /** The place that a pointer leads to, and the keys of the pointer that led there. */
 export interface Located extends Place {
@@ -13,12 +13,17 @@ export interface Located extends Place {
 }
 
 const MAX_CHOICES = 8;
+const MAX_LENGTH = 4000;
+const MAX_QUOTATION_PARTS = 20;
 
 /**
  * Follows a pointer. If the cited passage does not have the place, it is looked for in the rest of that source, and
  * then in the other sources.
  */
 export function locatePointer(pointer: Pointer, { cited, sources = [] }: ClaimContext): Located | Fault {
+  const tooLong = checkLength(pointer);
+  if (tooLong) return tooLong;
+
   const own = [...new Set(cited.map(({ source }) => source))];
   const searchWidening = <T>(find: (places: Place[]) => T[]): T[] => {
     for (const list of [() => cited, () => own.flatMap(listPlaces), () => sources.flatMap(listPlaces)]) {
@@ -44,6 +49,18 @@ export function locatePointer(pointer: Pointer, { cited, sources = [] }: ClaimCo
     ? 'The quotation fits several places, which have different figures. Quote more of the words around it.'
     : 'The quotation is not in the source. Copy the words exactly as they stand.';
   return { rule: 'quote', ...refuse(reason) };
+}
+
+function checkLength({ quote, row, column }: Pointer): Fault | undefined {
+  if ([row, column].some((label) => label && label.length > MAX_LENGTH))
+    return { rule: 'cell', ...refuse(`A label is over ${MAX_LENGTH} characters. Copy only the label, as printed.`) };
+  if (!quote) return undefined;
+  const excess =
+    quote.length > MAX_LENGTH
+      ? `is over ${MAX_LENGTH} characters`
+      : splitQuotation(quote).length > MAX_QUOTATION_PARTS && `has more than ${MAX_QUOTATION_PARTS} parts`;
+  if (!excess) return undefined;
+  return { rule: 'quote', ...refuse(`The quotation ${excess}. Quote only the words that carry the answer.`) };
 }
 
 /** Lists the figures at a place. A figure that a quotation cuts is taken whole. */

@@ -32,12 +32,17 @@ function foldPassage(passage: Passage): Folded {
   return folded;
 }
 
-/** Finds each place where a quotation appears, within one passage or across two neighbours. */
-export function findQuotation(quotation: string, places: Place[]): Place[] {
-  const parts = quotation
+/** Returns the letters and digits of each part that a quotation's ellipses join. */
+export function splitQuotation(quotation: string): string[] {
+  return quotation
     .split(ELLIPSIS)
     .map((part) => fold(part).letters)
     .filter(Boolean);
+}
+
+/** Finds each place where a quotation appears, within one passage or across two neighbours. */
+export function findQuotation(quotation: string, places: Place[]): Place[] {
+  const parts = splitQuotation(quotation);
   if (parts.length === 0) return [];
   const locate = ({ source, passage }: Place): Place[] =>
     findParts(parts, passage).map((spans) => ({ source, passage, spans }));
@@ -63,10 +68,12 @@ function listNeighbours(places: Place[], parts: string[]): Place[] {
 
 /** Finds each run of the parts in order, taking the nearest occurrence of every part after the first. */
 function findParts([first = '', ...rest]: string[], passage: Passage): Span[][] {
-  return findOccurrences(first, passage).flatMap((opening) => {
+  const openings = findOccurrences(first, passage);
+  const later = openings.length > 0 ? rest.map((part) => findOccurrences(part, passage)) : [];
+  return openings.flatMap((opening) => {
     const spans = [opening];
-    for (const part of rest) {
-      const next = findOccurrences(part, passage).find(({ start }) => start >= (spans.at(-1)?.end ?? 0));
+    for (const occurrences of later) {
+      const next = occurrences.find(({ start }) => start >= (spans.at(-1)?.end ?? 0));
       if (!next) return [];
       spans.push(next);
     }

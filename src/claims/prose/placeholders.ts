@@ -14,23 +14,31 @@ export interface FilledText {
 
 type Filling = Pick<ProseFigure, 'claims' | 'derivation'> & { display: string; amount?: Amount };
 
-const PLACEHOLDER = /\{+([^{}]*\bc[0-9a-f]{10}\b[^{}]*)\}+/g;
+const BRACES = /(?<!\{)\{+([^{}]*)\}+/g;
 const CLAIM_ID = /\bc[0-9a-f]{10}\b/g;
-const PERCENT_SUFFIX = /\s*%\s*$/;
+const MAX_PLACEHOLDERS = 50;
 /** An author may add the sign or the word that code writes anyway. */
 const UNIT_BEFORE = /(?:\b[A-Z]{1,2})?\p{Sc} ?$/u;
 const UNIT_AFTER = /^ ?(%|per ?cent\b|percentage points\b|[mb]illion\b|trillion\b)/;
 
 export function listPlaceholderIds(text: string): string[] {
-  return [...text.matchAll(PLACEHOLDER)].flatMap(([, inner = '']) => inner.match(CLAIM_ID) ?? []);
+  return findPlaceholders(text).flatMap(([whole]) => whole.match(CLAIM_ID) ?? []);
+}
+
+/** Braces that hold no claim id are the author's own text. */
+function findPlaceholders(text: string): RegExpExecArray[] {
+  return [...text.matchAll(BRACES)].filter(([whole]) => whole.search(CLAIM_ID) >= 0);
 }
 
 /** Puts the formatted figure in place of each `{CLAIM_ID}`, and of each formula over claim ids. */
 export function fillPlaceholders(written: string, claims: Claim[], given: string[]): FilledText | { fault: string } {
+  const placeholders = findPlaceholders(written);
+  if (placeholders.length > MAX_PLACEHOLDERS)
+    return { fault: `It has more than ${MAX_PLACEHOLDERS} placeholders. Split it into several sentences.` };
   const figures: ProseFigure[] = [];
   let text = '';
   let from = 0;
-  for (const { 0: whole, 1: inner = '', index } of written.matchAll(PLACEHOLDER)) {
+  for (const { 0: whole, 1: inner = '', index } of placeholders) {
     const filling = resolve(inner.trim(), claims, given);
     if ('error' in filling) return { fault: `${whole} cannot be filled in. ${filling.error}.` };
     const { amount, display, ...evidence } = filling;
@@ -50,7 +58,7 @@ export function fillPlaceholders(written: string, claims: Claim[], given: string
 }
 
 function resolve(inner: string, claims: Claim[], given: string[]): Filling | { error: string } {
-  const formula = inner.replace(PERCENT_SUFFIX, '');
+  const formula = inner.replace(/%$/, '').trimEnd();
   const expression = parseFormula(formula);
   if ('error' in expression) return expression;
   const operands = listNames(expression).map((name) => ({ name, claim: claims.find(({ id }) => id === name) }));
