@@ -8,6 +8,7 @@ import { checkBackgroundEvents, followUpAtRandom, listRepeatedResults } from '..
 import { diligent } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
 import { customJob, findingsJob, itemsIn } from '../support/jobs.ts';
+import { opinions } from '../support/typed.ts';
 import { calling, handingOut, repliesIn } from './agents.ts';
 import { inFakeTime, useFakeTime } from './fake-time.ts';
 import { faultyProvider } from './faulty-provider.ts';
@@ -49,8 +50,15 @@ it.each(batches)(
 /** Runs a random job and resumes it under faults, then once more with no fault and with room. */
 async function checkRun(random, { home, findings, timers }) {
   const repeatedResults = [];
+  let hasObjected = false;
+  const judge = () => {
+    if (!random.chance(0.1)) return 'supported';
+    hasObjected = true;
+    return 'contradicted';
+  };
   const respond = (call) => {
     repeatedResults.push(...listRepeatedResults(call));
+    if (call.brief.boundaryId.endsWith(':review')) return opinions(judge)(call);
     return agent(call, { random, background: job.name === 'background' });
   };
   const provider = faultyProvider(respond, random);
@@ -86,10 +94,12 @@ async function checkRun(random, { home, findings, timers }) {
   provider.rate = 0;
   const last = await drive(ROOMY);
   // A failure that a delegating model has read is final.
-  if (!isDelegated) expect(last).toMatchObject({ status: 'complete', unresolved: [] });
+  if (!isDelegated) expect(last.status).toBe('complete');
+  if (!isDelegated && !hasObjected) expect(last.unresolved).toEqual([]);
   expect(['complete', 'partial']).toContain(last.status);
   expect(repeatedCalls(events), 'calls that were made again').toEqual([]);
   expect(repeatedResults, 'results that were given twice').toEqual([]);
+  if (job.reviewer) expect(events.map(({ type }) => type)).toContain('return.reviewed');
   if (job.name === 'background') checkBackgroundEvents(events);
   checkHooks(events);
   const started = events.filter(({ type, tool }) => type === 'tool.started' && tool === 'note');
@@ -156,7 +166,7 @@ function randomJob(random, { model, price, findings, effects }) {
   const tools = sometimes(() => [note]) ?? [];
   const shared = { model, limits, prices: { 'scripted/model': price } };
 
-  const kind = random.pick(['custom', 'findings', 'delegated', 'background']);
+  const kind = random.pick(['custom', 'findings', 'reviewed', 'delegated', 'background']);
   if (kind === 'delegated' || kind === 'background') {
     const { worker, root } = customJob();
     Object.assign(limits, { agents: sometimes(() => random.int(1, 6)), depth: sometimes(() => random.int(1, 3)) });
@@ -168,6 +178,7 @@ function randomJob(random, { model, price, findings, effects }) {
   return {
     ...job,
     ...shared,
+    reviewer: kind === 'reviewed',
     scope: grouped(items, random.int(0, 2), random),
     worker: { ...job.worker, ...role, tools },
     supervisor: { ...job.supervisor, ...role },
@@ -224,17 +235,17 @@ async function checkNothingRuns({ boundaries }, events, { books, timers }) {
   expect([events.length, books.requests], 'events and requests after the end').toEqual(before);
 }
 
-/** A turn may be taken again only in a new attempt, or by a parent whose children have handed up something else. */
+/** A turn may be taken or reviewed again only in a new attempt, or by a parent whose children have handed up something else. */
 function repeatedCalls(events) {
   const [attempts, results, made] = [new Map(), new Map(), []];
-  for (const { type, boundaryId, attempt, terms, outcome, turn } of events) {
+  for (const { type, boundaryId, attempt, terms, outcome, turn, reviewer } of events) {
     if (type === 'boundary.started') attempts.set(boundaryId, [attempt, terms]);
     if (type === 'boundary.ended') results.set(boundaryId, outcome.result);
     if (type !== 'call.ended') continue;
     const isChild = (id) =>
       events.find((one) => one.boundaryId === id).parentId === (boundaryId === 'root' ? null : boundaryId);
     const below = [...results].filter(([id]) => id !== 'root' && isChild(id)).sort();
-    made.push(JSON.stringify([boundaryId, attempts.get(boundaryId), turn, below]));
+    made.push(JSON.stringify([boundaryId, attempts.get(boundaryId), turn, reviewer, below]));
   }
   return made.filter((call, i) => made.indexOf(call) !== i);
 }
