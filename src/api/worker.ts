@@ -3,9 +3,10 @@ import { BrieftreeError } from '../boundary/errors.ts';
 import { loadTemporalModule } from '../engines/temporal/optional.ts';
 import { buildAgentType } from '../job/agent-type.ts';
 import { buildConstraints } from '../job/constraints.ts';
+import { throwFault } from '../job/faults.ts';
 import { tryStat } from '../job/files.ts';
 import type { Job } from '../job/job.ts';
-import { bindEmbeddings, bindModel } from '../job/models.ts';
+import { bindEmbeddings, bindModel, buildReviewer, checkModelOptions } from '../job/models.ts';
 import { replaceControlCharacters } from '../report/text.ts';
 import { type Bindings, createEmptyBindings } from '../runtime/setup.ts';
 import type { Agent } from './agent.ts';
@@ -74,8 +75,10 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 async function bindJobCode(job: Omit<Job, 'name' | 'task'>): Promise<Bindings> {
   const { model, constraints = [], root, supervisor, worker, agentTypes, mcpServers, questions = { answer: '' } } = job;
   const bindings = { ...createEmptyBindings(), hooks: job.hooks ?? {} };
-  const options = { bindings, mcpServers, questionIds: Object.keys(questions) };
+  const options = { bindings, providers: job.providers, mcpServers, questionIds: Object.keys(questions) };
   if (model) bindModel(model, options);
+  checkModelOptions({ fallback: job.fallback }, options, throwFault);
+  buildReviewer(job, options, throwFault);
   bindEmbeddings(job.retrieval ?? {}, options);
   buildConstraints(constraints, options);
   for (const [name, role] of Object.entries({ ...agentTypes, root, supervisor, worker })) {

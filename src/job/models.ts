@@ -78,7 +78,11 @@ export function checkModelOptions(
   };
 }
 
-export function buildReviewer({ reviewer }: Job, options: ModelOptions, report: ReportFault): Setup['reviewer'] {
+export function buildReviewer(
+  { reviewer }: Pick<Job, 'reviewer'>,
+  options: ModelOptions,
+  report: ReportFault,
+): Setup['reviewer'] {
   if (typeof reviewer !== 'object') return reviewer ? {} : undefined;
   const model = reviewer.model && bindModel(reviewer.model, options, prefixFaults(report, 'model'));
   return { ...(model && { model }), ...(reviewer.instructions && { instructions: reviewer.instructions }) };
