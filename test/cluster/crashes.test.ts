@@ -12,6 +12,7 @@ import { folder } from '../support/folder.ts';
 import { gate } from '../support/gate.ts';
 import { customJob, findingsJob } from '../support/jobs.ts';
 import { modelServer } from '../support/server.ts';
+import { findings, opinions, prose, RIGHT, typedJob } from '../support/typed.ts';
 import {
   hanging,
   idsOf,
@@ -71,6 +72,26 @@ it('finishes when one of two workers is killed, frees its places, and repeats on
   const result = (await client.ended).json();
   expect(result).toMatchObject({ status: 'complete', usage: { calls: 11, estimated: true } });
   expect(repeatsIn(calls)).toEqual(idsOf(cut));
+});
+
+it('repeats a review that was cut off with its worker, and neither the return nor a review that had ended', async () => {
+  const cut = [];
+  const respond = (call) => {
+    const { boundaryId } = call.brief;
+    if (boundaryId === 'root:review' && cut.length === 0) return cut.push(call) && hanging();
+    if (boundaryId.endsWith(':review')) return opinions(() => 'supported')(call);
+    return boundaryId === 'root' ? prose('Done.') : findings(RIGHT);
+  };
+  const { calls, worker, start } = await scene({ job: typedJob({ reviewer: true }), respond });
+  const doomed = await worker();
+  const client = start();
+  await expect.poll(() => cut.length).toBe(1);
+  doomed.child.kill('SIGKILL');
+  await worker();
+
+  const { status, cells, usage } = (await client.ended).json();
+  expect([status, usage.calls, repeatsIn(calls)]).toEqual(['complete', 6, ['root:review']]);
+  expect(cells.filter(({ reviewed }) => reviewed)).toHaveLength(6);
 });
 
 it('tells an agent that its tool call was cut off with its worker, and does not run it again', async () => {
