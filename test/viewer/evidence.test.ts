@@ -76,7 +76,7 @@ inChromium('evidence', () => {
     ]);
 
     const file = await exported(where, { viewport: { width: 360, height: 640 } });
-    await file.getByRole('button', { name: '$51.4 million' }).first().click();
+    await file.getByRole('button', { name: '$51.40 million' }).first().click();
     expect(await textsOf(file, ':popover-open :is(.notice, .origin)')).toEqual([
       expect.stringMatching(/^In doubt.*not 2026/),
       'Corveil.pdf, p. 2',
@@ -105,7 +105,7 @@ inChromium('evidence', () => {
 
     // A formula column leads to its cells, even while it cannot be calculated.
     await cellOf(page, 'Corveil', 'margin').click();
-    await page.locator('.inputs').getByRole('link', { name: '$51.4 million' }).first().click();
+    await page.locator('.inputs').getByRole('link', { name: '$51.40 million' }).first().click();
     await soon(() => textsOf(page, '#panel h3')).toEqual(['Corveil · Net income']);
 
     const report = await visit(page.url().replace(/grid\?.*/, 'report'));

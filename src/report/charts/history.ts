@@ -24,7 +24,7 @@ export type History = (cell: Cell) => HistoryEntry[];
 
 const MAX_RUNS = 12;
 /** Each earlier run is read whole, so a large table gets fewer of them. */
-const MAX_EARLIER_CELLS = 120_000;
+const MAX_EARLIER_CELLS = 30_000;
 
 /** Loads the history of a run's cells, over that run and the earlier runs of its job. `keep` may cache a snapshot. */
 export async function loadHistory(
