@@ -90,7 +90,7 @@ function findPeriodMismatch(inputs: ColumnInput[]): string | null {
   for (const [i, a] of inputs.entries()) {
     const b = inputs
       .slice(i + 1)
-      .find((other) => describePeriod(a) === describePeriod(other) && !isSamePeriod(a.cell.asOf, other.cell.asOf));
+      .find((other) => !isSamePeriod(a.cell.asOf, other.cell.asOf) && describePeriod(a) === describePeriod(other));
     if (b && !a.question.formula && !b.question.formula)
       return `Its inputs are for different periods: ${getLabel(a.question)} is as of ${a.cell.asOf}, and ${getLabel(b.question)} as of ${b.cell.asOf}.`;
   }

@@ -29,7 +29,9 @@ export function explainGap(
     const broken = brief.constraints.find(({ text }) => refusal.reason.includes(`Breaks the constraint "${text}"`));
     const reason = broken
       ? `An answer was found, but it breaks the rule "${broken.text}"`
-      : entry.filter(Boolean).join(' ');
+      : [entry[0], `The worker's answer was refused: ${keepFirstSentence(redactQuotedFigures(refusal.reason))}`]
+          .filter(Boolean)
+          .join(' ');
     return { question: id, entry: entry.filter(Boolean).join(' '), reason };
   }
 
@@ -41,4 +43,9 @@ export function explainGap(
     return { question: id, entry: `${own} (${source.name} may not be used: "${rule.text}")`, reason };
   }
   return { question: id, entry: own, reason: own };
+}
+
+/** A refusal goes on to tell the model what to do about it, which is of no use to a reader. */
+function keepFirstSentence(reason: string): string {
+  return /^(?:"[^"]*"|[^"])*?\.(?= [A-Z])/.exec(reason)?.[0] ?? reason;
 }

@@ -68,11 +68,15 @@ inChromium('evidence', () => {
     await soon(() => textsOf(page, '.passage mark')).toEqual(['842,100']);
     expect(await page.locator('.page i').evaluate((mark) => mark.offsetLeft)).toBeLessThan(wrong - 40);
     await cellOf(page, 'Corveil', 'staff').click();
-    await soon(() => textsOf(page, '.origin, .quoted, .passage mark')).toEqual([
+    await soon(() => textsOf(page, '.origin, .passage :is(.quoted, mark)')).toEqual([
       'Corveil.pdf, p. 1',
       'At the end of the year Corveil employed',
       '3,480',
       'people',
+    ]);
+
+    expect(await textsOf(page, '.quotation')).toEqual([
+      expect.stringMatching(/^At the end of the year .* customer service\.?$/),
     ]);
 
     const file = await exported(where, { viewport: { width: 360, height: 640 } });

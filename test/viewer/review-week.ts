@@ -33,6 +33,7 @@ export async function reviewWeek(where) {
   await page.keyboard.type('61,930 thousand');
   await press(page, 'Enter');
   await soon(() => cellOf(page, 'Corveil', 'margin').textContent()).toBe('7.35%');
+  expect(await textsOf(page, '.chart:has(h3:text-is("Net margin")) .bar-row:has-text("Corveil") a')).toEqual(['7.35%']);
   expect(await focusedCell(page)).toBe('Corveil income');
   await press(page, 'n');
   await soon(() => focusedCell(page)).toBe('Tessera revenue');

@@ -22,7 +22,8 @@ export function buildBarCharts(questions: Question[], cells: Cell[], table: Tabl
   for (const cell of cells) {
     const column = columns.get(cell.question);
     const figures = column ? listFigures(cell, table) : [];
-    column?.bars.push(...figures.map((figure) => ({ ...figure, cell })));
+    for (const { amount, display, asOf, name, claim } of figures)
+      column?.bars.push({ amount, display, asOf, name, claim, cell });
     const names = Array.isArray(cell.value) ? cell.value.map(({ name }) => name) : [];
     const missing = names.filter((name) => !figures.some((figure) => figure.name === name));
     column?.leftOut.push(...(figures.length === 0 ? [{ cell }] : missing.map((name) => ({ cell, name }))));

@@ -41,7 +41,7 @@ export function listFigures(cell: Cell, table: Table): Figure[] {
 export function groupByAxis<T extends { amount: Amount }>(all: T[]): T[][] {
   const groups = new Map<string, T[]>();
   for (const one of all) {
-    const key = JSON.stringify([one.amount.currency, foldName(one.amount.unit ?? '')]);
+    const key = `${one.amount.currency}\n${one.amount.unit ? foldName(one.amount.unit) : ''}`;
     if (!groups.has(key)) groups.set(key, []);
     groups.get(key)?.push(one);
   }

@@ -1,5 +1,6 @@
 import { formatLocation } from '../../boundary/citation.ts';
 import { type Box, listHeaderRows, locateCell, type PassageTable, type TableRow } from '../../boundary/passage.ts';
+import { findSentence } from '../../claims/owner.ts';
 import { isFigure } from '../../sources/tables/cells.ts';
 import { type Span, splitAt } from '../../text/spans.ts';
 import { type Excerpt, overlap } from '../evidence/excerpts.ts';
@@ -13,25 +14,38 @@ export interface ExcerptOptions {
   isPopover?: boolean;
 }
 
+const ZOOM = html`<label class="zoom"><input type="checkbox"> Enlarge</label>`;
+
 /** Renders a passage with its marks, under its citation and, for a PDF, under the page itself. */
 export function renderExcerpt(excerpt: Excerpt, { renderPageImage, isPopover }: ExcerptOptions): Html {
   const { source, location, page } = excerpt;
   const place = formatLocation(location);
   const target = html`data-target ${isPopover && html`tabindex="-1" autofocus`}`;
   return html`<div class="excerpt">
-    <p class="origin">${source.url ? renderWebLink(source.url) : source.name}${place && `, ${place}`}</p>
+    ${page && renderQuotation(excerpt)}
+    <div class="source"><p class="origin">${source.url ? renderWebLink(source.url) : source.name}${place && `, ${place}`}</p>${page && ZOOM}</div>
     ${page && renderPage(page, renderPageImage(page), target)}
     ${page && html`<h4>As it was read</h4>`}
     <blockquote class="passage" tabindex="0">${renderPassage(excerpt, target)}</blockquote>
   </div>`;
 }
 
+/** The print of a page is small, so the sentences that matter are repeated above it. */
+function renderQuotation(excerpt: Excerpt): Content {
+  const { passage, found, quoted } = excerpt;
+  const spans = quoted.length > 0 ? quoted : found.slice(0, 1);
+  const [first, last] = [spans[0], spans.at(-1)];
+  if (passage.table || !first || !last) return undefined;
+  const start = findSentence(passage.text, first).start;
+  const end = Math.max(last.end, findSentence(passage.text, { ...last, start: last.end - 1 }).end);
+  return html`<p class="quotation"><q>${highlightPiece(excerpt, { start, end })}</q></p>`;
+}
+
 function renderPage({ ratio, boxes }: MarkedPage, image: Html, target: Html): Html {
   const percent = (fraction: number): string => `${(fraction * 100).toFixed(2)}%`;
   const renderBox = ([left, top, right, bottom]: Box, i: number): Html =>
     html`<i style="inset: ${[top, 1 - right, 1 - bottom, left].map(percent).join(' ')}" ${i === 0 && target}></i>`;
-  return html`<label class="zoom"><input type="checkbox"> Enlarge</label>
-    <div class="page-frame" tabindex="0"><div class="page" style="aspect-ratio: ${ratio.toFixed(4)}">${image}${boxes.map(renderBox)}</div></div>`;
+  return html`<div class="page-frame" tabindex="0"><div class="page" style="aspect-ratio: ${ratio.toFixed(4)}">${image}${boxes.map(renderBox)}</div></div>`;
 }
 
 function renderPassage(excerpt: Excerpt, target: Html): Content {
@@ -71,7 +85,7 @@ function renderTable(table: PassageTable, found: Span[], highlight: (piece: Span
 }
 
 /** Renders one line or cell. What was found is marked, and the rest of a quotation is tinted. */
-function highlightPiece({ passage: { text }, found, quoted }: Excerpt, piece: Span, target: Html): Content {
+function highlightPiece({ passage: { text }, found, quoted }: Excerpt, piece: Span, target?: Html): Content {
   const inside = [...found, ...quoted]
     .flatMap(({ start, end }) => [start, end])
     .filter((at) => at > piece.start && at < piece.end);

@@ -133,8 +133,15 @@ export function submitDecision(form: HTMLFormElement, button: HTMLElement | null
   const saving = work ?? track(send());
 }
 
+export function onGridScroll({ target }: Event): void {
+  const grid = findGrid();
+  if (!grid || target !== grid) return;
+  grid.toggleAttribute('data-scrolled', grid.scrollLeft > 0);
+  void fillGaps();
+}
+
 /** Fetches the rows that scrolling is about to bring into view. */
-export async function fillGaps(): Promise<void> {
+async function fillGaps(): Promise<void> {
   if (isFilling) return;
   isFilling = true;
   while (isGapNear() && getRegion('offline').hidden) {

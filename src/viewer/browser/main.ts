@@ -1,5 +1,5 @@
 import { CELL, findGrid, findOpenCell } from './cells.ts';
-import { fillGaps, focusCell, submitDecision } from './grid.ts';
+import { focusCell, onGridScroll, submitDecision } from './grid.ts';
 import { onKey } from './keys.ts';
 import {
   findCursor,
@@ -111,7 +111,7 @@ addEventListener('change', ({ target }) => {
   if (target instanceof Element && target.matches('.zoom > input')) scrollToMarks(getRegion('panel'));
 });
 addEventListener('keydown', onKey);
-addEventListener('scroll', fillGaps, { capture: true, passive: true });
+addEventListener('scroll', onGridScroll, { capture: true, passive: true });
 addEventListener('beforeprint', onBeforePrint);
 addEventListener('popstate', () => navigate(location.href, undefined, true));
 // The browser restores the scroll position after a reload, and this script does so between its own views.

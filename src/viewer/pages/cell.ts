@@ -95,9 +95,14 @@ function listInputCells(formula: string, { questions }: Grid, { cells, statuses 
   });
 }
 
-function renderAnswer(cell: Cell, { ask, formula }: Question, status: GridStatus): Html {
+function renderAnswer(cell: Cell, { ask, formula, type }: Question, status: GridStatus): Html {
   const { display, asOf, reviewed, reason } = cell;
-  const facts = [asOf && `As of ${formatDay(asOf)}`, reviewed && status !== 'corrected' && 'Read by the reviewer'];
+  const isJudgement = status === 'found' && (type === 'boolean' || type === 'choice' || type === 'text');
+  const facts = [
+    isJudgement && "The model's judgement of the evidence below",
+    asOf && `As of ${formatDay(asOf)}`,
+    reviewed && status !== 'corrected' && 'Read by the reviewer',
+  ];
   const why = status === 'pending' ? 'Its worker has not finished. The answer will appear here.' : reason;
   return html`<div class="answer" data-status="${status}">
     <p class="quiet">${formula ? html`Calculated as <code>${formula}</code>` : ask}</p>

@@ -35,6 +35,8 @@ interface Column {
 }
 
 const layouts = new WeakMap<Grid, Column[]>();
+/** Each row as it was last rendered. Moving from cell to cell changes none of them. */
+const renderedRows = new WeakMap<GridRow, { place: string; markup: Html }>();
 
 export function buildTableRegion({ grid, rows, filter, around }: TableView): Region {
   const columns = layouts.get(grid) ?? grid.questions.map((question, i) => layOutColumn(question, i, grid.rows));
@@ -49,7 +51,7 @@ export function buildTableRegion({ grid, rows, filter, around }: TableView): Reg
   const parts = [renderHeader(columns, filter)];
   let gap = 0;
   for (const [i, row] of rows.entries()) {
-    if (isSent(i)) parts.push(renderRow(row, i, { columns, filter }));
+    if (isSent(i)) parts.push(recallRow(row, i, { columns, filter }));
     else if (i + 1 < rows.length && !isSent(i + 1)) gap++;
     else {
       const address = formatQuery({ ...filter, item: rows[i - gap]?.item });
@@ -98,6 +100,14 @@ function renderHeader(columns: Column[], filter: Query): Html {
     return renderHeading(question.id, formatQuestionLabel(question), { hint, isNumeric });
   });
   return html`<div role="row" aria-rowindex="1" class="headings">${renderHeading(BY_ITEM, 'Item')}${headings}</div>`;
+}
+
+function recallRow(row: GridRow, index: number, view: { columns: Column[]; filter: Query }): Html {
+  const place = `${index}${formatQuery(view.filter)}`;
+  const known = renderedRows.get(row);
+  const markup = known?.place === place ? known.markup : renderRow(row, index, view);
+  renderedRows.set(row, { place, markup });
+  return markup;
 }
 
 function renderRow(
