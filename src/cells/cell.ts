@@ -45,6 +45,11 @@ export function getCellKey({ item, question }: { item: string | null; question: 
   return JSON.stringify([item, question]);
 }
 
+export function parseCellKey(key: string): CellAddress {
+  const [item, question] = JSON.parse(key);
+  return { item, question };
+}
+
 const rowsByTable = new WeakMap<Table, Map<string | null, Cell[]>>();
 
 export function findCell(

@@ -47,6 +47,7 @@ export interface Crossing {
   action: 'made' | 'kept' | 'carried' | 'dropped';
 }
 
+const kept = new WeakMap<Result, Set<string>>();
 const pathsByTree = new WeakMap<ResultTree, Map<string, Result[]>>();
 
 /** Explains a claim of the named run. With no name, it is the latest run's or else that of a follow-up question. */
@@ -100,7 +101,6 @@ export function createClaimExplainer(run: StoredRun): (claim: Claim) => Promise<
 
   const paths = pathsByTree.get(tree) ?? indexPaths(tree);
   pathsByTree.set(tree, paths);
-  const kept = new Map<Result, Set<string>>();
   const crossing = (result: Result, id: string, level: number): Crossing => {
     kept.set(result, kept.get(result) ?? new Set(result.kept));
     const handedUp = result.status === 'accepted' ? 'kept' : 'carried';

@@ -75,6 +75,7 @@ const scroll = `(async () => {
 await measureChange('first view', '[data-item]', () => click('[data-row]'));
 await measureChange('sort', '[data-item]', (i) => click(`#sort-${['Apples', 'Figs', 'Oats'][i]}`), 3);
 await measureChange('find', '.row-count', (i) => page.fill('[name=find]', ['Shop 12', '$45,', ''][i]), 3);
+await page.locator('[name=find]').blur();
 await measure('a frame of scrolling, 40 px', () => page.evaluate(scroll), FRAMES);
 await measureChange('next to review', '#panel h3', press('n'), 5);
 await measureChange('arrow key, with the evidence', '#panel h3', press('ArrowLeft'), 10);

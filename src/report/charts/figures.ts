@@ -17,8 +17,17 @@ export interface Figure {
   claim?: string;
 }
 
+/** A cell that has not changed is the same object in the next table, so a large chart is quick to draw again. */
+const figuresByCell = new WeakMap<Cell, Figure[]>();
+
 /** Lists a cell's numbers. A cell whose answers disagree has none, because no single one stands for it. */
 export function listFigures(cell: Cell, table: Table): Figure[] {
+  const figures = figuresByCell.get(cell) ?? readFigures(cell, table);
+  figuresByCell.set(cell, figures);
+  return figures;
+}
+
+function readFigures(cell: Cell, table: Table): Figure[] {
   const { value, display, asOf, claims } = cell;
   const evidence = listCellClaims(cell, table);
   if (!Array.isArray(value)) {

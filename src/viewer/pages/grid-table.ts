@@ -19,6 +19,8 @@ const BLOCKS_AFTER = 3;
 /** A grid with no more cells than this is sent whole, so that the browser can search and print it. */
 const MAX_CELLS_SENT_WHOLE = 2000;
 
+const MAX_ROWS_MEASURED = 300;
+
 interface TableView {
   grid: Grid;
   rows: GridRow[];
@@ -74,7 +76,10 @@ export function buildTableRegion({ grid, rows, filter, around }: TableView): Reg
 }
 
 function layOutColumn(question: Question, index: number, rows: GridRow[]): Column {
-  const cells = rows.map((row) => row.cells[index] as Cell).filter(({ display }) => display);
+  const cells = rows
+    .slice(0, MAX_ROWS_MEASURED)
+    .map((row) => row.cells[index] as Cell)
+    .filter(({ display }) => display);
   const hasOnlyFigures = cells.length > 0 && cells.every(({ value }) => typeof value === 'number');
   const isNumeric = !question.many && (question.type ? asksForFigure(question) : hasOnlyFigures);
   const texts = [formatQuestionLabel(question), ...cells.map(({ display }) => display)];
