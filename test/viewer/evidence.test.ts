@@ -119,7 +119,7 @@ inChromium('evidence', () => {
     ]) {
       await shown.locator('.prose .figure').nth(1).click();
       await soon(() => textsOf(shown, `${panel} .formula`)).toEqual([
-        '$2.311 billion − $1.284 billion = $1.026 billion',
+        '$2.311 billion − $1.284 billion = $1.027 billion',
       ]);
       await shown.locator(`${panel} .formula .figure`).last().click();
       await soon(() => textsOf(shown, `${panel} mark`)).toEqual(['1,284,300']);
