@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { run } from '../../src/index.ts';
+import { lines, pdf } from '../sources/pdf-files.ts';
 import { claimsOf } from '../support/diligent.ts';
 import { folder } from '../support/folder.ts';
 import { isolated } from '../support/jobs.ts';
@@ -76,7 +77,7 @@ inChromium('evidence', () => {
     ]);
 
     expect(await textsOf(page, '.quotation')).toEqual([
-      expect.stringMatching(/^At the end of the year .* customer service\.?$/),
+      expect.stringMatching(/^At the end of the year .* customer service\.$/),
     ]);
 
     const file = await exported(where, { viewport: { width: 360, height: 640 } });
@@ -222,6 +223,42 @@ inChromium('evidence', () => {
       .locator('.prose .figure')
       .evaluateAll((all) => all.map((one) => one.popoverTargetElement.querySelector('.origin').textContent));
     expect(origins).toEqual(sentences.flatMap(() => ['Acme.txt', 'Bolt.txt']));
+  });
+
+  it('marks a quotation in both of the passages that it runs across, each on its own page', async () => {
+    const contract = pdf([
+      lines(72, 100, ['The customer may leave at any time.']),
+      lines(72, 100, ['No charge is then due from either party.']),
+    ]);
+    const worker = () =>
+      findings([
+        {
+          question: 'free',
+          statement: 'Leaving is free.',
+          value: true,
+          quote: 'may leave at any time. No charge is then due',
+        },
+      ]);
+    const questions = { free: { ask: 'May the customer leave without a charge?', type: 'boolean' } };
+    const page = await openGrid(await runOn({ 'terms.pdf': contract }, { worker, questions }), '?item=Acme');
+    expect(await textsOf(page, '.origin, .passage mark')).toEqual([
+      'terms.pdf, p. 1',
+      'may leave at any time.',
+      'terms.pdf, p. 2',
+      'No charge is then due',
+    ]);
+    expect(await page.locator('.page i').count()).toBe(2);
+  });
+
+  it("gives the cause of a refusal without the model's instructions", async () => {
+    const worker = () => findings([{ question: 'price', statement: 'It costs $30.', quote: 'costs $30 a year' }]);
+    const where = await runOn(
+      { 'a.txt': 'The plan is $20 a month.' },
+      { worker, questions: { price: { ask: 'What does it cost?', type: 'money' } } },
+    );
+    expect(await textsOf(await openGrid(where, '?item=Acme'), '.reason')).toEqual([
+      "The worker's answer was refused: The quotation is not in the source. The worker was shown the whole of its sources.",
+    ]);
   });
 
   it('says in plain words that a rule or a source left a cell empty', async () => {

@@ -50,6 +50,7 @@ inChromium('markup from models, sources and users', () => {
     const { url } = await viewing(where);
     const page = await visit(url);
     const views = [
+      `grid?${new URLSearchParams({ item: job.scope[0], find: MARKUP, sort: MARKUP })}`,
       'tree?boundary=bolt',
       'timeline?boundary=root',
       `report?claim=${where.claims[0].id}`,

@@ -31,6 +31,7 @@ export async function reviewWeek(where) {
   await soon(() => page.locator('.page img').evaluate((image) => image.naturalWidth)).toBeGreaterThan(1000);
   await press(page, 'e');
   await page.keyboard.type('61,930 thousand');
+  expect(await isMarkInView(page)).toBe(true);
   await press(page, 'Enter');
   await soon(() => cellOf(page, 'Corveil', 'margin').textContent()).toBe('7.35%');
   expect(await textsOf(page, '.chart:has(h3:text-is("Net margin")) .bar-row:has-text("Corveil") a')).toEqual(['7.35%']);

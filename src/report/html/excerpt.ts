@@ -38,7 +38,8 @@ function renderQuotation(excerpt: Excerpt): Content {
   if (passage.table || !first || !last) return undefined;
   const start = findSentence(passage.text, first).start;
   const end = Math.max(last.end, findSentence(passage.text, { ...last, start: last.end - 1 }).end);
-  return html`<p class="quotation"><q>${highlightPiece(excerpt, { start, end })}</q></p>`;
+  const stop = /^[.!?]/.test(passage.text.slice(end)) ? 1 : 0;
+  return html`<p class="quotation"><q>${highlightPiece(excerpt, { start, end: end + stop })}</q></p>`;
 }
 
 function renderPage({ ratio, boxes }: MarkedPage, image: Html, target: Html): Html {
@@ -88,7 +89,7 @@ function renderTable(table: PassageTable, found: Span[], highlight: (piece: Span
 function highlightPiece({ passage: { text }, found, quoted }: Excerpt, piece: Span, target?: Html): Content {
   const inside = [...found, ...quoted]
     .flatMap(({ start, end }) => [start, end])
-    .filter((at) => at > piece.start && at < piece.end);
+    .filter((at) => at > piece.start && at < piece.end && !found.some(({ start, end }) => at > start && at < end));
   const cuts = [...new Set([piece.start, ...inside, piece.end])].sort((a, b) => a - b);
   return cuts.slice(1).map((end, i) => {
     const part = { start: cuts[i] as number, end };

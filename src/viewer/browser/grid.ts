@@ -114,7 +114,7 @@ async function startCorrection(): Promise<void> {
   while (work) await work;
   const cell = findFocusedCell() ?? findOpenCell();
   if (cell && !document.getElementById('settle')) await openCell(cell.href, 'pushState');
-  document.getElementById('right-answer')?.focus();
+  document.getElementById('right-answer')?.focus({ preventScroll: true });
 }
 
 /** Sends the form that settles a cell. A refusal is shown in the form, and what was typed stays. */
