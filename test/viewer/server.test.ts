@@ -29,7 +29,7 @@ describe('brieftree view', () => {
 
   it("shows the transcript of each group of a worker's questions", async () => {
     const where = await stored({}, { scope: ['Acme'], ...IN_GROUPS });
-    const { body } = await ask(`${(await viewing(where)).url}runs/${where.runId}/tree?boundary=acme`);
+    const body = await (await fetch(`${(await viewing(where)).url}runs/${where.runId}/tree?boundary=acme`)).text();
     expect(body.match(/<h4>Questions \w+/g)).toEqual(['<h4>Questions revenue', '<h4>Questions price']);
     expect(body).toMatch(/- revenue: What was revenue\?.*- price: What is the price/s);
   });
