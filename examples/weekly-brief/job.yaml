@@ -8,10 +8,13 @@ scope:
   infra: [Northbeam, Corveil, Palisade]
   apps: [Tessera, Marlowe, Aventine]
 
-# Asked of every item. An answer must cite a passage of that item's sources, or it stays unresolved.
+# Asked of every item. The model points to each answer in that item's sources, and code reads it there.
 questions:
-  revenue: What was total revenue in the latest fiscal year?
-  price: What is the monthly price of the Team plan?
+  revenue: { ask: What was total revenue in the latest fiscal year?, type: money }
+  price: { ask: What is the monthly price of the Team plan?, type: money }
+  # Code calculates this column, and no model is asked.
+  yearlyPrice: { formula: price * 12, type: money, label: Yearly price }
+  support: { ask: Does the Team plan include support by email?, type: boolean, label: Email support }
 
 # Every agent gets these word for word. Code applies each `check` to every claim.
 constraints:
@@ -29,6 +32,9 @@ sources:
     url: https://prices.example/{item}
   - path: sources/{item}/press-release.*
     url: https://newswire.example/{item}
+
+# A model reads each answer against its evidence. The embedded model is too small for that, and is skipped.
+reviewer: true
 
 # With no model named, one is chosen by the key that is set, or else the embedded one runs.
 # model: anthropic/claude-opus-5

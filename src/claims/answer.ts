@@ -25,12 +25,14 @@ export function readChoice(value: Assertion['value'], choices: string[]): string
   return choices.find((one) => one === written) ?? choices.find((one) => normalizeText(one) === normalizeText(written));
 }
 
-/** Finds the date that a claim's value gives, at its place. */
+/** Finds the date that a claim's value gives, at its place. With no value, it is the one date that a pointer leads to. */
 export function findAnswerDate({ value }: Assertion, { passage, spans }: Place): WrittenDate | undefined {
   const claimed = parseDate(String(value));
   const isWithin = (date: WrittenDate): boolean =>
     !spans || spans.some(({ start, end }) => date.end > start && date.start < end);
-  return claimed && findDates(passage.text).find((date) => isWithin(date) && confirmsDate(date, claimed));
+  const dates = findDates(passage.text).filter(isWithin);
+  if ((value ?? null) === null) return spans && dates.length === 1 && dates[0]?.year ? dates[0] : undefined;
+  return claimed && dates.find((date) => confirmsDate(date, claimed));
 }
 
 /** Builds a claim's answer. A figure or a date is the source's, as code read it, and never the author's copy. */

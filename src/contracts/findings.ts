@@ -5,6 +5,7 @@ import type { Refusal } from '../boundary/outcome.ts';
 import { foldName } from '../boundary/scope.ts';
 import { isPointed, readAssertion } from '../claims/assertion.ts';
 import { redactUnsupportedFigures } from '../claims/check-sentence.ts';
+import { listPlaces, type Place } from '../claims/context.ts';
 import type { LocatedPassage } from '../retrieval/source-library.ts';
 import { listChildClaimIds } from './child-results.ts';
 import { ClaimChecker } from './claim-checker.ts';
@@ -111,10 +112,14 @@ async function checkClaims(
   { item, questions, shown }: { item: string; questions: Question[]; shown: LocatedPassage[] },
 ): Promise<ClaimChecker> {
   const checker = new ClaimChecker(returned, shown);
+  const sources = [...new Set(shown.map(({ source }) => source))];
   for (const [i, made] of (returned.value as unknown as FindingsReturn).claims.entries()) {
     const at = `claims[${i}] (${made.question})`;
     const assertion = readAssertion(made as unknown as JsonObject);
-    const cited = shown.filter(({ passage }) => passage.id === made.passage.trim()).slice(0, 1);
+    // A pointer may name any passage of a source that was shown, as it does when a fault has offered it several.
+    const isCited = ({ passage }: Place): boolean => passage.id === made.passage.trim();
+    const place = shown.find(isCited) ?? (isPointed(assertion) ? sources.flatMap(listPlaces).find(isCited) : undefined);
+    const cited = place ? [place] : [];
     if (cited.length > 0 || isPointed(assertion)) {
       await checker.check({ at, assertion, item, question: questions.find(({ id }) => id === made.question), cited });
     } else {

@@ -158,3 +158,11 @@ it.each([
   const { answer } = checkClaim({ statement: 'So.', quote: 'fee is $40' }, { cited: listPlaces(own), question: MONEY });
   expect(answer.currency).toBe(currency);
 });
+
+it('code reads a date that its author leaves to it', () => {
+  const { verdict, answer } = check(
+    { quote: 'weeks ended February 1, 2025' },
+    { ask: 'When did it end?', type: 'date' },
+  );
+  expect([verdict, answer.value]).toEqual(['found', '2025-02-01']);
+});

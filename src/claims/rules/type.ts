@@ -17,8 +17,8 @@ export function checkType(subject: ClaimSubject): Objection | undefined {
 }
 
 function checkDateAnswer({ assertion, place }: ClaimSubject): Objection | undefined {
-  if (!parseDate(String(assertion.value))) return refuse('The value must be a date: YYYY-MM-DD, YYYY-MM or YYYY.');
   if (findAnswerDate(assertion, place)) return undefined;
+  if (!parseDate(String(assertion.value))) return refuse('The value must be a date: YYYY-MM-DD, YYYY-MM or YYYY.');
   const { text } = place.passage;
   const words = place.spans?.map(({ start, end }) => text.slice(start, end)).join('\n') ?? text;
   // A date may be spelled in a way that code cannot read, or follow from a term such as "two years later".

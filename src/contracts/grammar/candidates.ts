@@ -77,8 +77,9 @@ function listJudgements(question: Question, passages: Passage[]): Candidate[] {
     return question.type === 'boolean' ? [true, false] : (question.choices ?? [null]);
   };
   const sentences = passages.flatMap((passage) => readSentenceLines(passage, [], false));
-  return rankByFit(sentences, question)
-    .filter(({ fit, words }) => fit > 0 && listValues(words).length > 0)
+  const possible = sentences.filter(({ words }) => scoreFit(words, question) > 0 && listValues(words).length > 0);
+  // Given any other sentence, a small model will rest its answer on it.
+  return keepBestFitting(possible, question)
     .slice(0, MAX_LINES.withJudgement)
     .flatMap(({ words, candidates: [quoted] }) =>
       quoted ? listValues(words).map((value) => ({ ...quoted, value })) : [],
@@ -105,7 +106,7 @@ function rankByFit(lines: Line[], question: Question): (Line & { fit: number; pu
     .sort((a, b) => b.fit - a.fit || b.purity - a.purity);
 }
 
-/** Keeps only those rows of one table that have the most of the question's words. */
+/** Keeps only those lines that have the most of the question's words. */
 function keepBestFitting(rows: Line[], question: Question): Line[] {
   const ranked = rankByFit(rows, question);
   return ranked.filter(({ fit }) => fit === ranked[0]?.fit);
@@ -194,7 +195,7 @@ function pointTo(figure: SourceFigure, passage: Passage, line: Span): Pick<Candi
     figure.header === undefined ? undefined : findCells({ row: figure.row?.label }, [place]).find(isAtFigure);
   if (cell?.column && findCells(cell, [place]).length === 1) return { row: cell.row, column: cell.column };
   const lead = passage.text.slice(line.start, figure.start);
-  const words = figure.row ? lead : (/(?:\S+\s+){0,6}\S*$/.exec(lead)?.[0] ?? '');
+  const words = figure.row ? lead : (/(?:\S+\s+){0,6}\S*$/.exec(lead)?.[0].replace(/^.*, (?=\p{L})/u, '') ?? '');
   return { quote: `${words}${figure.text}`.trim() };
 }
 

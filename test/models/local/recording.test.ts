@@ -12,7 +12,8 @@ it("replays a real model's run of the example, and keeps out the press-release p
   const result = await run(await loadJob('examples/weekly-brief/job.yaml'), options);
   expect(result).toMatchObject({ status: 'complete', replay: true, output: recorded.output });
   expect(result.usage.calls).toBe(recorded.usage.calls);
-  expect(result.claims.map(({ item, value }) => `${item} ${value}`).sort()).toEqual([
+  const figures = result.claims.filter(({ question }) => question === 'revenue' || question === 'price');
+  expect(figures.map(({ item, value }) => `${item} ${value}`).sort()).toEqual([
     'Aventine $27',
     'Corveil $268 million',
     'Marlowe $64',
@@ -21,8 +22,9 @@ it("replays a real model's run of the example, and keeps out the press-release p
     'Northbeam $49',
     'Palisade $22',
     'Tessera $154 million',
-    'Tessera $18',
   ]);
+
+  expect(result.output.paragraphs[2][0].text).toBe('Marlowe has the highest yearly price, at $768.');
 
   const report = await exportRun(result.runId, options);
   expect(report).toMatch(/Corveil: price: .*Leave out any price whose only source is a press release/);
