@@ -94,8 +94,9 @@ async function measure(trial: Trial, size: number): Promise<object> {
   const database = await openDatabase(postgres.url);
   try {
     await Promise.all(workers.map((worker) => once(worker, 'message')));
-    await run(jobOf(4, 0), { env, engine: 'temporal' }); // loads the code on every side
     const watched = watchCalls(workers, size / 2);
+    await run(jobOf(4, 0), { env, engine: 'temporal' }); // loads the code on every side
+    for (const calls of watched.calls) calls.length = 0;
     const cpu = (): number[] => [cpuSeconds(temporal.pid()), cpuSeconds(postgres.pid()), sum(workers.map(watched.cpu))];
     const bytes = async (): Promise<number> =>
       (await database.query<{ n: number }>('SELECT pg_database_size(current_database())::float8 AS n'))[0]?.n ?? 0;
