@@ -111,6 +111,7 @@ const FORMULAS = {
   ratio: { formula: 'profit / sales', type: 'percent' },
   cost: { formula: 'sales - profit', type: 'money' },
   tax: { formula: 'profit * rate / 100', type: 'money' },
+  levy: { formula: 'profit * (1 - rate)', type: 'money' },
   gap: { formula: 'margin - rate', type: 'percent' },
   compound: { formula: '((sales / cost) ^ (1 / 2) - 1) * 100', type: 'percent' },
   mixed: { formula: 'avg(rate, 10) - -(2 ^ 2) / (sales / profit) - max(1, abs(gap))', type: 'number' },

@@ -43,7 +43,7 @@ export function calculate(
   // Beside other figures, a percentage is a plain factor: 90% of a price is 0.9 times it, unless the formula divides by 100.
   const isFactor = ({ unit }: Amount): boolean => unit === PERCENT && used.some((other) => other.unit !== PERCENT);
   const toFactor = ({ value }: Amount): Quantity => ({
-    value: new Precise(value).div(scalesItself ? 1 : 100),
+    value: new Precise(value).div(takesFractions(expression, used) ? 100 : 1),
     units: new Map(),
   });
   const quantities = new Map(
@@ -63,6 +63,11 @@ export function calculate(
   const [[only = '', power = 0] = [], ...more] = units;
   const unit = asPercent ? PERCENT : power === 1 && more.length === 0 ? only : undefined;
   return { value: value || 0, unit: unit || undefined };
+}
+
+/** Whether the percentages among a formula's inputs count as fractions, as 90% does in `price * share`. */
+export function takesFractions(expression: Expression, inputs: Pick<Amount, 'unit'>[]): boolean {
+  return inputs.some(({ unit }) => unit !== PERCENT) && !listConstants(expression).includes(100);
 }
 
 /** An amount is converted to the first unit of its dimension among the inputs, so that grams and kilograms add up. */

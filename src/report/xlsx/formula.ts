@@ -1,5 +1,5 @@
-import type { Amount } from '../../claims/format.ts';
-import { calculate } from '../../claims/formulas/calculate.ts';
+import { type Amount, PERCENTAGE_POINTS } from '../../claims/format.ts';
+import { calculate, takesFractions } from '../../claims/formulas/calculate.ts';
 import { type Expression, type FunctionName, listNames, type Operator } from '../../claims/formulas/parse.ts';
 
 /** Another cell of the row, with the units of what it holds. */
@@ -30,9 +30,18 @@ export function translateFormula(
   operands: Map<string, FormulaOperand>,
   { asPercent, isPercent }: { asPercent: boolean; isPercent: boolean },
 ): string | undefined {
-  const implied = countImpliedHundreds(expression, operands, asPercent);
+  const units = new Map(
+    [...operands].map(([name, one]) => [name, one.unit === PERCENTAGE_POINTS ? { ...one, unit: '%' } : one]),
+  );
+  const implied = countImpliedHundreds(expression, units, asPercent);
   if (implied === undefined) return undefined;
-  const { text } = rescale(translate(expression, operands), (isPercent ? 1 : 0) - implied);
+  // Where the job takes a percentage as a fraction, it is a hundred times smaller there too.
+  const asFractions = takesFractions(expression, [...units.values()]);
+  const toTerm = ([name, { address, unit }]: [string, FormulaOperand]): [string, Term] => {
+    const hundreds = (unit === '%' ? 1 : 0) - (asFractions && units.get(name)?.unit === '%' ? 1 : 0);
+    return [name, { text: address, hundreds, precedence: ATOM }];
+  };
+  const { text } = rescale(translate(expression, new Map([...operands].map(toTerm))), (isPercent ? 1 : 0) - implied);
   const addresses = listNames(expression).map((name) => operands.get(name)?.address);
   return addresses.length === 0 ? text : `IF(COUNT(${addresses})=${addresses.length},${text},"missing")`;
 }
@@ -45,7 +54,10 @@ function countImpliedHundreds(
 ): number | undefined {
   const samples = [...operands].map(([name, units], index) => ({ name, units, value: Math.sqrt(2 + 5 * index) }));
   const plain = calculate(expression, new Map(samples.map(({ name, value }) => [name, { value }])));
-  const amounts = new Map(samples.map(({ name, units, value }) => [name, { ...units, value }]));
+  const percent = takesFractions(expression, [...operands.values()]) ? 100 : 1;
+  const amounts = new Map(
+    samples.map(({ name, units, value }) => [name, { ...units, value: units.unit === '%' ? value * percent : value }]),
+  );
   const real = calculate(expression, amounts, { asPercent });
   if ('error' in plain || 'error' in real) return undefined;
   const hundreds = [0, 1].find(
@@ -54,14 +66,12 @@ function countImpliedHundreds(
   return real.value === 0 && asPercent ? undefined : hundreds;
 }
 
-function translate(node: Expression, operands: Map<string, FormulaOperand>): Term {
+function translate(node: Expression, operands: Map<string, Term>): Term {
   switch (node.kind) {
     case 'constant':
       return { text: String(node.value), hundreds: 0, precedence: ATOM };
-    case 'name': {
-      const { address = '', unit } = operands.get(node.name) ?? {};
-      return { text: address, hundreds: unit === '%' ? 1 : 0, precedence: ATOM };
-    }
+    case 'name':
+      return operands.get(node.name) as Term;
     case 'negation': {
       const operand = translate(node.operand, operands);
       return { ...operand, text: `-${bracket(operand, ATOM)}`, precedence: 0 };
