@@ -60,6 +60,8 @@ export function compareAtPlace(
       (figure) =>
         !answers.some(({ claimed }) => claimed === figure) && (answers.length === 0 || !restated.includes(figure)),
     )
+    // A judgement may state the result of the calculation that it rests on.
+    .filter((figure) => !printed[0]?.isCalculated || match(figure).faults.length > 0)
     .map((figure) => matchAside(figure, subject, [place, ...others]));
 
   const readings: Comparison['readings'] = toReadings(answers);

@@ -134,6 +134,14 @@ describe('a formula', () => {
     expect([answer.display, derivation.text]).toEqual(['No', '$44.1 million − $56.7 million = −$12.6 million']);
   });
 
+  it.each([
+    ['No, they fell by 22.2%.', 'found'],
+    ['No, they fell by 32.2%.', 'doubted'],
+  ])('lets a judgement state its result: %s', (statement, verdict) => {
+    const assertion = { statement, formula: '(a - b) / b * 100', inputs: FEES, value: false };
+    expect(check(assertion, { ask: 'Did they rise?', type: 'boolean' }).verdict).toBe(verdict);
+  });
+
   it('mixes scales and passages, in decimal arithmetic', () => {
     const inputs = [FEES[0], { name: 'site', quote: 'paid $950 thousand' }];
     expect(check({ formula: 'a + site', inputs }, MONEY).answer).toMatchObject({ value: 45_050_000, currency: 'USD' });

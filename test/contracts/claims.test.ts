@@ -244,9 +244,9 @@ it("keeps the example's press-release price and stale figure out of the report, 
         .map((id) => `${id}: not stated`),
     );
   };
-  const { result, report } = await ran(await loadJob(EXAMPLE), (call) =>
-    (call.schema.properties.claims ? eager : diligent)(call),
-  );
+  const { questions, ...example } = await loadJob(EXAMPLE);
+  const job = { ...example, reviewer: false, questions: { revenue: questions.revenue, price: questions.price } };
+  const { result, report } = await ran(job, (call) => (call.schema.properties.claims ? eager : diligent)(call));
   expect(result.claims).toHaveLength(9);
   expect(result.unresolved).toEqual([
     expect.stringMatching(/^Corveil: price: .*only source is a press release/),

@@ -7,17 +7,19 @@ import { describe, expect, it } from 'vitest';
 import { exportRun, loadJob, resume, run } from '../../src/index.ts';
 import { diligent, quoting } from '../support/diligent.ts';
 import { customJob, isolated } from '../support/jobs.ts';
+import { opinions } from '../support/typed.ts';
 import { chat, claude } from './streams.ts';
 import { aimock, CLAUDE, COMPATIBLE, events, GEMINI, GPT, KEY, serve, whole } from './wire.ts';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/weekly-brief/job.yaml', import.meta.url));
 const USAGE = { input_tokens: 1000, output_tokens: 100, promptTokenCount: 1000, candidatesTokenCount: 100 };
 
-/** The example's workers quote the price of the Team plan. Every other agent is diligent. */
+/** The example's workers quote the price of the Team plan. The reviewer agrees, and every other agent is diligent. */
 function returnOf(call) {
+  if (call.schema.properties.reviews) return opinions(() => 'supported')(call).returns;
   if (!call.schema.properties.claims) return diligent(call).returns;
   const claim = quoting(call, 'price', /Team/);
-  const unresolved = ['revenue: not read', ...(claim ? [] : ['price: not found'])];
+  const unresolved = ['revenue: not read', 'support: not read', ...(claim ? [] : ['price: not found'])];
   return { claims: claim ? [claim] : [], unresolved, summary: 'Read.' };
 }
 
@@ -53,8 +55,10 @@ it.each([CLAUDE, GPT, GEMINI])('the example runs over the wire format of %s', as
   });
   expect(result.usage.usd).toBeCloseTo(calls * 0.003, 9);
   expect(result.boundaries.map(({ status }) => status)).toEqual(Array(8).fill('accepted'));
-  expect(requests.every(({ body }) => JSON.stringify(body).includes('Give a source URL for each number.'))).toBe(true);
+  const ofAgents = requests.map(({ body }) => JSON.stringify(body)).filter((body) => !body.includes(':review'));
+  expect(ofAgents.every((body) => body.includes('Give a source URL for each number.'))).toBe(true);
   expect(result.unresolved).toContainEqual(expect.stringMatching(/^Corveil: price: .*press release/));
+  expect(result.cells[1]).toMatchObject({ item: 'Northbeam', value: 49, reviewed: true });
   const report = await exportRun(result.runId, options);
   expect(report).toContain('the Team plan costs $49 per user per month.[^1]');
   expect(report).toMatch(/\[\^1\]: .*https:\/\/prices\.example\/Northbeam/);
