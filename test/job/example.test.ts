@@ -11,7 +11,7 @@ const EXAMPLE = 'examples/weekly-brief/job.yaml';
 
 test('the example has two sectors, and three sources with a URL for each company', async () => {
   const { setup, warnings } = await prepareJob(await loadJob(EXAMPLE), { env: {} });
-  expect(warnings).toEqual([]);
+  expect(warnings).toEqual([expect.stringContaining('The reviewer is left out')]);
   expect(outline(setup.tree)).toEqual([
     ['infra', ['Northbeam', 'Corveil', 'Palisade']],
     ['apps', ['Tessera', 'Marlowe', 'Aventine']],
