@@ -1,6 +1,7 @@
 import { isCurrencyCode } from '../text/currencies.ts';
 import { quoteFigure } from './claimed-figures.ts';
 import type { Place } from './context.ts';
+import { toMagnitude } from './figures.ts';
 import type { Mention } from './mentions.ts';
 import { hasAmount, isRoundedFrom, nearlyEqual } from './rounding.ts';
 import { FIGURE_RULES } from './rules/index.ts';
@@ -36,7 +37,12 @@ export function matchFigure(
     return { claimed, printed, scale, faults: applyRules(FIGURE_RULES, { ...subject, claimed, printed, scale }) };
   });
   const best = pickLeastFaulty(matches);
-  if (best) return { ...best, fitting: matches.filter(({ faults }) => faults.length === 0).length };
+  if (best) {
+    // Where code only doubts the scale, what is left to settle is the author's.
+    const isScaleOpen = best.faults.some(({ rule }) => rule === 'scale') && best.printed.digits > 0;
+    const scale = isScaleOpen ? 10 ** Math.round(Math.log10(toMagnitude(claimed) / best.printed.digits)) : best.scale;
+    return { ...best, scale, fitting: matches.filter(({ faults }) => faults.length === 0).length };
+  }
 
   const advice = isPointed ? 'the figure at the place that the claim points to. Check both.' : 'in the passage.';
   const faults = [{ rule: 'digits', ...refuse(`${quoteFigure(claimed)} is not ${advice}`) }];

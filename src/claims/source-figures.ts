@@ -1,4 +1,5 @@
 import { listHeaderRows, type Passage } from '../boundary/passage.ts';
+import { isFigure } from '../sources/tables/cells.ts';
 import { currenciesAgree, findCurrency, isCurrencyCode } from '../text/currencies.ts';
 import { type DateParts, findDates, type WrittenDate } from '../text/dates.ts';
 import { findStatedScale, findTableScale } from '../text/scales.ts';
@@ -85,7 +86,9 @@ export function readSourceFigures({ text, table: grid }: Passage): SourceFigure[
     const cells = readCells(row, reading);
     const [label, ...rest] = cells;
     if (!label) return [];
-    if (rest.some((cell) => holdsAmount(cell, table, cells) || (table.hasRows && NIL.test(cell.text))))
+    // A header may hold numbers, as "Placebo (n=318)" does.
+    const isHeader = line.start < (grid?.rows[0]?.start ?? 0) && !rest.some((cell) => isFigure(cell.text));
+    if (!isHeader && rest.some((cell) => holdsAmount(cell, table, cells) || (table.hasRows && NIL.test(cell.text))))
       return readRow(text, cells, table);
     readCaption(table, words);
     if (rest.every((cell) => !cell.text || cell.text === label.text)) readHeading(table, label);
@@ -154,7 +157,9 @@ function readRow(text: string, cells: Cell[], table: TableState): SourceFigure[]
       const isCaptioned = Boolean(findStatedScale(about) ?? (table.scaleInferred ? undefined : table.scale));
       return {
         ...mention,
-        measure: mention.measure ?? (mention.currency ? undefined : findLabelledMeasure(about)),
+        measure:
+          mention.measure ??
+          (mention.currency ? undefined : (findLabelledMeasure(label) ?? findLabelledMeasure(column.words))),
         subject: `${table.heading} ${about}`,
         tone: mention.tone ?? (mention.percent || countsShares || readPolarity(named) !== 'loss' ? undefined : 'loss'),
         currency: pickCurrency(
@@ -214,9 +219,9 @@ function findLabelledCurrency(label: string, column: string): string | undefined
   return (/[([,\p{Sc}]|\bin\b|[a-z] [A-Z]{3}\b/u.test(label) ? findCurrency(label) : undefined) ?? findCurrency(column);
 }
 
-/** Reads a unit that a label gives in brackets, as in "Weight (kg)". */
+/** Reads a unit that a label gives, as in "Weight (kg)" or "Weight, kg". */
 function findLabelledMeasure(label: string): Measure | undefined {
-  const unit = /[([](?:in )?(\p{L}{2,}|g)[)\]]/u.exec(label)?.[1];
+  const [, bracketed, unit = bracketed] = /[([](?:in )?(\p{L}{2,}|g)[)\]]|, (\p{L}{2,}|g)$/u.exec(label) ?? [];
   return unit && unit !== 'mm' ? parseMeasure(unit) : undefined;
 }
 
@@ -260,7 +265,10 @@ function readProse(text: string, line: Span, reading: FiguresAndDates, table: Ta
     if (!table.hasRows && /ended|as of/i.test(words) && dates.every(({ year }) => !year)) {
       table.header.push([{ ...line, text: '', figures: [], dates }]);
     }
-  } else if (ownScale && !key) readCaption(table, words);
+  } else if (ownScale && (!key || mentions.every(({ end }) => end <= line.start + key.length))) {
+    // The number of a title such as "Table 2: Results (in thousands)" is no value.
+    readCaption(table, words);
+  }
 
   const valueAt = line.start + (key?.length ?? 0) + 2;
   const keyed = key !== undefined && !/[.!?] [A-Z]/.test(key);

@@ -174,3 +174,46 @@ it('code reads a date that its author leaves to it', () => {
   );
   expect([verdict, answer.value]).toEqual(['found', '2025-02-01']);
 });
+
+describe('a table from a paper', async () => {
+  const paper = await parseSource(
+    { path: 'paper.md' },
+    Buffer.from(`Tabelle 2: Kosten (in Tsd. €)
+
+| | 2024 |
+|---|---|
+| Labor | 1.456,7 |
+| Mitarbeiter | 135 |
+
+# Trial
+
+| Outcome | Velotide (n=320) | Placebo (n=318) |
+|---|---|---|
+| Nausea | 74 | 21 |
+| Weight change, kg | −4.2 | −0.8 |
+`),
+  );
+  const read = (assertion, ask) =>
+    checkClaim({ statement: 'So.', ...assertion }, { cited: listPlaces(paper), question: { ask } });
+
+  it('takes its scale from a numbered title', () => {
+    expect(read({ row: 'Labor', column: '2024' }, 'How much?').answer.value).toBe(1_456_700);
+  });
+
+  it('may count people in a row of its own, so that scale is only doubted', () => {
+    const check = read({ row: 'Mitarbeiter', column: '2024', value: 135, unit: 'people' }, 'How many?');
+    expect(check).toMatchObject({ verdict: 'doubted', answer: { value: 135, unit: 'people' } });
+  });
+
+  it('has a header that holds numbers', () => {
+    expect(read({ row: 'Nausea', column: 'Placebo' }, 'How many had nausea on velotide?').faults).toMatchObject([
+      { verdict: 'doubted' },
+    ]);
+  });
+
+  it('gives a unit after a comma', () => {
+    expect(
+      read({ row: 'Weight change, kg', column: 'Placebo', value: -0.8, unit: 'mg' }, 'How much?').faults,
+    ).toMatchObject([{ rule: 'unit' }]);
+  });
+});
