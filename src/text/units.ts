@@ -15,6 +15,8 @@ const UNITS: Record<string, [factor: number, symbols: string, names?: string][]>
     [1e-6, 'µg μg mcg', 'microgram'],
     [1e-3, 'mg', 'milligram'],
     [1, 'g', 'gram'],
+    [28.349523125, 'oz', 'ounce'],
+    [453.59237, 'lb lbs'],
     [1e3, 'kg', 'kilogram'],
     [1e6, 't', 'tonne'],
   ],

@@ -213,7 +213,7 @@ describe('a table from a paper', async () => {
 
   it('gives a unit after a comma', () => {
     expect(
-      read({ row: 'Weight change, kg', column: 'Placebo', value: -0.8, unit: 'mg' }, 'How much?').faults,
+      read({ row: 'Weight change, kg', column: 'Placebo', value: -0.8, unit: 'lb' }, 'How much?').faults,
     ).toMatchObject([{ rule: 'unit' }]);
   });
 });
