@@ -150,7 +150,7 @@ describe("a worker's grammar", () => {
   it('does not double in size with every question, and can still leave any of them unresolved', async () => {
     const questions = Array.from({ length: 12 }, (_, i) => ({ ...PRICE, id: `q${i}` }));
     const returns = await returnsOf({ kind: 'findings', questions }, [first]);
-    expect(returns).toHaveLength(2 * 12 + 1);
+    expect(returns).toHaveLength(12 + 1);
     const alone = returns.flatMap(({ unresolved }) => (unresolved.length === 1 ? unresolved : []));
     expect(new Set(alone).size).toBe(12);
   });

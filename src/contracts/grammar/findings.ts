@@ -42,7 +42,7 @@ export function buildFindingsGrammar(questions: Question[], { messages, passages
 
   const answerable = questionOptions.filter(({ claim }) => claim.anyOf.length > 0);
   const choices =
-    answerable.length > MAX_IN_ANY_ORDER ? listSkipsAndPrefixes(answerable) : listOrderedSubsets(answerable);
+    answerable.length > MAX_IN_ANY_ORDER ? listSkips(answerable, earlier.length > 0) : listOrderedSubsets(answerable);
   // Claims come first, because a small model that is asked for `unresolved` first leaves everything unresolved. The
   // summary stays empty, since the parent reads the claims.
   const buildReturnSchema = (answered: QuestionOptions[]): JsonObject =>
@@ -60,10 +60,9 @@ function listOrderedSubsets(questionOptions: QuestionOptions[]): QuestionOptions
   return [...questionOptions.flatMap(startingWith), []];
 }
 
-/** The model may skip any one question, or stop at any. */
-function listSkipsAndPrefixes(questionOptions: QuestionOptions[]): QuestionOptions[][] {
-  return [
-    questionOptions,
-    ...questionOptions.flatMap((_, i) => [questionOptions.toSpliced(i, 1), questionOptions.slice(0, i)]),
-  ];
+/** The model may skip any one question. Only a repair may stop early, since a small model takes the first chance to. */
+function listSkips(questionOptions: QuestionOptions[], isRepair: boolean): QuestionOptions[][] {
+  const skips = questionOptions.map((_, i) => questionOptions.toSpliced(i, 1));
+  const prefixes = isRepair ? questionOptions.map((_, i) => questionOptions.slice(0, i)) : [];
+  return [questionOptions, ...skips, ...prefixes];
 }
