@@ -1,6 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { exportRun } from '../api/library.ts';
 import type { RunResult } from '../report/summary.ts';
+import { quoteForShell } from '../tools/process-group.ts';
 
 // Some clients show their model only `content`, and others only `structuredContent`, so each must be complete.
 
@@ -33,8 +34,4 @@ export async function createRunResult(result: RunResult, home: string): Promise<
     structuredContent: { ...summary, report },
     isError: status === 'failed',
   };
-}
-
-function quoteForShell(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -2,7 +2,7 @@ import { Decimal } from 'decimal.js';
 import { currenciesAgree, isCurrencyCode } from '../../text/currencies.ts';
 import { type Measure, parseMeasure } from '../../text/units.ts';
 import type { Amount } from '../format.ts';
-import { type Expression, type FunctionName, listConstants, listNames, type Operator } from './parse.ts';
+import { type Expression, type FunctionName, listConstants, listNames, listOperands, type Operator } from './parse.ts';
 
 /** A value, with the power to which each unit is in it. A ratio of two amounts in one unit has none left. */
 interface Quantity {
@@ -82,13 +82,8 @@ function evaluate(expression: Expression, inputs: Map<string, Quantity>): Quanti
   if (expression.kind === 'constant') return { value: new Precise(expression.value), units: new Map() };
   if (expression.kind === 'name') return inputs.get(expression.name) ?? `It has no input named "${expression.name}"`;
 
-  const parts = expression.kind === 'operation' ? [expression.left, expression.right] : [];
   const operands: Quantity[] = [];
-  for (const part of expression.kind === 'call'
-    ? expression.operands
-    : expression.kind === 'negation'
-      ? [expression.operand]
-      : parts) {
+  for (const part of listOperands(expression)) {
     const operand = evaluate(part, inputs);
     if (typeof operand === 'string') return operand;
     operands.push(operand);

@@ -48,18 +48,23 @@ function convert(parsed: jsep.Expression): Expression {
   throw new Error(ALLOWED);
 }
 
-/** Lists an expression and all of its parts, with its names and constants from left to right. */
-function listParts(expression: Expression): Expression[] {
+/** Lists what an expression works on directly, from left to right. */
+export function listOperands(expression: Expression): Expression[] {
   switch (expression.kind) {
     case 'negation':
-      return [expression, ...listParts(expression.operand)];
+      return [expression.operand];
     case 'operation':
-      return [expression, ...[expression.left, expression.right].flatMap(listParts)];
+      return [expression.left, expression.right];
     case 'call':
-      return [expression, ...expression.operands.flatMap(listParts)];
+      return expression.operands;
     default:
-      return [expression];
+      return [];
   }
+}
+
+/** Lists an expression and all of its parts, with its names and constants from left to right. */
+function listParts(expression: Expression): Expression[] {
+  return [expression, ...listOperands(expression).flatMap(listParts)];
 }
 
 export function listNames(expression: Expression): string[] {

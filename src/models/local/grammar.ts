@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../boundary/json.ts';
+import { asObject } from '../../boundary/json.ts';
 import {
   asArray,
-  asObject,
   inferType,
   listAllowedValues,
   listAlternatives,

@@ -1,10 +1,10 @@
 import type { ChatHistoryItem } from 'node-llama-cpp';
 import type { Json, JsonObject } from '../../boundary/json.ts';
+import { asObject } from '../../boundary/json.ts';
 import { type Message, type Part, type PromptHead, withoutImages } from '../../boundary/message.ts';
 import { formatCallPrefix, mayReplyPlainly } from './reply.ts';
 import {
   asArray,
-  asObject,
   inferType,
   listAllowedValues,
   listAlternatives,

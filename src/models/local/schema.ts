@@ -1,11 +1,7 @@
-import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
+import { asObject, type Json, type JsonObject } from '../../boundary/json.ts';
 
 export function asArray(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
-}
-
-export function asObject(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
 }
 
 /** Resolves a `$ref` within the document. Any other reference resolves to `true`, which allows any value. */

@@ -1,7 +1,7 @@
 import { convertOpenAICompatibleChatUsage, mapOpenAICompatibleFinishReason } from '@ai-sdk/openai-compatible/internal';
 import { type LanguageModelV3StreamPart, TypeValidationError } from '@ai-sdk/provider';
 import { type StreamingToolCallDelta, StreamingToolCallTracker } from '@ai-sdk/provider-utils';
-import { isObject, type Json, type JsonObject } from '../../boundary/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../boundary/json.ts';
 import { metadataExtractor } from '../chat-metadata.ts';
 import { BrokenReply } from '../errors/error-report.ts';
 import { parseJson } from './restore.ts';
@@ -112,10 +112,6 @@ function checkUsage(usage: JsonObject): JsonObject {
   ];
   if (counts.every((count) => typeof (count ?? 0) === 'number')) return usage;
   throw new TypeValidationError({ value: usage, cause: undefined });
-}
-
-function asObject(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
 }
 
 function asString(value: Json | undefined): string | undefined {
