@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from '../../boundary/json.ts';
-import { asObject } from '../../boundary/json.ts';
+import { asObject, type Json, type JsonObject } from '../../boundary/json.ts';
 import {
   asArray,
   inferType,

@@ -1,6 +1,5 @@
 import type { ChatHistoryItem } from 'node-llama-cpp';
-import type { Json, JsonObject } from '../../boundary/json.ts';
-import { asObject } from '../../boundary/json.ts';
+import { asObject, type Json, type JsonObject } from '../../boundary/json.ts';
 import { type Message, type Part, type PromptHead, withoutImages } from '../../boundary/message.ts';
 import { formatCallPrefix, mayReplyPlainly } from './reply.ts';
 import {
